@@ -1,0 +1,22 @@
+/** What a run tells its listener while it works. */
+export type ProgressEvent =
+  | {
+      kind: "progress";
+      /** Names one line of the display, such as "reading sales.csv". */
+      task: string;
+      /** The task is over when `done` reaches `total`. */
+      done: number;
+      total: number;
+      unit?: "bytes";
+    }
+  | { kind: "notice"; message: string };
+
+/** The options that every command takes. */
+export interface RunOptions {
+  /** The most memory that the run may use, such as "1GB". Past it, work spills to `tempDir`. */
+  memory?: string;
+  /** Where scratch files go. Default: the system's temporary folder. */
+  tempDir?: string;
+  signal?: AbortSignal;
+  onProgress?: (event: ProgressEvent) => void;
+}

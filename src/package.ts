@@ -1,0 +1,9 @@
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+
+// The package finds itself by name, which works alike from the source and from the bundle.
+const require: NodeJS.Require = createRequire(import.meta.url);
+
+export const VERSION: string = require("crivo/package.json").version;
+
+export const PACKS_DIR: string = join(dirname(require.resolve("crivo/package.json")), "packs");
