@@ -1,0 +1,140 @@
+import {
+  type DuckDBConnection,
+  DuckDBInstance,
+  DuckDBTimestampTZValue,
+  DuckDBTimestampValue,
+  DuckDBTypeId,
+  type DuckDBValueConverter,
+  JsonDuckDBValueConverter,
+  ResultReturnType,
+} from "@duckdb/node-api";
+import { messageOf } from "../errors.js";
+import type { RunOptions } from "../options.js";
+import { type Sql, sql } from "../sql/sql.js";
+import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+
+const SETTINGS: Record<string, string> = {
+  autoinstall_known_extensions: "false",
+  // Each file is read once or twice, and the system caches it already.
+  enable_external_file_cache: "false",
+};
+
+const KINDS: [ValueKind, RegExp][] = [
+  ["integer", /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/],
+  ["decimal", /^DECIMAL$/],
+  ["float", /^(FLOAT|DOUBLE)$/],
+  ["boolean", /^BOOLEAN$/],
+  ["date", /^DATE$/],
+  ["timestamptz", /^TIMESTAMP_TZ/],
+  ["timestamp", /^TIMESTAMP/],
+];
+
+const toValue: DuckDBValueConverter<Value> = (value, type, converter) => {
+  if (typeof value === "bigint") return exactInteger(value);
+  // The client would print an instant in the host's zone.
+  if (value instanceof DuckDBTimestampTZValue && value.isFinite)
+    return `${new DuckDBTimestampValue(value.micros)}+00`;
+  if (type.typeId === DuckDBTypeId.DECIMAL && value !== null) return String(value).replace(/^(-?)\./, "$10.");
+  return JsonDuckDBValueConverter(value, type, converter);
+};
+
+/** Opens a database file, or ":memory:", with no way to the network. */
+export async function openDuckDb(
+  path: string,
+  settings: Record<string, string> = {},
+): Promise<DuckDBInstance> {
+  try {
+    return await DuckDBInstance.create(path, { ...SETTINGS, ...settings });
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+export class DuckDbEngine implements Engine {
+  private queue: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly options: RunOptions,
+  ) {}
+
+  static async connect(instance: DuckDBInstance, options: RunOptions = {}): Promise<DuckDbEngine> {
+    const engine = new DuckDbEngine(await instance.connect(), options);
+    await engine.query(sql`set timezone = 'UTC'; set enable_progress_bar_print = false`);
+    if (options.onProgress) await engine.query(sql`set enable_progress_bar = true`);
+    return engine;
+  }
+
+  query(statement: Sql): Promise<Result> {
+    const result = this.queue.then(() => this.run(statement));
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Reports the engine's own estimate of its progress while `work` runs. */
+  async track<T>(task: string, work: () => Promise<T>): Promise<T> {
+    const report = (done: number): void =>
+      this.options.onProgress?.({ kind: "progress", task, done, total: 100 });
+    const timer = setInterval(
+      () => report(Math.min(99, Math.max(0, this.connection.progress.percentage))),
+      100,
+    );
+    try {
+      return await work();
+    } finally {
+      clearInterval(timer);
+      report(100);
+    }
+  }
+
+  /** Runs each statement even after an abort or a failure, for a caller that is on its way out. */
+  async cleanUp(...statements: Sql[]): Promise<void> {
+    await this.queue;
+    for (const { text } of statements) await this.connection.run(text).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    await this.queue;
+    this.connection.closeSync();
+  }
+
+  private async run(statement: Sql): Promise<Result> {
+    const { signal } = this.options;
+    signal?.throwIfAborted();
+    // Polled, because an interrupt is lost when it comes before the statement starts.
+    const watch = signal && setInterval(() => signal.aborted && this.connection.interrupt(), 50);
+    try {
+      const result = await this.connection.run(statement.text);
+      const columns = result.columnNames().map((name, index) => {
+        const type = DuckDBTypeId[result.columnTypeId(index)];
+        return { name, kind: KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? "other" };
+      });
+      const changed = result.returnType === ResultReturnType.CHANGED_ROWS ? result.rowsChanged : 0;
+      return { columns, changed, rows: await result.convertRows(toValue) };
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw explain(error);
+    } finally {
+      clearInterval(watch);
+    }
+  }
+}
+
+function explain(error: unknown): QueryError {
+  const message = messageOf(error);
+  const summary = message.split("\n")[0];
+  if (message.startsWith("Out of Memory")) {
+    return new QueryError(`${summary}\nRaise --memory, or give --temp-dir more room.`, { cause: error });
+  }
+  if (message.includes("No space left")) {
+    return new QueryError(`${summary}\nFree some space, or point --temp-dir at a larger disk.`, {
+      cause: error,
+    });
+  }
+  if (message.includes("Could not set lock")) {
+    return new QueryError(`${summary}\nClose the other program, or wait for it, and run this again.`, {
+      cause: error,
+    });
+  }
+  return new QueryError(message, { cause: error });
+}

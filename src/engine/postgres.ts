@@ -1,0 +1,134 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import pg from "pg";
+import copyStreams from "pg-copy-streams";
+import { messageOf, UsageError } from "../errors.js";
+import { type Sql, sql } from "../sql/sql.js";
+import { withoutSecrets } from "../text.js";
+import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+
+const { builtins } = pg.types;
+
+const KINDS: Record<number, ValueKind> = {
+  [builtins.INT2]: "integer",
+  [builtins.INT4]: "integer",
+  [builtins.INT8]: "integer",
+  [builtins.NUMERIC]: "decimal",
+  [builtins.FLOAT4]: "float",
+  [builtins.FLOAT8]: "float",
+  [builtins.BOOL]: "boolean",
+  [builtins.DATE]: "date",
+  [builtins.TIMESTAMP]: "timestamp",
+  [builtins.TIMESTAMPTZ]: "timestamptz",
+};
+
+const TEXT_ARRAY = 1009;
+
+/** The driver's own parsers would turn dates into `Date`s in the host's zone. */
+function parserFor(type: number): (text: string) => Value {
+  if (KINDS[type] === "integer") return exactInteger;
+  if (KINDS[type] === "float") return (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
+  if (KINDS[type] === "boolean" || type === TEXT_ARRAY) return pg.types.getTypeParser(type);
+  return String;
+}
+
+export class PostgresEngine implements Engine {
+  private queue: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly client: pg.Client,
+    private readonly config: pg.ClientConfig,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** What the address or configuration leaves out comes from the `PG*` variables. */
+  static async connect(address: string | pg.ClientConfig, signal?: AbortSignal): Promise<PostgresEngine> {
+    const given = typeof address === "string" ? { connectionString: address } : address;
+    const config = {
+      fallback_application_name: "crivo",
+      connectionTimeoutMillis: 30_000,
+      keepAlive: true,
+      ...given,
+    };
+    try {
+      const client = new pg.Client({ ...config, types: { getTypeParser: parserFor } });
+      // A dropped connection also fails the statement under way, which reports it.
+      client.on("error", () => {});
+      await client.connect();
+      await client.query(
+        "set timezone = 'UTC'; set datestyle = 'ISO'; set standard_conforming_strings = on; " +
+          "set client_encoding = 'UTF8'; set extra_float_digits = 3",
+      );
+      return new PostgresEngine(client, config, signal);
+    } catch (error) {
+      const where = typeof address === "string" ? withoutSecrets(address) : `PostgreSQL at ${address.host}`;
+      throw new UsageError(
+        `Cannot connect to ${where}: ${messageOf(error)}. Check the address, the PG* variables and that the server is up.`,
+      );
+    }
+  }
+
+  query(statement: Sql): Promise<Result> {
+    return this.enqueue(async () => {
+      const results = [await this.client.query<Value[]>({ text: statement.text, rowMode: "array" })].flat();
+      const { fields = [], rows = [], rowCount } = results.at(-1) ?? {};
+      const columns = fields.map(({ name, dataTypeID }) => ({ name, kind: KINDS[dataTypeID] ?? "other" }));
+      return { columns, rows, changed: columns.length === 0 ? (rowCount ?? 0) : 0 };
+    });
+  }
+
+  /** Streams bytes into a `copy ... from stdin`, and returns the number of rows that the server took. */
+  copyIn(statement: Sql, data: AsyncIterable<Uint8Array>): Promise<number> {
+    return this.enqueue(async () => {
+      const copy = this.client.query(copyStreams.from(statement.text));
+      await pipeline(data, copy);
+      return copy.rowCount;
+    });
+  }
+
+  copyToCsv(query: Sql, path: string): Promise<void> {
+    const statement = sql`copy (${query}) to stdout (format csv, header)`;
+    return this.enqueue(() =>
+      pipeline(this.client.query(copyStreams.to(statement.text)), createWriteStream(path)),
+    );
+  }
+
+  /** An open transaction is rolled back. */
+  async close(): Promise<void> {
+    await this.client.end();
+  }
+
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(async () => {
+      this.signal?.throwIfAborted();
+      const cancel = (): void => void this.cancel().catch(() => {});
+      this.signal?.addEventListener("abort", cancel);
+      try {
+        return await work();
+      } catch (error) {
+        this.signal?.throwIfAborted();
+        throw explain(error);
+      } finally {
+        this.signal?.removeEventListener("abort", cancel);
+      }
+    });
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  /** The server does not notice a closed socket until its statement ends, so a second connection stops it. */
+  private async cancel(): Promise<void> {
+    const { processID } = this.client as unknown as { processID: number };
+    const other = await PostgresEngine.connect(this.config);
+    await other.query(sql`select pg_cancel_backend(${processID})`).finally(() => other.close());
+  }
+}
+
+function explain(error: unknown): Error {
+  if (error instanceof UsageError) return error;
+  const message =
+    error instanceof pg.DatabaseError
+      ? [error.message, error.detail, error.hint].filter(Boolean).join("\n")
+      : `The connection to PostgreSQL failed: ${messageOf(error)}. Run this again when the server is back.`;
+  return new QueryError(message, { cause: error });
+}

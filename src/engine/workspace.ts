@@ -1,0 +1,60 @@
+import { availableParallelism, totalmem } from "node:os";
+import { UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
+import { DuckDbEngine, openDuckDb } from "./duckdb.js";
+import { Scratch } from "./scratch.js";
+
+/** What one run works with: a scratch folder, and an embedded DuckDB that spills into it. */
+export interface Workspace {
+  duckdb: DuckDbEngine;
+  scratch: Scratch;
+  options: RunOptions;
+}
+
+const MB = 1e6;
+const UNITS: Record<string, number> = { m: MB, g: 1e9, t: 1e12, mi: 2 ** 20, gi: 2 ** 30, ti: 2 ** 40 };
+const LEAST_MEMORY = 400 * MB;
+/** Node, the read buffers and DuckDB's code lie outside DuckDB's own limit. */
+const MEMORY_OUTSIDE_DUCKDB = 200 * MB;
+const MEMORY_PER_THREAD = 200 * MB;
+
+export async function withWorkspace<T>(
+  options: RunOptions,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  options.signal?.throwIfAborted();
+  const limits = memorySettings(options.memory);
+  const scratch = await Scratch.create(options.tempDir);
+  try {
+    const instance = await openDuckDb(":memory:", { ...limits, temp_directory: scratch.path("spill") });
+    try {
+      const duckdb = await DuckDbEngine.connect(instance, options);
+      return await work({ duckdb, scratch, options }).finally(() => duckdb.close());
+    } finally {
+      instance.closeSync();
+    }
+  } finally {
+    await scratch.remove();
+  }
+}
+
+/** DuckDB's settings for a bound on the whole process's memory. */
+export function memorySettings(memory: string | undefined): Record<string, string> {
+  const bytes = memory === undefined ? defaultMemory() : parseMemory(memory);
+  // DuckDB's allocator holds on to about a third more than it has handed out.
+  const limit = Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * 0.7);
+  const threads = Math.max(1, Math.min(availableParallelism(), Math.floor(limit / MEMORY_PER_THREAD)));
+  return { memory_limit: `${limit}B`, threads: String(threads) };
+}
+
+function defaultMemory(): number {
+  const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return Math.max(LEAST_MEMORY, Math.min(available / 2, Math.max(2000, 500 * availableParallelism()) * MB));
+}
+
+function parseMemory(memory: string): number {
+  const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?)\s*([mgt]i?)b?\s*$/i.exec(memory) ?? [];
+  const bytes = Number(amount) * (UNITS[unit.toLowerCase()] ?? Number.NaN);
+  if (bytes >= LEAST_MEMORY) return bytes;
+  throw new UsageError(`--memory takes a size of 400MB or more, such as 2GB; got "${memory}".`);
+}

@@ -1,0 +1,25 @@
+import type { Sql } from "./sql.js";
+
+/** What the gate's SQL needs and standard SQL does not spell. Patterns use the syntax of RE2. */
+export interface Dialect {
+  /** Whether the pattern matches the whole text. */
+  matches(text: Sql, pattern: string): Sql;
+  /** Replaces every match with literal text. */
+  replaceAll(text: Sql, pattern: string, replacement: string): Sql;
+  contains(text: Sql, part: string): Sql;
+  /** The length of text that is expected to be ASCII, by the cheapest means. */
+  asciiLength(text: Sql): Sql;
+  /** Reads text by a strftime format; NULL when it does not fit. May be lenient: callers check the shape. */
+  parseTime(text: Sql, format: string): Sql;
+  /** The instant at which clocks in the zone show this timestamp. */
+  instantAt(timestamp: Sql, zone: string): Sql;
+  /** What clocks in the zone show at this instant. */
+  clockAt(instant: Sql, zone: string): Sql;
+  isFinite(float: Sql): Sql;
+  /** The code point of the character at a position, counted from 1. */
+  codePoint(text: Sql, position: number): Sql;
+  /** A number that is the same for equal values, and seldom for others. */
+  hash(values: readonly Sql[]): Sql;
+  /** An object as JSON text, from keys and text values. */
+  jsonObject(entries: readonly (readonly [string, Sql])[]): Sql;
+}

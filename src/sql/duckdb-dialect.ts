@@ -1,0 +1,25 @@
+import type { Dialect } from "./dialect.js";
+import { type Sql, sql } from "./sql.js";
+
+export const duckdbDialect: Dialect = {
+  matches: (text, pattern) => sql`regexp_full_match(${text}, ${pattern})`,
+  replaceAll: (text, pattern, replacement) => sql`regexp_replace(${text}, ${pattern}, ${replacement}, 'g')`,
+  contains: (text, part) => sql`contains(${text}, ${part})`,
+  asciiLength: (text) => sql`strlen(${text})`,
+  parseTime: (text, format) => sql`try_strptime(${text}, ${format})`,
+  instantAt: (timestamp, zone) => sql`timezone(${zone}, ${timestamp})`,
+  clockAt: (instant, zone) => sql`timezone(${zone}, ${instant})`,
+  isFinite: (float) => sql`isfinite(${float})`,
+  codePoint: (text, position) => sql`ascii(${text}[${position}])`,
+  hash: (values) => sql`hash(${values})`,
+  jsonObject: (entries) => sql`cast(json_object(${entries.flat()}) as varchar)`,
+};
+
+/** Reads exactly these Parquet files: DuckDB would take `[` or `*` in a path as a pattern, and `a=b` as a column. */
+export function readParquet(paths: readonly string[], options: readonly Sql[] = []): Sql {
+  return sql`read_parquet([${paths.map(literalPath)}], ${[sql`hive_partitioning = false`, ...options]})`;
+}
+
+export function literalPath(path: string): string {
+  return path.replace(/[*?[]/g, "[$&]");
+}
