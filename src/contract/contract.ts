@@ -1,0 +1,87 @@
+import { createHash } from "node:crypto";
+import type * as z from "zod/mini";
+import { UsageError } from "../errors.js";
+import type { ColumnType, TypedColumn } from "../sql/column-type.js";
+import { incoherences } from "./coherence.js";
+import type { Column, Contract, ContractInput, ContractPath, Problem } from "./model.js";
+import { contractShape } from "./shape.js";
+import { shapeProblems } from "./shape-problems.js";
+
+/** Where a contract came from, for messages and for the files that it names. */
+export interface Origin {
+  dir: string;
+  /** Names a place in the contract, such as "sales.yml:12:5". */
+  locate(path: ContractPath): string;
+  /** The columns' order where an object cannot keep it: JavaScript sorts keys such as "2024" first. */
+  columnOrder?: string[];
+}
+
+/** Checks a contract before any data is read, and reports all its problems at once. */
+export function parseContract(input: unknown, origin: Origin): Contract {
+  const fail = (problems: Problem[]): never => {
+    throw new UsageError(
+      problems.map(({ path, message }) => `${origin.locate(path)}: ${message}`).join("\n"),
+    );
+  };
+  const parsed = contractShape.safeParse(input, { reportInput: true });
+  if (!parsed.success) return fail(shapeProblems(parsed.error.issues));
+  const names = origin.columnOrder ?? Object.keys(parsed.data.columns);
+  const contract: Contract = {
+    ...parsed.data,
+    columns: names.map((name) => toColumn(name, parsed.data)),
+    fingerprint: createHash("sha256")
+      .update(JSON.stringify([names, parsed.data]))
+      .digest("hex")
+      .slice(0, 16),
+    dir: origin.dir,
+    locate: origin.locate,
+  };
+  const problems = [...incoherences(contract)];
+  return problems.length > 0 ? fail(problems) : contract;
+}
+
+function toColumn(name: string, { columns, read }: z.output<typeof contractShape>): Column {
+  const { type, ...column } = columns[name] as (typeof columns)[string];
+  return {
+    null_values: read.null_values,
+    trim: read.trim,
+    nullable: { value: column.optional ?? false },
+    ...column,
+    name,
+    type: type.value,
+    typeRule: type,
+  };
+}
+
+export function typedColumns(contract: Contract): TypedColumn[] {
+  return contract.columns.map(({ name, type }) => ({ name, type }));
+}
+
+/** Checks a contract written in TypeScript. `RowOf` gives the type of its rows. */
+export function defineContract<const T extends ContractInput>(
+  input: T,
+): Contract<PublishedRow<T["columns"]>> {
+  const locate = (path: ContractPath): string =>
+    [`contract ${input?.name}`, path.join(".")].filter(Boolean).join(", ");
+  return parseContract(input, { dir: process.cwd(), locate }) as Contract<PublishedRow<T["columns"]>>;
+}
+
+export type RowOf<C> = C extends Contract<infer Row> ? Row : never;
+
+type Short<T> = T extends { value: infer V } ? V : T;
+
+type ValueOf<C> = C extends { type: infer T }
+  ? Short<T> extends "integer" | "float"
+    ? number
+    : Short<T> extends "boolean"
+      ? boolean
+      : C extends { in: readonly (infer Allowed extends string)[]; type: "text" & ColumnType }
+        ? Allowed
+        : string
+  : never;
+
+type NullOf<C> = C extends { nullable: true | object } | { optional: true } ? null : never;
+
+type PublishedRow<Columns> = {
+  -readonly [Name in keyof Columns]: ValueOf<Columns[Name]> | NullOf<Columns[Name]>;
+};

@@ -1,0 +1,85 @@
+import { type ColumnType, decimalDigits, sqlType } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { firstOf, type Sql, sql } from "../sql/sql.js";
+import type { Conversion } from "./conversion.js";
+
+/**
+ * How a file writes numbers: with a decimal point or comma, the other mark grouping thousands;
+ * "plain" where a program wrote them, with a point, no groups and perhaps an exponent;
+ * "whole" where no value has shown a mark, so that only what reads the same either way is taken.
+ */
+export type NumberSpelling = "." | "," | "plain" | "whole";
+
+const EXPONENT = String.raw`[eE][+-]?\d{1,3}`;
+
+function digitsPattern(spelling: NumberSpelling, fraction: string): string {
+  if (spelling === "whole") return String.raw`\d+(?:[.,]00?)?`;
+  const [mark, group] = spelling === "," ? [",", "[. \u00a0]"] : [String.raw`\.`, "[, \u00a0]"];
+  const whole = spelling === "plain" ? String.raw`\d+` : String.raw`(?:\d+|[1-9]\d{0,2}(?:${group}\d{3})+)`;
+  return `(?:${whole}(?:${mark}${fraction})?|${mark}(?:${fraction}))`;
+}
+
+function signed(digits: string): string {
+  return String.raw`[ \t]*(?:[+-]?${digits}|\(${digits}\))[ \t]*`;
+}
+
+const READABLE: [mark: "." | ",", pattern: RegExp][] = [".", ","].map((mark) => [
+  mark as "." | ",",
+  new RegExp(`^${signed(`${digitsPattern(mark as NumberSpelling, String.raw`\d+`)}(?:${EXPONENT})?`)}$`),
+]);
+
+/** The decimal marks under which a text with a mark is a number: both for `1,234`, one for `1,5`. */
+export function numberReadings(text: string): ("." | ",")[] {
+  return /[.,]/.test(text) ? READABLE.filter(([, pattern]) => pattern.test(text)).map(([mark]) => mark) : [];
+}
+
+export function numberConversion(type: ColumnType, spelling: NumberSpelling, dialect: Dialect): Conversion {
+  const cast = (text: Sql): Sql => sql`try_cast(${text} as ${sqlType(type)})`;
+  const pointed = (text: Sql): Sql => (spelling === "," ? sql`replace(${text}, ',', '.')` : text);
+  const standard = (text: Sql): Sql => {
+    const group = { ".": ",", ",": ".", plain: "", whole: "" }[spelling];
+    const bare = dialect.replaceAll(text, `[${group} \u00a0\\t)+]`, "");
+    return sql`replace(replace(${bare}, '(', '-'), ',', '.')`;
+  };
+  const noGroups = (text: Sql): Sql =>
+    spelling === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`;
+
+  if (type === "float") {
+    const digits = `${digitsPattern(spelling, String.raw`\d+`)}(?:${EXPONENT})?`;
+    const simple = String.raw`-?\d{1,20}(?:[${spelling === "," ? "," : "."}]\d{1,30})?`;
+    return {
+      guess: (text) => cast(pointed(text)),
+      isSure: (text) => dialect.matches(text, spelling === "whole" ? String.raw`-?\d{1,20}` : simple),
+      exact: (text) => {
+        const value = cast(standard(text));
+        return firstOf([
+          [sql`${dialect.matches(text, signed(digits))} and ${dialect.isFinite(value)}`, value],
+        ]);
+      },
+    };
+  }
+
+  const scale = decimalDigits(type)?.scale ?? 0;
+  const digits = digitsPattern(spelling, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`);
+  return {
+    guess: (text) => cast(scale === 0 ? text : pointed(text)),
+    // Text that the value prints as, give or take trailing zeros, lost nothing in the cast.
+    isSure: (text, guess) =>
+      scale === 0 || spelling === "whole"
+        ? sql`cast(${guess} as varchar) = ${text} and ${scale === 0}`
+        : sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)}`,
+    exact: (text) => {
+      const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);
+      const branches: [Sql, Sql][] = [[dialect.matches(text, signed(digits)), cast(whole)]];
+      // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents are believed.
+      if (spelling === "plain") {
+        const shaped = dialect.matches(text, String.raw`-?\d(?:\.\d{1,14})?${EXPONENT}`);
+        branches.push([
+          sql`${shaped} and cast(${cast(text)} as double) = try_cast(${text} as double)`,
+          cast(text),
+        ]);
+      }
+      return firstOf(branches);
+    },
+  };
+}

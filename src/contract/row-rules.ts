@@ -1,0 +1,208 @@
+import { decimalDigits, isTemporal } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
+import { quotedList } from "../text.js";
+import { isAmong, zoneOf } from "./cells.js";
+import { FORMATS, hasFormat } from "./formats.js";
+import { type Scalar, typedLiteral } from "./literals.js";
+import type { Column, Contract, ContractPath } from "./model.js";
+import type { RowAction, Setting } from "./shape.js";
+
+/**
+ * A name and a SQL condition. The split, the error log and the counts all come from one list of these.
+ * The condition sees each column's value under its name, and its text after the form fixes under `textOf`.
+ */
+export interface Rule {
+  name: string;
+  /** The columns that are blamed; none for a rule on the whole row. */
+  columns: Column[];
+  /** The columns whose cells explain a failure, where they are not the blamed ones. */
+  reads?: Column[];
+  onFail: RowAction;
+  message: string;
+  /** True for a row that breaks the rule; false or NULL otherwise. */
+  fails: Sql;
+  /** Set where the condition holds the author's own SQL or pattern, which only the engine can check. */
+  authored?: { path: ContractPath; trial: Sql };
+}
+
+export function textOf(contract: Contract, column: Column): Sql {
+  return id(`dq_text_${contract.columns.indexOf(column)}`);
+}
+
+export function columnsNamed(contract: Contract, names: readonly string[]): Column[] {
+  return names.flatMap((name) => contract.columns.filter((column) => column.name === name));
+}
+
+export function ruleFrom(
+  key: string,
+  setting: Omit<Setting<unknown>, "value">,
+  columns: Column[],
+): Omit<Rule, "message" | "fails"> {
+  return { name: setting.name ?? key, columns, onFail: setting.on_fail ?? "quarantine" };
+}
+
+const BOUNDS = [
+  ["gt", "<=", "greater than"],
+  ["min", "<", "at least"],
+  ["lt", ">=", "less than"],
+  ["max", ">", "at most"],
+] as const;
+
+/** The rules that need only one row. `withNul` has the columns in which the reader met a NUL. */
+export function rowRules(contract: Contract, withNul: ReadonlySet<Column>, dialect: Dialect): Rule[] {
+  const ofColumns = contract.columns.flatMap((column) => [
+    ...columnRules(column, withNul.has(column), contract, dialect),
+  ]);
+  const ofRows = contract.rules.flatMap((rule, index) =>
+    rule.sql === undefined
+      ? []
+      : {
+          ...ruleFrom(
+            rule.name,
+            rule,
+            columnsNamed(contract, rule.column === undefined ? [] : [rule.column]),
+          ),
+          ...sqlRule(rule.sql, ["rules", index, "sql"], contract),
+          ...(rule.description && { message: rule.description }),
+        },
+  );
+  return [...ofColumns, ...ofRows];
+}
+
+function* columnRules(
+  column: Column,
+  hasNul: boolean,
+  contract: Contract,
+  dialect: Dialect,
+): Generator<Rule> {
+  const value = id(column.name);
+  const path = (key: string): ContractPath => ["columns", column.name, key];
+  const literal = (given: Scalar): Sql => typedLiteral(given, column.type, zoneOf(column, contract), dialect);
+  const rule = (key: string, setting: Setting<unknown>, message: string, fails: Sql): Rule => ({
+    ...ruleFrom(key, setting, [column]),
+    message,
+    fails,
+  });
+
+  if (column.type !== "text" || hasNul) {
+    const onFail = column.typeRule.on_fail;
+    // A cell with no value of its type can only be published as NULL, so its text must be recorded.
+    const setting = { ...column.typeRule, on_fail: onFail === "warn" ? "nullify" : onFail } as const;
+    yield rule("type", setting, typeMessage(column, contract), failsType(contract, column));
+  }
+  if (!column.nullable.value) {
+    yield rule("not_null", column.nullable, "must have a value", sql`${textOf(contract, column)} is null`);
+  }
+  for (const [key, breach, words] of BOUNDS) {
+    const bound = column[key];
+    if (bound)
+      yield rule(
+        key,
+        bound,
+        `must be ${words} ${bound.value}`,
+        sql`${value} ${raw(breach)} ${literal(bound.value)}`,
+      );
+  }
+  const { in: allowed, not_in: forbidden, pattern, min_length, max_length, is } = column;
+  if (allowed) {
+    const fails = sql`${value} is not null and not ${isAmong(value, allowed.value.map(literal))}`;
+    yield rule("in", allowed, `must be one of ${quotedList(allowed.value.map(String))}`, fails);
+  }
+  if (forbidden) {
+    const fails = isAmong(value, forbidden.value.map(literal));
+    yield rule("not_in", forbidden, `must not be any of ${quotedList(forbidden.value.map(String))}`, fails);
+  }
+  if (pattern) {
+    const fails = sql`not ${dialect.matches(value, pattern.value)}`;
+    yield {
+      ...rule("pattern", pattern, `must match ${pattern.value}`, fails),
+      authored: { path: path("pattern"), trial: dialect.matches(sql`''`, pattern.value) },
+    };
+  }
+  if (min_length) {
+    yield rule(
+      "min_length",
+      min_length,
+      `must have at least ${min_length.value} characters`,
+      sql`length(${value}) < ${min_length.value}`,
+    );
+  }
+  if (max_length) {
+    yield rule(
+      "max_length",
+      max_length,
+      `must have at most ${max_length.value} characters`,
+      sql`length(${value}) > ${max_length.value}`,
+    );
+  }
+  if (is)
+    yield rule(
+      "is",
+      is,
+      `must be ${FORMATS[is.value].noun}`,
+      sql`not ${hasFormat(value, is.value, dialect)}`,
+    );
+  if (column.sql)
+    yield { ...ruleFrom("sql", column.sql, [column]), ...sqlRule(column.sql.value, path("sql"), contract) };
+}
+
+function failsType(contract: Contract, column: Column): Sql {
+  return sql`(${id(column.name)} is null and ${textOf(contract, column)} is not null)`;
+}
+
+function typeMessage(column: Column, contract: Contract): string {
+  const digits = decimalDigits(column.type);
+  if (digits)
+    return `must be a number with at most ${digits.precision - digits.scale} digits and ${digits.scale} decimal places`;
+  if (isTemporal(column.type)) {
+    const formats = column.date_format ?? contract.read.date_format;
+    const written = formats ? ` written as ${formats.join(" or ")}` : "";
+    if (column.type === "date") return `must be a date${written}`;
+    if (column.type === "timestamp") return `must be a timestamp${written}, with no UTC offset`;
+    return `must be a timestamp${written}${zoneOf(column, contract) ? "" : ' with a UTC offset, unless "timezone" is set'}`;
+  }
+  const messages: Record<string, string> = {
+    integer: "must be a whole number",
+    float: "must be a finite number",
+    boolean: "must be true or false",
+  };
+  return messages[column.type] ?? 'must not hold a NUL character, unless "strip_nul" is set';
+}
+
+/** The columns that a piece of SQL names. */
+function columnsReadBy(text: string, contract: Contract): Column[] {
+  const tokens = text.match(/'[^']*'|--.*|"(?:[^"]|"")*"|[\p{L}\p{N}_]+/gu) ?? [];
+  const names = new Set(
+    tokens.map((token) =>
+      token
+        .replace(/^"(.*)"$/s, "$1")
+        .replaceAll('""', '"')
+        .toLowerCase(),
+    ),
+  );
+  return contract.columns.filter((column) => names.has(column.name.toLowerCase()));
+}
+
+/** An author's expression, closed on a line of its own so that a trailing comment ends first. */
+export function authoredSql(text: string): Sql {
+  return raw(`(${text}\n)`);
+}
+
+function sqlRule(
+  text: string,
+  path: ContractPath,
+  contract: Contract,
+): Pick<Rule, "message" | "fails" | "authored" | "reads"> {
+  const holds = sql`coalesce(${authoredSql(text)}, true)`;
+  // A row that makes the condition throw fails it, and the others go on. `try` takes no subquery or window.
+  const safe = /\b(select|over|random)\b/i.test(text) ? holds : sql`coalesce(try(${holds}), false)`;
+  const reads = columnsReadBy(text, contract);
+  const muted = anyOf(reads.map((column) => failsType(contract, column)));
+  return {
+    message: `must satisfy ${text.trim().replace(/\s+/g, " ")}`,
+    fails: sql`not ${safe} and not ${muted}`,
+    reads,
+    authored: { path, trial: authoredSql(text) },
+  };
+}

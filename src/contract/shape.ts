@@ -1,0 +1,212 @@
+import * as z from "zod/mini";
+import { type ColumnType, decimalDigits, PLAIN_TYPES } from "../sql/column-type.js";
+import { FORMAT_NAMES } from "./formats.js";
+
+/** The shape of a contract. It serves the YAML reader, `defineContract` and the JSON Schema alike. */
+
+const text = z.string().check(z.minLength(1));
+const count = z.int().check(z.nonnegative());
+const positive = z.number().check(z.positive());
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+const bound = z.union([z.string(), z.number()]);
+const percent = z.string().check(z.regex(/^(100|\d{1,2}(\.\d+)?) ?%$/, "expected a share, such as 10%"));
+const duration = z
+  .string()
+  .check(z.regex(/^\d+ ?(m|min|minutes?|h|hours?|d|days?)$/, "expected a duration, such as 90m, 12h or 2d"));
+const rowAction = z.enum(["quarantine", "warn", "nullify", "stop"]);
+const batchAction = z.enum(["stop", "warn"]);
+
+const TYPE_PATTERN = new RegExp(`^(${PLAIN_TYPES.join("|")}|decimal\\(\\d+, ?\\d+\\))$`);
+const columnType = z
+  .pipe(
+    z.string().check(z.regex(TYPE_PATTERN, `expected one of ${PLAIN_TYPES.join(", ")} or decimal(p,s)`)),
+    z.transform((type) => type.replace(" ", "") as ColumnType),
+  )
+  .check(
+    z.refine((type) => {
+      const { precision = 1, scale = 0 } = decimalDigits(type) ?? {};
+      return precision >= 1 && precision <= 38 && scale <= precision;
+    }, "a decimal has 1 to 38 digits, and no more decimal places than digits"),
+  );
+
+export type RowAction = z.output<typeof rowAction>;
+export type BatchAction = z.output<typeof batchAction>;
+
+/** A rule in its long form, which is how the rest of crivo sees every rule. */
+export interface Setting<T, Action = RowAction> {
+  value: T;
+  name?: string;
+  on_fail?: Action;
+}
+
+type Part<Output, Input> = z.ZodMiniType<Output, Input>;
+
+function setting<O, I, Action>(
+  value: Part<O, I>,
+  action: Part<Action, Action>,
+): Part<Setting<O, Action>, I | Setting<I, Action>> {
+  const long = z.strictObject({ value, name: z.optional(text), on_fail: z.optional(action) });
+  const short = z.pipe(
+    value,
+    z.transform((given: O) => ({ value: given })),
+  );
+  return z.union([short, long]) as Part<Setting<O, Action>, I | Setting<I, Action>>;
+}
+
+function rule<O, I>(value: Part<O, I>): z.ZodMiniOptional<Part<Setting<O>, I | Setting<I>>> {
+  return z.optional(setting(value, rowAction));
+}
+
+function listOf<O, I>(item: Part<O, I>): Part<O[], readonly I[]> {
+  return z.array(item).check(z.minLength(1));
+}
+
+function oneOrMore<O, I>(item: Part<O, I>): Part<O[], I | readonly I[]> {
+  return z.union([
+    z.pipe(
+      item,
+      z.transform((given: O) => [given]),
+    ),
+    listOf(item),
+  ]);
+}
+
+const named = { name: z.optional(text), on_fail: z.optional(batchAction) };
+
+const driftOptions = z.strictObject({
+  of: z.optional(z.enum(["median", "mean", "null_share", "row_count"])),
+  max_ratio: z.optional(z.number().check(z.gt(1))),
+  runs: z.optional(z.int().check(z.positive())),
+  ...named,
+});
+export type DriftOptions = z.output<typeof driftOptions>;
+
+const drift = z.optional(
+  oneOrMore(
+    z.union([
+      z.pipe(
+        z.literal(true),
+        z.transform((): DriftOptions => ({})),
+      ),
+      driftOptions,
+    ]),
+  ),
+);
+
+const referenceTarget = z.strictObject({
+  table: z.optional(text),
+  file: z.optional(text),
+  column: z.optional(text),
+});
+
+export const columnShape = z.strictObject({
+  type: setting(columnType, rowAction),
+  description: z.optional(z.string()),
+  nullable: rule(z.boolean()),
+  optional: z.optional(z.boolean()),
+  sensitive: z.optional(z.boolean()),
+  header: z.optional(oneOrMore(text)),
+  null_values: z.optional(oneOrMore(scalar)),
+  date_format: z.optional(oneOrMore(text)),
+  timezone: z.optional(text),
+  trim: z.optional(z.boolean()),
+  case: z.optional(z.enum(["upper", "lower"])),
+  pad: z.optional(
+    z.union([
+      z.pipe(
+        count,
+        z.transform((width): { width: number; with?: string; when?: string } => ({ width })),
+      ),
+      z.strictObject({
+        width: count,
+        with: z.optional(z.string().check(z.length(1))),
+        when: z.optional(text),
+      }),
+    ]),
+  ),
+  gt: rule(bound),
+  min: rule(bound),
+  lt: rule(bound),
+  max: rule(bound),
+  in: rule(listOf(scalar)),
+  not_in: rule(listOf(scalar)),
+  pattern: rule(text),
+  min_length: rule(count),
+  max_length: rule(count),
+  is: rule(z.enum(FORMAT_NAMES)),
+  sql: rule(text),
+  unique: rule(z.boolean()),
+  references: rule(z.union([text, referenceTarget])),
+  zscore: rule(positive),
+  mad: rule(positive),
+  freshness: z.optional(setting(duration, batchAction)),
+  drift,
+});
+
+const readShape = z.strictObject({
+  delimiter: z.optional(
+    z.string().check(z.regex(/^(?:[\t -!#-~]|\\t)$/, "expected one ASCII character, such as ;")),
+  ),
+  encoding: z.optional(text),
+  header: z.optional(z.boolean()),
+  decimal: z.optional(z.enum([".", ","])),
+  date_format: z.optional(oneOrMore(text)),
+  null_values: z.optional(oneOrMore(scalar)),
+  timezone: z.optional(text),
+  trim: z.optional(z.boolean()),
+  strip_nul: z.optional(z.boolean()),
+  skip: z.optional(count),
+  skip_rows: z.optional(oneOrMore(text)),
+  sheet: z.optional(z.union([text, z.int().check(z.positive())])),
+});
+
+/** A rule on the whole row or batch: exactly one of `sql`, `aggregate`, `unique` and `references`. */
+const tableRule = z.strictObject({
+  name: text,
+  description: z.optional(z.string()),
+  sql: z.optional(text),
+  aggregate: z.optional(text),
+  unique: z.optional(listOf(text)),
+  references: z.optional(
+    z.strictObject({
+      from: listOf(text),
+      table: z.optional(text),
+      file: z.optional(text),
+      to: z.optional(listOf(text)),
+    }),
+  ),
+  column: z.optional(text),
+  on_fail: z.optional(rowAction),
+});
+
+export const contractShape = z.strictObject({
+  $schema: z.optional(z.string()),
+  name: text,
+  schema: z.optional(text),
+  description: z.optional(z.string()),
+  version: z._default(z.union([count, text]), 1),
+  mode: z._default(z.enum(["append", "replace"]), "append"),
+  read: z._default(readShape, {}),
+  extra_columns: z._default(z.enum(["refuse", "drop"]), "refuse"),
+  key: rule(oneOrMore(text)),
+  keep: z._default(z.union([z.enum(["none", "first", "last"]), z.strictObject({ order_by: text })]), "none"),
+  columns: z.record(z.string(), columnShape),
+  rules: z._default(
+    z.array(tableRule) as Part<z.output<typeof tableRule>[], readonly z.input<typeof tableRule>[]>,
+    [],
+  ),
+  row_count: z.optional(z.strictObject({ min: z.optional(count), max: z.optional(count), ...named })),
+  drift,
+  indexes: z.optional(listOf(oneOrMore(text))),
+  breaker: z._default(
+    z.strictObject({
+      max_quarantined: z.optional(z.union([percent, count])),
+      max_shrink: z.optional(percent),
+    }),
+    {},
+  ),
+});
+
+export function contractJsonSchema(): object {
+  return { ...z.toJSONSchema(contractShape, { io: "input", target: "draft-7" }), title: "crivo contract" };
+}
