@@ -1,0 +1,108 @@
+import { isUtf8 } from "node:buffer";
+import { MAX_COLUMNS } from "../contract/coherence.js";
+import { RefusedError } from "../errors.js";
+import { CsvScanner, type CsvSyntax } from "./csv-scanner.js";
+import { ENCODING_HINT } from "./encoding.js";
+import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "./header.js";
+import type { Sink } from "./sink.js";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** A spreadsheet may pad its rows to its own full width. */
+const MAX_FIELDS: number = Math.max(MAX_COLUMNS, 16_384);
+
+export interface CsvStart {
+  syntax: CsvSyntax;
+  binding: Binding;
+  /** Where the data starts. */
+  position: number;
+  line: number;
+  header?: Buffer;
+}
+
+export interface HeadRow {
+  cells: string[];
+  syntax: CsvSyntax;
+  raw: Buffer;
+  line: number;
+  next: { position: number; line: number };
+}
+
+/** Finds the separator and the header: the first row that names the contract's columns, under whichever separator. */
+export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
+  const { name, layout } = sink;
+  const matcher = new HeaderMatcher(layout);
+  const { skip = 0, header = true, delimiter } = layout.read;
+  const skipped = { position: 0, line: 1 };
+  for (; skipped.line <= skip && skipped.position < head.length; skipped.line++) {
+    skipped.position = head.indexOf(newline, skipped.position) + 1;
+  }
+  sink.tally.skipped += skipped.line - 1;
+  const delimiters = delimiter ? [delimiter.replace("\\t", "\t")] : DELIMITERS;
+  const syntaxes = delimiters.map((mark) => ({ delimiter: mark.charCodeAt(0), newline }));
+  const rowsUnder = (syntax: CsvSyntax): Generator<HeadRow> => headRows(head, syntax, skipped);
+
+  if (!header) {
+    const wanted = layout.columns.length;
+    const widths = syntaxes.map((syntax) => ({ syntax, width: usualWidth([...rowsUnder(syntax)], wanted) }));
+    const { syntax, width } =
+      widths.find((option) => option.width === wanted) ??
+      widths.reduce((a, b) => (b.width > a.width ? b : a));
+    return { syntax, binding: matcher.bindByPosition(width, name), ...skipped };
+  }
+
+  const found = matcher.pick(interleaved(syntaxes.map(rowsUnder)));
+  if (!found)
+    throw new RefusedError(
+      `${name}: the file is empty, with not even a header. Check the export that made it.`,
+    );
+  const where = `${name}:${found.line}`;
+  if (!isUtf8(found.raw)) throw new RefusedError(`${where}: the header is not UTF-8. ${ENCODING_HINT}.`);
+  if (found.raw.includes(0)) {
+    throw new RefusedError(
+      `${where}: this is not UTF-8 text. If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
+    );
+  }
+  sink.tally.title += found.line - skipped.line;
+  return {
+    syntax: found.syntax,
+    binding: matcher.bind(found.cells, where),
+    ...found.next,
+    header: Buffer.from(found.raw),
+  };
+}
+
+/** The first rows of a file that have any text. */
+export function* headRows(head: Buffer, syntax: CsvSyntax, from: HeadRow["next"]): Generator<HeadRow> {
+  const scanner = new CsvScanner(syntax);
+  scanner.start(head, true);
+  Object.assign(scanner, from);
+  for (let count = 0; count <= MAX_TITLE_ROWS; count++) {
+    const { position, line } = scanner;
+    if (!scanner.next(0, MAX_FIELDS)) return;
+    const cells = Array.from({ length: Math.min(scanner.fields, MAX_FIELDS) }, (_, field) =>
+      scanner.text(0, field),
+    );
+    const next = { position: scanner.position, line: scanner.line };
+    if (cells.some((cell) => cell.trim()))
+      yield { cells, syntax, raw: head.subarray(position, scanner.end), line, next };
+  }
+}
+
+function* interleaved<T>(sequences: Iterator<T>[]): Generator<T> {
+  for (let more = true; more; ) {
+    more = false;
+    for (const { done, value } of sequences.map((sequence) => sequence.next())) {
+      if (done) continue;
+      more = true;
+      yield value;
+    }
+  }
+}
+
+/** The contract's width if any row has it, since the rest may be broken; else the commonest. */
+function usualWidth(rows: HeadRow[], wanted: number): number {
+  const counts = new Map<number, number>();
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  if (counts.has(wanted)) return wanted;
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0] ?? wanted;
+}

@@ -1,0 +1,173 @@
+import { RefusedError } from "../errors.js";
+import { type CsvStart, findStart } from "./csv-header.js";
+import { CsvScanner } from "./csv-scanner.js";
+import { EncodingGuard } from "./encoding.js";
+import { skipTest } from "./header.js";
+import type { Sink } from "./sink.js";
+import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
+
+const QUOTE_MESSAGES = {
+  unclosed: "has a quote that is never closed",
+  stray: 'has a quote inside a quoted field, where it must be doubled ("")',
+};
+
+/** Reads delimited text. The window holds the start of the file. */
+export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
+  const newline = newlineOf(window.bytes);
+  let text = await wholeLines(window, newline, sink, 1);
+  const start = findStart(text, newline, sink);
+  const reader = new CsvReader(start, sink);
+  let lines = countByte(text.subarray(0, start.position), newline);
+  for (let used = start.position; !window.isLast || used < window.bytes.length; ) {
+    await window.advance(used);
+    text = await wholeLines(window, newline, sink, reader.line);
+    // Counted first, because the reader unescapes in place.
+    lines += countByte(text, newline);
+    used = reader.read(text, window.isLast || text.length > MAX_RECORD_BYTES);
+    lines -= countByte(text.subarray(used), newline);
+    await sink.drain();
+  }
+  const { records, blank, skipped, title } = sink.tally;
+  const explained = records + reader.extraLines + blank + skipped + title + reader.headerLines;
+  if (explained !== lines)
+    throw new Error(`${sink.name} has ${lines} lines, but ${explained} were accounted for.`);
+}
+
+/** Lines end in LF, after any number of CRs, unless the file's first line ends in a CR alone. */
+export function newlineOf(head: Buffer): number {
+  const unquoted = head.toString("latin1", 0, 1 << 16).replace(/"[^"]*"/g, "");
+  return /^[^\r\n]*\r+(?![\r\n])/.test(unquoted) &&
+    unquoted.split("\r").length > 2 * unquoted.split("\n").length - 1
+    ? 0x0d
+    : 0x0a;
+}
+
+/** The window up to its last line end, widened until it has one. */
+export async function wholeLines(
+  window: TextWindow,
+  newline: number,
+  sink: Sink,
+  line: number,
+): Promise<Buffer> {
+  while (!window.isLast && !window.bytes.includes(newline)) {
+    if (window.bytes.length > MAX_RECORD_BYTES) {
+      throw new RefusedError(
+        `${sink.name}:${line}: the line is longer than 64 MiB, the most that a record may have. Check that this is a text file.`,
+      );
+    }
+    await window.advance(0);
+  }
+  if (window.isLast && window.bytes.length > 0 && window.bytes.at(-1) !== newline)
+    window.append(Uint8Array.of(newline));
+  return window.bytes.subarray(0, window.bytes.lastIndexOf(newline) + 1);
+}
+
+/** Sorts records into rows, broken records and lines that hold no data. */
+class CsvReader {
+  /** Lines that records take beyond their first. */
+  extraLines = 0;
+  readonly headerLines: number;
+  private readonly scanner: CsvScanner;
+  private readonly encoding: EncodingGuard;
+  private readonly isSkipped: ReturnType<typeof skipTest>;
+  private lines: Int32Array = new Int32Array(1024);
+
+  constructor(
+    private readonly start: CsvStart,
+    private readonly sink: Sink,
+  ) {
+    this.scanner = new CsvScanner(start.syntax);
+    this.scanner.line = start.line;
+    this.encoding = new EncodingGuard(sink);
+    this.isSkipped = skipTest(sink.layout);
+    this.headerLines = start.header ? countByte(start.header, start.syntax.newline) + 1 : 0;
+  }
+
+  get line(): number {
+    return this.scanner.line;
+  }
+
+  /** Reads the whole records of the text, and returns how many bytes they took. */
+  read(text: Buffer, isLast: boolean): number {
+    const { scanner, sink } = this;
+    const { width, fields } = this.start.binding;
+    scanner.start(text, isLast);
+    this.encoding.startBlock(text);
+    let rows = 0;
+    for (;;) {
+      const { position, line } = scanner;
+      const index = 2 * width * rows;
+      if (!scanner.next(index, width)) break;
+      this.extraLines += scanner.line - line - 1;
+      if (this.setAside(text, position, index, line)) continue;
+      if (scanner.line - line > 1) sink.tally.multiline++;
+      if (scanner.hasEscapes) scanner.unescape(index);
+      if (rows === this.lines.length)
+        this.lines = Int32Array.from({ length: 2 * rows }, (_, row) => this.lines[row] ?? 0);
+      this.lines[rows++] = line;
+    }
+    sink.addBlock(scanner.block(width, rows, this.lines), fields);
+    this.encoding.endBlock();
+    return scanner.position;
+  }
+
+  /** Deals with a record that is no ordinary row, and says whether this was one. */
+  private setAside(text: Buffer, position: number, index: number, line: number): boolean {
+    const { scanner, sink } = this;
+    const { binding, header } = this.start;
+    const { end, fields, fault, bounds } = scanner;
+    if (!fault && this.isBlank(text, position, end)) {
+      sink.tally.blank++;
+      return true;
+    }
+    const repeatsHeader =
+      end - position === header?.length &&
+      binding.width > 1 &&
+      text[position] === header[0] &&
+      header.compare(text, position, end) === 0;
+    if (repeatsHeader || (!fault && this.isSkipped?.(this.firstText(index)))) {
+      sink.tally.skipped++;
+      return true;
+    }
+    if (this.encoding.rejects(text, position, end, line)) return true;
+    if (fault) {
+      sink.addBroken(text.subarray(position, end), line, "quote", QUOTE_MESSAGES[fault]);
+      return true;
+    }
+    if (fields !== binding.width) {
+      const message = `has too ${fields > binding.width ? "many" : "few"} fields: ${fields} where ${binding.width} are expected`;
+      sink.addBroken(text.subarray(position, end), line, "field_count", message);
+      return true;
+    }
+    for (const field of binding.unnamed) {
+      if (bounds[index + 2 * field] === bounds[index + 2 * field + 1]) continue;
+      sink.addBroken(
+        text.subarray(position, end),
+        line,
+        "field_count",
+        `has a value in field ${field + 1}, which has no header`,
+      );
+      return true;
+    }
+    return false;
+  }
+
+  /** Whether the record has only separators, spaces and empty quotes, as a spreadsheet's empty row does. */
+  private isBlank(text: Buffer, start: number, end: number): boolean {
+    const { delimiter } = this.start.syntax;
+    for (let at = start; at < end; at++) {
+      const byte = text[at];
+      if (byte === 0x22 && text[at + 1] === 0x22 && text[at + 2] !== 0x22) at++;
+      else if (byte !== delimiter && byte !== 0x20 && byte !== 0x09) return false;
+    }
+    return true;
+  }
+
+  private firstText(index: number): string {
+    for (let field = 0; field < Math.min(this.scanner.fields, this.start.binding.width); field++) {
+      const text = this.scanner.text(index, field);
+      if (text.trim() !== "") return text;
+    }
+    return "";
+  }
+}

@@ -1,0 +1,99 @@
+import { isAscii, isUtf8, transcode } from "node:buffer";
+import { RefusedError, UsageError } from "../errors.js";
+import { plural } from "../text.js";
+import type { Sink } from "./sink.js";
+
+const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
+  ["efbbbf", "utf-8"],
+  ["fffe", "utf-16le"],
+  ["feff", "utf-16be"],
+];
+
+export const ENCODING_HINT =
+  'If the file comes from Excel or Windows, set "encoding: windows-1252" under "read", or pass --encoding';
+
+/** The text as UTF-8 bytes, by its byte order mark or else the declared encoding. UTF-8 passes unchecked. */
+export async function* asUtf8(
+  chunks: AsyncIterable<Buffer>,
+  { name, layout }: Sink,
+): AsyncGenerator<Uint8Array> {
+  let decode: ((chunk?: Buffer) => Uint8Array) | undefined;
+  for await (const chunk of chunks) {
+    const mark = decode
+      ? undefined
+      : BYTE_ORDER_MARKS.find(([hex]) => chunk.toString("hex", 0, 3).startsWith(hex));
+    decode ??= await decoderFor(mark?.[1] ?? layout.read.encoding ?? "utf-8", name);
+    yield decode(mark ? chunk.subarray(mark[0].length / 2) : chunk);
+  }
+  if (decode) yield decode();
+}
+
+/** The decoder takes each chunk, then nothing at the end. */
+async function decoderFor(encoding: string, file: string): Promise<(chunk?: Buffer) => Uint8Array> {
+  const label = encoding.toLowerCase().replace(/[-_ ]/g, "");
+  if (label === "utf8" || label === "utf8sig") return (chunk = Buffer.alloc(0)) => chunk;
+  // True Latin-1, where every byte is a character; the web's label of that name means Windows-1252.
+  if (label === "latin1" || label === "iso88591") {
+    return (chunk = Buffer.alloc(0)) => (isAscii(chunk) ? chunk : transcode(chunk, "latin1", "utf8"));
+  }
+  const { default: iconv } = await import("iconv-lite");
+  if (!iconv.encodingExists(encoding)) {
+    throw new UsageError(
+      `Unknown encoding "${encoding}". Use a name such as utf-8, windows-1252, latin1 or utf-16le.`,
+    );
+  }
+  const decoder = iconv.getDecoder(encoding, { fatal: true });
+  return (chunk) => {
+    try {
+      return Buffer.from((chunk ? decoder.write(chunk) : decoder.end()) ?? "");
+    } catch {
+      throw new RefusedError(
+        `${file}: the text is not valid ${encoding}. Set the right "encoding" under "read", or pass --encoding.`,
+      );
+    }
+  };
+}
+
+/** Quarantines records that are not UTF-8, and refuses a file that is in another encoding throughout. */
+export class EncodingGuard {
+  private faults = 0;
+  private firstLine = 0;
+  private sawValidAccent = false;
+  private blockIsValid = true;
+
+  constructor(private readonly sink: Sink) {}
+
+  /** Checks a block at once, so that its records need no check of their own. */
+  startBlock(bytes: Buffer): void {
+    if (isAscii(bytes)) {
+      this.blockIsValid = true;
+    } else {
+      this.blockIsValid = isUtf8(bytes);
+      this.sawValidAccent ||= this.blockIsValid;
+    }
+  }
+
+  /** Whether the record was quarantined. */
+  rejects(bytes: Buffer, start: number, end: number, line: number): boolean {
+    if (this.blockIsValid) return false;
+    const record = bytes.subarray(start, end);
+    if (isUtf8(record)) {
+      this.sawValidAccent ||= !isAscii(record);
+      return false;
+    }
+    this.sink.addBroken(record, line, "encoding", `is not valid UTF-8. ${ENCODING_HINT}`);
+    this.faults++;
+    this.firstLine ||= line;
+    return true;
+  }
+
+  endBlock(): void {
+    const { records } = this.sink.tally;
+    const typical = this.faults >= 2 && this.faults > records / 10 && !this.sawValidAccent;
+    if (typical || this.faults > records / 2) {
+      throw new RefusedError(
+        `${this.sink.name}:${this.firstLine}: the file is not UTF-8 (${plural(this.faults, "record")} of ${records} so far). ${ENCODING_HINT}.`,
+      );
+    }
+  }
+}

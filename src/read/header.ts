@@ -1,0 +1,118 @@
+import { headerNames } from "../contract/coherence.js";
+import type { Column, Contract } from "../contract/model.js";
+import { RefusedError } from "../errors.js";
+import { fold, quotedList } from "../text.js";
+
+/** What a reader needs of a contract. */
+export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
+  columns: Pick<Column, "name" | "header" | "optional" | "type">[];
+}
+
+/** How a file's fields line up with the contract's columns. */
+export interface Binding {
+  width: number;
+  /** For each column, its field, or -1. */
+  fields: number[];
+  /** Fields with no name, as spreadsheets leave around a table. They must stay empty. */
+  unnamed: number[];
+}
+
+/** How many rows may stand above the header. */
+export const MAX_TITLE_ROWS = 200;
+
+/** Matches names in a file to the contract's columns, regardless of order, letter case, spaces and accents. */
+export class HeaderMatcher {
+  private readonly columnByName = new Map<string, number>();
+
+  constructor(private readonly layout: Layout) {
+    for (const [index, column] of layout.columns.entries()) {
+      for (const name of headerNames(column)) this.columnByName.set(name, index);
+    }
+    // A column's own name serves too, so that what crivo wrote can be read back.
+    for (const [index, { name }] of layout.columns.entries()) {
+      if (!this.columnByName.has(fold(name))) this.columnByName.set(fold(name), index);
+    }
+  }
+
+  columnOf(name: string): number | undefined {
+    return name.length > 1000 ? undefined : this.columnByName.get(fold(name));
+  }
+
+  /** The first candidate that names all required columns; failing that, the closest, for the message. */
+  pick<T extends { cells: readonly string[] }>(candidates: Iterable<T>): T | undefined {
+    let [best, bestScore]: [T | undefined, number] = [undefined, 0];
+    for (const candidate of candidates) {
+      const found = new Set(candidate.cells.flatMap((cell) => this.columnOf(cell) ?? []));
+      if (
+        found.size > 0 &&
+        this.layout.columns.every((column, index) => column.optional || found.has(index))
+      ) {
+        return candidate;
+      }
+      const score = found.size + Math.min(candidate.cells.filter(Boolean).length, 2) / 10;
+      if (score > bestScore) [best, bestScore] = [candidate, score];
+    }
+    return best;
+  }
+
+  /** Refuses a header with a missing, repeated or unexpected column. `where` is its file and line. */
+  bind(cells: readonly string[], where: string): Binding {
+    const { columns, extra_columns } = this.layout;
+    const fields = columns.map(() => -1);
+    const [unnamed, unexpected]: [number[], string[]] = [[], []];
+    for (const [field, cell] of cells.entries()) {
+      const column = this.columnOf(cell);
+      if (column === undefined) {
+        if (extra_columns === "drop") continue;
+        if (cell.trim() === "") unnamed.push(field);
+        else unexpected.push(cell);
+      } else if (fields[column] === -1) {
+        fields[column] = field;
+      } else {
+        throw new RefusedError(
+          `${where}: the column "${cell.trim()}" is repeated, at positions ${(fields[column] ?? 0) + 1} and ${field + 1}. ` +
+            "Remove or rename one of them.",
+        );
+      }
+    }
+    const missing = columns
+      .filter((column, index) => fields[index] === -1 && !column.optional)
+      .map(({ name }) => name);
+    if (fields.every((field) => field === -1)) {
+      throw new RefusedError(
+        `${where}: no row names the contract's columns (${quotedList(columns.map(({ name }) => name))} are missing). ` +
+          'Check the file; if it has no header, set "header: false" under "read".',
+      );
+    }
+    const problems = [
+      missing.length > 0 &&
+        `missing column ${quotedList(missing)}: give its name in the file with "header", or mark it "optional"`,
+      unexpected.length > 0 && unexpectedColumns(unexpected),
+    ].filter(Boolean);
+    if (problems.length > 0) throw new RefusedError(`${where}: ${problems.join("; ")}.`);
+    return { width: cells.length, fields, unnamed };
+  }
+
+  /** For a file with no header, whose rows have `width` fields. Optional columns may be absent from the end. */
+  bindByPosition(width: number, where: string): Binding {
+    const { columns, extra_columns } = this.layout;
+    const least = columns.findLastIndex((column) => !column.optional) + 1;
+    if (width < least || (width > columns.length && extra_columns === "refuse")) {
+      throw new RefusedError(
+        `${where}: its rows have ${width} fields, and the contract has ${columns.length} columns. ` +
+          'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
+      );
+    }
+    return { width, fields: columns.map((_, index) => (index < width ? index : -1)), unnamed: [] };
+  }
+}
+
+export function unexpectedColumns(names: readonly string[]): string {
+  return `unexpected column ${quotedList(names)}: add it to the contract, or set "extra_columns: drop"`;
+}
+
+/** Whether a row's first text marks it as one that `skip_rows` leaves out. */
+export function skipTest({ read }: Layout): ((firstText: string) => boolean) | undefined {
+  const labels = new Set(read.skip_rows?.map(fold));
+  return labels.size === 0 ? undefined : (text) => labels.has(fold(text).replace(/ ?:$/, ""));
+}

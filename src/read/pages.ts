@@ -1,0 +1,120 @@
+import { varint, zigzag } from "./thrift.js";
+
+/** A row group's columns while they fill, each already in Parquet's encoding. */
+
+/** Cells are copied eight bytes at a time, so every buffer on either side has this much room to spare. */
+export const SLACK = 16;
+
+/** Rows as a parser found them: cell `c` of row `r` lies between the two offsets at `2 * (r * width + c)`. */
+export interface CellBlock {
+  bytes: Buffer;
+  bounds: Int32Array;
+  width: number;
+  rows: number;
+  lines: Int32Array;
+}
+
+export class TextPage {
+  private data: Buffer = Buffer.allocUnsafeSlow(1 << 12);
+  private length = 0;
+  /** One bit for each row, set where the cell has text. */
+  private present: Uint8Array = new Uint8Array(1 << 9);
+
+  get bytes(): number {
+    return this.length;
+  }
+
+  /** Appends one field of every row of a block, as the rows from `firstRow` on. */
+  addField({ bytes, bounds, width, rows }: CellBlock, field: number, firstRow: number): void {
+    this.reserveRows(firstRow + rows);
+    const source = new DataView(bytes.buffer, bytes.byteOffset);
+    const { present } = this;
+    let target = new DataView(this.data.buffer);
+    let room = this.data.length - SLACK;
+    let at = this.length;
+    for (let row = firstRow, index = 2 * field; row < firstRow + rows; row++, index += 2 * width) {
+      const start = bounds[index] as number;
+      const size = (bounds[index + 1] as number) - start;
+      if (size === 0) continue;
+      if (at + size > room) {
+        this.reserveBytes(at, size);
+        target = new DataView(this.data.buffer);
+        room = this.data.length - SLACK;
+      }
+      present[row >> 3] = (present[row >> 3] as number) | (1 << (row & 7));
+      target.setInt32(at, size, true);
+      at += 4;
+      for (let done = 0; done < size; done += 8) {
+        target.setInt32(at + done, source.getInt32(start + done, true), true);
+        target.setInt32(at + done + 4, source.getInt32(start + done + 4, true), true);
+      }
+      at += size;
+    }
+    this.length = at;
+  }
+
+  addText(text: string, row: number): void {
+    if (text === "") return;
+    this.reserveRows(row + 1);
+    this.reserveBytes(this.length, Buffer.byteLength(text));
+    const size = this.data.write(text, this.length + 4);
+    this.length = this.data.writeInt32LE(size, this.length) + size;
+    this.present[row >> 3] = (this.present[row >> 3] as number) | (1 << (row & 7));
+  }
+
+  /** The page: definition levels as one bit-packed run, then plain values. Valid until `clear`. */
+  encode(rows: number): Uint8Array[] {
+    this.reserveRows(rows);
+    const levels = this.present.subarray(0, Math.ceil(rows / 8));
+    const full = levels.every((byte, index) => byte === (index < rows >> 3 ? 0xff : (1 << (rows & 7)) - 1));
+    const run = full
+      ? [Buffer.from([...varint(rows * 2), 1])]
+      : [Buffer.from(varint(levels.length * 2 + 1)), levels];
+    const size = Buffer.alloc(4);
+    size.writeInt32LE(run.reduce((sum, part) => sum + part.length, 0));
+    return [size, ...run, this.data.subarray(0, this.length)];
+  }
+
+  clear(): void {
+    this.length = 0;
+    this.present.fill(0);
+  }
+
+  private reserveBytes(used: number, more: number): void {
+    if (used + more + SLACK <= this.data.length) return;
+    const larger = Buffer.allocUnsafeSlow(2 * (used + more + SLACK));
+    this.data.copy(larger, 0, 0, used);
+    this.data = larger;
+  }
+
+  private reserveRows(rows: number): void {
+    if (rows <= 8 * this.present.length) return;
+    const larger = new Uint8Array(rows >> 2);
+    larger.set(this.present);
+    this.present = larger;
+  }
+}
+
+const DELTA_BLOCK = 128;
+
+/** Parquet's delta encoding, in which counters such as line numbers take almost no room. */
+export function encodeDeltas(values: Int32Array): Uint8Array {
+  const bytes = zigzag(values[0] ?? 0, varint(values.length, varint(1, varint(DELTA_BLOCK))));
+  for (let start = 1; start < values.length; start += DELTA_BLOCK) {
+    const end = Math.min(start + DELTA_BLOCK, values.length);
+    const deltaAt = (index: number): number => (values[index] as number) - (values[index - 1] as number);
+    let [least, most] = [deltaAt(start), deltaAt(start)];
+    for (let index = start + 1; index < end; index++) {
+      const delta = deltaAt(index);
+      if (delta < least) least = delta;
+      if (delta > most) most = delta;
+    }
+    const width = most === least ? 0 : most - least < 256 ? 1 : 4;
+    zigzag(least, bytes).push(8 * width);
+    for (let index = start; width > 0 && index < start + DELTA_BLOCK; index++) {
+      const above = index < end ? deltaAt(index) - least : 0;
+      for (let byte = 0; byte < width; byte++) bytes.push((above >>> (8 * byte)) & 0xff);
+    }
+  }
+  return Uint8Array.from(bytes);
+}

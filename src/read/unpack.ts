@@ -1,0 +1,106 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { open, stat } from "node:fs/promises";
+import { pipeline } from "node:stream";
+import { pipeline as pipe } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import type { Scratch } from "../engine/scratch.js";
+import { messageOf, RefusedError } from "../errors.js";
+
+/** One input with its wrapping taken off. */
+export interface Content {
+  name: string;
+  /** Unknown for gzip until it is read. */
+  size?: number;
+  chunks(): AsyncIterable<Buffer>;
+  /** A format that must be read from a file, and that file. Text is streamed instead. */
+  stored?: { format: "parquet" | "xlsx"; path: string };
+}
+
+const CHUNK_BYTES = 1 << 20;
+const MAX_NESTING = 3;
+const MAX_WORKBOOK_BYTES = 500e6;
+
+const SIGNATURES = {
+  gzip: /^1f8b/,
+  zip: /^504b0(304|506)/,
+  parquet: /^5041523115|^50415231$/,
+  xls: /^d0cf11e0/,
+};
+
+function kindOf(head: Buffer): keyof typeof SIGNATURES | undefined {
+  const hex = head.toString("hex", 0, 5);
+  return (Object.keys(SIGNATURES) as (keyof typeof SIGNATURES)[]).find((kind) => SIGNATURES[kind].test(hex));
+}
+
+/** What a file holds: itself, or the files zipped or gzipped in it. Formats are told by content, never by name. */
+export async function* unpack(
+  path: string,
+  name: string,
+  scratch: Scratch,
+  depth = 0,
+): AsyncGenerator<Content> {
+  if (depth > MAX_NESTING)
+    throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`);
+  const handle = await open(path);
+  const { buffer } = await handle.read(Buffer.alloc(5), 0, 5, 0).finally(() => handle.close());
+  const kind = kindOf(buffer);
+  const file: Content = {
+    name,
+    size: (await stat(path)).size,
+    chunks: () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
+  };
+  if (kind === undefined) return yield file;
+  if (kind === "parquet") return yield { ...file, stored: { format: kind, path } };
+  if (kind === "xls")
+    throw new RefusedError(
+      `${name}: this is an old or encrypted Excel file. Save it as .xlsx or CSV, with no password.`,
+    );
+
+  const members =
+    kind === "gzip" ? [{ name, chunks: () => gunzip(path, name) }] : await zipContents(path, name);
+  if (members === "xlsx") return yield { ...file, stored: { format: "xlsx", path } };
+  for (const member of members) {
+    if (!(await needsFile(member))) {
+      yield member;
+      continue;
+    }
+    const inner = scratch.path("unpacked");
+    await pipe(member.chunks(), createWriteStream(inner));
+    yield* unpack(inner, member.name, scratch, depth + 1);
+  }
+}
+
+async function zipContents(path: string, name: string): Promise<Content[] | "xlsx"> {
+  const { zipMembers } = await import("./zip.js");
+  const members = await zipMembers(path, name);
+  if (members.length === 0)
+    throw new RefusedError(`${name}: the zip holds no file. Check the export that made it.`);
+  if (!members.some((member) => member.name === "[Content_Types].xml")) {
+    return members.map((member) => ({ ...member, name: `${name}/${member.name}` }));
+  }
+  if (members.reduce((sum, member) => sum + member.size, 0) > MAX_WORKBOOK_BYTES) {
+    throw new RefusedError(
+      `${name}: the workbook unpacks to more than 500 MB, and is read in memory. Save the sheet as CSV.`,
+    );
+  }
+  return "xlsx";
+}
+
+async function needsFile(content: Content): Promise<boolean> {
+  for await (const head of content.chunks()) return kindOf(head) !== undefined;
+  return false;
+}
+
+async function* gunzip(path: string, name: string): AsyncGenerator<Buffer> {
+  try {
+    yield* pipeline(
+      createReadStream(path, { highWaterMark: CHUNK_BYTES }),
+      createGunzip({ chunkSize: CHUNK_BYTES }),
+      () => {},
+    );
+  } catch (error) {
+    throw new RefusedError(
+      `${name}: the gzip is cut short or damaged (${messageOf(error)}). Get the file again.`,
+    );
+  }
+}

@@ -1,0 +1,60 @@
+import { SLACK } from "./pages.js";
+
+export const MAX_RECORD_BYTES: number = 64 << 20;
+const BLOCK_BYTES = 1 << 20;
+
+/** A sliding view on a stream of text, so that a parser always sees whole records in one buffer. */
+export class TextWindow {
+  /** Whether the stream has ended, so that `bytes` is all that is left. */
+  isLast = false;
+  private buffer: Buffer = Buffer.allocUnsafeSlow(SLACK);
+  private length = 0;
+
+  constructor(private readonly chunks: AsyncIterator<Uint8Array>) {}
+
+  get bytes(): Buffer {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  /** Drops what the parser has used and reads on; further when it used nothing, to keep long records linear. */
+  async advance(used: number): Promise<void> {
+    this.buffer.copyWithin(0, used, this.length);
+    this.length -= used;
+    const wanted = Math.max(BLOCK_BYTES, 2 * this.length);
+    while (!this.isLast && this.length < wanted) {
+      const { done, value } = await this.chunks.next();
+      if (done) this.isLast = true;
+      else this.append(value);
+    }
+  }
+
+  append(chunk: Uint8Array): void {
+    const needed = this.length + chunk.length + SLACK;
+    if (needed > this.buffer.length) {
+      const larger = Buffer.allocUnsafeSlow(2 * needed);
+      this.buffer.copy(larger, 0, 0, this.length);
+      this.buffer = larger;
+    }
+    this.buffer.set(chunk, this.length);
+    this.length += chunk.length;
+  }
+}
+
+/** Counts a byte, four at a time. It shares nothing with the parsers, whose line numbers it checks. */
+export function countByte(bytes: Uint8Array, byte: number): number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const pattern = Math.imul(byte, 0x01010101);
+  let count = 0;
+  let at = 0;
+  while (at + 4 <= bytes.length) {
+    // Each byte of `lanes` counts the matches in its place, and is emptied before it can overflow.
+    let lanes = 0;
+    for (const stop = Math.min(bytes.length - 3, at + 4 * 63); at < stop; at += 4) {
+      const word = view.getInt32(at, true) ^ pattern;
+      lanes += (~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080) >>> 7;
+    }
+    count += Math.imul(lanes, 0x01010101) >>> 24;
+  }
+  for (; at < bytes.length; at++) if (bytes[at] === byte) count++;
+  return count;
+}

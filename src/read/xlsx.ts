@@ -1,0 +1,104 @@
+import readWorkbook from "read-excel-file/node";
+import { messageOf, RefusedError } from "../errors.js";
+import { isNumeric, isTemporal } from "../sql/column-type.js";
+import { fold, quotedList } from "../text.js";
+import { HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
+import { nativeNumber } from "./native.js";
+import type { Sink } from "./sink.js";
+
+type Cell = string | boolean | Date | { digits: string } | null;
+
+export interface Sheet {
+  sheet: string;
+  data: Cell[][];
+}
+
+export async function readSheets(path: string, name: string): Promise<Sheet[]> {
+  const sheets = await readWorkbook(path, { trim: false, parseNumber: (digits) => ({ digits }) }).catch(
+    (error) => {
+      throw new RefusedError(
+        `${name}: the workbook cannot be read: ${messageOf(error)}. Save it again as .xlsx or CSV.`,
+      );
+    },
+  );
+  return sheets as unknown as Sheet[];
+}
+
+/** Reads the named sheet, or else the first that has the contract's header. A row's number is its line. */
+export async function readXlsx(path: string, sink: Sink): Promise<void> {
+  const { name, layout, tally } = sink;
+  const { skip = 0, header = true } = layout.read;
+  const matcher = new HeaderMatcher(layout);
+  const sheets = chosenSheets(await readSheets(path, name), sink);
+  const found = matcher.pick(
+    sheets.flatMap(({ data }) =>
+      data
+        .slice(skip, skip + MAX_TITLE_ROWS)
+        .map((row, index) => ({ cells: row.map(cellText), data, line: skip + index + 1 })),
+    ),
+  );
+  if (!found) throw new RefusedError(`${name}: the workbook is empty. Check the export that made it.`);
+  const data = header ? found.data : (sheets[0]?.data ?? []);
+  const binding = header
+    ? matcher.bind(found.cells, `${name}:${found.line}`)
+    : matcher.bindByPosition(data[0]?.length ?? 0, name);
+  const first = header ? found.line : skip;
+  tally.skipped += skip;
+  tally.title += header ? found.line - skip - 1 : 0;
+  const isSkipped = skipTest(layout);
+
+  for (let index = first; index < data.length; index++) {
+    const row = data[index] ?? [];
+    const texts = row.map(cellText);
+    const firstText = texts.find((text) => text.trim() !== "");
+    const stray = binding.unnamed.find((field) => texts[field]);
+    if (firstText === undefined) tally.blank++;
+    else if (isSkipped?.(firstText)) tally.skipped++;
+    else if (stray === undefined)
+      sink.addRow(
+        binding.fields.map((field, column) => cellFor(row[field] ?? null, column, sink)),
+        index + 1,
+      );
+    else
+      sink.addBroken(
+        Buffer.from(JSON.stringify(texts)),
+        index + 1,
+        "field_count",
+        `has a value in field ${stray + 1}, which has no header`,
+      );
+    if (index % 10_000 === 0) await sink.drain();
+  }
+}
+
+function chosenSheets(sheets: Sheet[], { name, layout }: Sink): Sheet[] {
+  const wanted = layout.read.sheet;
+  if (wanted === undefined) return sheets;
+  const sheet =
+    sheets.find((each) => fold(each.sheet) === fold(String(wanted))) ?? sheets[Number(wanted) - 1];
+  if (sheet) return [sheet];
+  throw new RefusedError(
+    `${name}: there is no sheet "${wanted}". Set "sheet" to one of ${quotedList(sheets.map((each) => each.sheet))}.`,
+  );
+}
+
+function cellFor(cell: Cell, column: number, sink: Sink): string {
+  const type = sink.layout.columns[column]?.type ?? "text";
+  if (cell instanceof Date && isTemporal(type)) sink.native.add(column);
+  const isNumber = typeof cell === "object" && cell !== null && "digits" in cell;
+  return isNumber && isNumeric(type) ? nativeNumber(cellText(cell), column, sink) : cellText(cell);
+}
+
+export function cellText(cell: Cell): string {
+  if (cell === null || typeof cell !== "object") return String(cell ?? "");
+  if (cell instanceof Date) {
+    if (Number.isNaN(cell.getTime())) return "#DATE!";
+    // A time is stored as a fraction of a day, which can come back a millisecond short.
+    const rounded = new Date(Math.round(cell.getTime() / 10) * 10);
+    return rounded
+      .toISOString()
+      .replace(/(?:(?:T00:00:00)?\.000)?Z$/, "")
+      .replace("T", " ");
+  }
+  // A spreadsheet keeps 15 digits; the file has two more, of binary noise.
+  return /^-?\d+$/.test(cell.digits) ? cell.digits : String(Number(Number(cell.digits).toPrecision(15)));
+}
