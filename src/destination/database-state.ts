@@ -1,0 +1,139 @@
+import { type Engine, select, selectValue } from "../engine/engine.js";
+import { sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
+import {
+  type Catalog,
+  type HistoryEntry,
+  manifestOf,
+  type PartKey,
+  parseCatalog,
+  rowsOf,
+  STATE_SCHEMA,
+} from "./catalog.js";
+import type { HistoryFilter, Write } from "./store.js";
+
+const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
+const HISTORY: TableName = { schema: STATE_SCHEMA, name: "history" };
+
+/** The catalog, manifest and history of a database, kept in its own tables and changed in the data's transaction. */
+export class DatabaseState {
+  constructor(
+    private readonly engine: Engine,
+    private readonly label: string,
+    private readonly place: { database: string; defaultSchema: string },
+  ) {}
+
+  schemaOf(table: TableName): string {
+    return table.schema ?? this.place.defaultSchema;
+  }
+
+  nameOf(table: TableName): Sql {
+    return id(this.place.database, this.schemaOf(table), table.name);
+  }
+
+  /** Which of these tables exist. */
+  async existing<T extends TableName>(tables: readonly T[]): Promise<T[]> {
+    const found = await select<{ table_schema: string; table_name: string }>(
+      this.engine,
+      sql`select table_schema, table_name from information_schema.tables
+          where table_catalog = ${this.place.database} and table_name in (${["", ...tables.map(({ name }) => name)]})`,
+    );
+    return tables.filter((table) =>
+      found.some((row) => row.table_schema === this.schemaOf(table) && row.table_name === table.name),
+    );
+  }
+
+  async exists(table: TableName): Promise<boolean> {
+    return (await this.existing([table])).length > 0;
+  }
+
+  /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */
+  async ensureSchema(table: TableName): Promise<void> {
+    const { rows } = await this.engine.query(
+      sql`select 1 from information_schema.schemata where catalog_name = ${this.place.database} and schema_name = ${this.schemaOf(table)}`,
+    );
+    if (rows.length === 0)
+      await this.engine.query(sql`create schema if not exists ${id(this.schemaOf(table))}`);
+  }
+
+  async loadCatalog(): Promise<Catalog> {
+    const json = (await this.exists(STATE))
+      ? await selectValue<string | null>(
+          this.engine,
+          sql`select value from ${this.nameOf(STATE)} where name = 'catalog'`,
+        )
+      : null;
+    const catalog = parseCatalog(json ?? undefined, this.label);
+    const tables = await this.existing(catalog.tables);
+    const checks = tables.map(
+      (table, index) => sql`select ${index} where not exists (select 1 from ${this.nameOf(table)})`,
+    );
+    const empty = tables.length > 0 ? (await this.engine.query(unionAll(checks))).rows.flat() : [];
+    // A table that its user emptied is still crivo's, but no longer holds what was loaded.
+    return {
+      ...catalog,
+      tables: tables.map((table, index) =>
+        empty.includes(index) && rowsOf(table) > 0 ? { ...table, parts: [] } : table,
+      ),
+    };
+  }
+
+  async history({ table, status, limit }: HistoryFilter): Promise<HistoryEntry[]> {
+    if (!(await this.exists(HISTORY))) return [];
+    const conditions = Object.entries({ table_name: table, status }).flatMap(([column, value]) =>
+      value ? sql`${id(column)} = ${value}` : [],
+    );
+    const rows = await select<Record<"run" | "table_name" | "status" | "finished_at" | "detail", string>>(
+      this.engine,
+      sql`select * from ${this.nameOf(HISTORY)} where ${allOf(conditions)} order by run desc, table_name desc limit ${limit}`,
+    );
+    return rows.map((row) => ({
+      run: row.run,
+      table: row.table_name,
+      status: row.status,
+      finishedAt: new Date(`${row.finished_at.replace(" ", "T")}:00`).toISOString(),
+      detail: JSON.parse(row.detail),
+    }));
+  }
+
+  async save(catalog: Catalog, entries: readonly HistoryEntry[]): Promise<void> {
+    const [state, history] = [this.nameOf(STATE), this.nameOf(HISTORY)];
+    if ((await this.existing([STATE, HISTORY])).length < 2) {
+      await this.ensureSchema(STATE);
+      await this.engine.query(sql`create table if not exists ${state} (name varchar, value varchar);
+        create table if not exists ${history}
+          (run varchar, table_name varchar, status varchar, finished_at timestamp with time zone, detail varchar)`);
+    }
+    const changedData = catalog.tables.some(
+      (table) => table.role === "data" && table.revision === entries[0]?.run,
+    );
+    const documents = Object.entries({ catalog, ...(changedData && { manifest: manifestOf(catalog) }) });
+    const statements = [
+      sql`delete from ${state} where name in (${documents.map(([name]) => name)})`,
+      sql`insert into ${state} values ${documents.map(([name, value]) => sql`(${name}, ${JSON.stringify(value)})`)}`,
+      ...entries.map(
+        ({ run, table, status, finishedAt, detail }) =>
+          sql`insert into ${history} values (${run}, ${table}, ${status}, ${finishedAt}, ${JSON.stringify(detail)})`,
+      ),
+    ];
+    await this.engine.query(join(statements, ";\n"));
+  }
+
+  /** Statements that ready a table which stays for new rows: new columns in, replaced rows out. */
+  makeRoom({ table, kept, columns, cleared, part }: Write): Sql[] {
+    const added = columns
+      .slice(kept?.columns.length)
+      .map((column) => sql`alter table ${this.nameOf(table)} add column ${definitions([column])}`);
+    return cleared.length > 0
+      ? [...added, sql`delete from ${this.nameOf(table)} where ${within(part)}`]
+      : added;
+  }
+}
+
+export function definitions(columns: readonly TypedColumn[]): Sql {
+  return sql`${columns.map(({ name, type }) => sql`${id(name)} ${sqlType(type)}`)}`;
+}
+
+export function within(key: PartKey): Sql {
+  return allOf(Object.entries(key).map(([column, value]) => sql`${id(column)} = ${value}`));
+}

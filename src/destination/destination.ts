@@ -1,0 +1,197 @@
+import { randomBytes } from "node:crypto";
+import type { Engine } from "../engine/engine.js";
+import type { Workspace } from "../engine/workspace.js";
+import { RefusedError, UsageError } from "../errors.js";
+import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { type Sql, sql } from "../sql/sql.js";
+import { withoutSecrets } from "../text.js";
+import {
+  type Catalog,
+  type FileFormat,
+  type HistoryEntry,
+  isSameTable,
+  isWhole,
+  isWithin,
+  type PartKey,
+  type Provenance,
+  type StoredTable,
+} from "./catalog.js";
+import type { Change, HistoryFilter, Rows, Store, Write } from "./store.js";
+
+export interface DestinationOptions {
+  /** "read" takes no lock and changes nothing. */
+  access: "read" | "write";
+  /** For a folder. Default: the format that the table has, or else Parquet. */
+  format?: FileFormat;
+  /** Allows replacing a file or table that crivo did not make. */
+  force?: boolean;
+}
+
+export async function withDestination<T>(
+  address: string,
+  options: DestinationOptions,
+  workspace: Workspace,
+  work: (destination: Destination) => Promise<T>,
+): Promise<T> {
+  const store = await openStore(address, options, workspace);
+  try {
+    return await work(new Destination(withoutSecrets(address), store, await store.loadCatalog(), options));
+  } finally {
+    await store.close();
+  }
+}
+
+async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
+  const kind = /^postgres(ql)?:\/\//i.test(address)
+    ? "postgres"
+    : /\.(duckdb|ddb)$/i.test(address)
+      ? "duckdb"
+      : "folder";
+  if (kind === "folder" && (address.trim() === "" || /^[a-z][\w+.-]*:\/\//i.test(address))) {
+    throw new UsageError(
+      `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file or a postgres:// URL.`,
+    );
+  }
+  if (options.format !== undefined && (kind !== "folder" || !["parquet", "csv"].includes(options.format))) {
+    throw new UsageError("--format is parquet or csv, and applies only to a folder.");
+  }
+  if (kind === "postgres")
+    return (await import("./postgres.js")).PostgresStore.open(address, options, workspace);
+  if (kind === "duckdb") return (await import("./duckdb.js")).DuckDbStore.open(address, options, workspace);
+  return (await import("./folder.js")).FolderStore.open(address, options, workspace);
+}
+
+/** Stages any number of tables and commits them at once. It sees its own staged rows; others do not. */
+export class Destination {
+  /** Names this run, and sorts in time. */
+  readonly run: string =
+    `${new Date().toISOString().replace(/[-:.]/g, "")}-${randomBytes(3).toString("hex")}`;
+  private catalog: Catalog;
+
+  constructor(
+    /** The address without its password. */
+    readonly label: string,
+    private readonly store: Store,
+    private committed: Catalog,
+    readonly options: DestinationOptions,
+  ) {
+    this.catalog = committed;
+  }
+
+  get tables(): readonly StoredTable[] {
+    return this.catalog.tables;
+  }
+
+  table(name: TableName): StoredTable | undefined {
+    return this.tables.find((table) => isSameTable(table, name));
+  }
+
+  /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
+  read(table: TableName, columns?: TypedColumn[]): Promise<Sql | undefined> {
+    return this.store.read(table, this.table(table), columns);
+  }
+
+  history<Detail>(filter: HistoryFilter): Promise<HistoryEntry<Detail>[]> {
+    return this.store.history(filter) as Promise<HistoryEntry<Detail>[]>;
+  }
+
+  engine(): Promise<Engine> {
+    return this.store.engine(this.catalog);
+  }
+
+  locate(name: TableName): string | undefined {
+    const table = this.table(name);
+    return table && this.store.locate(table);
+  }
+
+  /** Refuses a change that could not be staged, before any work is spent on its rows. */
+  async plan(change: Change): Promise<Write> {
+    const { part = {}, table } = change;
+    const previous = this.table(table);
+    // A copy, so that a store may note changes to the parts and a rollback still find the old ones.
+    const kept =
+      change.replaces === "table"
+        ? undefined
+        : previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
+    const goes = (kept ?? previous)?.parts.filter(
+      (each) => !kept || (change.replaces === "part" && isWithin(each, part)),
+    );
+    const columns = kept ? widenedColumns(kept, change) : change.columns;
+    const write = { ...change, part, columns, previous, kept, cleared: goes ?? [] };
+    if (!this.options.force && (await this.store.isOccupied(write))) {
+      throw new UsageError(
+        `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,
+      );
+    }
+    return write;
+  }
+
+  /** Returns the number of rows written. */
+  async stage(change: Change, rows: Rows): Promise<number> {
+    const write = await this.plan(change);
+    const ordered = {
+      ...rows,
+      select: sql`select ${columnNames(write.columns)} from (${rows.select}) as staged`,
+    };
+    const { format, ...written } = await this.store.write(write, ordered);
+    const others = write.kept?.parts.filter((part) => !write.cleared.includes(part)) ?? [];
+    const grown = others.find((part) => isWithin(part, write.part));
+    const part = { ...grown, ...written, key: write.part, rows: written.rows + (grown?.rows ?? 0) };
+    const stored: StoredTable = {
+      schema: change.table.schema,
+      name: change.table.name,
+      role: change.role,
+      columns: write.columns,
+      format,
+      revision: this.run,
+      parts: grown ? others.map((each) => (each === grown ? part : each)) : [...others, part],
+    };
+    const tables = write.previous
+      ? this.tables.map((table) => (table === write.previous ? stored : table))
+      : [...this.tables, stored];
+    this.catalog = { ...this.catalog, tables };
+    return written.rows;
+  }
+
+  /** Records where the rows of a part that was just staged came from. */
+  describe(table: TableName, key: PartKey, provenance: Provenance): void {
+    const part = this.table(table)?.parts.find((each) => isWithin(each, key));
+    if (part) part.provenance = provenance;
+  }
+
+  /** Publishes all that is staged, with an entry in the history for each table. */
+  async commit(entries: Pick<HistoryEntry, "table" | "status" | "detail">[]): Promise<void> {
+    const finishedAt = new Date().toISOString();
+    await this.store.commit(
+      this.catalog,
+      entries.map((entry) => ({ run: this.run, finishedAt, ...entry })),
+    );
+    this.committed = this.catalog;
+  }
+
+  /** Gives up all that is staged. More may be staged afterwards. */
+  async rollback(): Promise<void> {
+    await this.store.rollback();
+    this.catalog = this.committed;
+  }
+}
+
+/** A table that keeps its rows may gain columns, at the end, and change in no other way. */
+function widenedColumns(kept: StoredTable, { columns, part = {} }: Change): TypedColumn[] {
+  const refuse = (cause: string): RefusedError =>
+    new RefusedError(
+      `${displayName(kept)} cannot take these rows: ${cause}. Undo that in the contract, give the contract a new name, ` +
+        "or drop the table and load all its files again.",
+    );
+  if (kept.parts.some((each) => isWhole(each.key) !== isWhole(part)))
+    throw refuse("it was loaded under another mode");
+  for (const { name, type } of kept.columns) {
+    const now = columns.find((column) => column.name === name);
+    if (!now) throw refuse(`its column "${name}" is gone`);
+    if (now.type !== type) throw refuse(`its column "${name}" is ${type}, not ${now.type}`);
+  }
+  return [
+    ...kept.columns,
+    ...columns.filter(({ name }) => !kept.columns.some((column) => column.name === name)),
+  ];
+}

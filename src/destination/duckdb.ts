@@ -1,0 +1,139 @@
+import { mkdir, rm, stat } from "node:fs/promises";
+import { dirname, parse, resolve } from "node:path";
+import type { Engine } from "../engine/engine.js";
+import type { Workspace } from "../engine/workspace.js";
+import { ifMissing, messageOf, UsageError } from "../errors.js";
+import { columnNames, displayName, type TableName } from "../sql/column-type.js";
+import { id, join, type Sql, sql } from "../sql/sql.js";
+import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
+import { DatabaseState, definitions } from "./database-state.js";
+import type { DestinationOptions } from "./destination.js";
+import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
+
+/** DuckDB's lock on a file holds against other processes only, so runs within this one take turns. */
+const turns = new Map<string, Promise<void>>();
+
+async function takeTurn(path: string): Promise<() => void> {
+  while (turns.has(path)) await turns.get(path);
+  let done: () => void;
+  turns.set(path, new Promise((resolve) => (done = resolve)));
+  return () => {
+    turns.delete(path);
+    done();
+  };
+}
+
+/** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
+export class DuckDbStore implements Store {
+  private readonly state: DatabaseState;
+
+  private constructor(
+    private readonly address: string,
+    private readonly database: string,
+    private readonly workspace: Workspace,
+    private isNew: boolean,
+    private readonly endTurn: () => void,
+  ) {
+    this.state = new DatabaseState(workspace.duckdb, address, { database, defaultSchema: "main" });
+  }
+
+  static async open(
+    address: string,
+    { access }: DestinationOptions,
+    workspace: Workspace,
+  ): Promise<DuckDbStore> {
+    const { duckdb } = workspace;
+    const path = resolve(address);
+    const endTurn = await takeTurn(path);
+    try {
+      const isNew = (await stat(path).catch(ifMissing)) === undefined;
+      if (isNew && access === "read") throw new Error("there is no such file. Check the path");
+      await mkdir(dirname(path), { recursive: true });
+      // The older storage format lets DuckDB 1.2 and later open the file.
+      const mode = access === "read" ? sql`, read_only` : isNew ? sql`, storage_version 'v1.2.0'` : sql``;
+      const attach = (name: string): Sql => sql`attach ${path} as ${id(name)} (type duckdb${mode})`;
+      // Views in the file name their database by the file's name, but a schema of that name would be ambiguous.
+      let database = parse(path).name.replace(/^(memory|system|temp|main|quarantine)$/i, "$1_db");
+      await duckdb.query(attach(database));
+      const clash = await duckdb.query(
+        sql`from duckdb_schemas() where lower(schema_name) = lower(${database})`,
+      );
+      if (clash.rows.length > 0) {
+        await duckdb.query(sql`detach ${id(database)}; ${attach(`${database}_db`)}`);
+        database += "_db";
+      }
+      await duckdb.query(sql`use ${id(database)}; begin`);
+      return new DuckDbStore(address, database, workspace, isNew, endTurn);
+    } catch (error) {
+      endTurn();
+      workspace.options.signal?.throwIfAborted();
+      throw new UsageError(`Cannot open ${address}: ${messageOf(error)}`);
+    }
+  }
+
+  loadCatalog(): Promise<Catalog> {
+    return this.state.loadCatalog();
+  }
+
+  async isOccupied({ table, previous }: Write): Promise<boolean> {
+    return !previous && (await this.kindOf(table)) !== undefined;
+  }
+
+  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
+    const name = this.state.nameOf(write.table);
+    const statements = write.kept
+      ? this.state.makeRoom(write)
+      : [
+          sql`create schema if not exists ${id(this.database, this.state.schemaOf(write.table))}`,
+          (await this.kindOf(write.table)) === "VIEW"
+            ? sql`drop view ${name}`
+            : sql`drop table if exists ${name}`,
+          sql`create table ${name} (${definitions(write.columns)})`,
+        ];
+    const insert = sql`${withClause(rows)}insert into ${name} (${columnNames(write.columns)}) ${rows.select}`;
+    return { rows: (await this.workspace.duckdb.query(join([...statements, insert], ";\n"))).changed };
+  }
+
+  async read(table: TableName): Promise<Sql | undefined> {
+    return (await this.kindOf(table)) && sql`select * from ${this.state.nameOf(table)}`;
+  }
+
+  history(filter: HistoryFilter): Promise<HistoryEntry[]> {
+    return this.state.history(filter);
+  }
+
+  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
+    await this.state.save(catalog, entries);
+    this.isNew = false;
+    await this.workspace.duckdb.query(sql`commit; begin`);
+  }
+
+  async rollback(): Promise<void> {
+    await this.workspace.duckdb.query(sql`rollback; begin`);
+  }
+
+  async engine(): Promise<Engine> {
+    return this.workspace.duckdb;
+  }
+
+  locate(table: StoredTable): string {
+    return `${displayName(table)} in ${this.address}`;
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.workspace.duckdb.cleanUp(sql`rollback`, sql`use memory`, sql`detach ${id(this.database)}`);
+      if (this.isNew) await rm(this.address, { force: true });
+    } finally {
+      this.endTurn();
+    }
+  }
+
+  /** DuckDB's names know no letter case. */
+  private async kindOf(table: TableName): Promise<"VIEW" | "BASE TABLE" | undefined> {
+    const { rows } = await this.workspace.duckdb.query(sql`select table_type from information_schema.tables
+      where table_catalog = ${this.database} and lower(table_schema) = lower(${this.state.schemaOf(table)})
+        and lower(table_name) = lower(${table.name})`);
+    return rows[0]?.[0] as "VIEW" | "BASE TABLE" | undefined;
+  }
+}

@@ -1,0 +1,217 @@
+import { createHash } from "node:crypto";
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import type { Engine } from "../engine/engine.js";
+import type { Workspace } from "../engine/workspace.js";
+import { ifMissing, messageOf, UsageError } from "../errors.js";
+import { displayName, noRows, type TableName } from "../sql/column-type.js";
+import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
+import { id, join as joinSql, type Sql, sql, unionAll } from "../sql/sql.js";
+import {
+  type Catalog,
+  type FileFormat,
+  type HistoryEntry,
+  isWhole,
+  isWithin,
+  manifestOf,
+  type Part,
+  type PartKey,
+  parseCatalog,
+  STATE_SCHEMA,
+  type StoredTable,
+} from "./catalog.js";
+import type { DestinationOptions } from "./destination.js";
+import { FolderJournal } from "./folder-journal.js";
+import type { HistoryFilter, Rows, Store, Write } from "./store.js";
+import { readFilesQuery, writeFileStatement } from "./table-files.js";
+
+const MANIFEST = "manifest.json";
+const CATALOG = `${STATE_SCHEMA}/catalog.json`;
+const HISTORY = `${STATE_SCHEMA}/history`;
+
+/** Tables as Parquet or CSV files. */
+export class FolderStore implements Store {
+  private constructor(
+    private readonly address: string,
+    private readonly journal: FolderJournal,
+    private readonly format: FileFormat | undefined,
+    private readonly workspace: Workspace,
+  ) {}
+
+  static async open(
+    address: string,
+    options: DestinationOptions,
+    workspace: Workspace,
+  ): Promise<FolderStore> {
+    const journal = new FolderJournal(resolve(address));
+    try {
+      if (options.access === "read") await readdir(address);
+      if (options.access === "write" || (await journal.hasUnfinishedCommit()))
+        await journal.acquire(workspace.options);
+      if (options.access === "read") await journal.release();
+    } catch (error) {
+      workspace.options.signal?.throwIfAborted();
+      throw new UsageError(
+        `Cannot ${options.access} the folder ${address}: ${messageOf(error)}. Check the path and its permissions.`,
+      );
+    }
+    const [manifest, catalog] = await Promise.all([journal.readText(MANIFEST), journal.readText(CATALOG)]);
+    if (options.access === "write" && !options.force && manifest !== undefined && catalog === undefined) {
+      await journal.release();
+      throw new UsageError(
+        `${address} has a ${MANIFEST} that crivo did not create. Choose another folder, or pass --force to replace it.`,
+      );
+    }
+    return new FolderStore(address, journal, options.format, workspace);
+  }
+
+  async loadCatalog(): Promise<Catalog> {
+    const catalog = parseCatalog(await this.journal.readText(CATALOG), this.address);
+    for (const table of catalog.tables) {
+      const sizes = await Promise.all(table.parts.map((part) => this.sizeOf(part.file ?? "")));
+      // A file of another size is no longer the one that crivo wrote.
+      table.parts = table.parts.filter((part, index) => sizes[index] === part.sizeBytes);
+    }
+    return { ...catalog, tables: catalog.tables.filter((table) => table.parts.length > 0) };
+  }
+
+  async isOccupied(write: Write): Promise<boolean> {
+    const file = fileOf(write.table, write.part, this.formatOf(write));
+    if (write.previous?.parts.some((part) => part.file === file)) return false;
+    if (write.previous || isWhole(write.part)) return (await this.sizeOf(file)) !== undefined;
+    return ((await readdir(join(this.journal.root, dirname(file))).catch(ifMissing)) ?? []).length > 0;
+  }
+
+  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
+    const { kept, cleared, part } = write;
+    const layout = { ...write, format: this.formatOf(write) };
+    const save = async (file: string, content: Rows): Promise<number> => {
+      const statement = (path: string): Sql => writeFileStatement(path, layout, content);
+      return (await this.journal.stage(file, (path) => this.workspace.duckdb.query(statement(path)))).changed;
+    };
+    const widened = (old: Part): Sql =>
+      sql`${noRows(write.columns)} union all by name ${this.query(kept as StoredTable, [old])}`;
+
+    const remaining = kept?.parts.filter((each) => !cleared.includes(each)) ?? [];
+    const grown = remaining.find((each) => isWithin(each, part));
+    const file = fileOf(write.table, part, layout.format);
+    const written = await save(
+      file,
+      grown ? { ...rows, select: unionAll([sql`(${widened(grown)})`, rows.select]) } : rows,
+    );
+    for (const gone of cleared) if (gone.file !== file) this.journal.remove(gone.file ?? "");
+    // Other programs take a folder's columns from its first file, so every part gains a new column.
+    for (const old of kept?.columns.length === write.columns.length
+      ? []
+      : remaining.filter((each) => each !== grown)) {
+      await save(old.file ?? "", { select: widened(old) });
+      old.sizeBytes = await this.sizeOf(old.file ?? "");
+    }
+    return {
+      rows: written - (grown?.rows ?? 0),
+      format: layout.format,
+      file,
+      sizeBytes: await this.sizeOf(file),
+    };
+  }
+
+  async read(table: TableName, stored: StoredTable | undefined): Promise<Sql | undefined> {
+    if (stored) return this.query(stored, stored.parts);
+    const file = fileOf(table, {}, "parquet");
+    return (await this.sizeOf(file)) === undefined
+      ? undefined
+      : sql`select * from ${readParquet([this.journal.current(file)])}`;
+  }
+
+  async history({ table, status, limit }: HistoryFilter): Promise<HistoryEntry[]> {
+    const files = (await readdir(join(this.journal.root, HISTORY)).catch(ifMissing)) ?? [];
+    const entries: HistoryEntry[] = [];
+    for (const file of files.sort().reverse()) {
+      if (entries.length === limit) break;
+      if (!file.endsWith(table === undefined ? ".json" : `.${safeName(table)}.json`)) continue;
+      const entry: HistoryEntry = JSON.parse((await this.journal.readText(`${HISTORY}/${file}`)) ?? "");
+      if (entry.status === (status ?? entry.status)) entries.push(entry);
+    }
+    return entries;
+  }
+
+  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
+    for (const entry of entries)
+      await this.journal.stageJson(`${HISTORY}/${entry.run}.${safeName(entry.table)}.json`, entry);
+    await this.journal.stageJson(CATALOG, catalog);
+    const changedData = catalog.tables.some(
+      (table) => table.role === "data" && table.revision === entries[0]?.run,
+    );
+    if (changedData) await this.journal.stageJson(MANIFEST, manifestOf(catalog));
+    await this.journal.commit();
+  }
+
+  rollback(): Promise<void> {
+    return this.journal.rollback();
+  }
+
+  async engine({ tables }: Catalog): Promise<Engine> {
+    const views = tables.map((table) => ({ table, query: this.query(table, table.parts) }));
+    const history = sql`select run, "table" as table_name, status, "finishedAt" as finished_at, cast(detail as varchar) as detail
+      from read_json(${`${literalPath(join(this.journal.root, HISTORY))}/*.json`}, hive_partitioning = false,
+        columns = {run: 'varchar', "table": 'varchar', status: 'varchar', "finishedAt": 'timestamptz', detail: 'json'})`;
+    const hasHistory = (await this.history({ limit: 1 })).length > 0;
+    const statements = [
+      ...views,
+      ...(hasHistory ? [{ table: { schema: STATE_SCHEMA, name: "history" }, query: history }] : []),
+    ].map(
+      ({ table: { schema = "main", name }, query }) =>
+        sql`create schema if not exists memory.${id(schema)}; create or replace view memory.${id(schema, name)} as ${query}`,
+    );
+    if (statements.length > 0) await this.workspace.duckdb.query(joinSql(statements, ";\n"));
+    return this.workspace.duckdb;
+  }
+
+  locate({ parts: [part] }: StoredTable): string {
+    const path = join(this.address, part?.file ?? "");
+    return part && isWhole(part.key) ? path : `${dirname(path)}/`;
+  }
+
+  close(): Promise<void> {
+    return this.journal.release();
+  }
+
+  private formatOf({ role, previous, kept, table }: Write): FileFormat {
+    if (role === "state") return "parquet";
+    const format = this.format ?? previous?.format ?? "parquet";
+    if (kept && kept.format !== format) {
+      throw new UsageError(
+        `${displayName(table)} is stored as ${kept.format}. Leave out --format, or load into another folder.`,
+      );
+    }
+    return format;
+  }
+
+  private query(table: StoredTable, parts: Part[]): Sql {
+    return readFilesQuery(
+      parts.map((part) => this.journal.current(part.file ?? "")),
+      table,
+    );
+  }
+
+  private async sizeOf(file: string): Promise<number | undefined> {
+    return (await stat(this.journal.current(file)).catch(ifMissing))?.size;
+  }
+}
+
+function fileOf({ schema, name }: TableName, part: PartKey, format: FileFormat): string {
+  const steps = [schema ?? [], name].flat().map(safeName);
+  if (isWhole(part)) return `${steps.join("/")}.${format}`;
+  const label = Object.values(part).join("-");
+  // A digest keeps apart the labels that a file system would not: too long, or alike but for letter case.
+  const digest = createHash("sha256").update(JSON.stringify(part)).digest("hex").slice(0, 8);
+  const isPlain = Object.keys(part).length === 1 && /^[a-z0-9][a-z0-9_-]{0,80}$/.test(label);
+  return `${steps.join("/")}/${isPlain ? label : `${label.replace(/[^\w-]/g, "_").slice(0, 60)}.${digest}`}.${format}`;
+}
+
+/** A name as one step of a path, whatever it holds. */
+function safeName(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_ -]/gu, (mark) =>
+    Buffer.from(mark).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+}

@@ -1,0 +1,228 @@
+import { createReadStream } from "node:fs";
+import { rm } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Engine, select, selectValue } from "../engine/engine.js";
+import { PostgresEngine } from "../engine/postgres.js";
+import { swapTable } from "../engine/postgres-swap.js";
+import type { Workspace } from "../engine/workspace.js";
+import { codeOf, inBackground, UsageError } from "../errors.js";
+import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { id, join, raw, type Sql, sql } from "../sql/sql.js";
+import { withoutSecrets } from "../text.js";
+import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
+import { DatabaseState, definitions } from "./database-state.js";
+import type { DestinationOptions } from "./destination.js";
+import { attachments, buildIndexes } from "./postgres-indexes.js";
+import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
+import { readOwnCsv } from "./table-files.js";
+
+/** "crivo" in ASCII: the advisory lock that makes writers take turns. */
+const WRITER_LOCK = 0x637269766f;
+const LOCK_NOT_AVAILABLE = "55P03";
+const DEADLOCK = "40P01";
+
+/** Tables in PostgreSQL: copied aside, indexed, and swapped in, all in one transaction. */
+export class PostgresStore implements Store {
+  /** The server's work on staged tables, which goes on while the next table is read and judged. */
+  private uploads: Promise<void> = Promise.resolve();
+  /** Steps that lock readers out, kept for the last moment. */
+  private swaps: (() => Promise<unknown>)[] = [];
+  /** The staged tables that are to take another's place, by that one's name. */
+  private readonly successors = new Map<string, Sql>();
+  private count = 0;
+
+  private constructor(
+    private readonly postgres: PostgresEngine,
+    private readonly state: DatabaseState,
+    /** What the database held at the start. A question to the server would wait behind any upload. */
+    private readonly relations: ReadonlySet<string>,
+    private readonly label: string,
+    private readonly workspace: Workspace,
+  ) {}
+
+  static async open(
+    address: string,
+    { access }: DestinationOptions,
+    workspace: Workspace,
+  ): Promise<PostgresStore> {
+    const label = withoutSecrets(address);
+    const postgres = await PostgresEngine.connect(address, workspace.options.signal);
+    try {
+      if (
+        access === "write" &&
+        !(await selectValue(postgres, sql`select pg_try_advisory_lock(${WRITER_LOCK})`))
+      ) {
+        workspace.options.onProgress?.({
+          kind: "notice",
+          message: `Waiting for another run that is writing to ${label}.`,
+        });
+        await postgres.query(sql`select pg_advisory_lock(${WRITER_LOCK})`);
+      }
+      const [place] = await select<{ database: string; defaultSchema: string }>(
+        postgres,
+        sql`set idle_in_transaction_session_timeout = 0; set maintenance_work_mem = '256MB';
+            begin ${raw(access === "read" ? "read only" : "")};
+            select current_database() as database, coalesce(current_schema(), 'public') as "defaultSchema"`,
+      );
+      const state = new DatabaseState(postgres, label, place as NonNullable<typeof place>);
+      const { rows } =
+        await postgres.query(sql`select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
+        where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'`);
+      return new PostgresStore(
+        postgres,
+        state,
+        new Set(rows.map((row) => id(...(row as string[])).text)),
+        label,
+        workspace,
+      );
+    } catch (error) {
+      await postgres.close();
+      throw error;
+    }
+  }
+
+  loadCatalog(): Promise<Catalog> {
+    return this.state.loadCatalog();
+  }
+
+  async isOccupied({ table, previous }: Write): Promise<boolean> {
+    return !previous && this.relations.has(id(this.state.schemaOf(table), table.name).text);
+  }
+
+  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
+    const path = this.workspace.scratch.path("copy.csv");
+    // Alone on a line and unquoted, a value of \. would end the data.
+    const quoting = write.columns.length === 1 ? sql`, force_quote *` : sql``;
+    const { changed } = await this.workspace.duckdb.query(
+      sql`copy (${withClause(rows)}${rows.select}) to ${path} (format csv, header false${quoting})`,
+    );
+    this.uploads = inBackground(
+      this.uploads.then(() => this.upload(write, path, changed)).finally(() => rm(path, { force: true })),
+    );
+    return { rows: changed };
+  }
+
+  async read(
+    table: TableName,
+    stored: StoredTable | undefined,
+    wanted?: TypedColumn[],
+  ): Promise<Sql | undefined> {
+    await this.uploads;
+    const name = this.state.nameOf(table);
+    const source = this.successors.get(name.text) ?? ((await this.state.exists(table)) ? name : undefined);
+    const columns =
+      wanted?.map((column) => stored?.columns.find((own) => own.name === column.name) ?? column) ??
+      stored?.columns;
+    if (!source || !columns) return undefined;
+    const path = this.workspace.scratch.path("table.csv");
+    await this.postgres.copyToCsv(sql`select ${columnNames(columns)} from ${source}`, path);
+    return sql`select * from ${readOwnCsv([path], columns)}`;
+  }
+
+  history(filter: HistoryFilter): Promise<HistoryEntry[]> {
+    return this.state.history(filter);
+  }
+
+  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
+    await this.uploads;
+    await this.state.save(catalog, entries);
+    await this.swapIn();
+    await this.end(sql`commit`);
+  }
+
+  async rollback(): Promise<void> {
+    await this.uploads.catch(() => {});
+    await this.end(sql`rollback`);
+  }
+
+  async engine(): Promise<Engine> {
+    await this.uploads;
+    return this.postgres;
+  }
+
+  locate(table: StoredTable): string {
+    return `${displayName(table)} in ${this.label}`;
+  }
+
+  async close(): Promise<void> {
+    await this.postgres.close();
+    await this.uploads.catch(() => {});
+  }
+
+  private async upload(write: Write, path: string, rows: number): Promise<void> {
+    const { postgres, state } = this;
+    const { table, kept, columns, previous } = write;
+    const [schema, name] = [state.schemaOf(table), state.nameOf(table)];
+    const copy = async (target: Sql, options: Sql): Promise<void> => {
+      const data = createReadStream(path, { highWaterMark: 1 << 20 });
+      const taken = await postgres.copyIn(
+        sql`copy ${target} (${columnNames(columns)}) from stdin (format csv${options})`,
+        data,
+      );
+      if (taken !== rows)
+        throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
+    };
+    if (kept?.columns.length === columns.length) {
+      for (const statement of state.makeRoom(write)) await postgres.query(statement);
+      return copy(this.successors.get(name.text) ?? name, sql``);
+    }
+
+    const fresh = `crivo_staged_${++this.count}`;
+    await state.ensureSchema(table);
+    await postgres.query(sql`create table ${id(schema, fresh)} (${definitions(columns)})`);
+    await copy(id(schema, fresh), sql`, freeze`);
+    const moveRows = sql`insert into ${name} (${columnNames(columns)}) select * from ${id(schema, fresh)}; drop table ${id(schema, fresh)}`;
+    if (kept) {
+      this.swaps.push(() => postgres.query(join([...state.makeRoom(write), moveRows], ";\n")));
+      return;
+    }
+    const exists = await state.exists(table);
+    const attached = exists ? await attachments(postgres, schema, table.name) : [];
+    if (attached.length > 0 && JSON.stringify(previous?.columns) === JSON.stringify(columns)) {
+      // Slower than a swap, but it leaves triggers, policies, constraints and materialized views in place.
+      await postgres.query(sql`delete from ${name}; ${moveRows}`);
+      return;
+    }
+    if (attached.length > 0 && previous) {
+      throw new UsageError(
+        `The columns of ${displayName(table)} change, which would lose its ${attached.join(", ")}. Drop these first.`,
+      );
+    }
+    const renames = await buildIndexes(postgres, schema, fresh, write);
+    this.successors.set(name.text, id(schema, fresh));
+    this.swaps.push(async () => {
+      if (exists) await swapTable(postgres, schema, table.name, fresh);
+      else await postgres.query(sql`alter table ${id(schema, fresh)} rename to ${id(table.name)}`);
+      if (renames.length > 0) await postgres.query(join(renames, ";\n"));
+    });
+  }
+
+  /** New readers queue behind a waiting swap, so it waits only briefly for a long query, then steps back and tries again. */
+  private async swapIn(): Promise<void> {
+    const { signal, onProgress } = this.workspace.options;
+    for (let tries = 0; ; tries++) {
+      try {
+        await this.postgres.query(sql`savepoint swap; set local lock_timeout = '250ms'`);
+        for (const swap of this.swaps) await swap();
+        return;
+      } catch (error) {
+        if (![LOCK_NOT_AVAILABLE, DEADLOCK].includes(rootCode(error) ?? "")) throw error;
+        await this.postgres.query(sql`rollback to savepoint swap`);
+        if (tries === 0)
+          onProgress?.({ kind: "notice", message: "Waiting for queries on the old table to end." });
+        await sleep(500, undefined, { signal });
+      }
+    }
+  }
+
+  private async end(statement: Sql): Promise<void> {
+    await this.postgres.query(sql`${statement}; begin`);
+    this.uploads = Promise.resolve();
+    this.swaps = [];
+    this.successors.clear();
+  }
+}
+
+function rootCode(error: unknown): string | undefined {
+  return error instanceof Error && error.cause ? rootCode(error.cause) : codeOf(error);
+}

@@ -1,0 +1,68 @@
+import type { Engine } from "../engine/engine.js";
+import type { TableName, TypedColumn } from "../sql/column-type.js";
+import { type Sql, sql } from "../sql/sql.js";
+import type { Catalog, HistoryEntry, Part, PartKey, Role, StoredTable } from "./catalog.js";
+
+/** A query for the run's engine. Its `with` clauses stand apart, because those that write must come first in a statement. */
+export interface Rows {
+  with?: Sql;
+  select: Sql;
+}
+
+export function withClause(rows: Rows): Sql {
+  return rows.with ? sql`with ${rows.with}\n` : sql``;
+}
+
+/** New rows for a table. */
+export interface Change {
+  table: TableName;
+  role: Role;
+  columns: TypedColumn[];
+  /** The part that the rows belong to. Default: the whole table. */
+  part?: PartKey;
+  /** What goes when they come: the whole table, the rows within the part's key, or nothing. */
+  replaces: "table" | "part" | "nothing";
+  key?: string[];
+  indexes?: string[][];
+}
+
+/** A change, set against what the table holds. */
+export interface Write extends Change {
+  part: PartKey;
+  /** The table as it stands, when it stays. Its columns are the first of `columns`. */
+  kept: StoredTable | undefined;
+  /** The table as it stands, when crivo made it. */
+  previous: StoredTable | undefined;
+  /** The parts that go. */
+  cleared: Part[];
+}
+
+/** One kind of destination. What it writes is seen by no one else until `commit`. */
+export interface Store {
+  /** The stored catalog, less the tables and parts that are gone. */
+  loadCatalog(): Promise<Catalog>;
+  /** Whether something that is not in the catalog stands where this table would go. */
+  isOccupied(write: Write): Promise<boolean>;
+  /** Returns how many rows it wrote, and what the catalog must know about their storage. */
+  write(
+    write: Write,
+    rows: Rows,
+  ): Promise<{ rows: number } & Pick<StoredTable, "format"> & Pick<Part, "file" | "sizeBytes">>;
+  /** The table as a query for the run's engine, or nothing if there is no such table. */
+  read(table: TableName, stored: StoredTable | undefined, columns?: TypedColumn[]): Promise<Sql | undefined>;
+  /** Newest first. */
+  history(filter: HistoryFilter): Promise<HistoryEntry[]>;
+  commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void>;
+  rollback(): Promise<void>;
+  /** The engine in which the tables go by their names. */
+  engine(catalog: Catalog): Promise<Engine>;
+  /** Where a person finds the table. */
+  locate(table: StoredTable): string;
+  close(): Promise<void>;
+}
+
+export interface HistoryFilter {
+  table?: string;
+  status?: string;
+  limit: number;
+}

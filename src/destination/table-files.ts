@@ -1,0 +1,57 @@
+import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
+import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
+import type { FileFormat, Role } from "./catalog.js";
+import { type Rows, withClause } from "./store.js";
+
+/** How a table's rows stand in a file. */
+export interface FileLayout {
+  format?: FileFormat;
+  role: Role;
+  columns: TypedColumn[];
+}
+
+/** Level 1 with the newer encodings is both faster and smaller than the defaults; small dictionaries give up early. */
+const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v2,
+  dictionary_size_limit 8000, write_bloom_filter false`;
+
+export function writeFileStatement(path: string, layout: FileLayout, rows: Rows): Sql {
+  const select = isForSpreadsheet(layout)
+    ? sql`select ${mapText(layout.columns, asSpreadsheetText)} from (${rows.select})`
+    : rows.select;
+  const options = layout.format === "csv" ? sql`format csv, header, compression none` : PARQUET_OPTIONS;
+  return sql`copy (${withClause(rows)}${select}) to ${path} (${options}, use_tmp_file false)`;
+}
+
+export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sql {
+  if (layout.format !== "csv") return sql`select ${columnNames(layout.columns)} from ${readParquet(paths)}`;
+  const columns = isForSpreadsheet(layout)
+    ? mapText(layout.columns, fromSpreadsheetText)
+    : columnNames(layout.columns);
+  return sql`select ${columns} from ${readOwnCsv(paths, layout.columns)}`;
+}
+
+/** Reads CSV that an engine wrote, with a header and nothing to guess. */
+export function readOwnCsv(paths: readonly string[], columns: readonly TypedColumn[]): Sql {
+  const types = columns.map(({ name, type }) => sql`${name}: ${sqlType(type).text}`);
+  return sql`read_csv([${paths.map(literalPath)}], columns = {${types}}, header = true, auto_detect = false, delim = ',',
+    quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, max_line_size = 16000000)`;
+}
+
+function isForSpreadsheet({ format, role }: FileLayout): boolean {
+  return format === "csv" && role === "rejects";
+}
+
+function mapText(columns: readonly TypedColumn[], map: (text: Sql) => Sql): Sql[] {
+  return columns.map(({ name, type }) => (type === "text" ? sql`${map(id(name))} as ${id(name)}` : id(name)));
+}
+
+/** An apostrophe keeps a spreadsheet from running `=1+1`. Text that starts with one gets another, so this can be undone. */
+export function asSpreadsheetText(text: Sql): Sql {
+  const isRisky = sql`regexp_matches(${text}, '^(''|[\t\r\n]|\\s*[=+@-])') and not regexp_full_match(${text}, '-[0-9][0-9.,]*')`;
+  return firstOf([[isRisky, sql`'''' || ${text}`]], text);
+}
+
+export function fromSpreadsheetText(text: Sql): Sql {
+  return firstOf([[sql`starts_with(${text}, '''')`, sql`substr(${text}, 2)`]], text);
+}
