@@ -1,0 +1,53 @@
+import { type Command, Option } from "commander";
+import type { LoadResult } from "../gate/result.js";
+import type { RunOptions } from "../options.js";
+import { showProgress } from "../report/progress.js";
+import { painterFor } from "../report/terminal.js";
+import { Interrupted, printError } from "./failure.js";
+
+export interface CommonFlags extends Pick<RunOptions, "memory" | "tempDir"> {
+  json?: boolean;
+}
+
+export function withCommonFlags(command: Command): Command {
+  return command
+    .option("--memory <size>", "the most memory to use, such as 1GB; more work spills to disk")
+    .option("--temp-dir <dir>", "where scratch files go")
+    .option("--json", "print the result as one JSON value");
+}
+
+export function destinationFlag(name: "to" | "on"): Option {
+  return new Option(`--${name} <dest>`, "a folder, a .duckdb file or a postgres:// URL").env("CRIVO_DEST");
+}
+
+/** Runs a library call with progress on stderr. A first Ctrl-C lets it clean up; a second ends it at once. */
+export async function attended<Flags, T>(
+  flags: Flags,
+  run: (options: Flags & RunOptions) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  process.once("SIGINT", () => controller.abort(new Interrupted(130)));
+  process.once("SIGTERM", () => controller.abort(new Interrupted(143)));
+  const progress = await showProgress(process.stderr);
+  try {
+    return await run({ ...flags, signal: controller.signal, onProgress: progress.onProgress });
+  } finally {
+    progress.stop();
+  }
+}
+
+/** Prints a result as JSON or for a person, as the flags ask. */
+export function print(result: unknown, { json }: CommonFlags, forPerson: () => string): void {
+  console.log(json ? JSON.stringify(result, null, 2) : forPerson());
+}
+
+/** Prints a run of the gate, and sets the exit code by it. */
+export async function printLoad(result: LoadResult, flags: CommonFlags): Promise<void> {
+  const [{ summary }, { hasFailed }] = await Promise.all([
+    import("../report/summary.js"),
+    import("../gate/result.js"),
+  ]);
+  if (result.error) printError(result.error);
+  print(result, flags, () => summary(result, painterFor(process.stdout)));
+  if (hasFailed(result)) process.exitCode = 1;
+}

@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { attended, type CommonFlags, printLoad, withCommonFlags } from "./common.js";
+
+export function addDemo(program: Command): void {
+  const command = program
+    .command("demo")
+    .description("generate dirty sample data and run the whole flow on it")
+    .argument("[dir]", "where to work", "crivo-demo");
+  withCommonFlags(command).action(async (dir: string, flags: CommonFlags) => {
+    const { demo } = await import("../demo/demo.js");
+    await printLoad(await attended(flags, (options) => demo(dir, options)), flags);
+    if (flags.json) return;
+    console.log(`\nThe contract is ${dir}/transactions.yml. To see why rows were quarantined:`);
+    console.log(
+      `  npx crivo sql "select dq_line, dq_error_log from quarantine.transactions limit 5" --on ${dir}`,
+    );
+  });
+}

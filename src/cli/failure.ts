@@ -1,0 +1,34 @@
+import { CrivoError, codeOf, messageOf } from "../errors.js";
+import { painterFor, printableLines } from "../report/terminal.js";
+
+export class Interrupted extends Error {
+  constructor(readonly exitCode: number) {
+    super("Interrupted. What was not yet committed is discarded.");
+  }
+}
+
+const NEXT_STEPS: Record<string, string> = {
+  ENOSPC: "Free some space, or point --temp-dir at a larger disk.",
+  EACCES: "Check the file's permissions.",
+  EPERM: "Check the file's permissions.",
+  EROFS: "Choose a folder that can be written.",
+};
+
+export function printError(message: string): void {
+  process.stderr.write(`${painterFor(process.stderr)("red", "error:")} ${printableLines(message)}\n`);
+}
+
+/** Prints why a command failed, and returns its exit code. Only CRIVO_DEBUG shows a stack. */
+export function reportError(error: unknown): number {
+  if (process.env.CRIVO_DEBUG) console.error(error);
+  const cause = error instanceof Error && error.cause instanceof Interrupted ? error.cause : error;
+  const isOurs = cause instanceof CrivoError || cause instanceof Interrupted;
+  const isSystems = cause instanceof Error && "syscall" in cause;
+  const nextStep = isSystems
+    ? (NEXT_STEPS[codeOf(cause) ?? ""] ?? "Check the path.")
+    : "This is a fault in crivo; CRIVO_DEBUG=1 shows where.";
+  const message = isOurs ? cause.message : `${messageOf(cause)}\n${nextStep}`;
+  printError(message);
+  if (process.argv.includes("--json")) console.log(JSON.stringify({ status: "error", error: message }));
+  return isOurs ? cause.exitCode : 2;
+}

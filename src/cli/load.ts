@@ -1,0 +1,23 @@
+import { type Command, Option } from "commander";
+import type { LoadOptions } from "../gate/load.js";
+import { attended, type CommonFlags, destinationFlag, printLoad, withCommonFlags } from "./common.js";
+
+export function addLoad(program: Command): void {
+  const command = program
+    .command("load")
+    .description("validate files, publish the good rows and quarantine the rest")
+    .argument("<contract>", "the contract's file")
+    .argument("<input...>", "files, globs or URLs")
+    .addOption(destinationFlag("to"))
+    .addOption(new Option("--format <format>", "the files of a folder").choices(["parquet", "csv"]))
+    .option("--batch <name>", "name the batch; under append, the same name again replaces it")
+    .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
+    .option("--accept", "publish although the breaker or a batch rule objects")
+    .option("--force", "replace a table that crivo did not create, or load again under replace");
+  withCommonFlags(command).action(
+    async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {
+      const { load } = await import("../gate/load.js");
+      await printLoad(await attended(flags, (options) => load(contract, inputs, options)), flags);
+    },
+  );
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../package.js";
+import { addCheck } from "./check.js";
+import { addDemo } from "./demo.js";
+import { reportError } from "./failure.js";
+import { addInit } from "./init.js";
+import { addLoad } from "./load.js";
+import { addSql } from "./sql.js";
+
+const program: Command = new Command("crivo")
+  .description(
+    "Gets messy files into Parquet, DuckDB or PostgreSQL. No bad row gets through, and none is lost.",
+  )
+  .version(VERSION)
+  .showHelpAfterError("Add --help to see the options.")
+  .exitOverride();
+
+// Each command's file holds only its flags; the code behind it is imported when it runs.
+for (const add of [addDemo, addInit, addCheck, addLoad, addSql]) add(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", () => process.exit());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else process.exitCode = reportError(error);
+}

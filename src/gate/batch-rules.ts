@@ -1,0 +1,99 @@
+import { zoneOf } from "../contract/cells.js";
+import type { Contract } from "../contract/model.js";
+import { authoredSql } from "../contract/row-rules.js";
+import type { BatchAction } from "../contract/shape.js";
+import type { Dialect } from "../sql/dialect.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { grouped, plural } from "../text.js";
+import { failureLabel, type Objection, type TableResult } from "./result.js";
+
+/** A condition on the good rows taken together. */
+export interface AggregateRule extends Objection {
+  /** The batch fails when this is false; NULL passes. */
+  holds: Sql;
+}
+
+const MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60 };
+
+export function aggregateRules(contract: Contract, dialect: Dialect): AggregateRule[] {
+  const freshness = contract.columns.flatMap((column): AggregateRule[] => {
+    if (!column.freshness) return [];
+    const { value, name = `${column.name}.freshness`, on_fail = "stop" } = column.freshness;
+    const minutes = Number.parseInt(value, 10) * (MINUTES[value.replace(/[\d ]/g, "").charAt(0)] ?? 0);
+    const since = sql`cast(${new Date(Date.now() - minutes * 60_000).toISOString().replace("T", " ").replace("Z", "+00:00")} as timestamp with time zone)`;
+    const clock = dialect.clockAt(since, zoneOf(column, contract) ?? "UTC");
+    const limit =
+      column.type === "timestamptz" ? since : column.type === "date" ? sql`cast(${clock} as date)` : clock;
+    const holds = sql`coalesce(max(${id(column.name)}) >= ${limit}, false)`;
+    return [
+      { check: name, onFail: on_fail, message: `the newest ${column.name} is more than ${value} old`, holds },
+    ];
+  });
+  const authored = contract.rules.flatMap(
+    ({ name, aggregate, description, on_fail = "stop" }): AggregateRule[] =>
+      aggregate
+        ? [
+            {
+              check: name,
+              onFail: on_fail as BatchAction,
+              message: description ?? `the batch does not satisfy ${aggregate.trim()}`,
+              holds: authoredSql(aggregate),
+            },
+          ]
+        : [],
+  );
+  return [...freshness, ...authored];
+}
+
+/** What the counts alone give cause to object to. `previousRows` is the size of a table that is being replaced. */
+export function countObjections(contract: Contract, result: TableResult, previousRows: number): Objection[] {
+  const { read, published, quarantined, failures } = result;
+  const { max_quarantined = "10%", max_shrink = "50%" } = contract.breaker;
+  const objections: Objection[] = [];
+  const object = (check: string, message: string, onFail: BatchAction = "stop"): number =>
+    objections.push({ check, onFail, message });
+
+  const isTooMany =
+    typeof max_quarantined === "number"
+      ? quarantined > max_quarantined
+      : 100 * quarantined > Number.parseFloat(max_quarantined) * read;
+  if (isTooMany) {
+    object(
+      "max_quarantined",
+      `${grouped(quarantined)} of ${plural(read, "row")} (${share(quarantined, read)}) failed, and the limit is ${max_quarantined}`,
+    );
+  }
+  const shrinkLimit = Number.parseFloat(max_shrink);
+  if (contract.mode === "replace" && shrinkLimit < 100) {
+    if (published === 0) object("max_shrink", "the table would be empty");
+    else if (100 * (previousRows - published) > shrinkLimit * previousRows) {
+      const lost = share(previousRows - published, previousRows);
+      object(
+        "max_shrink",
+        `the table would shrink from ${grouped(previousRows)} to ${plural(published, "row")} (${lost}), and the limit is ${max_shrink}`,
+      );
+    }
+  }
+  const { min = 0, max = Number.POSITIVE_INFINITY, name = "row_count", on_fail } = contract.row_count ?? {};
+  if (published < min)
+    object(
+      name,
+      `the batch has ${plural(published, "good row")}, and needs at least ${grouped(min)}`,
+      on_fail,
+    );
+  if (published > max)
+    object(
+      name,
+      `the batch has ${plural(published, "good row")}, and may have at most ${grouped(max)}`,
+      on_fail,
+    );
+  for (const failure of failures.filter(({ onFail }) => onFail === "stop")) {
+    object(failureLabel(failure), `${plural(failure.rows, "row")} failed a rule that stops the run`);
+  }
+  return objections;
+}
+
+export function share(part: number, whole: number): string {
+  const percent = whole === 0 ? 0 : (100 * part) / whole;
+  return `${Number(percent > 0 && percent < 0.1 ? percent.toPrecision(1) : percent.toFixed(1))}%`;
+}

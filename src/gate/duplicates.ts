@@ -1,0 +1,97 @@
+import type { Column, Contract } from "../contract/model.js";
+import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
+import { columnNames } from "../sql/column-type.js";
+import { allOf, anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
+import type { Judging } from "./judging.js";
+
+export type Uniqueness = Omit<Rule, "message" | "fails">;
+
+/** The key comes last, so that it chooses among the rows that pass every other rule. */
+export function uniquenessRules(contract: Contract): Uniqueness[] {
+  const { columns, rules, key } = contract;
+  return [
+    ...columns.flatMap((column) => (column.unique?.value ? ruleFrom("unique", column.unique, [column]) : [])),
+    ...rules.flatMap((rule) =>
+      rule.unique ? ruleFrom(rule.name, rule, columnsNamed(contract, rule.unique)) : [],
+    ),
+    ...(key ? [ruleFrom("key", key, columnsNamed(contract, key.value))] : []),
+  ];
+}
+
+export function rejects(rule: Pick<Rule, "onFail">): boolean {
+  return rule.onFail === "quarantine" || rule.onFail === "stop";
+}
+
+/** How `keep` orders the copies of a key; the first is published. */
+export function keepOrder({ keep }: Contract): Sql | undefined {
+  if (keep === "none") return undefined;
+  if (typeof keep === "object") return raw(`${keep.order_by}\n, dq_file, dq_n`);
+  return keep === "first" ? sql`dq_file, dq_n` : sql`dq_file desc, dq_n desc`;
+}
+
+/** Rules that fail the losing copies in the batch, and the values that the table has. `published` reads those. */
+export async function duplicateRules(
+  judging: Judging,
+  earlier: readonly Rule[],
+  published: (columns: Column[]) => Promise<Sql | undefined>,
+): Promise<Rule[]> {
+  const { contract, bench, rowCount, values } = judging;
+  const rules: Rule[] = [];
+  for (const uniqueness of uniquenessRules(contract)) {
+    const { columns } = uniqueness;
+    const existing = await published(columns);
+    const taken =
+      existing &&
+      (await bench.rowSet(
+        sql`select dq_n from (${values(columns)}) as dq_new where ${hasMatch(columns, existing)}`,
+        rowCount,
+      ));
+    if (taken) rules.push({ ...uniqueness, message: "is already in the table", fails: taken });
+    const losers = await losingCopies(judging, columns, [...earlier, ...rules].filter(rejects));
+    if (losers) rules.push({ ...uniqueness, message: "is repeated in the batch", fails: losers });
+  }
+  return rules;
+}
+
+/** Whether `other` has a row with the values that a row of `dq_new` has in these columns. */
+export function hasMatch(columns: readonly Column[], other: Sql): Sql {
+  const equal = columns.map(({ name }) => sql`dq_other.${id(name)} = dq_new.${id(name)}`);
+  return sql`exists (select 1 from (${other}) as dq_other where ${allOf(equal)})`;
+}
+
+export function hasValues(columns: readonly Column[]): Sql {
+  return allOf(columnNames(columns).map((name) => sql`${name} is not null`));
+}
+
+async function losingCopies(
+  judging: Judging,
+  columns: Column[],
+  others: readonly Rule[],
+): Promise<Sql | undefined> {
+  const { contract, bench, rowCount, values } = judging;
+  const names = columnNames(columns);
+  // Sorting one number a row finds the few suspects faster than grouping would, and spills well.
+  const digest =
+    columns.length === 1 && columns[0]?.type === "integer"
+      ? sql`${names}`
+      : sql`case when ${hasValues(columns)} then ${bench.dialect.hash(names)} end`;
+  const pairs = await bench.keep(sql`select dq_n, dq_before from (
+      select dq_n, digest, lag(digest) over (order by digest) as digest_before, lag(dq_n) over (order by digest) as dq_before
+      from (select dq_n, ${digest} as digest from (${values(columns)}) as dq_values) as dq_digests
+    ) as dq_sorted where digest = digest_before`);
+  const suspects = await bench.rowSet(
+    sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`,
+    rowCount,
+  );
+  if (!suspects) return undefined;
+
+  const order = keepOrder(contract);
+  const failsOthers = anyOf(others.map((rule) => sql`coalesce(${rule.fails}, false)`));
+  const rank = order
+    ? sql`row_number() over (partition by ${names} order by ${failsOthers}, ${order})`
+    : sql`count(*) over (partition by ${names})`;
+  return bench.rowSet(
+    sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${values(order ? undefined : columns, suspects)}) as dq_values) as dq_ranked where dq_rank > 1`,
+    rowCount,
+  );
+}

@@ -1,0 +1,126 @@
+import type { Spelling } from "../contract/cells.js";
+import type { Column, Contract } from "../contract/model.js";
+import { rowRules } from "../contract/row-rules.js";
+import type { Rows } from "../destination/store.js";
+import type { Batch } from "../read/read.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { aggregateRules } from "./batch-rules.js";
+import { duplicateRules } from "./duplicates.js";
+import type { Judging } from "./judging.js";
+import { measureOutliers, outlierRules } from "./outliers.js";
+import { profileQueries, readProfiles } from "./profile.js";
+import { referenceRules } from "./references.js";
+import { emptyResult, type Statistic, type TableResult } from "./result.js";
+import { settleSpellings } from "./spellings.js";
+import { type Spellings, TypedRows } from "./typed-rows.js";
+import {
+  countBroken,
+  countFailures,
+  type Flagged,
+  flaggedRows,
+  goodRows,
+  judgedRows,
+  toVerdicts,
+} from "./verdicts.js";
+
+/** What a run learnt from its batch, and a replay of that batch's rows must use again. */
+export interface Baseline {
+  spellings: Spellings;
+  statistics: Statistic[];
+}
+
+export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destination"> {
+  /** The spellings that the last run found. */
+  recorded: Record<string, Spelling>;
+  /** The values that the table already has in these columns, where they count as duplicates. */
+  published(columns: Column[]): Promise<Sql | undefined>;
+  /** Takes the good rows, which have the contract's columns and `dq_n`, and returns how many it got. */
+  publish(rows: Rows): Promise<number>;
+}
+
+export interface Judgement {
+  result: TableResult;
+  flagged: Flagged;
+  baseline: Baseline;
+}
+
+/** Gives every row of a batch its verdicts, in one pass that also hands over the good rows. */
+export async function judge(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
+  const { bench } = hearing;
+  const { engine, dialect } = bench;
+  const rows = new TypedRows(contract, batch, dialect);
+  const spellings = await settleSpellings(contract, batch.sources, rows, hearing.recorded, bench);
+  const values: Judging["values"] = (columns, where) => rows.values(spellings, columns, where);
+  const judging: Judging = { ...hearing, contract, rowCount: batch.rowCount, values, notices: [] };
+
+  const rules = rowRules(contract, rows.withNul, dialect);
+  const statistics = await bench.track(`comparing the rows of ${contract.name}`, async () => {
+    const measured = await measureOutliers(judging, rules);
+    rules.push(...outlierRules(judging, measured), ...(await referenceRules(judging)));
+    rules.push(...(await duplicateRules(judging, rules, hearing.published)));
+    return measured;
+  });
+
+  const verdicts = toVerdicts(rules);
+  const good = goodRows(contract, verdicts);
+  const aggregates = aggregateRules(contract, dialect);
+  const oneRow = (expressions: Sql[], from: Sql): Sql =>
+    sql`select ${expressions.map((expression, index) => sql`${expression} as ${id(`dq_${index}`)}`)}, count(*) as dq_rows from ${from}`;
+  const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
+    flagged: flaggedRows(contract, verdicts),
+    ...profileQueries(contract, good, batch.rowCount),
+    ...(aggregates.length > 0 && {
+      aggregates: oneRow(
+        aggregates.map(({ holds }) => holds),
+        sql`(${good}) as dq_good`,
+      ),
+    }),
+    ...(rows.changes.size > 0 && {
+      fixes: oneRow(
+        [...rows.changes.values()].map((changed) => sql`count_if(${changed})`),
+        sql`judged`,
+      ),
+    }),
+  });
+  const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
+
+  const rowOf = async (relation: Sql | undefined): Promise<unknown[]> =>
+    (relation && (await engine.query(sql`select * from ${relation}`)).rows[0]) ?? [];
+  const [holds, changed] = [await rowOf(sides.aggregates), (await rowOf(sides.fixes)) as number[]];
+  const { rejected, failures, flagged } = await countFailures(
+    sides.flagged as Sql,
+    verdicts,
+    contract,
+    batch,
+    bench,
+  );
+  const total = (count: keyof Batch["sources"][number]["tally"]): number =>
+    batch.sources.reduce((sum, source) => sum + source.tally[count], 0);
+  const [read, quarantined] = [total("records"), rejected + total("broken")];
+  if (read !== published + quarantined) {
+    throw new Error(
+      `${contract.name}: ${read} records were read, but ${published} published and ${quarantined} quarantined.`,
+    );
+  }
+  const result: TableResult = {
+    ...emptyResult(),
+    ...{ read, published, quarantined, statistics, notices: judging.notices },
+    inputs: batch.sources.map(({ name }) => name),
+    alreadyLoaded: batch.known.map(({ name }) => name),
+    lines: {
+      title: total("title"),
+      blank: total("blank"),
+      skipped: total("skipped"),
+      multiline: total("multiline"),
+    },
+    failures: [...(await countBroken(batch, contract, bench)), ...failures],
+    fixes: Object.fromEntries(
+      [...rows.changes.keys()].flatMap((name, index) => (changed[index] ? [[name, changed[index]]] : [])),
+    ),
+    objections: aggregates
+      .filter((_, index) => holds[index] === false)
+      .map(({ holds: _, ...objection }) => objection),
+    profiles: await readProfiles(contract, sides, published, engine),
+  };
+  return { result, flagged, baseline: { spellings, statistics } };
+}

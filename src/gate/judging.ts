@@ -1,0 +1,18 @@
+import type { Column, Contract } from "../contract/model.js";
+import type { Destination } from "../destination/destination.js";
+import type { Workspace } from "../engine/workspace.js";
+import type { Sql } from "../sql/sql.js";
+import type { Bench } from "./bench.js";
+
+/** What the rules across rows work with. */
+export interface Judging {
+  contract: Contract;
+  bench: Bench;
+  workspace: Workspace;
+  /** Absent when a `check` was given none. */
+  destination: Destination | undefined;
+  rowCount: number;
+  /** The batch's rows with the values of these columns (default: all). `where` may read only the origin columns. */
+  values(columns?: readonly Column[], where?: Sql): Sql;
+  notices: string[];
+}

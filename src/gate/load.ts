@@ -1,0 +1,105 @@
+import type { FileFormat } from "../destination/catalog.js";
+import { type Destination, withDestination } from "../destination/destination.js";
+import { type Workspace, withWorkspace } from "../engine/workspace.js";
+import { inBackground, UsageError } from "../errors.js";
+import { type Inputs, resolveInputs } from "../read/inputs.js";
+import { duckdbBench } from "./bench.js";
+import { isStopped, type LoadResult } from "./result.js";
+import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
+import { TableLoad, type TableOptions } from "./table-load.js";
+import { tryContract } from "./trial.js";
+
+export interface LoadOptions extends GateOptions, TableOptions {
+  /** A folder, a `.duckdb` file or a `postgres://` URL. */
+  to: string;
+  /** For a folder. Default: the format that the table has, or else Parquet. */
+  format?: FileFormat;
+  /** Publishes although the breaker or a batch rule objects. The history records it. */
+  accept?: boolean;
+  /** Replaces a table that crivo did not create, and loads again what would be `unchanged` under `replace`. */
+  force?: boolean;
+}
+
+export interface TableJob {
+  contract: ContractSource;
+  inputs: Inputs;
+}
+
+/** Validates the inputs, publishes the good rows and quarantines the rest, all in one commit. */
+export function load(contract: ContractSource, inputs: Inputs, options: LoadOptions): Promise<LoadResult> {
+  return loadTables([{ contract, inputs }], options);
+}
+
+/** Loads several tables in one commit. One that trips stops them all. A table may refer to those before it. */
+export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Promise<LoadResult> {
+  return timed(async () => {
+    if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
+    if (options.batch?.trim() === "") throw new UsageError("--batch needs a name.");
+    const contracts = await Promise.all(jobs.map((job) => resolveContract(job.contract, options)));
+    if (new Set(contracts.map(({ name }) => name)).size < contracts.length)
+      throw new UsageError("A run loads each table once.");
+    return withWorkspace(options, async (workspace) => {
+      const bench = duckdbBench(workspace);
+      for (const contract of contracts) await tryContract(contract, bench);
+      const files = await Promise.all(
+        contracts.map((contract, index) => resolveInputs(jobs[index]?.inputs ?? [], contract, workspace)),
+      );
+      return withDestination(
+        options.to,
+        { access: "write", format: options.format, force: options.force },
+        workspace,
+        async (destination) => {
+          const tables = contracts.map(
+            (contract) => new TableLoad(contract, options, destination, workspace, bench),
+          );
+          // A table is read while the engine works on the one before it.
+          let staging: Promise<void> | undefined;
+          try {
+            for (const table of tables) await table.checkFit();
+            for (const [index, table] of tables.entries()) {
+              const batch = await table.read(files[index] ?? []);
+              await staging;
+              staging = batch && inBackground(table.stage(batch));
+            }
+          } finally {
+            await staging;
+          }
+          return conclude(tables, destination, options.accept ?? false, workspace);
+        },
+      );
+    });
+  });
+}
+
+async function conclude(
+  tables: TableLoad[],
+  destination: Destination,
+  accept: boolean,
+  { options }: Workspace,
+): Promise<Omit<LoadResult, "seconds">> {
+  const staged = tables.filter((table) => table.rejects);
+  const objected = staged.some((table) => isStopped(table.result));
+  const status = staged.length === 0 ? "unchanged" : objected && !accept ? "tripped" : "published";
+  if (status === "tripped") {
+    await destination.rollback();
+    for (const table of staged) await table.stageRejected();
+  } else {
+    for (const table of tables) table.noteLocations();
+  }
+  const accepted = objected && accept ? { accepted: true } : {};
+  options.signal?.throwIfAborted();
+  if (staged.length > 0) {
+    await destination.commit(
+      staged.map(({ contract, result }) => ({
+        table: contract.name,
+        status,
+        detail: { ...result, ...accepted },
+      })),
+    );
+  }
+  return {
+    status,
+    tables: Object.fromEntries(tables.map(({ contract, result }) => [contract.name, result])),
+    ...accepted,
+  };
+}

@@ -1,0 +1,106 @@
+import type { BatchAction, RowAction } from "../contract/shape.js";
+
+export type Status = "published" | "unchanged" | "checked" | "tripped" | "refused";
+
+/** What `check` and `load` return, and print under `--json`. */
+export interface LoadResult {
+  status: Status;
+  tables: Record<string, TableResult>;
+  /** Why the input was refused. */
+  error?: string;
+  /** Set when the run was published over objections. */
+  accepted?: boolean;
+  seconds: number;
+}
+
+export interface TableResult {
+  /** Always `published + quarantined`. When the run does not publish, those say what it would have done. */
+  read: number;
+  published: number;
+  quarantined: number;
+  /** The rows in the table after the run. */
+  rows?: number;
+  batch?: string;
+  inputs: string[];
+  /** Inputs that were left out because their content was loaded before. */
+  alreadyLoaded: string[];
+  /** Lines that held no record, and records that spanned lines. */
+  lines: { title: number; blank: number; skipped: number; multiline: number };
+  failures: Failure[];
+  /** Changed cells by column and form fix, such as `cep.pad`. */
+  fixes: Record<string, number>;
+  /** What the breaker and the batch rules found. */
+  objections: Objection[];
+  notices: string[];
+  statistics: Statistic[];
+  profiles: Profile[];
+  /** Where the rows are. A tripped run has only `rejected`. */
+  locations: { table?: string; quarantine?: string; rejected?: string };
+}
+
+/** A rule that some rows failed. */
+export interface Failure {
+  check: string;
+  column: string | null;
+  onFail: RowAction;
+  message: string;
+  rows: number;
+  /** The first such row. A sensitive column shows no value. */
+  example: { source: string; line: number | null; value: string | null };
+}
+
+export interface Objection {
+  check: string;
+  onFail: BatchAction;
+  message: string;
+}
+
+/** What an outlier rule measured: it fails values that are `limit` spreads or more from the centre. */
+export interface Statistic {
+  column: string;
+  rule: "zscore" | "mad";
+  count: number;
+  centre: number;
+  spread: number;
+  limit: number;
+}
+
+/** The published values of a column that has an outlier or drift rule. */
+export interface Profile {
+  column: string;
+  nullShare: number;
+  mean?: number;
+  /** From the least to the greatest in steps of 5%, so the middle one is the median. */
+  quantiles?: number[];
+}
+
+export function emptyResult(): TableResult {
+  const lines = { title: 0, blank: 0, skipped: 0, multiline: 0 };
+  const findings = { failures: [], fixes: {}, objections: [], notices: [], statistics: [], profiles: [] };
+  return {
+    read: 0,
+    published: 0,
+    quarantined: 0,
+    inputs: [],
+    alreadyLoaded: [],
+    lines,
+    ...findings,
+    locations: {},
+  };
+}
+
+/** How a rule is named in counts, such as `amount.min`. */
+export function failureLabel({ check, column }: Pick<Failure, "check" | "column">): string {
+  return column === null ? check : `${column}.${check}`;
+}
+
+export function isStopped({ objections }: TableResult): boolean {
+  return objections.some((objection) => objection.onFail === "stop");
+}
+
+/** Whether the data failed, which is exit code 1. Under `check`, any row that would be quarantined counts. */
+export function hasFailed({ status, tables }: LoadResult): boolean {
+  if (status === "checked")
+    return Object.values(tables).some((table) => table.quarantined > 0 || isStopped(table));
+  return status === "tripped" || status === "refused";
+}

@@ -1,0 +1,43 @@
+import type { Contract, ContractPath } from "../contract/model.js";
+import { authoredSql, rowRules } from "../contract/row-rules.js";
+import { QueryError } from "../engine/engine.js";
+import { UsageError } from "../errors.js";
+import { sqlType } from "../sql/column-type.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import type { Bench } from "./bench.js";
+import { keepOrder } from "./duplicates.js";
+
+/** Has the engine check the contract's own SQL and patterns on no rows, so that a slip is reported at its line. */
+export async function tryContract(contract: Contract, { engine, dialect }: Bench): Promise<void> {
+  const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
+  const table = sql`(select 0 as dq_file, 0 as dq_n, ${nulls}) as dq_trial`;
+  const order = keepOrder(contract);
+  const trials: { path: ContractPath; trial: Sql }[] = [
+    ...rowRules(contract, new Set(), dialect).flatMap((rule) => rule.authored ?? []),
+    ...contract.rules.flatMap(({ aggregate }, index) =>
+      aggregate
+        ? { path: ["rules", index, "aggregate"], trial: sql`${authoredSql(aggregate)} as holds, count(*)` }
+        : [],
+    ),
+    ...contract.columns.flatMap(({ name, pad }) =>
+      pad?.when ? { path: ["columns", name, "pad"], trial: dialect.matches(sql`''`, pad.when) } : [],
+    ),
+    ...(order && typeof contract.keep === "object"
+      ? [{ path: ["keep"], trial: sql`row_number() over (order by ${order}) = 1` }]
+      : []),
+  ];
+  const problems: string[] = [];
+  for (const { path, trial } of trials) {
+    try {
+      const { columns } = await engine.query(sql`select ${trial} from ${table} where false`);
+      if (columns[0]?.kind !== "boolean")
+        problems.push(`${contract.locate(path)}: the SQL must be a condition, true or false.`);
+    } catch (error) {
+      if (!(error instanceof QueryError)) throw error;
+      problems.push(
+        `${contract.locate(path)}: ${path.at(-1)} cannot run: ${error.message.split("\n\n")[0]?.replaceAll("\n", " ")}`,
+      );
+    }
+  }
+  if (problems.length > 0) throw new UsageError(problems.join("\n"));
+}

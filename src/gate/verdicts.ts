@@ -1,0 +1,154 @@
+import type { Column, Contract } from "../contract/model.js";
+import type { Rule } from "../contract/row-rules.js";
+import { select } from "../engine/engine.js";
+import type { Batch } from "../read/read.js";
+import { anyOf, firstOf, id, join, type Sql, sql } from "../sql/sql.js";
+import { shorten } from "../text.js";
+import type { Bench } from "./bench.js";
+import { rejects } from "./duplicates.js";
+import type { Failure } from "./result.js";
+import { extend, rawOf } from "./typed-rows.js";
+
+/** A rule, with the column that holds its verdict on each row. */
+export interface Verdict extends Rule {
+  flag: Sql;
+}
+
+/** The rows that failed any rule, with their verdicts and their cells as the file had them. */
+export interface Flagged {
+  relation: Sql;
+  /** The rules that any row failed. */
+  verdicts: Verdict[];
+}
+
+export function toVerdicts(rules: readonly Rule[]): Verdict[] {
+  return rules.map((rule, index) => ({ ...rule, flag: id(`dq_fails_${index}`) }));
+}
+
+/** Adds to each row its verdicts, and `dq_rejected`. */
+export function judgedRows(values: Sql, verdicts: readonly Verdict[]): Sql {
+  return extend(
+    values,
+    verdicts.map(({ fails, flag }) => sql`coalesce(${fails}, false) as ${flag}`),
+    [sql`${anyOf(verdicts.filter(rejects).map(({ flag }) => flag))} as dq_rejected`],
+  );
+}
+
+/** From `judged`: the rows to publish, less the cells that a rule nullifies. */
+export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql {
+  const values = contract.columns.map((column) => {
+    const clearing = verdicts.filter(
+      ({ onFail, columns }) => onFail === "nullify" && columns.includes(column) && column.nullable.value,
+    );
+    const value = id(column.name);
+    return clearing.length === 0
+      ? value
+      : sql`case when not ${anyOf(clearing.map(({ flag }) => flag))} then ${value} end as ${value}`;
+  });
+  return sql`select dq_n, ${values} from judged where not dq_rejected`;
+}
+
+/** From `judged`: the rows that `Flagged` holds. */
+export function flaggedRows(contract: Contract, verdicts: readonly Verdict[]): Sql {
+  const flags = verdicts.map(({ flag }) => flag);
+  const cells = contract.columns.map((column) => rawOf(contract, column));
+  const isFlagged = anyOf([
+    sql`dq_rejected`,
+    ...verdicts.filter((verdict) => !rejects(verdict)).map(({ flag }) => flag),
+  ]);
+  return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from judged where ${isFlagged}`;
+}
+
+/** No database stores a NUL, so rejected text shows the symbol for one. */
+export function storable(text: Sql): Sql {
+  return sql`replace(${text}, chr(0), '␀')`;
+}
+
+export function blamedName({ columns }: Rule): string | null {
+  return columns.length === 0 ? null : columns.map(({ name }) => name).join(", ");
+}
+
+function shownColumns({ columns, reads }: Rule): Column[] {
+  return columns.length > 0 ? columns : (reads ?? []);
+}
+
+/** The text that a rule failed: its cell, or its cells joined. */
+export function blamedValue(rule: Rule, contract: Contract): Sql {
+  const cells = shownColumns(rule).map((column) => rawOf(contract, column));
+  if (cells.length === 0) return sql`cast(null as varchar)`;
+  return storable(
+    cells.length === 1
+      ? sql`${cells}`
+      : join(
+          cells.map((cell) => sql`coalesce(${cell}, '')`),
+          " || ', ' || ",
+        ),
+  );
+}
+
+/** Counts the rejected rows, and each rule's failures with its first example. */
+export async function countFailures(
+  relation: Sql,
+  verdicts: readonly Verdict[],
+  contract: Contract,
+  batch: Batch,
+  { engine }: Bench,
+): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
+  const counts = [sql`dq_rejected`, ...verdicts.map(({ flag }) => flag)].map(
+    (flag) => sql`count(*) filter (where ${flag})`,
+  );
+  const [rejected = 0, ...rows] = (await engine.query(sql`select ${counts} from ${relation}`))
+    .rows[0] as number[];
+  const failed = verdicts.filter((_, index) => rows[index]);
+  const firsts = failed.flatMap((verdict) =>
+    [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(verdict, contract)}, 1, 201)`].map(
+      (value) => sql`min_by(${value}, ${firstOf([[verdict.flag, sql`dq_n`]])})`,
+    ),
+  );
+  const examples =
+    failed.length === 0 ? [] : ((await engine.query(sql`select ${firsts} from ${relation}`)).rows[0] ?? []);
+  const failures = failed.map((verdict, index): Failure => {
+    const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
+    const isHidden = value === null || shownColumns(verdict).some((column) => column.sensitive);
+    return {
+      check: verdict.name,
+      column: blamedName(verdict),
+      onFail: verdict.onFail,
+      message: verdict.message,
+      rows: rows[verdicts.indexOf(verdict)] ?? 0,
+      example: {
+        source: batch.sources[file]?.name ?? "",
+        line,
+        value: isHidden ? null : shorten(value, 200),
+      },
+    };
+  });
+  return { rejected, failures, flagged: { relation, verdicts: failed } };
+}
+
+/** The same counts for the records that could not be split into cells. */
+export async function countBroken(batch: Batch, contract: Contract, { engine }: Bench): Promise<Failure[]> {
+  if (batch.sources.every((source) => source.tally.broken === 0)) return [];
+  const groups = await select<{
+    dq_check: string;
+    rows: number;
+    message: string;
+    file: number;
+    line: number;
+    value: string;
+  }>(
+    engine,
+    sql`select dq_check, count(*) as rows, min_by(dq_message, dq_n) as message, min_by(dq_file, dq_n) as file,
+          min_by(dq_line, dq_n) as line, min_by(substr(${storable(sql`dq_raw`)}, 1, 201), dq_n) as value
+        from (${batch.broken}) as dq_broken group by dq_check order by min(dq_n)`,
+  );
+  const isHidden = contract.columns.some((column) => column.sensitive);
+  return groups.map(({ dq_check, rows, message, file, line, value }) => ({
+    check: dq_check,
+    column: null,
+    onFail: "quarantine",
+    message,
+    rows,
+    example: { source: batch.sources[file]?.name ?? "", line, value: isHidden ? null : shorten(value, 200) },
+  }));
+}

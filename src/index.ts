@@ -1,0 +1,13 @@
+export { defineContract, type RowOf } from "./contract/contract.js";
+export type { Contract, ContractInput } from "./contract/model.js";
+export { readContract } from "./contract/yaml.js";
+export { type DemoResult, demo } from "./demo/demo.js";
+export { type QueryOptions, query as sql } from "./destination/query.js";
+export type { Row, Value } from "./engine/engine.js";
+export { CrivoError, RefusedError, UsageError } from "./errors.js";
+export { type CheckOptions, check } from "./gate/check.js";
+export { type LoadOptions, load, loadTables, type TableJob } from "./gate/load.js";
+export type { Failure, LoadResult, Objection, Status, TableResult } from "./gate/result.js";
+export type { ProgressEvent, RunOptions } from "./options.js";
+export { type InitResult, init } from "./packs.js";
+export type { Input, InputFile, Inputs } from "./read/inputs.js";

@@ -1,0 +1,90 @@
+import { share } from "../gate/batch-rules.js";
+import { type Failure, failureLabel, hasFailed, type LoadResult, type TableResult } from "../gate/result.js";
+import { grouped, plural, quotedList, shorten } from "../text.js";
+import { aligned, type Paint, printable } from "./terminal.js";
+
+const MOST_FAILURES = 20;
+const OUTCOMES: Record<Failure["onFail"], string> = {
+  quarantine: "",
+  stop: "",
+  warn: " (published)",
+  nullify: " (published as NULL)",
+};
+
+/** A run at a glance: counts, failures with an example each, and where the rows are. */
+export function summary(result: LoadResult, paint: Paint): string {
+  const tables = Object.entries(result.tables).map(([name, table]) =>
+    tableSummary(name, table, result, paint),
+  );
+  const closing = {
+    published: `Published${result.accepted ? " over the objections above" : ""} in ${result.seconds.toFixed(1)} s.`,
+    unchanged: "Unchanged: this content is already loaded.",
+    checked: `Checked in ${result.seconds.toFixed(1)} s: ${hasFailed(result) ? "the data fails its contract" : "the data meets its contract"}.`,
+    tripped: "Tripped: nothing was published. Mend the input, or publish its good rows with --accept.",
+    refused: "Refused: nothing was changed.",
+  }[result.status];
+  return [...tables, paint(hasFailed(result) ? "red" : "green", closing)].join("\n\n");
+}
+
+function tableSummary(name: string, table: TableResult, { status }: LoadResult, paint: Paint): string {
+  const { read, published, quarantined, failures, objections } = table;
+  const [good, bad] = status === "published" ? ["published", "quarantined"] : ["good", "bad"];
+  const counts = [
+    `${grouped(read)} read`,
+    paint("green", `${grouped(published)} ${good}`),
+    quarantined === 0
+      ? `0 ${bad}`
+      : paint("yellow", `${grouped(quarantined)} ${bad} (${share(quarantined, read)})`),
+  ];
+  const isUnchanged = table.inputs.length === 0 && table.alreadyLoaded.length > 0;
+  const places = aligned(Object.entries(table.locations), () => false).map(
+    ([kind, place = ""]) => `${paint("dim", kind ?? "")}  ${printable(place.trimEnd())}`,
+  );
+  const details = [
+    failureLines(failures, paint),
+    objections.map(({ check, onFail, message }) =>
+      paint(
+        onFail === "stop" ? "red" : "yellow",
+        printable(`${onFail === "stop" ? "✗" : "!"} ${check}: ${message}`),
+      ),
+    ),
+    notes(table).map((note) => paint("dim", printable(note))),
+    places,
+  ].filter((lines) => lines.length > 0);
+  const heading = `${paint("bold", printable(name))}: ${isUnchanged ? `unchanged, ${plural(table.rows ?? 0, "row")}` : counts.join(", ")}`;
+  return [heading, ...details.map((lines) => lines.map((line) => `  ${line}`).join("\n"))].join(
+    failures.length > 0 ? "\n\n" : "\n",
+  );
+}
+
+function failureLines(failures: readonly Failure[], paint: Paint): string[] {
+  const shown = failures.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_FAILURES);
+  const width = Math.max(...shown.map(({ rows }) => grouped(rows).length));
+  const lines = shown.flatMap((failure) => {
+    const { source, line, value } = failure.example;
+    const example = `${source}${line === null ? "" : `:${line}`}${value === null ? "" : `  "${shorten(value, 60)}"`}`;
+    return [
+      `${paint("yellow", grouped(failure.rows).padStart(width))}  ${paint("bold", printable(failureLabel(failure)))} ${printable(failure.message)}${OUTCOMES[failure.onFail]}`,
+      `${" ".repeat(width)}  ${paint("dim", printable(example))}`,
+    ];
+  });
+  return failures.length > shown.length
+    ? [...lines, `and ${plural(failures.length - shown.length, "more rule")}; --json lists all`]
+    : lines;
+}
+
+function notes({ lines, fixes, alreadyLoaded, inputs, notices }: TableResult): string[] {
+  const passedOver = (["title", "blank", "skipped"] as const)
+    .filter((kind) => lines[kind] > 0)
+    .map((kind) => plural(lines[kind], `${kind} line`));
+  const fixed = Object.entries(fixes).map(([name, count]) => `${name} ${grouped(count)}`);
+  return [
+    alreadyLoaded.length > 0 &&
+      inputs.length > 0 &&
+      `Skipped, as the same content was read before: ${quotedList(alreadyLoaded)}.`,
+    passedOver.length > 0 && `Not counted as records: ${passedOver.join(", ")}.`,
+    lines.multiline > 0 && `Spanning several lines: ${plural(lines.multiline, "record")}.`,
+    fixed.length > 0 && `Form fixes: ${fixed.join(", ")}.`,
+    ...notices,
+  ].filter((note) => note !== false);
+}

@@ -1,0 +1,19 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startPostgres } from "../../scripts/postgres-server.js";
+
+export default async function setup() {
+  execFileSync(process.execPath, ["--import", "tsx", "scripts/build.ts"], { stdio: "inherit" });
+  const root = mkdtempSync(join(tmpdir(), "crivo-test-"));
+  process.env.CRIVO_TEST_ROOT = root;
+  const postgres = await startPostgres(["fsync=off"]);
+  if (postgres) process.env.CRIVO_TEST_POSTGRES = postgres.url;
+  else if (process.env.CI) throw new Error("PostgreSQL's programs are not installed, and CI skips no test.");
+  else console.warn("PostgreSQL's programs (initdb, pg_ctl) were not found: its tests are skipped.");
+  return () => {
+    postgres?.stop();
+    rmSync(root, { recursive: true, force: true });
+  };
+}
