@@ -1,16 +1,15 @@
 import type { Contract } from "../contract/model.js";
-import type { DriftOptions } from "../contract/shape.js";
 import type { Destination } from "../destination/destination.js";
 import { plural } from "../text.js";
 import { rounded } from "./outliers.js";
-import type { Objection, TableResult } from "./result.js";
+import type { Drift, Objection, TableResult } from "./result.js";
 
-type Measure = NonNullable<DriftOptions["of"]>;
+type Measure = Drift["of"];
 
 /** Shares below this count as this, or a first NULL after none would be an endless ratio. */
 const LEAST_NULL_SHARE = 0.01;
 
-function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
+export function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
   if (of === "row_count") return result.published;
   const profile = result.profiles.find((each) => each.column === column);
   if (of === "null_share") return profile && Math.max(profile.nullShare, LEAST_NULL_SHARE);
@@ -46,6 +45,7 @@ export async function driftObjections(
     if (past.length === 0) result.notices.push(`${check} has no history to compare with yet, so it passes.`);
     if (now === undefined || past.length === 0) return [];
     const usual = median(past);
+    result.drifts.push({ check, column: column?.name, of, value: now, usual, maxRatio: max_ratio });
     const ratio = now * usual > 0 ? Math.max(now / usual, usual / now) : Number.POSITIVE_INFINITY;
     if (now === usual || ratio <= max_ratio) return [];
     const figures = column?.sensitive

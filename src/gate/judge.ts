@@ -68,7 +68,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     sql`select ${expressions.map((expression, index) => sql`${expression} as ${id(`dq_${index}`)}`)}, count(*) as dq_rows from ${from}`;
   const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
     flagged: flaggedRows(contract, verdicts),
-    ...profileQueries(contract, good, batch.rowCount),
+    ...profileQueries(contract, verdicts, good, batch.rowCount),
     ...(aggregates.length > 0 && {
       aggregates: oneRow(
         aggregates.map(({ holds }) => holds),
@@ -120,6 +120,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     objections: aggregates
       .filter((_, index) => holds[index] === false)
       .map(({ holds: _, ...objection }) => objection),
+    sensitive: contract.columns.filter((column) => column.sensitive).map(({ name }) => name),
     profiles: await readProfiles(contract, sides, published, engine),
   };
   return { result, flagged, baseline: { spellings, statistics } };

@@ -1,18 +1,26 @@
 import type { Column, Contract } from "../contract/model.js";
-import type { Engine } from "../engine/engine.js";
+import type { Engine, Value } from "../engine/engine.js";
 import { isNumeric } from "../sql/column-type.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Profile } from "./result.js";
+import type { Verdict } from "./verdicts.js";
 
 /** Quantiles are exact up to this many rows, and come from a fixed sample of about this size beyond it. */
 const SAMPLE_ROWS = 10_000;
+const HISTOGRAM_BINS = 30;
+const OUTLIER_ROWS = 40;
 
 function watched({ columns }: Contract): Column[] {
   return columns.filter((column) => column.drift ?? column.zscore ?? column.mad);
 }
 
-/** The queries on the good rows from which `readProfiles` works; none if no column is watched. */
-export function profileQueries(contract: Contract, good: Sql, rowCount: number): Record<string, Sql> {
+/** The queries on the judged rows from which `readProfiles` works; none if no column is watched. */
+export function profileQueries(
+  contract: Contract,
+  verdicts: readonly Verdict[],
+  good: Sql,
+  rowCount: number,
+): Record<string, Sql> {
   const columns = watched(contract);
   if (columns.length === 0) return {};
   const number = (column: Column): Sql =>
@@ -23,7 +31,15 @@ export function profileQueries(contract: Contract, good: Sql, rowCount: number):
   );
   // Multiplying by the golden ratio of 2^32 scatters row numbers, so that no rhythm in the file can bias the sample.
   const isSampled = sql`dq_n * cast(2654435761 as bigint) % 4294967296 < ${Math.ceil((2 ** 32 * SAMPLE_ROWS) / Math.max(rowCount, 1))}`;
+  const flags = columns.map((column) => outlierFlags(column, verdicts));
+  const outliers = columns.map(
+    (column, index) =>
+      sql`case when ${anyOf(flags[index] ?? [])} then ${number(column)} end as ${id(`value_${index}`)}`,
+  );
   return {
+    ...(flags.flat().length > 0 && {
+      outliers: sql`select dq_n, ${outliers} from judged where ${anyOf(flags.flat())}`,
+    }),
     totals: sql`select ${totals} from (${good}) as dq_good`,
     sample: sql`select ${columns.map((column, index) => sql`${number(column)} as ${id(`value_${index}`)}`)} from (${good}) as dq_good where ${isSampled}`,
   };
@@ -38,13 +54,51 @@ export async function readProfiles(
   if (!relations.totals || !relations.sample || published === 0) return [];
   const [totals = []] = (await engine.query(sql`select * from ${relations.totals}`)).rows;
   const sample = (await engine.query(sql`select * from ${relations.sample}`)).rows;
-  return watched(contract).map((column, index) => {
+  const columns = watched(contract);
+  const outliers = relations.outliers ? await someOutliers(relations.outliers, columns, engine) : [];
+  return columns.map((column, index) => {
     const [count, mean] = totals.slice(2 * index) as [number, number | null];
-    const values = Float64Array.from(sample.flatMap((row) => (row[index] as number | null) ?? [])).sort();
-    const quantiles =
-      values.length > 0 ? Array.from({ length: 21 }, (_, step) => quantile(values, step / 20)) : undefined;
-    return { column: column.name, nullShare: 1 - count / published, mean: mean ?? undefined, quantiles };
+    const valuesIn = (rows: Value[][]): Float64Array =>
+      Float64Array.from(rows.flatMap((row) => (row[index] as number | null) ?? [])).sort();
+    const values = valuesIn(sample);
+    const shape = values.length > 0 && {
+      quantiles: Array.from({ length: 21 }, (_, step) => quantile(values, step / 20)),
+      histogram: histogram(values),
+      outliers: [...new Set(valuesIn(outliers))],
+    };
+    return { column: column.name, nullShare: 1 - count / published, mean: mean ?? undefined, ...shape };
   });
+}
+
+function outlierFlags(column: Column, verdicts: readonly Verdict[]): Sql[] {
+  const names = (["zscore", "mad"] as const).flatMap((rule) =>
+    column[rule] ? (column[rule].name ?? rule) : [],
+  );
+  return verdicts
+    .filter(({ name, columns }) => columns[0] === column && names.includes(name))
+    .map(({ flag }) => flag);
+}
+
+async function someOutliers(relation: Sql, columns: readonly Column[], engine: Engine): Promise<Value[][]> {
+  const values = columns.map((_, index) => id(`value_${index}`));
+  const { rows } =
+    await engine.query(sql`(select ${values} from ${relation} order by dq_n limit ${OUTLIER_ROWS})
+    union all select ${values.map((value) => sql`min(${value})`)} from ${relation}
+    union all select ${values.map((value) => sql`max(${value})`)} from ${relation}`);
+  return rows;
+}
+
+function histogram(sorted: Float64Array): number[] {
+  const [least = 0, greatest = 0] = [sorted[0], sorted.at(-1)];
+  const counts = new Array<number>(least === greatest ? 1 : HISTOGRAM_BINS).fill(0);
+  for (const value of sorted) {
+    const bin = Math.min(
+      counts.length - 1,
+      Math.floor((counts.length * (value - least)) / (greatest - least)) || 0,
+    );
+    counts[bin] = (counts[bin] ?? 0) + 1;
+  }
+  return counts.map((count) => Number((count / sorted.length).toPrecision(3)));
 }
 
 function quantile(sorted: Float64Array, share: number): number {

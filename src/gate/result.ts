@@ -1,4 +1,4 @@
-import type { BatchAction, RowAction } from "../contract/shape.js";
+import type { BatchAction, DriftOptions, RowAction } from "../contract/shape.js";
 
 export type Status = "published" | "unchanged" | "checked" | "tripped" | "refused";
 
@@ -34,6 +34,10 @@ export interface TableResult {
   notices: string[];
   statistics: Statistic[];
   profiles: Profile[];
+  /** What each drift rule with a history compared. */
+  drifts: Drift[];
+  /** The columns whose values no output may show. */
+  sensitive: string[];
   /** Where the rows are. A tripped run has only `rejected`. */
   locations: { table?: string; quarantine?: string; rejected?: string };
 }
@@ -72,6 +76,20 @@ export interface Profile {
   mean?: number;
   /** From the least to the greatest in steps of 5%, so the middle one is the median. */
   quantiles?: number[];
+  /** The share of the values in each of the equal steps from the least to the greatest. */
+  histogram?: number[];
+  /** Some of the values that failed an outlier rule, with the least and the greatest. */
+  outliers?: number[];
+}
+
+/** A drift rule passes when `value` is within a factor of `maxRatio` of `usual`. */
+export interface Drift {
+  check: string;
+  column?: string;
+  of: NonNullable<DriftOptions["of"]>;
+  value: number;
+  usual: number;
+  maxRatio: number;
 }
 
 export function emptyResult(): TableResult {
@@ -85,7 +103,20 @@ export function emptyResult(): TableResult {
     alreadyLoaded: [],
     lines,
     ...findings,
+    drifts: [],
+    sensitive: [],
     locations: {},
+  };
+}
+
+/** A result without the figures of its sensitive columns, among which are values of cells. */
+export function withoutSensitive<T extends TableResult>(table: T, hidden = table.sensitive): T {
+  const isShown = ({ column }: { column?: string }): boolean => !hidden.includes(column ?? "");
+  return {
+    ...table,
+    statistics: table.statistics.filter(isShown),
+    profiles: table.profiles.filter(isShown),
+    drifts: table.drifts.filter(isShown),
   };
 }
 
