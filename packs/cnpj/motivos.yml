@@ -1,0 +1,15 @@
+# Motivos.zip: reasons for an establishment's status.
+name: motivos
+version: 1
+mode: replace
+read:
+  delimiter: ";"
+  encoding: latin1
+  header: false
+  strip_nul: true
+key: [codigo]
+keep: { order_by: descricao is null }
+
+columns:
+  codigo: { type: text, pattern: { value: '\d{2}', on_fail: warn } }
+  descricao: { type: text, nullable: true }

@@ -1,0 +1,15 @@
+# Municipios.zip: towns by Receita's own code, which is not IBGE's. 9707 is abroad.
+name: municipios
+version: 1
+mode: replace
+read:
+  delimiter: ";"
+  encoding: latin1
+  header: false
+  strip_nul: true
+key: [codigo]
+keep: { order_by: descricao is null }
+
+columns:
+  codigo: { type: text, pattern: { value: '\d{4}', on_fail: warn } }
+  descricao: { type: text, nullable: true }

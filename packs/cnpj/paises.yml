@@ -1,0 +1,15 @@
+# Paises.zip: countries. 000 is a real code.
+name: paises
+version: 1
+mode: replace
+read:
+  delimiter: ";"
+  encoding: latin1
+  header: false
+  strip_nul: true
+key: [codigo]
+keep: { order_by: descricao is null }
+
+columns:
+  codigo: { type: text, pattern: { value: '\d{3}', on_fail: warn } }
+  descricao: { type: text, nullable: true }

@@ -1,0 +1,15 @@
+# Qualificacoes.zip: the roles of partners and of the people in charge.
+name: qualificacoes_socios
+version: 1
+mode: replace
+read:
+  delimiter: ";"
+  encoding: latin1
+  header: false
+  strip_nul: true
+key: [codigo]
+keep: { order_by: descricao is null }
+
+columns:
+  codigo: { type: text, pattern: { value: '\d{2}', on_fail: warn } }
+  descricao: { type: text, nullable: true }
