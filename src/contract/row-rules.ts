@@ -10,7 +10,7 @@ import type { RowAction, Setting } from "./shape.js";
 
 /**
  * A name and a SQL condition. The split, the error log and the counts all come from one list of these.
- * The condition sees each column's value under its name, and its text after the form fixes under `textOf`.
+ * The condition sees each column's value under its name, and, where that is NULL, its text after the form fixes under `textOf`.
  */
 export interface Rule {
   name: string;
@@ -92,7 +92,12 @@ function* columnRules(
     yield rule("type", setting, typeMessage(column, contract), failsType(contract, column));
   }
   if (!column.nullable.value) {
-    yield rule("not_null", column.nullable, "must have a value", sql`${textOf(contract, column)} is null`);
+    yield rule(
+      "not_null",
+      column.nullable,
+      "must have a value",
+      sql`${value} is null and ${textOf(contract, column)} is null`,
+    );
   }
   for (const [key, breach, words] of BOUNDS) {
     const bound = column[key];
@@ -171,7 +176,7 @@ function typeMessage(column: Column, contract: Contract): string {
 }
 
 /** The columns that a piece of SQL names. */
-function columnsReadBy(text: string, contract: Contract): Column[] {
+export function columnsReadBy(text: string, contract: Contract): Column[] {
   const tokens = text.match(/'[^']*'|--.*|"(?:[^"]|"")*"|[\p{L}\p{N}_]+/gu) ?? [];
   const names = new Set(
     tokens.map((token) =>

@@ -23,7 +23,7 @@ import {
 import type { DestinationOptions } from "./destination.js";
 import { FolderJournal } from "./folder-journal.js";
 import type { HistoryFilter, Rows, Store, Write } from "./store.js";
-import { readFilesQuery, writeFileStatement } from "./table-files.js";
+import { readFilesQuery, writeTableFile } from "./table-files.js";
 
 const MANIFEST = "manifest.json";
 const CATALOG = `${STATE_SCHEMA}/catalog.json`;
@@ -85,10 +85,8 @@ export class FolderStore implements Store {
   async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
     const { kept, cleared, part } = write;
     const layout = { ...write, format: this.formatOf(write) };
-    const save = async (file: string, content: Rows): Promise<number> => {
-      const statement = (path: string): Sql => writeFileStatement(path, layout, content);
-      return (await this.journal.stage(file, (path) => this.workspace.duckdb.query(statement(path)))).changed;
-    };
+    const save = (file: string, content: Rows): Promise<number> =>
+      this.journal.stage(file, (path) => writeTableFile(this.workspace.duckdb, path, layout, content));
     const widened = (old: Part): Sql =>
       sql`${noRows(write.columns)} union all by name ${this.query(kept as StoredTable, [old])}`;
 

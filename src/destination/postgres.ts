@@ -13,7 +13,7 @@ import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { attachments, buildIndexes } from "./postgres-indexes.js";
-import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
+import { copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
 import { readOwnCsv } from "./table-files.js";
 
 /** "crivo" in ASCII: the advisory lock that makes writers take turns. */
@@ -93,8 +93,11 @@ export class PostgresStore implements Store {
     const path = this.workspace.scratch.path("copy.csv");
     // Alone on a line and unquoted, a value of \. would end the data.
     const quoting = write.columns.length === 1 ? sql`, force_quote *` : sql``;
-    const { changed } = await this.workspace.duckdb.query(
-      sql`copy (${withClause(rows)}${rows.select}) to ${path} (format csv, header false${quoting})`,
+    const changed = await copyRows(
+      this.workspace.duckdb,
+      rows,
+      path,
+      sql`format csv, header false${quoting}`,
     );
     this.uploads = inBackground(
       this.uploads.then(() => this.upload(write, path, changed)).finally(() => rm(path, { force: true })),

@@ -1,4 +1,4 @@
-import type { Engine } from "../engine/engine.js";
+import { type Engine, selectValue } from "../engine/engine.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 import { type Sql, sql } from "../sql/sql.js";
 import type { Catalog, HistoryEntry, Part, PartKey, Role, StoredTable } from "./catalog.js";
@@ -11,6 +11,12 @@ export interface Rows {
 
 export function withClause(rows: Rows): Sql {
   return rows.with ? sql`with ${rows.with}\n` : sql``;
+}
+
+/** Writes the rows to a file, and returns their number. As one more `with` clause, the write streams beside the others. */
+export function copyRows(engine: Engine, rows: Rows, path: string, options: Sql): Promise<number> {
+  const write = sql`dq_written as (copy (${rows.select}) to ${path} (${options}, use_tmp_file false))`;
+  return selectValue(engine, sql`with ${rows.with ? [rows.with, write] : write} select * from dq_written`);
 }
 
 /** New rows for a table. */

@@ -1,8 +1,9 @@
+import type { Engine } from "../engine/engine.js";
 import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
 import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { FileFormat, Role } from "./catalog.js";
-import { type Rows, withClause } from "./store.js";
+import { copyRows, type Rows } from "./store.js";
 
 /** How a table's rows stand in a file. */
 export interface FileLayout {
@@ -15,12 +16,18 @@ export interface FileLayout {
 const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v2,
   dictionary_size_limit 8000, write_bloom_filter false`;
 
-export function writeFileStatement(path: string, layout: FileLayout, rows: Rows): Sql {
+/** Returns the number of rows written. */
+export function writeTableFile(
+  engine: Engine,
+  path: string,
+  layout: FileLayout,
+  rows: Rows,
+): Promise<number> {
   const select = isForSpreadsheet(layout)
     ? sql`select ${mapText(layout.columns, asSpreadsheetText)} from (${rows.select})`
     : rows.select;
   const options = layout.format === "csv" ? sql`format csv, header, compression none` : PARQUET_OPTIONS;
-  return sql`copy (${withClause(rows)}${select}) to ${path} (${options}, use_tmp_file false)`;
+  return copyRows(engine, { ...rows, select }, path, options);
 }
 
 export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sql {

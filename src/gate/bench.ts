@@ -3,7 +3,7 @@ import { type Engine, selectValue } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
 import type { Dialect } from "../sql/dialect.js";
 import { duckdbDialect, readParquet } from "../sql/duckdb-dialect.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 
 /** The engine in which rows are judged, and its ways of keeping what one statement found for the next. */
 export interface Bench {
@@ -13,8 +13,11 @@ export interface Bench {
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
   rowSet(query: Sql, rowCount: number): Promise<Sql | undefined>;
+  /** From a query's `dq_n` and `digest`: each row with its `dq_before`, another row, where both have the same digest. */
+  twins(query: Sql): Sql;
   /**
    * Evaluates `judged` once, so that no row can get two verdicts, for several queries that read it by that name.
+   * They only filter and project: an aggregate among them would make DuckDB hold all the rows.
    * The main query runs when the caller uses its rows; after that, each side query's rows are in its relation.
    */
   split<Side extends string>(
@@ -24,6 +27,9 @@ export interface Bench {
   ): Promise<{ main: Rows; sides: Record<Side, Sql> }>;
   track<T>(task: string, work: () => Promise<T>): Promise<T>;
 }
+
+/** DuckDB copies a constant for every 2,048 rows, so a set of rows is cut into pieces of this many bits. */
+const PIECE_ROWS = 1 << 18;
 
 export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
   let count = 0;
@@ -41,14 +47,27 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
     // A bit for each row, where a join would cost more and lose the rows' order.
     async rowSet(query, rowCount): Promise<Sql | undefined> {
       const name = `dq_rows_${++count}`;
-      const bits = sql`getvariable(${name})`;
-      await duckdb.query(
-        sql`set variable ${id(name)} = (select bitstring_agg(cast(dq_n as integer), 0, ${rowCount}) from (${query}))`,
+      const [n, pieces] = [sql`cast(dq_n as integer)`, sql`getvariable(${name})`];
+      const bit = sql`${n} & ${PIECE_ROWS - 1}`;
+      const present = await selectValue<number[] | null>(
+        duckdb,
+        sql`set variable ${id(name)} = (select list({'piece': piece, 'bits': bits} order by piece) from (
+              select ${n} // ${PIECE_ROWS} as piece, bitstring_agg(${bit}, 0, ${Math.min(rowCount, PIECE_ROWS)}) as bits from (${query}) group by 1));
+            select [entry.piece for entry in ${pieces}]`,
       );
-      return (await selectValue(duckdb, sql`select ${bits} is null`))
-        ? undefined
-        : sql`(get_bit(${bits}, cast(dq_n as integer)) = 1)`;
+      const search = (from: number, to: number): Sql => {
+        const middle = (from + to) >> 1;
+        const start = (present?.[middle] ?? 0) * PIECE_ROWS;
+        if (to - from > 1) return firstOf([[sql`dq_n < ${start}`, search(from, middle)]], search(middle, to));
+        return sql`(dq_n - ${start} between 0 and ${PIECE_ROWS - 1} and get_bit(${pieces}[${middle + 1}].bits, ${bit}) = 1)`;
+      };
+      return present ? search(0, present.length) : undefined;
     },
+
+    // After a sort, a window with no order of its own streams, and needs half the memory.
+    twins: (query) => sql`select dq_n, dq_before from (
+        select dq_n, digest, lag(digest) over () as digest_before, lag(dq_n) over () as dq_before from (from (${query}) order by digest)
+      ) where digest = digest_before`,
 
     // DuckDB streams one `with` clause to several writers, in order and in bounded memory.
     async split(judged, main, sides): Promise<{ main: Rows; sides: typeof sides }> {

@@ -75,10 +75,9 @@ async function losingCopies(
     columns.length === 1 && columns[0]?.type === "integer"
       ? sql`${names}`
       : sql`case when ${hasValues(columns)} then ${bench.dialect.hash(names)} end`;
-  const pairs = await bench.keep(sql`select dq_n, dq_before from (
-      select dq_n, digest, lag(digest) over (order by digest) as digest_before, lag(dq_n) over (order by digest) as dq_before
-      from (select dq_n, ${digest} as digest from (${values(columns)}) as dq_values) as dq_digests
-    ) as dq_sorted where digest = digest_before`);
+  const pairs = await bench.keep(
+    bench.twins(sql`select dq_n, ${digest} as digest from (${values(columns)}) as dq_values`),
+  );
   const suspects = await bench.rowSet(
     sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`,
     rowCount,

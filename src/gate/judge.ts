@@ -1,8 +1,9 @@
 import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { rowRules } from "../contract/row-rules.js";
+import { columnsReadBy, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
 import type { Batch } from "../read/read.js";
+import { columnNames } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { aggregateRules } from "./batch-rules.js";
 import { duplicateRules } from "./duplicates.js";
@@ -64,29 +65,31 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
   const verdicts = toVerdicts(rules);
   const good = goodRows(contract, verdicts);
   const aggregates = aggregateRules(contract, dialect);
-  const oneRow = (expressions: Sql[], from: Sql): Sql =>
-    sql`select ${expressions.map((expression, index) => sql`${expression} as ${id(`dq_${index}`)}`)}, count(*) as dq_rows from ${from}`;
+  const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
+  const changes = [...rows.changes.values()];
+  const changeFlags = changes.map((_, index) => id(`dq_changed_${index}`));
   const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
-    flagged: flaggedRows(contract, verdicts),
+    flagged: flaggedRows(rows.cells, verdicts),
     ...profileQueries(contract, verdicts, good, batch.rowCount),
     ...(aggregates.length > 0 && {
-      aggregates: oneRow(
-        aggregates.map(({ holds }) => holds),
-        sql`(${good}) as dq_good`,
-      ),
+      aggregated: sql`select ${[sql`dq_n`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
     }),
-    ...(rows.changes.size > 0 && {
-      fixes: oneRow(
-        [...rows.changes.values()].map((changed) => sql`count_if(${changed})`),
-        sql`judged`,
-      ),
+    ...(changes.length > 0 && {
+      changes: sql`select ${changes.map((changed, index) => sql`${changed} as ${changeFlags[index] as Sql}`)} from judged`,
     }),
   });
   const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
 
-  const rowOf = async (relation: Sql | undefined): Promise<unknown[]> =>
-    (relation && (await engine.query(sql`select * from ${relation}`)).rows[0]) ?? [];
-  const [holds, changed] = [await rowOf(sides.aggregates), (await rowOf(sides.fixes)) as number[]];
+  const totalsOf = async (expressions: Sql[], relation: Sql | undefined): Promise<unknown[]> =>
+    (relation && (await engine.query(sql`select ${expressions}, count(*) from ${relation}`)).rows[0]) ?? [];
+  const holds = await totalsOf(
+    aggregates.map((rule) => rule.holds),
+    sides.aggregated,
+  );
+  const changed = (await totalsOf(
+    changeFlags.map((flag) => sql`count_if(${flag})`),
+    sides.changes,
+  )) as number[];
   const { rejected, failures, flagged } = await countFailures(
     sides.flagged as Sql,
     verdicts,

@@ -5,7 +5,7 @@ import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Profile } from "./result.js";
 import type { Verdict } from "./verdicts.js";
 
-/** Quantiles are exact up to this many rows, and come from a fixed sample of about this size beyond it. */
+/** Beyond this many rows a profile comes from a fixed sample, unless a drift rule needs the exact mean or null share. */
 const SAMPLE_ROWS = 10_000;
 const HISTOGRAM_BINS = 30;
 const OUTLIER_ROWS = 40;
@@ -25,12 +25,14 @@ export function profileQueries(
   if (columns.length === 0) return {};
   const number = (column: Column): Sql =>
     sql`cast(${isNumeric(column.type) ? id(column.name) : null} as double)`;
-  const totals = columns.map(
-    (column, index) =>
-      sql`count(${id(column.name)}) as ${id(`count_${index}`)}, avg(${number(column)}) as ${id(`mean_${index}`)}`,
-  );
+
   // Multiplying by the golden ratio of 2^32 scatters row numbers, so that no rhythm in the file can bias the sample.
   const isSampled = sql`dq_n * cast(2654435761 as bigint) % 4294967296 < ${Math.ceil((2 ** 32 * SAMPLE_ROWS) / Math.max(rowCount, 1))}`;
+  const needsAll = columns.some(({ drift }) => drift?.some(({ of }) => of === "mean" || of === "null_share"));
+  const values = columns.flatMap((column, index) => [
+    sql`${number(column)} as ${id(`value_${index}`)}`,
+    sql`${id(column.name)} is null as ${id(`null_${index}`)}`,
+  ]);
   const flags = columns.map((column) => outlierFlags(column, verdicts));
   const outliers = columns.map(
     (column, index) =>
@@ -40,8 +42,7 @@ export function profileQueries(
     ...(flags.flat().length > 0 && {
       outliers: sql`select dq_n, ${outliers} from judged where ${anyOf(flags.flat())}`,
     }),
-    totals: sql`select ${totals} from (${good}) as dq_good`,
-    sample: sql`select ${columns.map((column, index) => sql`${number(column)} as ${id(`value_${index}`)}`)} from (${good}) as dq_good where ${isSampled}`,
+    profiled: sql`select ${values}, ${isSampled} as is_sampled from (${good}) as dq_good where ${needsAll ? sql`true` : isSampled}`,
   };
 }
 
@@ -51,13 +52,18 @@ export async function readProfiles(
   published: number,
   engine: Engine,
 ): Promise<Profile[]> {
-  if (!relations.totals || !relations.sample || published === 0) return [];
-  const [totals = []] = (await engine.query(sql`select * from ${relations.totals}`)).rows;
-  const sample = (await engine.query(sql`select * from ${relations.sample}`)).rows;
+  if (!relations.profiled || published === 0) return [];
   const columns = watched(contract);
+  const means = columns.flatMap((_, index) => [
+    sql`avg(cast(cast(${id(`null_${index}`)} as integer) as double))`,
+    sql`avg(${id(`value_${index}`)})`,
+  ]);
+  const [totals = []] = (await engine.query(sql`select ${means} from ${relations.profiled}`)).rows;
+  const sampled = sql`select ${columns.map((_, index) => id(`value_${index}`))} from ${relations.profiled} where is_sampled`;
+  const sample = (await engine.query(sampled)).rows;
   const outliers = relations.outliers ? await someOutliers(relations.outliers, columns, engine) : [];
   return columns.map((column, index) => {
-    const [count, mean] = totals.slice(2 * index) as [number, number | null];
+    const [nullShare, mean] = totals.slice(2 * index) as (number | null)[];
     const valuesIn = (rows: Value[][]): Float64Array =>
       Float64Array.from(rows.flatMap((row) => (row[index] as number | null) ?? [])).sort();
     const values = valuesIn(sample);
@@ -66,7 +72,7 @@ export async function readProfiles(
       histogram: histogram(values),
       outliers: [...new Set(valuesIn(outliers))],
     };
-    return { column: column.name, nullShare: 1 - count / published, mean: mean ?? undefined, ...shape };
+    return { column: column.name, nullShare: nullShare ?? 0, mean: mean ?? undefined, ...shape };
   });
 }
 

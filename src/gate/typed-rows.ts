@@ -2,7 +2,8 @@ import { conversionOf, fixesOf, type Spelling } from "../contract/cells.js";
 import type { Conversion } from "../contract/conversion.js";
 import type { Column, Contract } from "../contract/model.js";
 import { textOf } from "../contract/row-rules.js";
-import { type Batch, rawName } from "../read/read.js";
+import { ISO } from "../contract/times.js";
+import { type Batch, halvesOf, rawName } from "../read/read.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 
@@ -20,11 +21,11 @@ export class TypedRows {
   /** For each form fix, named as `column.fix`, the condition under which it changed a cell. */
   readonly changes = new Map<string, Sql>();
   private readonly fixSteps: Sql[][] = [];
-  private readonly texts: Sql[] = [];
+  private readonly texts = new Map<Column, Sql>();
 
   constructor(
     private readonly contract: Contract,
-    private readonly batch: Pick<Batch, "rows" | "sources">,
+    private readonly batch: Pick<Batch, "rows" | "sources" | "halved">,
     private readonly dialect: Dialect,
   ) {
     const metNul = contract.columns.filter((_, position) =>
@@ -43,19 +44,32 @@ export class TypedRows {
         this.changes.set(`${column.name}.${fix.name}`, sql`${text} is distinct from ${fixed}`);
         text = fixed;
       }
-      this.texts.push(sql`${text} as ${textOf(contract, column)}`);
+      this.texts.set(column, text);
     }
   }
 
   /** The rows with each column's text after its form fixes. `where` may read only the origin columns. */
-  text(where?: Sql): Sql {
+  text(where?: Sql, texts: ReadonlyMap<Column, Sql> = this.texts): Sql {
     const rows = where ? sql`select * from (${this.batch.rows}) as dq_all where ${where}` : this.batch.rows;
-    return extend(rows, ...this.fixSteps, this.texts);
+    return extend(
+      rows,
+      ...this.fixSteps,
+      [...texts].map(([column, text]) => sql`${text} as ${textOf(this.contract, column)}`),
+    );
+  }
+
+  /** The cells as the file had them. Selected after a filter, they cost nothing for the rows that it drops. */
+  get cells(): Sql[] {
+    return this.contract.columns.map((column, position) => {
+      const raw = rawOf(this.contract, column);
+      return this.batch.halved?.has(position) ? sql`${halvesOf(position).text} as ${raw}` : raw;
+    });
   }
 
   /** The same, with the value of each of `columns` under its name; NULL where the text has none of its type. */
   values(spellings: Spellings, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
     const [guesses, values]: [Sql[], Sql[]] = [[], []];
+    const texts = new Map(this.texts);
     for (const column of columns) {
       const text = textOf(this.contract, column);
       const guess = id(`dq_guess_${guesses.length}`);
@@ -72,9 +86,29 @@ export class TypedRows {
           ]),
         );
       }
+      if (this.takesParsed(column, spellings)) {
+        const { parsed, rest } = halvesOf(this.contract.columns.indexOf(column));
+        texts.set(column, id(rest));
+        value = sql`coalesce(${id(parsed)}, ${value})`;
+      }
       values.push(sql`${value} as ${id(column.name)}`);
     }
-    return extend(this.text(where), guesses, values);
+    return extend(this.text(where, texts), guesses, values);
+  }
+
+  /** Whether a cell written as the engine prints it means just that: no form fix applies, and no other spelling. */
+  private takesParsed(column: Column, spellings: Spellings): boolean {
+    const position = this.contract.columns.indexOf(column);
+    const isUnfixed = this.texts.get(column)?.text === rawOf(this.contract, column).text;
+    const fits = (spelling: Spelling | undefined): boolean =>
+      column.type === "timestamp"
+        ? (spelling?.includes(ISO) ?? true)
+        : column.type === "integer" || spelling === "." || spelling === "plain";
+    return (
+      (this.batch.halved?.has(position) ?? false) &&
+      isUnfixed &&
+      spellings.every((file) => fits(file[column.name]))
+    );
   }
 
   /** Builds an expression that converts each input's cells by that input's own spelling. */

@@ -49,9 +49,8 @@ export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql 
 }
 
 /** From `judged`: the rows that `Flagged` holds. */
-export function flaggedRows(contract: Contract, verdicts: readonly Verdict[]): Sql {
+export function flaggedRows(cells: readonly Sql[], verdicts: readonly Verdict[]): Sql {
   const flags = verdicts.map(({ flag }) => flag);
-  const cells = contract.columns.map((column) => rawOf(contract, column));
   const isFlagged = anyOf([
     sql`dq_rejected`,
     ...verdicts.filter((verdict) => !rejects(verdict)).map(({ flag }) => flag),

@@ -14,16 +14,55 @@ export interface CellBlock {
   lines: Int32Array;
 }
 
-export class TextPage {
-  private data: Buffer = Buffer.allocUnsafeSlow(1 << 12);
-  private length = 0;
-  /** One bit for each row, set where the cell has text. */
-  private present: Uint8Array = new Uint8Array(1 << 9);
+/** A column whose cells may be empty. */
+export abstract class Page {
+  protected data: Buffer = Buffer.allocUnsafeSlow(1 << 12);
+  protected length = 0;
+  /** One bit for each row, set where the cell has a value. */
+  protected present: Uint8Array = new Uint8Array(1 << 9);
 
   get bytes(): number {
     return this.length;
   }
 
+  /** The page: definition levels as one run, then plain values. Valid until `clear`. */
+  encode(rows: number): Uint8Array[] {
+    this.reserveRows(rows);
+    const levels = this.present.subarray(0, Math.ceil(rows / 8));
+    const [whole, rest] = [levels.subarray(0, rows >> 3), levels[rows >> 3] ?? 0];
+    const isAll = (bits: number): boolean =>
+      rest === (bits & ((1 << (rows & 7)) - 1)) && Buffer.alloc(whole.length, bits).equals(whole);
+    const level = [0, 1].find((bit) => isAll(0xff * bit));
+    const run =
+      level === undefined
+        ? [Buffer.from(varint(levels.length * 2 + 1)), levels]
+        : [Buffer.from([...varint(rows * 2), level])];
+    const size = Buffer.alloc(4);
+    size.writeInt32LE(run.reduce((sum, part) => sum + part.length, 0));
+    return [size, ...run, this.data.subarray(0, this.length)];
+  }
+
+  clear(): void {
+    this.length = 0;
+    this.present.fill(0);
+  }
+
+  protected reserveBytes(used: number, more: number): void {
+    if (used + more + SLACK <= this.data.length) return;
+    const larger = Buffer.allocUnsafeSlow(2 * (used + more + SLACK));
+    this.data.copy(larger, 0, 0, used);
+    this.data = larger;
+  }
+
+  protected reserveRows(rows: number): void {
+    if (rows <= 8 * this.present.length) return;
+    const larger = new Uint8Array(rows >> 2);
+    larger.set(this.present);
+    this.present = larger;
+  }
+}
+
+export class TextPage extends Page {
   /** Appends one field of every row of a block, as the rows from `firstRow` on. */
   addField({ bytes, bounds, width, rows }: CellBlock, field: number, firstRow: number): void {
     this.reserveRows(firstRow + rows);
@@ -61,58 +100,30 @@ export class TextPage {
     this.length = this.data.writeInt32LE(size, this.length) + size;
     this.present[row >> 3] = (this.present[row >> 3] as number) | (1 << (row & 7));
   }
-
-  /** The page: definition levels as one bit-packed run, then plain values. Valid until `clear`. */
-  encode(rows: number): Uint8Array[] {
-    this.reserveRows(rows);
-    const levels = this.present.subarray(0, Math.ceil(rows / 8));
-    const full = levels.every((byte, index) => byte === (index < rows >> 3 ? 0xff : (1 << (rows & 7)) - 1));
-    const run = full
-      ? [Buffer.from([...varint(rows * 2), 1])]
-      : [Buffer.from(varint(levels.length * 2 + 1)), levels];
-    const size = Buffer.alloc(4);
-    size.writeInt32LE(run.reduce((sum, part) => sum + part.length, 0));
-    return [size, ...run, this.data.subarray(0, this.length)];
-  }
-
-  clear(): void {
-    this.length = 0;
-    this.present.fill(0);
-  }
-
-  private reserveBytes(used: number, more: number): void {
-    if (used + more + SLACK <= this.data.length) return;
-    const larger = Buffer.allocUnsafeSlow(2 * (used + more + SLACK));
-    this.data.copy(larger, 0, 0, used);
-    this.data = larger;
-  }
-
-  private reserveRows(rows: number): void {
-    if (rows <= 8 * this.present.length) return;
-    const larger = new Uint8Array(rows >> 2);
-    larger.set(this.present);
-    this.present = larger;
-  }
 }
 
-const DELTA_BLOCK = 128;
+const DELTA_BLOCK = 512;
+
+function deltaAt(values: Int32Array, index: number): number {
+  return (values[index] as number) - (values[index - 1] as number);
+}
 
 /** Parquet's delta encoding, in which counters such as line numbers take almost no room. */
 export function encodeDeltas(values: Int32Array): Uint8Array {
   const bytes = zigzag(values[0] ?? 0, varint(values.length, varint(1, varint(DELTA_BLOCK))));
   for (let start = 1; start < values.length; start += DELTA_BLOCK) {
     const end = Math.min(start + DELTA_BLOCK, values.length);
-    const deltaAt = (index: number): number => (values[index] as number) - (values[index - 1] as number);
-    let [least, most] = [deltaAt(start), deltaAt(start)];
+    let least = deltaAt(values, start);
+    let most = least;
     for (let index = start + 1; index < end; index++) {
-      const delta = deltaAt(index);
+      const delta = deltaAt(values, index);
       if (delta < least) least = delta;
       if (delta > most) most = delta;
     }
     const width = most === least ? 0 : most - least < 256 ? 1 : 4;
     zigzag(least, bytes).push(8 * width);
     for (let index = start; width > 0 && index < start + DELTA_BLOCK; index++) {
-      const above = index < end ? deltaAt(index) - least : 0;
+      const above = index < end ? deltaAt(values, index) - least : 0;
       for (let byte = 0; byte < width; byte++) bytes.push((above >>> (8 * byte)) & 0xff);
     }
   }

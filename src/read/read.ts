@@ -3,7 +3,7 @@ import type { Workspace } from "../engine/workspace.js";
 import { RefusedError } from "../errors.js";
 import { noRows } from "../sql/column-type.js";
 import { readParquet } from "../sql/duckdb-dialect.js";
-import { type Sql, sql, unionAll } from "../sql/sql.js";
+import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { readCsv } from "./csv.js";
 import { asUtf8 } from "./encoding.js";
 import { Fingerprint } from "./fingerprint.js";
@@ -11,6 +11,7 @@ import type { Layout } from "./header.js";
 import type { InputFile } from "./inputs.js";
 import { looksLikeJson, readJson } from "./json.js";
 import { parquetRows } from "./parquet.js";
+import { printedAs } from "./parsed-page.js";
 import { BROKEN_COLUMNS, Sink, type Tally } from "./sink.js";
 import { ORIGIN_COLUMNS, Spool } from "./spool.js";
 import { type Content, unpack } from "./unpack.js";
@@ -41,6 +42,8 @@ export interface Batch {
   /** A query with the origin columns, and each cell as `dq_raw_<position>`. */
   rows: Sql;
   rowCount: number;
+  /** The positions of the columns that `rows` also has in two halves, which are quicker to read: see `halvesOf`. */
+  halved?: ReadonlySet<number>;
   /** A query with the origin columns, `dq_raw`, `dq_check` and `dq_message`. */
   broken: Sql;
   /** Frees the scratch space. */
@@ -49,6 +52,12 @@ export interface Batch {
 
 export function rawName(position: number): string {
   return `dq_raw_${position}`;
+}
+
+/** A cell is in one of two columns: its value, when its text is just how the engine prints that, or else its text. */
+export function halvesOf(position: number): { parsed: string; rest: string; text: Sql } {
+  const [parsed, rest] = [`dq_parsed_${position}`, `dq_rest_${position}`];
+  return { parsed, rest, text: sql`coalesce(${id(rest)}, cast(${id(parsed)} as varchar))` };
 }
 
 /** Whether the files hold exactly this content, in this order. Reads them only if the sizes allow it. */
@@ -83,9 +92,18 @@ export async function readBatch(
 ): Promise<Batch> {
   const { scratch } = workspace;
   const names = layout.columns.map((_, position) => rawName(position));
+  const columns = layout.columns.map(({ type }, position) => {
+    const [printed, halves] = [printedAs(type), halvesOf(position)];
+    return printed
+      ? { name: halves.rest, parsed: { ...printed, name: halves.parsed } }
+      : { name: rawName(position) };
+  });
   const spools = {
-    rows: new Spool(scratch.path("rows.parquet"), names),
-    broken: new Spool(scratch.path("broken.parquet"), BROKEN_COLUMNS),
+    rows: new Spool(scratch.path("rows.parquet"), columns),
+    broken: new Spool(
+      scratch.path("broken.parquet"),
+      BROKEN_COLUMNS.map((name) => ({ name })),
+    ),
   };
   const [sources, skipped]: [Source[], InputIdentity[]] = [[], []];
   const direct: [Source, (first: number) => Sql][] = [];
@@ -129,11 +147,21 @@ export async function readBatch(
     rowCount += source.tally.records;
     return query(source.first);
   });
-  if (spools.rows.rows > 0 || queries.length === 0) queries.unshift(spooled(spools.rows, names));
+  const halved = new Set(
+    spools.rows.rows === 0 ? [] : columns.flatMap(({ parsed }, position) => (parsed ? position : [])),
+  );
+  const cells = names.map((name, position) =>
+    halved.has(position) ? sql`${halvesOf(position).text} as ${id(name)}` : id(name),
+  );
+  const halves = [...halved].map(halvesOf).flatMap(({ parsed, rest }) => [id(parsed), id(rest)]);
+  const fromSpool = (extra: Sql[]): Sql =>
+    sql`select dq_n, dq_file, dq_line, ${[...cells, ...extra]} from (${spooled(spools.rows, names)}) as dq_spool`;
   return {
     sources,
     known: skipped,
-    rows: unionAll(queries),
+    ...(queries.length === 0
+      ? { rows: fromSpool(halves), halved }
+      : { rows: unionAll([fromSpool([]), ...queries]) }),
     rowCount,
     broken: spooled(spools.broken, BROKEN_COLUMNS),
     release: () => rm(spools.rows.path, { force: true }),

@@ -1,6 +1,7 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { inBackground, RefusedError } from "../errors.js";
-import { type CellBlock, encodeDeltas, TextPage } from "./pages.js";
+import { type CellBlock, encodeDeltas, type Page, TextPage } from "./pages.js";
+import { ParsedPage, type Printed } from "./parsed-page.js";
 import { encodeThrift, type ThriftStruct } from "./thrift.js";
 
 /** The columns that give every row its origin: its number in the run, its input's number and its line. */
@@ -11,11 +12,22 @@ const GROUP_ROWS = 60_000;
 const GROUP_BYTES = 12 << 20;
 const MAGIC = Buffer.from("PAR1");
 
-const INT32 = { i32: 1 };
-const BYTE_ARRAY = { i32: 6 };
 const ENCODING = { plain: { i32: 0 }, rle: { i32: 3 }, delta: { i32: 5 } };
 const ZERO = { i32: 0 };
 const ONE = { i32: 1 };
+const REQUIRED_INT32: ThriftStruct = { 1: ONE, 3: ZERO };
+const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: ONE, 6: ZERO };
+
+export interface SpoolColumn {
+  name: string;
+  /** A second column, which takes over the cells that are printed values. */
+  parsed?: Printed & { name: string };
+}
+
+interface Pages {
+  text: TextPage;
+  parsed: ParsedPage | undefined;
+}
 
 /**
  * Rows of text on their way to the engine, in an uncompressed Parquet file.
@@ -24,9 +36,9 @@ const ONE = { i32: 1 };
 export class Spool {
   /** The rows added so far, and so the number of the next. */
   rows = 0;
-  private filling: TextPage[];
+  private filling: Pages[];
   /** Written to disk while the other set fills. */
-  private draining: TextPage[];
+  private draining: Pages[];
   private files: Int32Array = new Int32Array(1024);
   private lines: Int32Array = new Int32Array(1024);
   private pending = 0;
@@ -36,16 +48,20 @@ export class Spool {
 
   constructor(
     readonly path: string,
-    private readonly names: readonly string[],
+    private readonly columns: readonly SpoolColumn[],
   ) {
-    this.filling = names.map(() => new TextPage());
-    this.draining = names.map(() => new TextPage());
+    const pages = (): Pages[] =>
+      columns.map(({ parsed }) => ({ text: new TextPage(), parsed: parsed && new ParsedPage(parsed) }));
+    this.filling = pages();
+    this.draining = pages();
   }
 
   /** `fields[c]` is the field that holds column `c`, or -1 where the input lacks it. */
   addBlock(block: CellBlock, fields: readonly number[], file: number): void {
     for (const [column, field] of fields.entries()) {
-      if (field >= 0) this.filling[column]?.addField(block, field, this.pending);
+      if (field < 0) continue;
+      this.filling[column]?.parsed?.takeField(block, field, this.pending);
+      this.filling[column]?.text.addField(block, field, this.pending);
     }
     const first = this.extend(block.rows);
     this.files.fill(file, first, this.pending);
@@ -53,7 +69,7 @@ export class Spool {
   }
 
   addRow(cells: readonly (string | undefined)[], file: number, line: number): void {
-    for (const [column, page] of this.filling.entries()) page.addText(cells[column] ?? "", this.pending);
+    for (const [column, { text }] of this.filling.entries()) text.addText(cells[column] ?? "", this.pending);
     const row = this.extend(1);
     this.files[row] = file;
     this.lines[row] = line;
@@ -61,7 +77,7 @@ export class Spool {
 
   /** Starts writing a row group if one is due. Callers await this between additions. */
   async drain(): Promise<void> {
-    const bytes = this.filling.reduce((sum, page) => sum + page.bytes, 0);
+    const bytes = this.filling.reduce((sum, { text, parsed }) => sum + text.bytes + (parsed?.bytes ?? 0), 0);
     if (this.pending >= GROUP_ROWS || bytes >= GROUP_BYTES) await this.flush();
   }
 
@@ -69,11 +85,11 @@ export class Spool {
   async finish(): Promise<void> {
     if (this.rows === 0) return;
     await this.flush();
-    const schema = [
-      { 4: "spool", 5: { i32: ORIGIN_COLUMNS.length + this.names.length } },
-      ...ORIGIN_COLUMNS.map((name) => ({ 1: INT32, 3: ZERO, 4: name })),
-      ...this.names.map((name) => ({ 1: BYTE_ARRAY, 3: ONE, 4: name, 6: ZERO })),
+    const fields = [
+      ...ORIGIN_COLUMNS.map((name) => ({ ...REQUIRED_INT32, 4: name })),
+      ...this.stored().map(({ field }) => field),
     ];
+    const schema = [{ 4: "spool", 5: { i32: fields.length } }, ...fields];
     const footer = encodeThrift({ 1: ONE, 2: schema, 3: { i64: this.rows }, 4: this.groups });
     this.write([footer, int32(footer.length), MAGIC]);
     await this.writing;
@@ -81,6 +97,17 @@ export class Spool {
 
   async close(): Promise<void> {
     await (await this.writing?.catch(() => undefined))?.close();
+  }
+
+  /** The file's columns after the origin, each with the page that is filling. */
+  private stored(): { field: ThriftStruct; page: Page }[] {
+    return this.columns.flatMap(({ name, parsed }, column) => {
+      const pages = this.filling[column] as Pages;
+      const text = { field: { ...OPTIONAL_TEXT, 4: name }, page: pages.text };
+      return parsed && pages.parsed
+        ? [text, { field: { ...parsed.schema, 4: parsed.name }, page: pages.parsed }]
+        : text;
+    });
   }
 
   private extend(count: number): number {
@@ -106,30 +133,20 @@ export class Spool {
     for (let row = 0; row < count; row++) numbers[row] = this.rows - count + row;
     const buffers: Uint8Array[] = [];
     const chunk = (
-      name: string,
-      isText: boolean,
+      field: ThriftStruct,
+      encoding: { i32: number },
       page: Uint8Array[],
       statistics?: ThriftStruct,
     ): ThriftStruct => {
       const size = page.reduce((sum, part) => sum + part.length, 0);
-      const encoding = isText ? ENCODING.plain : ENCODING.delta;
+
       const details = { 1: { i32: count }, 2: encoding, 3: ENCODING.rle, 4: ENCODING.rle };
       const header = encodeThrift({ 1: ZERO, 2: { i32: size }, 3: { i32: size }, 5: details });
       const [start, total] = [{ i64: this.offset }, { i64: header.length + size }];
       buffers.push(header, ...page);
       this.offset += total.i64;
-      const type = isText ? BYTE_ARRAY : INT32;
-      const metadata = {
-        1: type,
-        2: [encoding],
-        3: [name],
-        4: ZERO,
-        5: { i64: count },
-        6: total,
-        7: total,
-        9: start,
-      };
-      return { 2: start, 3: { ...metadata, 12: statistics } };
+      const metadata = { 1: field[1], 2: [encoding], 3: [field[4] as string], 4: ZERO, 5: { i64: count } };
+      return { 2: start, 3: { ...metadata, 6: total, 7: total, 9: start, 12: statistics } };
     };
     // Bounds let the engine skip to the rows or the input that it wants.
     const range = (values: Int32Array): ThriftStruct => ({
@@ -137,17 +154,24 @@ export class Spool {
       5: int32(values[count - 1]),
       6: int32(values[0]),
     });
+    const counter = (name: string, values: Int32Array, statistics?: ThriftStruct): ThriftStruct =>
+      chunk(
+        { ...REQUIRED_INT32, 4: name },
+        ENCODING.delta,
+        [encodeDeltas(values.subarray(0, count))],
+        statistics,
+      );
     const columns = [
-      chunk("dq_n", false, [encodeDeltas(numbers)], range(numbers)),
-      chunk("dq_file", false, [encodeDeltas(this.files.subarray(0, count))], range(this.files)),
-      chunk("dq_line", false, [encodeDeltas(this.lines.subarray(0, count))]),
-      ...this.filling.map((page, column) => chunk(this.names[column] as string, true, page.encode(count))),
+      counter("dq_n", numbers, range(numbers)),
+      counter("dq_file", this.files, range(this.files)),
+      counter("dq_line", this.lines),
+      ...this.stored().map(({ field, page }) => chunk(field, ENCODING.plain, page.encode(count))),
     ];
     this.groups.push({ 1: columns, 2: { i64: 0 }, 3: { i64: count } });
     await this.writing;
     this.write(buffers);
     [this.filling, this.draining] = [this.draining, this.filling];
-    for (const page of this.filling) page.clear();
+    for (const { page } of this.stored()) page.clear();
     this.pending = 0;
   }
 

@@ -1,7 +1,7 @@
 /** The little of Thrift's compact protocol that Parquet's headers need. */
 
 export type ThriftValue =
-  { i32: number } | { i64: number } | string | Uint8Array | ThriftValue[] | ThriftStruct;
+  { i32: number } | { i64: number } | boolean | string | Uint8Array | ThriftValue[] | ThriftStruct;
 
 /** Fields by number, none more than 15 after the one before it. */
 export interface ThriftStruct {
@@ -27,12 +27,15 @@ export function encodeThrift(struct: ThriftStruct): Buffer {
 
 function typeOf(value: ThriftValue | undefined): number {
   if (typeof value === "string" || value instanceof Uint8Array) return 8;
+  if (typeof value === "boolean") return value ? 1 : 2;
   if (Array.isArray(value)) return 9;
   if (value && "i32" in value) return 5;
   return value && "i64" in value ? 6 : 12;
 }
 
 function write(value: ThriftValue, bytes: number[]): void {
+  // A boolean is told by its field's type alone.
+  if (typeof value === "boolean") return;
   if (typeof value === "string" || value instanceof Uint8Array) {
     const data = Buffer.from(value);
     varint(data.length, bytes).push(...data);
