@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
 import { attended, type CommonFlags, printLoad, withCommonFlags } from "./common.js";
+import { junitFlag, withOutlets } from "./outlets.js";
 
 export function addCheck(program: Command): void {
   const command = program
@@ -9,11 +10,18 @@ export function addCheck(program: Command): void {
     .argument("<contract>", "the contract's file")
     .argument("<input...>", "files, globs or URLs")
     .option("--on <dest>", "a destination to read referenced tables and history from")
-    .option("--encoding <name>", "the inputs' encoding, such as windows-1252");
+    .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
+    .addOption(junitFlag());
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: CheckOptions & CommonFlags) => {
       const { check } = await import("../gate/check.js");
-      await printLoad(await attended(flags, (options) => check(contract, inputs, options)), flags);
+      await printLoad(
+        await attended(
+          flags,
+          withOutlets((options) => check(contract, inputs, options)),
+        ),
+        flags,
+      );
     },
   );
 }

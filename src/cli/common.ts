@@ -43,11 +43,14 @@ export function print(result: unknown, { json }: CommonFlags, forPerson: () => s
 
 /** Prints a run of the gate, and sets the exit code by it. */
 export async function printLoad(result: LoadResult, flags: CommonFlags): Promise<void> {
-  const [{ summary }, { hasFailed }] = await Promise.all([
+  const [{ summary }, { hasFailed, withoutSensitive }] = await Promise.all([
     import("../report/summary.js"),
     import("../gate/result.js"),
   ]);
   if (result.error) printError(result.error);
-  print(result, flags, () => summary(result, painterFor(process.stdout)));
+  const tables = Object.entries(result.tables).map(([name, table]) => [name, withoutSensitive(table)]);
+  print({ ...result, tables: Object.fromEntries(tables) }, flags, () =>
+    summary(result, painterFor(process.stdout)),
+  );
   if (hasFailed(result)) process.exitCode = 1;
 }

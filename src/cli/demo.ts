@@ -8,11 +8,13 @@ export function addDemo(program: Command): void {
     .argument("[dir]", "where to work", "crivo-demo");
   withCommonFlags(command).action(async (dir: string, flags: CommonFlags) => {
     const { demo } = await import("../demo/demo.js");
-    await printLoad(await attended(flags, (options) => demo(dir, options)), flags);
+    const result = await attended(flags, (options) => demo(dir, options));
+    await printLoad(result, flags);
     if (flags.json) return;
     console.log(`\nThe contract is ${dir}/transactions.yml. To see why rows were quarantined:`);
     console.log(
       `  npx crivo sql "select dq_line, dq_error_log from quarantine.transactions limit 5" --on ${dir}`,
     );
+    console.log(`To see it all, with five earlier runs, open ${result.report} in a browser.`);
   });
 }

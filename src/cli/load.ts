@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { LoadOptions } from "../gate/load.js";
 import { attended, type CommonFlags, destinationFlag, printLoad, withCommonFlags } from "./common.js";
+import { alertFlag, withOutlets } from "./outlets.js";
 
 export function addLoad(program: Command): void {
   const command = program
@@ -13,11 +14,18 @@ export function addLoad(program: Command): void {
     .option("--batch <name>", "name the batch; under append, the same name again replaces it")
     .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
     .option("--accept", "publish although the breaker or a batch rule objects")
-    .option("--force", "replace a table that crivo did not create, or load again under replace");
+    .option("--force", "replace a table that crivo did not create, or load again under replace")
+    .addOption(alertFlag());
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {
       const { load } = await import("../gate/load.js");
-      await printLoad(await attended(flags, (options) => load(contract, inputs, options)), flags);
+      await printLoad(
+        await attended(
+          flags,
+          withOutlets((options) => load(contract, inputs, options)),
+        ),
+        flags,
+      );
     },
   );
 }

@@ -5,21 +5,39 @@ import { load } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
 import type { RunOptions } from "../options.js";
 import { init } from "../packs.js";
-import { writeTransactions } from "./transactions.js";
+import { report } from "../report/html/report.js";
+import { type SampleOptions, writeTransactions } from "./transactions.js";
 
 export interface DemoResult extends LoadResult {
   dir: string;
+  /** The path of the HTML report. */
+  report: string;
 }
 
 const MARKER = ".crivo-demo";
+
+/** Runs that give the report its trends. One file has its amounts in cents, and trips. */
+const EARLIER_DAYS: SampleOptions[] = [
+  { rows: 7_400, dirty: 0.012, seed: 2 },
+  { rows: 8_900, dirty: 0.016, seed: 3 },
+  { rows: 8_200, dirty: 0.01, seed: 4 },
+  { rows: 9_100, dirty: 0.014, seed: 5, scale: 100 },
+  { rows: 9_500, dirty: 0.013, seed: 6 },
+];
 
 /** Generates dirty sample data in a folder and runs the whole flow on it. */
 export async function demo(dir = "crivo-demo", options: RunOptions = {}): Promise<DemoResult> {
   await claim(dir);
   await init("transactions", dir, { force: true });
   const input = join(dir, "raw_transactions.csv");
-  await writeTransactions(input, { rows: 10_000, dirty: 0.02 });
-  return { ...(await load(join(dir, "transactions.yml"), input, { ...options, to: dir, force: true })), dir };
+  const loadDay = async (sample: SampleOptions): Promise<LoadResult> => {
+    await writeTransactions(input, sample);
+    return load(join(dir, "transactions.yml"), input, { ...options, to: dir, force: true });
+  };
+  for (const day of EARLIER_DAYS) await loadDay(day);
+  const result = await loadDay({ rows: 10_000, dirty: 0.02 });
+  const { file } = await report({ ...options, on: dir, out: join(dir, "report.html") });
+  return { ...result, dir, report: file };
 }
 
 /** The demo writes over its own files, so it takes only an empty folder or one that it made. */

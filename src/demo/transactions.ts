@@ -17,6 +17,8 @@ export interface SampleOptions {
   /** The share of rows with a fault. */
   dirty: number;
   seed?: number;
+  /** Multiplies every amount. */
+  scale?: number;
   /** Turns a row's number into its id. */
   idOf?: (row: number) => number;
 }
@@ -26,7 +28,7 @@ export function writeTransactions(path: string, options: SampleOptions): Promise
   return pipeline(lines(options), createWriteStream(path));
 }
 
-function* lines({ rows, dirty, seed = 1, idOf = (row) => row }: SampleOptions): Generator<string> {
+function* lines({ rows, dirty, seed = 1, scale = 1, idOf = (row) => row }: SampleOptions): Generator<string> {
   const random = seededRandom(seed);
   const below = (limit: number): number => Math.floor(random() * limit);
   const digits = (value: number, width = 2): string => String(value).padStart(width, "0");
@@ -41,7 +43,7 @@ function* lines({ rows, dirty, seed = 1, idOf = (row) => row }: SampleOptions): 
       fault === 4 || fault === 5 ? -usual : fault === 6 || fault === 7 ? 50_000 + 100 * usual : usual;
     const currency = fault >= 8 ? "XYZ" : ["BRL", "USD", "EUR"][below(3)];
     const time = `2026-${digits(1 + below(12))}-${digits(1 + below(28))} ${digits(below(24))}:${digits(below(60))}:${digits(below(60))}`;
-    text += `${id},${customer},${amount.toFixed(2)},${currency},${time}\n`;
+    text += `${id},${customer},${(scale * amount).toFixed(2)},${currency},${time}\n`;
     if (text.length > 1 << 16) {
       yield text;
       text = "";

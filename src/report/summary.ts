@@ -73,7 +73,7 @@ function failureLines(failures: readonly Failure[], paint: Paint): string[] {
     : lines;
 }
 
-function notes({ lines, fixes, alreadyLoaded, inputs, notices }: TableResult): string[] {
+export function notes({ lines, fixes, alreadyLoaded, inputs, notices }: TableResult): string[] {
   const passedOver = (["title", "blank", "skipped"] as const)
     .filter((kind) => lines[kind] > 0)
     .map((kind) => plural(lines[kind], `${kind} line`));

@@ -1,0 +1,44 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { Option } from "commander";
+import type { LoadResult } from "../gate/result.js";
+import type { RunOptions } from "../options.js";
+
+/** Where a result goes beside the terminal. */
+export interface OutletFlags {
+  alert?: string;
+  junit?: string;
+}
+
+export function alertFlag(): Option {
+  return new Option("--alert <url>", "a webhook, such as Slack's, to tell when the data fails").env(
+    "CRIVO_ALERT",
+  );
+}
+
+export function junitFlag(): Option {
+  return new Option("--junit <file>", "also write the result as JUnit XML");
+}
+
+/** Makes a library call pass its result on as the flags ask. */
+export function withOutlets<Options extends RunOptions, T extends LoadResult>(
+  run: (options: Options) => Promise<T>,
+): (options: Options & OutletFlags) => Promise<T> {
+  return async (options) => {
+    const { alert, junit, onProgress } = options;
+    if (!alert && !junit) return run(options);
+    const [{ checkWebhook, sendAlert }, { toJUnit }] = await Promise.all([
+      import("../report/alert.js"),
+      import("../report/junit.js"),
+    ]);
+    if (alert) checkWebhook(alert);
+    const result = await run(options);
+    const { error } = alert ? await sendAlert(alert, result, options) : {};
+    if (error) onProgress?.({ kind: "notice", message: error });
+    if (junit) {
+      await mkdir(dirname(junit), { recursive: true });
+      await writeFile(junit, toJUnit(result));
+    }
+    return result;
+  };
+}

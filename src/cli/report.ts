@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import type { ReportOptions } from "../report/html/report.js";
+import { printable } from "../report/terminal.js";
+import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } from "./common.js";
+
+export function addReport(program: Command): void {
+  const command = program
+    .command("report")
+    .description("write the last runs as one HTML file")
+    .addOption(destinationFlag("on"))
+    .option("--out <file>", "the file to write", "report.html");
+  withCommonFlags(command).action(async (flags: ReportOptions & CommonFlags) => {
+    const { report } = await import("../report/html/report.js");
+    const result = await attended(flags, report);
+    print(result, flags, () => `Wrote ${printable(result.file)}`);
+  });
+}

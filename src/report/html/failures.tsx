@@ -1,0 +1,110 @@
+import { basename } from "node:path";
+import type { VNode } from "preact";
+import { share } from "../../gate/batch-rules.js";
+import type { Failure } from "../../gate/result.js";
+import { grouped, plural, shorten } from "../../text.js";
+import { printable } from "../terminal.js";
+import { percent } from "./format.js";
+import { Badge, type Tone } from "./parts.js";
+import type { Sample, Story } from "./stories.js";
+
+const MOST_FAILURES = 100;
+
+const OUTCOMES: Record<Failure["onFail"], [Tone, string?]> = {
+  quarantine: ["warn"],
+  stop: ["bad", "stops the run"],
+  warn: ["idle", "published"],
+  nullify: ["idle", "set to NULL"],
+};
+
+/** Each rule that failed, which opens on some of its rows. */
+export function Failures({ story: { failures, last } }: { story: Story }): VNode {
+  const most = failures[0]?.rows ?? 1;
+  return (
+    <div data-list>
+      <div class="bar">
+        <h3>Failures by rule and column</h3>
+        <input type="search" placeholder="Filter" aria-label="Filter by rule or column" />
+      </div>
+      <div class="card flush">
+        {failures.slice(0, MOST_FAILURES).map((failure, index) => {
+          const [tone, outcome] = OUTCOMES[failure.onFail];
+          return (
+            <details open={index === 0}>
+              <summary>
+                <span class="rule">
+                  <code>{failure.column ?? "whole row"}</code> <b>{failure.check}</b>{" "}
+                  {outcome && <Badge tone={tone}>{outcome}</Badge>}
+                  <span class="muted">{shorten(failure.message, 300)}</span>
+                </span>
+                <span class="meter">
+                  <i class={tone} style={{ width: percent(failure.rows / most) }} />
+                </span>
+                <span class="count">
+                  {grouped(failure.rows)} <small>{share(failure.rows, last.read)}</small>
+                </span>
+              </summary>
+              <SampleRows
+                sample={failure.sample ?? exampleOf(failure, last.sensitive)}
+                total={failure.rows}
+              />
+            </details>
+          );
+        })}
+        <p class="empty" hidden>
+          Nothing matches.
+        </p>
+      </div>
+      {failures.length > MOST_FAILURES && (
+        <p class="muted">And {plural(failures.length - MOST_FAILURES, "rarer rule")}.</p>
+      )}
+    </div>
+  );
+}
+
+/** For rows that are not set aside, the history still has the first. */
+function exampleOf(
+  { column, example: { source, line, value } }: Failure,
+  sensitive: readonly string[],
+): Sample {
+  return {
+    columns: [{ name: column ?? "value", isBlamed: true, isHidden: value === null && sensitive.length > 0 }],
+    omitted: 0,
+    rows: [{ source, line, cells: [value] }],
+  };
+}
+
+function SampleRows({ sample: { columns, rows, omitted }, total }: { sample: Sample; total: number }): VNode {
+  return (
+    <div class="sample">
+      <div class="scroll">
+        <table>
+          <thead>
+            <tr>
+              <th>Where</th>
+              {columns.map(({ name }) => (
+                <th>{name}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map(({ source, line, cells }) => (
+              <tr>
+                <td class="muted">{printable(`${basename(source)}${line === null ? "" : `:${line}`}`)}</td>
+                {columns.map(({ isBlamed, isHidden }, index) => (
+                  <td class={isBlamed ? "blamed" : undefined}>
+                    {cells[index] ? printable(cells[index]) : <em>{isHidden ? "hidden" : "empty"}</em>}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <p class="muted">
+        {rows.length} of {plural(total, "row")}
+        {omitted > 0 && `, without ${plural(omitted, "further column")}`}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { rowsOf, type StoredTable } from "../../destination/catalog.js";
+import type { Destination } from "../../destination/destination.js";
+import type { Engine } from "../../engine/engine.js";
+import { quarantineOf, rejectedOf } from "../../gate/quarantine.js";
+import { type Failure, type TableResult, withoutSensitive } from "../../gate/result.js";
+import { id, sql } from "../../sql/sql.js";
+
+/** What a destination remembers about one table. */
+export interface Story {
+  name: string;
+  /** Oldest first. */
+  runs: Run[];
+  last: Run;
+  /** The rows that the table and its quarantine hold now, after any replay or discard. */
+  now: { rows: number; quarantined: number };
+  /** The last run's failures, the most frequent first. */
+  failures: (Failure & { sample?: Sample })[];
+}
+
+export interface Run extends TableResult {
+  status: "published" | "tripped" | "accepted";
+  finishedAt: string;
+}
+
+export interface Sample {
+  columns: { name: string; isBlamed: boolean; isHidden: boolean }[];
+  /** The number of columns that did not fit. */
+  omitted: number;
+  rows: { source: string; line: number | null; cells: (string | null)[] }[];
+}
+
+/** These bound the page, whatever the number of rows. */
+const MOST = { runs: 30, samples: 20, rows: 5, columns: 12, characters: 80 };
+
+export async function readStories(destination: Destination): Promise<Story[]> {
+  // A table whose every run tripped has left only its rejected rows.
+  const names = destination.tables.flatMap(({ role, schema, name }) =>
+    role === "data"
+      ? name
+      : schema === rejectedOf({ name }).schema
+        ? (/^rejected_(.+)/s.exec(name)?.[1] ?? [])
+        : [],
+  );
+  const engine = await destination.engine();
+  const stories: Story[] = [];
+  for (const name of new Set(names)) {
+    const runs = await readRuns(destination, name);
+    const last = runs.at(-1);
+    if (!last) continue;
+    const rejects = destination.table((last.status === "tripped" ? rejectedOf : quarantineOf)({ name }));
+    const failures: Story["failures"] = last.failures.toSorted((a, b) => b.rows - a.rows);
+    for (const failure of failures.slice(0, MOST.samples))
+      failure.sample = rejects && (await readSample(engine, rejects, last, failure));
+    const now = {
+      rows: rowsOf(destination.tables.find((table) => table.role === "data" && table.name === name)),
+      quarantined: rowsOf(destination.table(quarantineOf({ name }))),
+    };
+    stories.push({ name, runs, last, now, failures });
+  }
+  return stories;
+}
+
+async function readRuns(destination: Destination, table: string): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (const status of ["published", "tripped"] as const) {
+    const entries = await destination.history<TableResult & { accepted?: true }>({
+      table,
+      status,
+      limit: MOST.runs,
+    });
+    for (const { detail, finishedAt } of entries)
+      runs.unshift({ ...detail, finishedAt, status: detail.accepted ? "accepted" : status });
+  }
+  runs.sort((a, b) => Date.parse(a.finishedAt) - Date.parse(b.finishedAt));
+  // A column that became sensitive hides its earlier figures too.
+  return runs.slice(-MOST.runs).map((run) => withoutSensitive(run, runs.at(-1)?.sensitive));
+}
+
+/** The first rows of the run that are still set aside for this failure. Sensitive cells are not even read. */
+async function readSample(
+  engine: Engine,
+  rejects: StoredTable,
+  run: Run,
+  failure: Failure,
+): Promise<Sample | undefined> {
+  const isBlamed = (name: string): boolean => `, ${failure.column}, `.includes(`, ${name}, `);
+  const own = rejects.columns.map(({ name }) => name).filter((name) => !name.startsWith("dq_"));
+  const chosen = new Set([...own.filter(isBlamed), ...own]);
+  const shown = [...chosen].slice(0, MOST.columns);
+  const columns = own
+    .filter((name) => shown.includes(name))
+    .map((name) => ({ name, isBlamed: isBlamed(name), isHidden: run.sensitive.includes(name) }));
+  const whole = { name: "dq_raw", isBlamed: true, isHidden: run.sensitive.length > 0 };
+  const cells = [whole, ...columns].map(({ name, isHidden }) =>
+    isHidden
+      ? null
+      : sql`case when length(${id(name)}) > ${MOST.characters} then substr(${id(name)}, 1, ${MOST.characters}) || '…' else ${id(name)} end`,
+  );
+  const logged = JSON.stringify({ column: failure.column, check: failure.check }).slice(0, -1);
+  const { rows } =
+    await engine.query(sql`select dq_source, dq_line, dq_raw is not null, ${cells} from ${id(rejects.schema, rejects.name)}
+    where dq_batch = ${run.batch ?? ""} and strpos(dq_error_log, ${logged}) > 0 limit ${MOST.rows}`);
+  if (rows.length === 0) return undefined;
+  const isUnsplit = rows[0]?.[2] === true;
+  return {
+    columns: isUnsplit ? [{ ...whole, name: "record" }] : columns,
+    omitted: isUnsplit ? 0 : own.length - columns.length,
+    rows: (rows as [string, number | null, boolean, string | null, ...(string | null)[]][]).map(
+      ([source, line, , record, ...values]) => ({ source, line, cells: isUnsplit ? [record] : values }),
+    ),
+  };
+}

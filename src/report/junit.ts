@@ -1,0 +1,99 @@
+import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
+import { grouped, plural } from "../text.js";
+import { printableLines } from "./terminal.js";
+
+interface Case {
+  suite: string;
+  name: string;
+  /** The element that marks it. A case with none has passed. */
+  verdict?: "failure" | "error" | "skipped";
+  message?: string;
+  seconds?: number;
+}
+
+/** A result as JUnit XML. It holds no cell values, as CI servers show it to many. */
+export function toJUnit(result: LoadResult): string {
+  const cases = gateCases(result);
+  const suites = [...new Set(cases.map(({ suite }) => suite))].map((name) => {
+    const own = cases.filter(({ suite }) => suite === name);
+    return element("testsuite", { name, ...tally(own) }, own.map(testCase));
+  });
+  const root = element("testsuites", { name: "crivo", ...tally(cases), time: result.seconds }, suites);
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${root}\n`;
+}
+
+function gateCases({ status, tables }: LoadResult): Case[] {
+  if (status === "refused")
+    return [
+      {
+        suite: "crivo",
+        name: "input",
+        verdict: "error",
+        message: "The input was refused. The job's log has the cause.",
+      },
+    ];
+  return Object.entries(tables).flatMap(([name, table]) => tableCases(name, table));
+}
+
+/** One case for the table, which is always there, and one for each rule that found something. */
+function tableCases(suite: string, { read, quarantined, failures, objections }: TableResult): Case[] {
+  return [
+    {
+      ...{ suite, name: "contract", verdict: quarantined > 0 ? "failure" : undefined },
+      message: `${grouped(quarantined)} of ${plural(read, "row")} failed`,
+    } as Case,
+    ...failures.map((failure): Case => {
+      const { rows, message, onFail, example } = failure;
+      return {
+        ...{ suite, name: failureLabel(failure) },
+        verdict: onFail === "quarantine" || onFail === "stop" ? "failure" : undefined,
+        message: `${plural(rows, "row")}: ${message}. First at ${example.source}${example.line === null ? "" : `:${example.line}`}`,
+      };
+    }),
+    ...objections.map(
+      ({ check, onFail, message }): Case => ({
+        suite,
+        name: check,
+        verdict: onFail === "stop" ? "failure" : undefined,
+        message,
+      }),
+    ),
+  ];
+}
+
+function tally(cases: readonly Case[]): Record<string, number> {
+  const count = (wanted: Case["verdict"]): number => cases.filter(({ verdict }) => verdict === wanted).length;
+  return {
+    tests: cases.length,
+    failures: count("failure"),
+    errors: count("error"),
+    skipped: count("skipped"),
+  };
+}
+
+function testCase({ suite, name, verdict, message = "", seconds = 0 }: Case): string {
+  const text = escaped(message);
+  const body = verdict
+    ? `<${verdict} message="${text}">${text}</${verdict}>`
+    : text && `<system-out>${text}</system-out>`;
+  return element("testcase", { classname: suite, name, time: seconds.toFixed(3) }, body ? [body] : []);
+}
+
+function element(
+  tag: string,
+  attributes: Record<string, string | number>,
+  children: readonly string[],
+): string {
+  const start = [
+    tag,
+    ...Object.entries(attributes).map(([name, value]) => `${name}="${escaped(String(value))}"`),
+  ].join(" ");
+  return [`<${start}>`, ...children, `</${tag}>`].join("\n");
+}
+
+/** XML cannot hold most control characters or these two code points, even as references. */
+function escaped(text: string): string {
+  return printableLines(text)
+    .replace(/[\ufffe\uffff]/g, "\ufffd")
+    .replace(/[<>&"\n]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+}
