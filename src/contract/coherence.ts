@@ -127,6 +127,12 @@ function* columnProblems(column: Column, contract: Contract): Problems {
       message: `"${column.name}" is part of the key and cannot be nullable. Use "unique" instead.`,
     };
   }
+  if (column.follows !== undefined) {
+    const earlier = contract.columns.slice(0, contract.columns.indexOf(column));
+    if (earlier.at(-1)?.name !== column.follows) {
+      yield { path: at("follows"), message: "follows must name the column right above this one." };
+    }
+  }
   const target = column.references?.value;
   if (typeof target === "object") yield* targetProblems(target, at("references"));
   if (!isNumeric(column.type) && column.drift?.some(needsNumbers)) {

@@ -106,6 +106,7 @@ export const columnShape = z.strictObject({
   optional: z.optional(z.boolean()),
   sensitive: z.optional(z.boolean()),
   header: z.optional(oneOrMore(text)),
+  follows: z.optional(text),
   null_values: z.optional(oneOrMore(scalar)),
   date_format: z.optional(oneOrMore(text)),
   timezone: z.optional(text),
@@ -149,6 +150,7 @@ const readShape = z.strictObject({
   ),
   encoding: z.optional(text),
   header: z.optional(z.boolean()),
+  header_rows: z.optional(z.int().check(z.positive())),
   decimal: z.optional(z.enum([".", ","])),
   date_format: z.optional(oneOrMore(text)),
   null_values: z.optional(oneOrMore(scalar)),
@@ -201,6 +203,7 @@ export const contractShape = z.strictObject({
   breaker: z._default(
     z.strictObject({
       max_quarantined: z.optional(z.union([percent, count])),
+      tolerate: z.optional(count),
       max_shrink: z.optional(percent),
     }),
     {},

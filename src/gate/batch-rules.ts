@@ -48,7 +48,7 @@ export function aggregateRules(contract: Contract, dialect: Dialect): AggregateR
 /** What the counts alone give cause to object to. `previousRows` is the size of a table that is being replaced. */
 export function countObjections(contract: Contract, result: TableResult, previousRows: number): Objection[] {
   const { read, published, quarantined, failures } = result;
-  const { max_quarantined = "10%", max_shrink = "50%" } = contract.breaker;
+  const { max_quarantined = "10%", tolerate = 0, max_shrink = "50%" } = contract.breaker;
   const objections: Objection[] = [];
   const object = (check: string, message: string, onFail: BatchAction = "stop"): number =>
     objections.push({ check, onFail, message });
@@ -57,7 +57,7 @@ export function countObjections(contract: Contract, result: TableResult, previou
     typeof max_quarantined === "number"
       ? quarantined > max_quarantined
       : 100 * quarantined > Number.parseFloat(max_quarantined) * read;
-  if (isTooMany) {
+  if (isTooMany && quarantined > tolerate) {
     object(
       "max_quarantined",
       `${grouped(quarantined)} of ${plural(read, "row")} (${share(quarantined, read)}) failed, and the limit is ${max_quarantined}`,

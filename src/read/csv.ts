@@ -2,7 +2,7 @@ import { RefusedError } from "../errors.js";
 import { type CsvStart, findStart } from "./csv-header.js";
 import { CsvScanner } from "./csv-scanner.js";
 import { EncodingGuard } from "./encoding.js";
-import { skipTest } from "./header.js";
+import { continuesHeader, HeaderMatcher, skipTest } from "./header.js";
 import type { Sink } from "./sink.js";
 import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
 
@@ -62,6 +62,11 @@ export async function wholeLines(
   return window.bytes.subarray(0, window.bytes.lastIndexOf(newline) + 1);
 }
 
+/** A cell's length and first byte, in 16 bits. */
+function sketch(bytes: Buffer, start: number, end: number): number {
+  return (((end - start) & 0xff) << 8) | (bytes[start] as number);
+}
+
 /** Sorts records into rows, broken records and lines that hold no data. */
 class CsvReader {
   /** Lines that records take beyond their first. */
@@ -70,6 +75,11 @@ class CsvReader {
   private readonly scanner: CsvScanner;
   private readonly encoding: EncodingGuard;
   private readonly isSkipped: ReturnType<typeof skipTest>;
+  private readonly matcher: HeaderMatcher;
+  /** Marks the sketch of each label, so that few rows need a closer look to tell them from a header. */
+  private readonly labelSketches = new Uint8Array(1 << 16);
+  private readonly firstLabel: number;
+  private headerRowsLeft = 0;
   private lines: Int32Array = new Int32Array(1024);
 
   constructor(
@@ -80,6 +90,13 @@ class CsvReader {
     this.scanner.line = start.line;
     this.encoding = new EncodingGuard(sink);
     this.isSkipped = skipTest(sink.layout);
+    this.matcher = new HeaderMatcher(sink.layout);
+    for (const label of start.binding.labels
+      .filter(Boolean)
+      .map((each) => Buffer.from(each.replaceAll('"', '""'))))
+      this.labelSketches[sketch(label, 0, label.length)] = 1;
+    this.firstLabel = Math.max(0, start.binding.labels.findIndex(Boolean));
+    if (start.header) this.passHeader();
     this.headerLines = start.header ? countByte(start.header, start.syntax.newline) + 1 : 0;
   }
 
@@ -114,18 +131,21 @@ class CsvReader {
   /** Deals with a record that is no ordinary row, and says whether this was one. */
   private setAside(text: Buffer, position: number, index: number, line: number): boolean {
     const { scanner, sink } = this;
-    const { binding, header } = this.start;
+    const { binding } = this.start;
     const { end, fields, fault, bounds } = scanner;
     if (!fault && this.isBlank(text, position, end)) {
       sink.tally.blank++;
       return true;
     }
-    const repeatsHeader =
-      end - position === header?.length &&
-      binding.width > 1 &&
-      text[position] === header[0] &&
-      header.compare(text, position, end) === 0;
-    if (repeatsHeader || (!fault && this.isSkipped?.(this.firstText(index)))) {
+    if (this.headerRowsLeft > 0) {
+      const continues = !fault && continuesHeader(this.cells(index), binding);
+      this.headerRowsLeft = continues ? this.headerRowsLeft - 1 : 0;
+      if (continues) {
+        sink.tally.title++;
+        return true;
+      }
+    }
+    if (!fault && (this.restatesHeader(text, index, line) || this.isSkipped?.(this.firstText(index)))) {
       sink.tally.skipped++;
       return true;
     }
@@ -152,6 +172,25 @@ class CsvReader {
     return false;
   }
 
+  private restatesHeader(text: Buffer, index: number, line: number): boolean {
+    const { scanner, start } = this;
+    const { labels } = start.binding;
+    const first = index + 2 * this.firstLabel;
+    if (
+      !this.labelSketches[sketch(text, scanner.bounds[first] as number, scanner.bounds[first + 1] as number)]
+    )
+      return false;
+    if (this.firstLabel >= scanner.fields || !labels.includes(scanner.text(index, this.firstLabel)))
+      return false;
+    const restates = this.matcher.restates(this.cells(index), start.binding, `${this.sink.name}:${line}`);
+    if (restates) this.passHeader();
+    return restates;
+  }
+
+  private passHeader(): void {
+    this.headerRowsLeft = (this.sink.layout.read.header_rows ?? 1) - 1;
+  }
+
   /** Whether the record has only separators, spaces and empty quotes, as a spreadsheet's empty row does. */
   private isBlank(text: Buffer, start: number, end: number): boolean {
     const { delimiter } = this.start.syntax;
@@ -161,6 +200,11 @@ class CsvReader {
       else if (byte !== delimiter && byte !== 0x20 && byte !== 0x09) return false;
     }
     return true;
+  }
+
+  private cells(index: number): string[] {
+    const length = Math.min(this.scanner.fields, this.start.binding.width);
+    return Array.from({ length }, (_, field) => this.scanner.text(index, field));
   }
 
   private firstText(index: number): string {

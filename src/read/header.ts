@@ -5,7 +5,7 @@ import { fold, quotedList } from "../text.js";
 
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
-  columns: Pick<Column, "name" | "header" | "optional" | "type">[];
+  columns: Pick<Column, "name" | "header" | "follows" | "optional" | "type">[];
 }
 
 /** How a file's fields line up with the contract's columns. */
@@ -15,6 +15,8 @@ export interface Binding {
   fields: number[];
   /** Fields with no name, as spreadsheets leave around a table. They must stay empty. */
   unnamed: number[];
+  /** The header's cells, if the file has one. */
+  labels: readonly string[];
 }
 
 /** How many rows may stand above the header. */
@@ -38,11 +40,42 @@ export class HeaderMatcher {
     return name.length > 1000 ? undefined : this.columnByName.get(fold(name));
   }
 
+  /** The column of each cell. A label that spans fields is blank or repeated over those that follow its first. */
+  private columnsOf(cells: readonly string[]): (number | undefined)[] {
+    let before: number | undefined;
+    let label: number | undefined;
+    return cells.map((cell) => {
+      const named = this.columnOf(cell);
+      const isSpanned = cell.trim() === "" || (named !== undefined && named === label);
+      if (isSpanned && before !== undefined && this.layout.columns[before + 1]?.follows) return ++before;
+      before = label = named;
+      return named;
+    });
+  }
+
+  /**
+   * Whether a row among the data is the header again, as where reports are stacked.
+   * One that puts the columns elsewhere refuses the file: the rows under it would be misread.
+   */
+  restates(cells: readonly string[], binding: Binding, where: string): boolean {
+    const named = (row: readonly string[]): number =>
+      new Set(row.flatMap((cell) => this.columnOf(cell) ?? [])).size;
+    if (binding.width < 2) return false;
+    if (cells.length === binding.width && cells.every((cell, field) => cell === binding.labels[field]))
+      return true;
+    if (named(cells) <= Math.max(1, named(binding.labels) / 2)) return false;
+    const columns = this.columnsOf(cells);
+    if (binding.fields.every((field, column) => columns.indexOf(column) === field)) return true;
+    throw new RefusedError(
+      `${where}: a second header starts here, with other columns than the first. Save each block as a file of its own.`,
+    );
+  }
+
   /** The first candidate that names all required columns; failing that, the closest, for the message. */
   pick<T extends { cells: readonly string[] }>(candidates: Iterable<T>): T | undefined {
     let [best, bestScore]: [T | undefined, number] = [undefined, 0];
     for (const candidate of candidates) {
-      const found = new Set(candidate.cells.flatMap((cell) => this.columnOf(cell) ?? []));
+      const found = new Set(this.columnsOf(candidate.cells).filter((column) => column !== undefined));
       if (
         found.size > 0 &&
         this.layout.columns.every((column, index) => column.optional || found.has(index))
@@ -60,8 +93,8 @@ export class HeaderMatcher {
     const { columns, extra_columns } = this.layout;
     const fields = columns.map(() => -1);
     const [unnamed, unexpected]: [number[], string[]] = [[], []];
-    for (const [field, cell] of cells.entries()) {
-      const column = this.columnOf(cell);
+    for (const [field, column] of this.columnsOf(cells).entries()) {
+      const cell = cells[field] ?? "";
       if (column === undefined) {
         if (extra_columns === "drop") continue;
         if (cell.trim() === "") unnamed.push(field);
@@ -84,13 +117,19 @@ export class HeaderMatcher {
           'Check the file; if it has no header, set "header: false" under "read".',
       );
     }
+    // What UTF-8's accents look like in Windows-1252.
+    if (missing.length > 0 && cells.some((cell) => /Ã[\u00a1-\u00bf]/.test(cell))) {
+      throw new RefusedError(
+        `${where}: the header looks like UTF-8 read in another encoding. Set "encoding: utf-8" under "read".`,
+      );
+    }
     const problems = [
       missing.length > 0 &&
         `missing column ${quotedList(missing)}: give its name in the file with "header", or mark it "optional"`,
       unexpected.length > 0 && unexpectedColumns(unexpected),
     ].filter(Boolean);
     if (problems.length > 0) throw new RefusedError(`${where}: ${problems.join("; ")}.`);
-    return { width: cells.length, fields, unnamed };
+    return { width: cells.length, fields, unnamed, labels: cells };
   }
 
   /** For a file with no header, whose rows have `width` fields. Optional columns may be absent from the end. */
@@ -103,8 +142,18 @@ export class HeaderMatcher {
           'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
       );
     }
-    return { width, fields: columns.map((_, index) => (index < width ? index : -1)), unnamed: [] };
+    return {
+      width,
+      fields: columns.map((_, index) => (index < width ? index : -1)),
+      unnamed: [],
+      labels: [],
+    };
   }
+}
+
+/** Whether a row that `header_rows` allows under the header is part of it. One with a number of its own is data. */
+export function continuesHeader(cells: readonly string[], { labels }: Binding): boolean {
+  return cells.every((cell, field) => cell === labels[field] || !/\d/.test(cell));
 }
 
 export function unexpectedColumns(names: readonly string[]): string {

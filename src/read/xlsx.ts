@@ -2,7 +2,7 @@ import readWorkbook from "read-excel-file/node";
 import { messageOf, RefusedError } from "../errors.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold, quotedList } from "../text.js";
-import { HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
+import { continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
 import { nativeNumber } from "./native.js";
 import type { Sink } from "./sink.js";
 
@@ -27,7 +27,7 @@ export async function readSheets(path: string, name: string): Promise<Sheet[]> {
 /** Reads the named sheet, or else the first that has the contract's header. A row's number is its line. */
 export async function readXlsx(path: string, sink: Sink): Promise<void> {
   const { name, layout, tally } = sink;
-  const { skip = 0, header = true } = layout.read;
+  const { skip = 0, header = true, header_rows = 1 } = layout.read;
   const matcher = new HeaderMatcher(layout);
   const sheets = chosenSheets(await readSheets(path, name), sink);
   const found = matcher.pick(
@@ -46,14 +46,25 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
   tally.skipped += skip;
   tally.title += header ? found.line - skip - 1 : 0;
   const isSkipped = skipTest(layout);
+  let headerRowsLeft = header ? header_rows - 1 : 0;
 
   for (let index = first; index < data.length; index++) {
     const row = data[index] ?? [];
     const texts = row.map(cellText);
     const firstText = texts.find((text) => text.trim() !== "");
     const stray = binding.unnamed.find((field) => texts[field]);
+    if (headerRowsLeft > 0 && !continuesHeader(texts, binding)) headerRowsLeft = 0;
     if (firstText === undefined) tally.blank++;
-    else if (isSkipped?.(firstText)) tally.skipped++;
+    else if (headerRowsLeft > 0) {
+      headerRowsLeft--;
+      tally.title++;
+    } else if (
+      binding.labels.includes(firstText) &&
+      matcher.restates(texts, binding, `${name}:${index + 1}`)
+    ) {
+      headerRowsLeft = header_rows - 1;
+      tally.skipped++;
+    } else if (isSkipped?.(firstText)) tally.skipped++;
     else if (stray === undefined)
       sink.addRow(
         binding.fields.map((field, column) => cellFor(row[field] ?? null, column, sink)),
