@@ -19,16 +19,18 @@ export async function init(
   if (!packs.includes(pack))
     throw new UsageError(`There is no pack "${pack}". Choose one of ${packs.join(", ")}.`);
   const source = join(PACKS_DIR, pack);
-  const files: string[] = [];
-  for (const file of (await readdir(source, { recursive: true })).sort()) {
-    if ((await stat(join(source, file))).isDirectory()) continue;
+  const copies = new Map<string, string>();
+  for (const packed of (await readdir(source, { recursive: true })).sort()) {
+    if ((await stat(join(source, packed))).isDirectory()) continue;
+    // npm leaves files named .gitignore out of a package.
+    const file = packed === "gitignore" ? ".gitignore" : packed;
     if (!force && (await stat(join(dir, file)).catch(ifMissing))) {
       throw new UsageError(
         `${join(dir, file)} exists. Choose another folder, or pass --force to overwrite it.`,
       );
     }
-    files.push(file);
+    copies.set(file, join(source, packed));
   }
-  await cp(source, dir, { recursive: true });
-  return { dir, files };
+  await Promise.all([...copies].map(([file, from]) => cp(from, join(dir, file))));
+  return { dir, files: [...copies.keys()] };
 }

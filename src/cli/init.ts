@@ -6,7 +6,7 @@ export function addInit(program: Command): void {
   program
     .command("init")
     .description("copy a pack to edit")
-    .argument("<pack>", "transactions")
+    .argument("<pack>", "transactions, cnpj or ted")
     .argument("[dir]", "where to put it (default: the pack's name)")
     .option("--force", "overwrite files that exist")
     .option("--json", "print the result as one JSON value")
