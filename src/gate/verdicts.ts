@@ -45,7 +45,7 @@ export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql 
       ? value
       : sql`case when not ${anyOf(clearing.map(({ flag }) => flag))} then ${value} end as ${value}`;
   });
-  return sql`select dq_n, ${values} from judged where not dq_rejected`;
+  return sql`select dq_n, dq_file, ${values} from judged where not dq_rejected`;
 }
 
 /** From `judged`: the rows that `Flagged` holds. */
