@@ -1,0 +1,77 @@
+import type { Awaitable } from "../awaitable.js";
+import { fail, TemplateError } from "../error.js";
+import { LIMITS } from "../limits.js";
+import type { Run } from "../run.js";
+import { define } from "../values/callable.js";
+import type { Callable, Value } from "../values/value.js";
+
+/** Gives the value of a name that the template does not set itself, or nothing. */
+export type Globals = (name: string) => Value | undefined;
+
+/** Thrown to leave a macro. It is no `Error`, since a stack trace costs more than most macros. */
+class Return {
+  /** Set when it leaves the body of a `call` block, which returns from the macro that it is written in. */
+  destination?: Frame;
+
+  constructor(readonly value: Value) {}
+}
+
+export const returnFromMacro: Callable = define("return", ["data"], (value) => {
+  throw new Return(value);
+});
+
+/** A template or macro that is running, and the line that it has reached. */
+export class Frame {
+  constructor(
+    readonly run: Run,
+    readonly globals: Globals,
+    readonly file: string,
+    public line: number,
+    private readonly macro?: string,
+    /** For the body of a `call` block or a recursive loop: the frame that it is written in. */
+    private readonly owner?: Frame,
+  ) {}
+
+  forMacro(name: string, line: number): Frame {
+    return new Frame(this.run, this.globals, this.file, line, name);
+  }
+
+  forBody(line: number): Frame {
+    return new Frame(this.run, this.globals, this.file, line, this.macro, this.owner ?? this);
+  }
+
+  /** Does the frame's work, takes a `return` meant for it, and tells an error where it passed. */
+  enter(work: () => Awaitable<Value>): Awaitable<Value> {
+    const { run } = this;
+    if (run.depth >= LIMITS.callDepth) {
+      fail(`Macros call one another more than ${LIMITS.callDepth} levels deep. Look for endless recursion.`);
+    }
+    run.depth++;
+    let result: Awaitable<Value>;
+    try {
+      result = work();
+    } catch (thrown) {
+      return this.interrupted(thrown);
+    }
+    if (!(result instanceof Promise)) return this.leave(result);
+    return result.then(
+      (value) => this.leave(value),
+      (thrown) => this.interrupted(thrown),
+    );
+  }
+
+  private leave(value: Value): Value {
+    this.run.depth--;
+    return value;
+  }
+
+  private interrupted(thrown: unknown): Value {
+    this.run.depth--;
+    const place = { file: this.file, line: this.line, macro: this.macro };
+    if (!(thrown instanceof Return)) throw TemplateError.from(thrown).at(place);
+    thrown.destination ??= this.owner ?? this;
+    if (thrown.destination !== this) throw thrown;
+    if (!this.macro) throw new TemplateError("return() stands outside any macro.").at(place);
+    return thrown.value;
+  }
+}

@@ -1,0 +1,81 @@
+import { TemplateError } from "../error.js";
+import { LineCounter, RAW_END, withUnixNewlines } from "./lexer.js";
+
+/** A `{% tag name ... %} ... {% endtag %}` at the top of a file, not yet parsed. */
+export interface Block {
+  tag: string;
+  name: string;
+  file: string;
+  line: number;
+  /** The whole block, with its tags. */
+  source: string;
+  /** What stands between the tags, less the space that they trim. */
+  body: string;
+  bodyLine: number;
+}
+
+/** The start of a comment, an output or a tag, with the tag's name and the word after it. */
+const START = /\{#|\{\{|\{%([-+]?)\s*(\w*)\s*(\w*)/g;
+const STRING = String.raw`'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"`;
+const ENDS = {
+  comment: /#\}/g,
+  output: new RegExp(String.raw`${STRING}|\}\}`, "gs"),
+  tag: new RegExp(String.raw`${STRING}|%\}`, "gs"),
+};
+
+/** Finds the blocks with these tags. It only skims, so a package's macros cost little until one is called. */
+export function findBlocks(text: string, file: string, tags: readonly string[]): Block[] {
+  const source = withUnixNewlines(text);
+  const lines = new LineCounter(source, 1);
+  const blocks: Block[] = [];
+  const refuse = (reason: string, line: number): never => {
+    throw new TemplateError(reason).at({ file, line });
+  };
+  let open:
+    | { tag: string; name: string; line: number; start: number; bodyStart: number; depth: number }
+    | undefined;
+
+  START.lastIndex = 0;
+  for (let match = START.exec(source); match; match = START.exec(source)) {
+    const [opener, trim, tag, name = ""] = match;
+    const ending =
+      tag === "raw" ? RAW_END : ENDS[opener === "{#" ? "comment" : opener === "{{" ? "output" : "tag"];
+    const end = endOf(source, START.lastIndex, ending);
+    if (end === undefined) {
+      // Between blocks, and in prose, a stray opener is only text.
+      if (!open || opener === "{{") continue;
+      return refuse(`This ${opener.slice(0, 2)} is never closed.`, lines.lineAt(match.index));
+    }
+    if (open || opener !== "{{") START.lastIndex = end;
+    if (!open && tag && tags.includes(tag)) {
+      const line = lines.lineAt(match.index);
+      if (!name) refuse(`This ${tag} needs a name.`, line);
+      const trimmed = source[end - 3] === "-" ? source.slice(end).search(/\S|$/) : 0;
+      open = { tag, name, line, start: match.index, bodyStart: end + trimmed, depth: 1 };
+    } else if (open && tag === open.tag) {
+      open.depth++;
+    } else if (open && tag === `end${open.tag}` && --open.depth === 0) {
+      const body = source.slice(open.bodyStart, match.index);
+      blocks.push({
+        tag: open.tag,
+        name: open.name,
+        file,
+        line: open.line,
+        source: source.slice(open.start, end),
+        body: trim === "-" ? body.trimEnd() : body,
+        bodyLine: lines.lineAt(open.bodyStart),
+      });
+      open = undefined;
+    }
+  }
+  return open ? refuse(`This ${open.tag} is never closed. Add {% end${open.tag} %}.`, open.line) : blocks;
+}
+
+/** The position after the first match that is not a quoted string. */
+function endOf(source: string, from: number, ending: RegExp): number | undefined {
+  ending.lastIndex = from;
+  for (let match = ending.exec(source); match; match = ending.exec(source)) {
+    if (!/^['"]/.test(match[0])) return ending.lastIndex;
+  }
+  return undefined;
+}

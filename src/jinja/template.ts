@@ -1,0 +1,69 @@
+import type { Awaitable } from "./awaitable.js";
+import { evaluate } from "./render/evaluate.js";
+import { callMacro, renderStatements } from "./render/execute.js";
+import { Frame, type Globals } from "./render/frame.js";
+import { Scope } from "./render/scope.js";
+import { Run } from "./run.js";
+import type { Block } from "./syntax/blocks.js";
+import { parseDefinition, parseStatements } from "./syntax/statements.js";
+import type { MacroDefinition, Statement } from "./syntax/tree.js";
+import type { Callable, Value } from "./values/value.js";
+
+export class Template {
+  constructor(
+    private readonly statements: Statement[],
+    readonly file: string,
+  ) {}
+
+  render(globals: Globals, run = new Run()): Awaitable<string> {
+    const frame = new Frame(run, globals, this.file, 1);
+    return frame.enter(() => renderStatements(this.statements, new Scope(frame))) as Awaitable<string>;
+  }
+
+  /** For a template that is one `{{ expression }}`, its value. For any other, its text. */
+  renderNative(globals: Globals, run = new Run()): Awaitable<Value> {
+    const [only] = this.statements;
+    if (this.statements.length !== 1 || only?.kind !== "output") return this.render(globals, run);
+    const frame = new Frame(run, globals, this.file, only.line);
+    return frame.enter(() => evaluate(only.value, new Scope(frame)));
+  }
+}
+
+export function parse(source: string, file: string, firstLine = 1): Template {
+  return new Template(parseStatements(source, file, firstLine), file);
+}
+
+/** An expression written without braces. `renderNative` gives its value. */
+export function parseExpression(source: string, file: string, line = 1): Template {
+  return parse(`{{ ${source} }}`, file, line);
+}
+
+export function hasTemplateSyntax(text: string): boolean {
+  return /\{[{%#]/.test(text);
+}
+
+/** A macro from a file of them. It is parsed when first needed, and has no globals of its own. */
+export class Macro {
+  private parsed: MacroDefinition | undefined;
+
+  constructor(readonly block: Block) {}
+
+  get name(): string {
+    return this.block.name;
+  }
+
+  get parameters(): string[] {
+    return this.definition.parameters.map(({ name }) => name);
+  }
+
+  bind(globals: Globals): Callable {
+    const { file, line, name } = this.block;
+    return (args, kwargs, run) =>
+      callMacro(this.definition, args, kwargs, new Frame(run, globals, file, line, name));
+  }
+
+  private get definition(): MacroDefinition {
+    this.parsed ??= parseDefinition(this.block.source, this.block.file, this.block.line);
+    return this.parsed;
+  }
+}
