@@ -7,8 +7,11 @@ export class Interrupted extends Error {
   }
 }
 
+const FREE_SPACE = "Free some space, or point --temp-dir at a larger disk.";
 const NEXT_STEPS: Record<string, string> = {
-  ENOSPC: "Free some space, or point --temp-dir at a larger disk.",
+  ENOSPC: FREE_SPACE,
+  EDQUOT: FREE_SPACE,
+  EFBIG: FREE_SPACE,
   EACCES: "Check the file's permissions.",
   EPERM: "Check the file's permissions.",
   EROFS: "Choose a folder that can be written.",

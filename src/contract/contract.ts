@@ -25,6 +25,14 @@ export function parseContract(input: unknown, origin: Origin): Contract {
   };
   const parsed = contractShape.safeParse(input, { reportInput: true });
   if (!parsed.success) return fail(shapeProblems(parsed.error.issues));
+  // The parser drops this key, which no JavaScript row could hold either.
+  if (Object.hasOwn((input as { columns: object }).columns, "__proto__"))
+    fail([
+      {
+        path: ["columns", "__proto__"],
+        message: 'no column can have this name. Rename it, and add "header: __proto__".',
+      },
+    ]);
   const names = origin.columnOrder ?? Object.keys(parsed.data.columns);
   const contract: Contract = {
     ...parsed.data,

@@ -1,4 +1,15 @@
-import { type FileHandle, mkdir, open, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import {
+  access,
+  constants,
+  type FileHandle,
+  mkdir,
+  open,
+  readFile,
+  rename,
+  rm,
+  rmdir,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lockFile } from "../engine/lock.js";
@@ -83,7 +94,11 @@ export class FolderJournal {
       removals: [...this.removals],
     };
     // Whatever could stop a rename is met now, while the run can still be given up.
-    for (const [, to] of commit.moves) await mkdir(dirname(this.at(to)), { recursive: true });
+    const changed = [...this.staged.keys(), ...this.removals];
+    for (const folder of new Set(changed.map((file) => dirname(this.at(file))))) {
+      await mkdir(folder, { recursive: true });
+      await access(folder, constants.W_OK);
+    }
     await this.stageJson(COMMIT, commit);
     await Promise.all(this.syncs);
     await rename(this.current(COMMIT), this.at(COMMIT));

@@ -126,7 +126,7 @@ function explain(error: unknown): QueryError {
   if (message.startsWith("Out of Memory")) {
     return new QueryError(`${summary}\nRaise --memory, or give --temp-dir more room.`, { cause: error });
   }
-  if (message.includes("No space left")) {
+  if (/No space left|quota exceeded|File too large/.test(message)) {
     return new QueryError(`${summary}\nFree some space, or point --temp-dir at a larger disk.`, {
       cause: error,
     });

@@ -82,7 +82,12 @@ function OutlierChart({ statistic, profile }: { statistic: Statistic; profile?: 
           <title>{`Good rows: ${figure(least)} to ${figure(greatest)}`}</title>
         </rect>
         {outliers.map((value, index) => (
-          <circle class="warn" cx={percent(x(value))} cy={HEIGHT / 2 + (((index * 37) % 81) - 40)} r={3.5}>
+          <circle
+            class="warn"
+            cx={percent(x(value))}
+            cy={HEIGHT / 2 + (((index * index * 37) % 83) - 40)}
+            r={3.5}
+          >
             <title>{`Outlier: ${figure(value)}`}</title>
           </circle>
         ))}

@@ -81,21 +81,21 @@ function SampleRows({ sample: { columns, rows, omitted }, total }: { sample: Sam
         <table>
           <thead>
             <tr>
-              <th>Where</th>
               {columns.map(({ name }) => (
                 <th>{name}</th>
               ))}
+              <th>Where</th>
             </tr>
           </thead>
           <tbody>
             {rows.map(({ source, line, cells }) => (
               <tr>
-                <td class="muted">{printable(`${basename(source)}${line === null ? "" : `:${line}`}`)}</td>
                 {columns.map(({ isBlamed, isHidden }, index) => (
                   <td class={isBlamed ? "blamed" : undefined}>
                     {cells[index] ? printable(cells[index]) : <em>{isHidden ? "hidden" : "empty"}</em>}
                   </td>
                 ))}
+                <td class="muted">{printable(`${basename(source)}${line === null ? "" : `:${line}`}`)}</td>
               </tr>
             ))}
           </tbody>

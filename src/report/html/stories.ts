@@ -85,10 +85,9 @@ async function readSample(
 ): Promise<Sample | undefined> {
   const isBlamed = (name: string): boolean => `, ${failure.column}, `.includes(`, ${name}, `);
   const own = rejects.columns.map(({ name }) => name).filter((name) => !name.startsWith("dq_"));
-  const chosen = new Set([...own.filter(isBlamed), ...own]);
-  const shown = [...chosen].slice(0, MOST.columns);
-  const columns = own
-    .filter((name) => shown.includes(name))
+  // The blamed cells come first, where a phone shows them.
+  const columns = [...new Set([...own.filter(isBlamed), ...own])]
+    .slice(0, MOST.columns)
     .map((name) => ({ name, isBlamed: isBlamed(name), isHidden: run.sensitive.includes(name) }));
   const whole = { name: "dq_raw", isBlamed: true, isHidden: run.sensitive.length > 0 };
   const cells = [whole, ...columns].map(({ name, isHidden }) =>

@@ -39,7 +39,8 @@ input { width: min(200px, 34%) }
 
 .card { padding: 18px 20px; border: 1px solid var(--line); border-radius: 12px; background: var(--card); min-width: 0 }
 .flush { padding: 0; overflow: hidden }
-.bar { display: flex; align-items: baseline; justify-content: space-between; gap: 12px }
+.bar { display: flex; align-items: center; justify-content: space-between; gap: 12px; margin: 20px 0 8px }
+.bar h3 { margin: 0 }
 .badge, .callout { background: color-mix(in srgb, var(--tone) 14%, transparent) }
 .badge { padding: 2px 9px; border-radius: 99px; color: color-mix(in srgb, var(--tone) 65%, var(--text));
   font-size: 12px; font-weight: 600; letter-spacing: 0; vertical-align: middle; white-space: nowrap }

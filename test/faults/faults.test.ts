@@ -1,0 +1,154 @@
+import { spawnSync } from "node:child_process";
+import { appendFileSync, chmodSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { load, sql } from "../../src/index.js";
+import { CLI, crivo, start } from "../support/cli.js";
+import { freshDestination, onEachDestination } from "../support/destinations.js";
+import { file, folder } from "../support/files.js";
+
+const contract = () =>
+  file("t.yml", "{ name: t, key: [k], columns: { k: { type: integer }, v: { type: text } } }");
+const csv = (from, count) =>
+  file(
+    "in.csv",
+    `k,v\n${Array.from({ length: count }, (_, row) => `${from + row},${(row * 2654435761).toString(36)}\n`).join("")}`,
+  );
+const rowsIn = async (on) => (await sql("select count(*) as n from t", { on }))[0].n;
+
+async function loaded(to) {
+  await load(contract(), csv(0, 10), { to });
+  return to;
+}
+
+/** Runs the command through another that confines it. */
+function confined([program, ...prefix], args) {
+  return spawnSync(program, [...prefix, process.execPath, CLI, ...args], {
+    encoding: "utf8",
+    timeout: 60_000,
+  });
+}
+
+onEachDestination((fresh, kind) => {
+  test("an abort at any progress event changes nothing and leaves no scratch file", async () => {
+    const [to, tempDir, input] = [await loaded(await fresh()), folder(), csv(10, 1000)];
+    for (let stopAt = 1; ; stopAt++) {
+      const controller = new AbortController();
+      let events = 0;
+      const onProgress = () => ++events === stopAt && controller.abort(new Error("stop"));
+      const outcome = await load(contract(), input, {
+        to,
+        tempDir,
+        onProgress,
+        signal: controller.signal,
+      }).catch((error) => error);
+      expect(readdirSync(tempDir)).toEqual([]);
+      if (outcome.status === "published") break;
+      expect(outcome.message).toBe("stop");
+      expect(await rowsIn(to)).toBe(10);
+    }
+    expect(await rowsIn(to)).toBe(1010);
+  });
+
+  test("two writers at once both land, and the same file only once", async () => {
+    const [to, same] = [await fresh(), csv(100, 50)];
+    const runs = await Promise.all(
+      [same, same, csv(200, 7)].map((input) => crivo(["load", contract(), input, "--to", to])),
+    );
+    // DuckDB lets one process at a time open a file, so there the others are told to come back.
+    for (const [index, { code, stderr }] of runs.entries()) {
+      if (kind !== "duckdb" || code === 0) expect(code, stderr).toBe(0);
+      else {
+        expect(stderr).toContain("wait for it, and run this again");
+        await load(contract(), index < 2 ? same : csv(200, 7), { to });
+      }
+    }
+    expect(await rowsIn(to)).toBe(57);
+  });
+
+  test("a disk that takes no more says so, and changes nothing", async () => {
+    const [to, tempDir, input] = [await loaded(await fresh()), folder(), csv(10, 100_000)];
+    const { status, stderr } = confined(
+      ["sh", "-c", 'ulimit -f 500 && exec "$@"', "sh"],
+      ["load", contract(), input, "--to", to, "--temp-dir", tempDir],
+    );
+    expect(stderr).toMatch(/^error: .*Free some space/s);
+    expect(status).toBe(2);
+    expect(await rowsIn(to)).toBe(10);
+    expect(readdirSync(tempDir)).toEqual([]);
+    expect((await load(contract(), input, { to })).status).toBe("published");
+  });
+});
+
+test.each([
+  ["SIGINT", 130],
+  ["SIGTERM", 143],
+] as const)("%s ends a load cleanly", async (signal, exitCode) => {
+  const [to, tempDir] = [await loaded(await freshDestination("folder")), folder()];
+  const { child, done } = start(["load", contract(), csv(10, 300_000), "--to", to, "--temp-dir", tempDir]);
+  await vi.waitFor(() => expect(readdirSync(tempDir)).not.toEqual([]), { timeout: 30_000, interval: 2 });
+  child.kill(signal);
+  expect(await done).toMatchObject({ code: exitCode, stderr: expect.stringContaining("Interrupted.") });
+  expect(await rowsIn(to)).toBe(10);
+  expect(readdirSync(tempDir)).toEqual([]);
+});
+
+test("a file that grows while it is read is refused", async () => {
+  const [to, input] = [await loaded(await freshDestination("folder")), csv(10, 100)];
+  let hasGrown = false;
+  const onProgress = ({ task }) => {
+    if (!hasGrown && task?.startsWith("reading")) appendFileSync(input, "999,late\n");
+    hasGrown ||= task?.startsWith("reading");
+  };
+  expect((await load(contract(), input, { to, onProgress })).error).toContain(
+    "the file changed while it was read",
+  );
+  expect(await rowsIn(to)).toBe(10);
+});
+
+test("a reader of a folder sees a table and its quarantine from the same run", async () => {
+  const to = await freshDestination("folder");
+  const replacing = file(
+    "t.yml",
+    "{ name: t, mode: replace, breaker: { max_quarantined: 50% }, columns: { k: { type: integer }, v: { type: text } } }",
+  );
+  const day = (v) =>
+    load(
+      replacing,
+      [
+        { k: 1, v },
+        { k: "bad", v },
+      ],
+      { to },
+    );
+  await day("a");
+  let isWriting = true;
+  const writing = (async () => {
+    for (let size = 2; size < 14; size++) await day("a".repeat(size));
+  })().finally(() => (isWriting = false));
+  const read = async () => {
+    while (isWriting)
+      expect(await sql("select t.v = q.v as same from t, quarantine.t as q", { on: to })).toEqual([
+        { same: true },
+      ]);
+  };
+  await Promise.all([writing, read(), read(), read()]);
+});
+
+test.each(["", "t", "quarantine/t", "_crivo/history"])(
+  "a read-only folder (%j) is refused before anything changes",
+  async (inner) => {
+    const to = await loaded(await freshDestination("folder"));
+    // Root passes over permissions unless it gives up the right to.
+    const asUser =
+      process.getuid() === 0
+        ? ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        : ["env"];
+    chmodSync(join(to, inner), 0o555);
+    const { status, stderr } = confined(asUser, ["load", contract(), csv(10, 5), "--to", to]);
+    chmodSync(join(to, inner), 0o755);
+    expect(stderr).toContain("permissions");
+    expect(status).toBe(2);
+    expect(await rowsIn(to)).toBe(10);
+  },
+);
