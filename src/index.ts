@@ -11,6 +11,8 @@ export type { Failure, LoadResult, Objection, Status, TableResult } from "./gate
 export type { ProgressEvent, RunOptions } from "./options.js";
 export { type InitResult, init } from "./packs.js";
 export type { Input, InputFile, Inputs } from "./read/inputs.js";
+export { type RecipeOptions, type RecipeOutcome, type RecipeResult, recipe } from "./recipes/run.js";
+export { type ListedRecipe, type ListRecipesOptions, listRecipes } from "./recipes/status.js";
 export { type Alert, type Delivery, sendAlert } from "./report/alert.js";
 export { type ReportOptions, type ReportResult, report } from "./report/html/report.js";
 export { toJUnit } from "./report/junit.js";

@@ -6,6 +6,7 @@ import { addDemo } from "./demo.js";
 import { reportError } from "./failure.js";
 import { addInit } from "./init.js";
 import { addLoad } from "./load.js";
+import { addRecipe } from "./recipe.js";
 import { addReport } from "./report.js";
 import { addSql } from "./sql.js";
 
@@ -18,7 +19,7 @@ const program: Command = new Command("crivo")
   .exitOverride();
 
 // Each command's file holds only its flags; the code behind it is imported when it runs.
-for (const add of [addDemo, addInit, addCheck, addLoad, addSql, addReport]) add(program);
+for (const add of [addDemo, addInit, addCheck, addLoad, addSql, addRecipe, addReport]) add(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());

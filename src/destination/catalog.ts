@@ -10,8 +10,8 @@ export const STATE_SCHEMA = "_crivo";
 
 export type FileFormat = "parquet" | "csv";
 
-/** What a table is for. Only data is listed in the manifest; rejects are what people open in a spreadsheet. */
-export type Role = "data" | "rejects" | "state";
+/** What a table is for. Only loaded data is listed in the manifest; rejects are what people open in a spreadsheet. */
+export type Role = "data" | "derived" | "rejects" | "state";
 
 /** Column values that mark off a part of a table, such as one batch. With none, the part is the whole table. */
 export type PartKey = Record<string, string>;
@@ -43,13 +43,27 @@ export interface Part {
   provenance?: Provenance;
 }
 
+/** What a recipe ran and read when it built its tables. Tables go by their display names. */
+export interface RecipeRun {
+  name: string;
+  /** The whole path of its file, unless it ships with crivo. */
+  file?: string;
+  fingerprint: string;
+  /** The revision of each table that it read. */
+  inputs: Record<string, string>;
+  outputs: string[];
+}
+
 export interface StoredTable extends TableName {
   role: Role;
+  /** None for a derived table, whose SQL decides them. */
   columns: TypedColumn[];
   format?: FileFormat;
   /** Changes whenever the rows do. */
   revision: string;
   parts: Part[];
+  recipe?: RecipeRun;
+  isView?: boolean;
 }
 
 /** The tables that crivo made in a destination. */

@@ -65,16 +65,14 @@ export class DatabaseState {
       : null;
     const catalog = parseCatalog(json ?? undefined, this.label);
     const tables = await this.existing(catalog.tables);
-    const checks = tables.map(
-      (table, index) => sql`select ${index} where not exists (select 1 from ${this.nameOf(table)})`,
+    const checks = tables.flatMap((table, index) =>
+      rowsOf(table) > 0 ? sql`select ${index} where not exists (select 1 from ${this.nameOf(table)})` : [],
     );
-    const empty = tables.length > 0 ? (await this.engine.query(unionAll(checks))).rows.flat() : [];
+    const empty = checks.length > 0 ? (await this.engine.query(unionAll(checks))).rows.flat() : [];
     // A table that its user emptied is still crivo's, but no longer holds what was loaded.
     return {
       ...catalog,
-      tables: tables.map((table, index) =>
-        empty.includes(index) && rowsOf(table) > 0 ? { ...table, parts: [] } : table,
-      ),
+      tables: tables.map((table, index) => (empty.includes(index) ? { ...table, parts: [] } : table)),
     };
   }
 

@@ -14,9 +14,11 @@ import {
   isWithin,
   type PartKey,
   type Provenance,
+  type RecipeRun,
   type StoredTable,
 } from "./catalog.js";
-import type { Change, HistoryFilter, Rows, Store, Write } from "./store.js";
+import type { Drafts } from "./drafts.js";
+import type { Change, HistoryFilter, Rows, Store, Write, Written } from "./store.js";
 
 export interface DestinationOptions {
   /** "read" takes no lock and changes nothing. */
@@ -82,6 +84,10 @@ export class Destination {
     return this.catalog.tables;
   }
 
+  get drafts(): Drafts {
+    return this.store.drafts;
+  }
+
   table(name: TableName): StoredTable | undefined {
     return this.tables.find((table) => isSameTable(table, name));
   }
@@ -133,24 +139,31 @@ export class Destination {
       ...rows,
       select: sql`select ${columnNames(write.columns)} from (${rows.select}) as staged`,
     };
-    const { format, ...written } = await this.store.write(write, ordered);
+    const written = await this.store.write(write, ordered);
+    this.adopt(write, written);
+    return written.rows;
+  }
+
+  /** Enters in the catalog what the store, or a recipe through `drafts`, has staged. */
+  adopt(write: Write, { format, isView, ...written }: Written, recipe?: RecipeRun): void {
     const others = write.kept?.parts.filter((part) => !write.cleared.includes(part)) ?? [];
     const grown = others.find((part) => isWithin(part, write.part));
     const part = { ...grown, ...written, key: write.part, rows: written.rows + (grown?.rows ?? 0) };
     const stored: StoredTable = {
-      schema: change.table.schema,
-      name: change.table.name,
-      role: change.role,
+      schema: write.table.schema,
+      name: write.table.name,
+      role: write.role,
       columns: write.columns,
       format,
       revision: this.run,
       parts: grown ? others.map((each) => (each === grown ? part : each)) : [...others, part],
+      recipe,
+      isView,
     };
     const tables = write.previous
       ? this.tables.map((table) => (table === write.previous ? stored : table))
       : [...this.tables, stored];
     this.catalog = { ...this.catalog, tables };
-    return written.rows;
   }
 
   /** Records where the rows of a part that was just staged came from. */

@@ -8,6 +8,7 @@ import { id, join, type Sql, sql } from "../sql/sql.js";
 import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
+import { countRows, type Drafts } from "./drafts.js";
 import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
 
 /** DuckDB's lock on a file holds against other processes only, so runs within this one take turns. */
@@ -26,6 +27,17 @@ async function takeTurn(path: string): Promise<() => void> {
 /** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
 export class DuckDbStore implements Store {
   private readonly state: DatabaseState;
+  /** The transaction hides them, so they stand under their lasting names. */
+  readonly drafts: Drafts = {
+    engineName: "duckdb",
+    defaultSchema: "main",
+    keepsIndexes: true,
+    open: async (table) => {
+      await this.workspace.duckdb.query(await this.clearing(table));
+      return this.state.nameOf(table);
+    },
+    stage: ({ table }, kind) => countRows(this.workspace.duckdb, this.state.nameOf(table), kind),
+  };
 
   private constructor(
     private readonly address: string,
@@ -83,13 +95,7 @@ export class DuckDbStore implements Store {
     const name = this.state.nameOf(write.table);
     const statements = write.kept
       ? this.state.makeRoom(write)
-      : [
-          sql`create schema if not exists ${id(this.database, this.state.schemaOf(write.table))}`,
-          (await this.kindOf(write.table)) === "VIEW"
-            ? sql`drop view ${name}`
-            : sql`drop table if exists ${name}`,
-          sql`create table ${name} (${definitions(write.columns)})`,
-        ];
+      : [await this.clearing(write.table), sql`create table ${name} (${definitions(write.columns)})`];
     const insert = sql`${withClause(rows)}insert into ${name} (${columnNames(write.columns)}) ${rows.select}`;
     return { rows: (await this.workspace.duckdb.query(join([...statements, insert], ";\n"))).changed };
   }
@@ -127,6 +133,13 @@ export class DuckDbStore implements Store {
     } finally {
       this.endTurn();
     }
+  }
+
+  /** The statements that leave a table's name free. */
+  private async clearing(table: TableName): Promise<Sql> {
+    const kind = (await this.kindOf(table)) === "VIEW" ? sql`view` : sql`table`;
+    return sql`create schema if not exists ${id(this.database, this.state.schemaOf(table))};
+      drop ${kind} if exists ${this.state.nameOf(table)}`;
   }
 
   /** DuckDB's names know no letter case. */

@@ -21,6 +21,7 @@ import {
   type StoredTable,
 } from "./catalog.js";
 import type { DestinationOptions } from "./destination.js";
+import { FolderDrafts } from "./folder-drafts.js";
 import { FolderJournal } from "./folder-journal.js";
 import type { HistoryFilter, Rows, Store, Write } from "./store.js";
 import { readFilesQuery, writeTableFile } from "./table-files.js";
@@ -31,12 +32,19 @@ const HISTORY = `${STATE_SCHEMA}/history`;
 
 /** Tables as Parquet or CSV files. */
 export class FolderStore implements Store {
+  readonly drafts: FolderDrafts;
+
   private constructor(
     private readonly address: string,
     private readonly journal: FolderJournal,
     private readonly format: FileFormat | undefined,
     private readonly workspace: Workspace,
-  ) {}
+  ) {
+    this.drafts = new FolderDrafts(workspace.duckdb, async (write, select) => {
+      const written = await this.write(write, { select });
+      return { ...written, path: journal.current(written.file ?? "") };
+    });
+  }
 
   static async open(
     address: string,
@@ -175,7 +183,7 @@ export class FolderStore implements Store {
   }
 
   private formatOf({ role, previous, kept, table }: Write): FileFormat {
-    if (role === "state") return "parquet";
+    if (role === "state" || role === "derived") return "parquet";
     const format = this.format ?? previous?.format ?? "parquet";
     if (kept && kept.format !== format) {
       throw new UsageError(

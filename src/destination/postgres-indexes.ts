@@ -4,8 +4,8 @@ import { messageOf, UsageError } from "../errors.js";
 import { id, raw, type Sql, sql } from "../sql/sql.js";
 import type { Write } from "./store.js";
 
-/** The comment that tells crivo's indexes, which follow the contract, from the user's, which are carried over. */
-const OWN = "crivo";
+/** The comment that tells crivo's indexes, which follow a contract or recipe, from the user's, which are carried over. */
+export const OWN = "crivo";
 
 /** A name within PostgreSQL's 63 bytes that is still its own. */
 export function boundedName(name: string): string {

@@ -12,6 +12,7 @@ import { withoutSecrets } from "../text.js";
 import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
+import { PostgresDrafts } from "./postgres-drafts.js";
 import { attachments, buildIndexes } from "./postgres-indexes.js";
 import { copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
 import { readOwnCsv } from "./table-files.js";
@@ -30,6 +31,7 @@ export class PostgresStore implements Store {
   /** The staged tables that are to take another's place, by that one's name. */
   private readonly successors = new Map<string, Sql>();
   private count = 0;
+  readonly drafts: PostgresDrafts;
 
   private constructor(
     private readonly postgres: PostgresEngine,
@@ -38,7 +40,9 @@ export class PostgresStore implements Store {
     private readonly relations: ReadonlySet<string>,
     private readonly label: string,
     private readonly workspace: Workspace,
-  ) {}
+  ) {
+    this.drafts = new PostgresDrafts(postgres, state);
+  }
 
   static async open(
     address: string,
@@ -128,6 +132,7 @@ export class PostgresStore implements Store {
 
   async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
     await this.uploads;
+    this.swaps.push(...(await this.drafts.finish()));
     await this.state.save(catalog, entries);
     await this.swapIn();
     await this.end(sql`commit`);
@@ -223,6 +228,7 @@ export class PostgresStore implements Store {
     this.uploads = Promise.resolve();
     this.swaps = [];
     this.successors.clear();
+    this.drafts.forget();
   }
 }
 

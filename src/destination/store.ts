@@ -2,6 +2,7 @@ import { type Engine, selectValue } from "../engine/engine.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 import { type Sql, sql } from "../sql/sql.js";
 import type { Catalog, HistoryEntry, Part, PartKey, Role, StoredTable } from "./catalog.js";
+import type { Drafts } from "./drafts.js";
 
 /** A query for the run's engine. Its `with` clauses stand apart, because those that write must come first in a statement. */
 export interface Rows {
@@ -43,17 +44,17 @@ export interface Write extends Change {
   cleared: Part[];
 }
 
+/** How many rows a store wrote, and what the catalog must know about their storage. */
+export type Written = Pick<Part, "rows" | "file" | "sizeBytes"> & Pick<StoredTable, "format" | "isView">;
+
 /** One kind of destination. What it writes is seen by no one else until `commit`. */
 export interface Store {
+  readonly drafts: Drafts;
   /** The stored catalog, less the tables and parts that are gone. */
   loadCatalog(): Promise<Catalog>;
   /** Whether something that is not in the catalog stands where this table would go. */
   isOccupied(write: Write): Promise<boolean>;
-  /** Returns how many rows it wrote, and what the catalog must know about their storage. */
-  write(
-    write: Write,
-    rows: Rows,
-  ): Promise<{ rows: number } & Pick<StoredTable, "format"> & Pick<Part, "file" | "sizeBytes">>;
+  write(write: Write, rows: Rows): Promise<Written>;
   /** The table as a query for the run's engine, or nothing if there is no such table. */
   read(table: TableName, stored: StoredTable | undefined, columns?: TypedColumn[]): Promise<Sql | undefined>;
   /** Newest first. */

@@ -31,6 +31,7 @@ export function writeTableFile(
 }
 
 export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sql {
+  if (layout.role === "derived") return sql`select * from ${readParquet(paths)}`;
   if (layout.format !== "csv") return sql`select ${columnNames(layout.columns)} from ${readParquet(paths)}`;
   const columns = isForSpreadsheet(layout)
     ? mapText(layout.columns, fromSpreadsheetText)

@@ -1,5 +1,6 @@
 import type { FileFormat } from "../destination/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
+import { madeStaleBy } from "../destination/lineage.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
@@ -97,9 +98,11 @@ async function conclude(
       })),
     );
   }
+  const staleRecipes = madeStaleBy(destination.run, destination.tables);
   return {
     status,
     tables: Object.fromEntries(tables.map(({ contract, result }) => [contract.name, result])),
     ...accepted,
+    ...(staleRecipes.length > 0 && { staleRecipes }),
   };
 }

@@ -10,6 +10,8 @@ export interface LoadResult {
   error?: string;
   /** Set when the run was published over objections. */
   accepted?: boolean;
+  /** The recipes whose inputs this run changed. A load never runs them. */
+  staleRecipes?: string[];
   seconds: number;
 }
 

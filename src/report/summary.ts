@@ -1,6 +1,7 @@
 import { share } from "../gate/batch-rules.js";
 import { type Failure, failureLabel, hasFailed, type LoadResult, type TableResult } from "../gate/result.js";
 import { grouped, plural, quotedList, shorten } from "../text.js";
+import { staleNotice } from "./recipes.js";
 import { aligned, type Paint, printable } from "./terminal.js";
 
 const MOST_FAILURES = 20;
@@ -23,7 +24,11 @@ export function summary(result: LoadResult, paint: Paint): string {
     tripped: "Tripped: nothing was published. Mend the input, or publish its good rows with --accept.",
     refused: "Refused: nothing was changed.",
   }[result.status];
-  return [...tables, paint(hasFailed(result) ? "red" : "green", closing)].join("\n\n");
+  return [
+    ...tables,
+    ...staleNotice(result.staleRecipes, paint),
+    paint(hasFailed(result) ? "red" : "green", closing),
+  ].join("\n\n");
 }
 
 function tableSummary(name: string, table: TableResult, { status }: LoadResult, paint: Paint): string {

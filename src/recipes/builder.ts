@@ -1,0 +1,152 @@
+import type { RecipeRun, StoredTable } from "../destination/catalog.js";
+import type { Destination } from "../destination/destination.js";
+import type { Write } from "../destination/store.js";
+import { type Engine, QueryError } from "../engine/engine.js";
+import { UsageError } from "../errors.js";
+import { displayName, type TableName } from "../sql/column-type.js";
+import { id, raw, type Sql, sql } from "../sql/sql.js";
+import { isReserved, keyOf, type Program } from "./program.js";
+import { type Token, wordOf } from "./script.js";
+import type { Creation, Step } from "./steps.js";
+
+const MISSING_TABLE = /Table with name .* does not exist|^relation .* does not exist/;
+
+/** Runs recipes' statements against a destination's drafts, and stages the tables that they leave. */
+export class Builder {
+  /** The name in the engine of each table that this run has begun, by its key. */
+  private readonly drafted = new Map<string, Sql>();
+  /** The recipe of this run that creates each table, by its key. */
+  private readonly makers = new Map<string, Program>();
+  /** Planned before any statement runs, since a draft would pass for a table that crivo did not create. */
+  private readonly writes = new Map<Step, Write>();
+
+  constructor(
+    private readonly destination: Destination,
+    private readonly engine: Engine,
+  ) {}
+
+  /** Refuses a recipe that would take a name which is not its own, and runs what must precede every draft. */
+  async admit(program: Program): Promise<void> {
+    for (const step of program.steps) {
+      if (step.kind !== "create") continue;
+      const refuse = (cause: string): UsageError =>
+        new UsageError(`${step.at}: ${displayName(step.table)} ${cause}.`);
+      const stored = this.stored(step.table);
+      const rival = this.makers.get(this.key(step.table));
+      if ((stored && !stored.recipe) || isReserved(step.table))
+        throw refuse("belongs to the loads, which no recipe changes. Choose another name");
+      if (step.isTemporary) continue;
+      if (
+        rival &&
+        rival !== program &&
+        rival.outputs.some(({ table }) => this.key(table) === this.key(step.table))
+      )
+        throw refuse(`is also created by ${rival.recipe.path}. Rename one of them`);
+      if (stored?.recipe && stored.recipe.name !== program.recipe.name && !this.destination.options.force)
+        throw refuse(
+          `was built by the recipe ${stored.recipe.name}. Choose another name, or pass --force to replace it`,
+        );
+      this.makers.set(this.key(step.table), program);
+      const table = this.nameInCatalog(step.table);
+      this.writes.set(
+        step,
+        await this.destination.plan({ table, role: "derived", columns: [], replaces: "table" }),
+      );
+    }
+    for (const step of program.steps)
+      if (step.kind === "setup") await located(step, () => this.engine.query(this.text(step.tokens)));
+  }
+
+  async build(program: Program, run: RecipeRun): Promise<void> {
+    const { destination, engine } = this;
+    const { drafts } = destination;
+    const unstaged = new Set(program.outputs);
+    for (const step of program.steps) {
+      await located(step, async () => {
+        if (step.kind === "drop") {
+          for (const table of step.tables)
+            await engine.query(sql`drop ${raw(wordOf(step.tokens[1] as Token))} ${this.nameOf(table)}`);
+          for (const table of step.tables) this.drafted.delete(this.key(table));
+        } else if (step.kind === "create" && step.isTemporary) await engine.query(this.text(step.tokens));
+        else if (step.kind === "create" && drafts.stageQuery && this.isOneQuery(step, program)) {
+          const write = this.writes.get(step) as Write;
+          destination.adopt(write, await drafts.stageQuery(write, this.text(step.body.slice(1))), run);
+          unstaged.delete(step);
+        } else if (step.kind === "create") {
+          const body = this.text(step.body);
+          const name = await drafts.open(this.nameInCatalog(step.table));
+          this.drafted.set(this.key(step.table), name);
+          await engine.query(sql`${raw(step.head)} ${name} ${body}`);
+        } else if (step.kind !== "setup") await engine.query(this.text(step.tokens));
+      });
+    }
+    for (const step of unstaged) {
+      if (step.isTemporary) continue;
+      const write = this.writes.get(step) as Write;
+      destination.adopt(write, await located(step, () => drafts.stage(write, step.relation)), run);
+    }
+    for (const step of program.outputs.filter(({ isTemporary }) => isTemporary).reverse())
+      await located(step, () =>
+        engine.query(sql`drop ${raw(step.relation)} if exists ${id(step.table.name)}`),
+      );
+  }
+
+  /** The catalog leaves the default schema unnamed, and keeps the spelling that a table first had. */
+  nameInCatalog(table: TableName): TableName {
+    const { schema, name } = this.stored(table) ?? table;
+    return { schema: schema === this.destination.drafts.defaultSchema ? undefined : schema, name };
+  }
+
+  stored(table: TableName): StoredTable | undefined {
+    return this.destination.tables.find((stored) => this.key(stored) === this.key(table));
+  }
+
+  /** Whether the table is a lasting one that holds a query's rows, and is never touched again. */
+  private isOneQuery(step: Step & Creation, { steps, outputs }: Program): boolean {
+    const isChanged = steps.some(({ changes }) =>
+      changes.some((table) => this.key(table) === this.key(step.table)),
+    );
+    const words = step.body.map(wordOf);
+    return (
+      step.relation === "table" &&
+      words[0] === "as" &&
+      words.at(-1) !== "data" &&
+      outputs.includes(step) &&
+      !isChanged
+    );
+  }
+
+  /** The statement's text. A table that is named with its schema would miss its draft, so it takes the draft's name. */
+  private text(tokens: readonly Token[]): Sql {
+    const pieces = tokens.map(({ lead, text, parts: [schema, name, ...column] = [] }) => {
+      const draft = name === undefined ? undefined : this.drafted.get(this.key({ schema, name }));
+      return (
+        lead + (draft ? [draft, ...column.map((part) => id(part))].map((part) => part.text).join(".") : text)
+      );
+    });
+    return raw(pieces.join(""));
+  }
+
+  private nameOf(table: TableName): Sql {
+    return this.drafted.get(this.key(table)) ?? id(table.name);
+  }
+
+  private key(table: TableName): string {
+    return keyOf(table, this.destination.drafts);
+  }
+}
+
+/** Gives an engine's complaint the file and line of its statement. */
+async function located<T>({ at }: Step, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    // DuckDB goes on to quote the statement as crivo sent it, with line numbers that are not the file's.
+    const cause = error.message.replace(/\n+LINE \d+:[\s\S]*/, "");
+    const hint = MISSING_TABLE.test(cause)
+      ? '\nLoad that table first, or name the recipe that builds it under "-- needs:".'
+      : "";
+    throw new QueryError(`${at}: ${cause}${hint}`, { cause: error });
+  }
+}

@@ -1,0 +1,75 @@
+import type { RecipeRun, StoredTable } from "../destination/catalog.js";
+import type { Destination } from "../destination/destination.js";
+import { type Engine, select } from "../engine/engine.js";
+import { displayName, type TableName } from "../sql/column-type.js";
+import { sql } from "../sql/sql.js";
+import { isReserved, keyOf, type Program } from "./program.js";
+import { wordOf } from "./script.js";
+
+/** What makes a result depend on more than tables: files, other databases, the clock, chance. */
+const OUTSIDE_SOURCES =
+  / (from|join) ' | (read_\w+|\w+_scan|query(_table)?|dblink|now|today|random|\w*uuid\w*) \( | (current_(date|time|timestamp)|localtimestamp) /;
+
+export interface Inputs {
+  /** The revision of each of crivo's tables that the recipe reads. */
+  revisions: Record<string, string>;
+  /** Whether it also reads something whose changes crivo cannot see. */
+  isOpen: boolean;
+}
+
+/** The tables and views that the engine has, crivo's or not. */
+export function relationsOf(engine: Engine): Promise<TableName[]> {
+  return select<TableName>(
+    engine,
+    sql`select table_schema as "schema", table_name as "name" from information_schema.tables
+        where table_schema not in ('information_schema', 'pg_catalog')`,
+  );
+}
+
+/** Takes any name that could be a table's for one: a false input costs a rebuild, a missed one a wrong result. */
+export function inputsOf(
+  { steps }: Program,
+  destination: Destination,
+  relations: readonly TableName[],
+): Inputs {
+  const { drafts, tables } = destination;
+  const own = new Set(steps.flatMap((step) => (step.kind === "create" ? keyOf(step.table, drafts) : [])));
+  const names = steps.flatMap(({ tokens }) =>
+    tokens.flatMap(({ parts }, index) =>
+      parts && tokens[index - 1]?.text.toLowerCase() !== "as"
+        ? [parts.map((part) => part.toLowerCase())]
+        : [],
+    ),
+  );
+  const isRead = (table: TableName): boolean =>
+    !own.has(keyOf(table, drafts)) &&
+    names.some(
+      (parts) =>
+        parts.at(-1) === table.name.toLowerCase() &&
+        (parts.length === 1
+          ? !isReserved(table)
+          : parts.at(-2) === (table.schema ?? drafts.defaultSchema).toLowerCase()),
+    );
+  const read = new Set(tables.filter(isRead));
+  // A view shows the present rows of the tables under it.
+  for (const { recipe, isView } of read)
+    for (const table of isView ? tables : []) if (recipe?.inputs[displayName(table)]) read.add(table);
+  const known = new Set(tables.map((table) => keyOf(table, drafts)));
+  return {
+    revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
+    isOpen:
+      relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
+      steps.some(({ tokens }) => OUTSIDE_SOURCES.test(` ${tokens.map(wordOf).join(" ")} `)),
+  };
+}
+
+/** Whether the tables that a run read are as they were, and those that it made are still there. */
+export function stillHolds({ inputs, outputs }: RecipeRun, tables: readonly StoredTable[]): boolean {
+  const present = new Map(
+    tables.filter(({ parts }) => parts.length > 0).map((table) => [displayName(table), table.revision]),
+  );
+  return (
+    outputs.every((name) => present.has(name)) &&
+    Object.entries(inputs).every(([name, revision]) => present.get(name) === revision)
+  );
+}

@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { STATE_SCHEMA } from "../destination/catalog.js";
+import type { Drafts } from "../destination/drafts.js";
+import { UsageError } from "../errors.js";
+import { displayName, type TableName } from "../sql/column-type.js";
+import { filesOf, type Recipe } from "./files.js";
+import { splitScript } from "./script.js";
+import { type Creation, type Step, stepOf } from "./steps.js";
+
+/** A recipe as it runs on one engine, known to write only tables that it creates. */
+export interface Program {
+  recipe: Recipe;
+  /** Changes with the statements, and not with their comments or spacing. */
+  fingerprint: string;
+  steps: Step[];
+  /** The steps that create what is still there at the end. */
+  outputs: (Step & Creation)[];
+}
+
+/** Whether the table lies among the quarantines or crivo's own state. */
+export function isReserved({ schema = "" }: TableName): boolean {
+  return [STATE_SCHEMA, "quarantine"].includes(schema.toLowerCase());
+}
+
+/** Tells tables apart as DuckDB and some file systems do: whatever the letter case. */
+export function keyOf({ schema, name }: TableName, { defaultSchema }: Drafts): string {
+  return JSON.stringify([schema ?? defaultSchema, name]).toLowerCase();
+}
+
+export async function compile(recipe: Recipe, drafts: Drafts): Promise<Program> {
+  const statements = (await filesOf(recipe, drafts.engineName)).flatMap(({ text, path }) =>
+    splitScript(text, path),
+  );
+  const written = statements.flatMap((statement) => stepOf(statement) ?? []);
+  const creations = written.filter((step) => step.kind === "create");
+  const key = (table: TableName): string => keyOf(table, drafts);
+  const live = new Map<string, Step & Creation>();
+  const dropped = new Set<string>();
+  const steps: Step[] = [];
+  /** Under a schema's name, a temporary table's name means another table. */
+  const own = (table: TableName): Creation | undefined => {
+    const creation = live.get(key(table));
+    return creation?.isTemporary && table.schema !== undefined ? undefined : creation;
+  };
+
+  for (const step of written) {
+    for (const table of step.changes)
+      if (own(table)?.relation !== "table" && !(step.kind === "comment" && own(table)))
+        throw foreign(step, table);
+    if (step.kind === "drop") {
+      for (const table of step.tables) {
+        if (!creations.some((creation) => key(creation.table) === key(table))) throw foreign(step, table);
+        dropped.add(key(table));
+      }
+      // The last run's tables go only at the commit, and those that depend on them stay.
+      const tables = step.tables.filter((table) => own(table) && live.delete(key(table)));
+      if (tables.length > 0) steps.push({ ...step, tables });
+      continue;
+    }
+    if (step.kind === "create") {
+      if (step.isConditional && !step.isTemporary && !dropped.has(key(step.table))) {
+        throw new UsageError(
+          `${step.at}: "if not exists" would keep the last run's ${displayName(step.table)}, but a recipe rebuilds its tables. Drop the table first, or leave these words out.`,
+        );
+      }
+      const twin = live.get(key(step.table));
+      if (twin && (twin.isTemporary !== step.isTemporary || twin.relation !== step.relation))
+        throw new UsageError(
+          `${step.at}: ${twin.at} already creates ${displayName(step.table)}. Rename one.`,
+        );
+      if (!twin) live.set(key(step.table), step);
+      steps.push(twin ? { at: step.at, tokens: step.tokens, kind: "other", changes: [step.table] } : step);
+    } else if (drafts.keepsIndexes || !["index", "analyze", "comment"].includes(step.kind)) steps.push(step);
+  }
+
+  const outputs = [...live.values()];
+  if (outputs.every((output) => output.isTemporary)) {
+    throw new UsageError(
+      `${recipe.path} creates no table. Write it as "create table NAME as select ...", or use "crivo sql" for a query.`,
+    );
+  }
+  const words = statements.map(({ tokens }) => tokens.map(({ text }) => text));
+  const fingerprint = createHash("sha256").update(JSON.stringify(words)).digest("hex").slice(0, 16);
+  return { recipe, fingerprint, steps, outputs };
+}
+
+function foreign({ at }: Step, table: TableName): UsageError {
+  return new UsageError(
+    `${at}: this would change ${displayName(table)}, and a recipe changes only tables that it has created. Write the result to a table of its own.`,
+  );
+}

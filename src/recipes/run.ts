@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from "node:util";
+import { type RecipeRun, rowsOf } from "../destination/catalog.js";
+import { type Destination, withDestination } from "../destination/destination.js";
+import { withWorkspace } from "../engine/workspace.js";
+import { UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
+import { displayName } from "../sql/column-type.js";
+import { Builder } from "./builder.js";
+import { type Recipe, readRecipe, withPrerequisites } from "./files.js";
+import { inputsOf, relationsOf, stillHolds } from "./inputs.js";
+import { compile, type Program } from "./program.js";
+import { sourceOf, staleRuns } from "./status.js";
+
+export interface RecipeOptions extends RunOptions {
+  /** A folder, a `.duckdb` file or a `postgres://` URL. */
+  on: string;
+  /** Also runs each recipe that ran here before, and whose SQL or inputs have changed since. */
+  stale?: boolean;
+  /** Runs recipes that are unchanged, and replaces tables that crivo did not create. Never a loaded table. */
+  force?: boolean;
+}
+
+export interface RecipeOutcome {
+  status: "built" | "unchanged";
+  /** The rows of each table that the recipe makes. A view has no count. */
+  tables: Record<string, number | null>;
+  seconds: number;
+}
+
+export interface RecipeResult {
+  status: "published" | "unchanged";
+  /** In the order in which they ran, prerequisites included. */
+  recipes: Record<string, RecipeOutcome>;
+  /** The recipes that are stale after this run. */
+  staleRecipes: string[];
+  seconds: number;
+}
+
+/** Runs recipes, given by name or path, after their prerequisites. All their tables are published in one commit. */
+export async function recipe(
+  recipes: string | readonly string[],
+  options: RecipeOptions,
+): Promise<RecipeResult> {
+  const start = performance.now();
+  const names = [recipes].flat();
+  if (!options?.on) throw new UsageError("Say where to run with --on DEST, or set CRIVO_DEST.");
+  if (names.length === 0 && !options.stale) throw new UsageError("Name a recipe, or pass --stale.");
+  const named = await withPrerequisites(await Promise.all(names.map((name) => readRecipe(name))));
+  const outcome = await withWorkspace(options, (workspace) =>
+    withDestination(options.on, { access: "write", force: options.force }, workspace, async (destination) => {
+      const stale = await Promise.all((options.stale ? await staleRuns(destination) : []).map(sourceOf));
+      const outcomes = await runAll(await withPrerequisites([...stale, ...named]), destination, options);
+      const isChanged = Object.values(outcomes).some(({ status }) => status === "built");
+      const staleRecipes = (await staleRuns(destination)).map(({ name }) => name);
+      options.signal?.throwIfAborted();
+      if (isChanged) await destination.commit([]);
+      return { status: isChanged ? "published" : "unchanged", recipes: outcomes, staleRecipes } as const;
+    }),
+  );
+  return { ...outcome, seconds: secondsSince(start) };
+}
+
+async function runAll(
+  recipes: readonly Recipe[],
+  destination: Destination,
+  { force, onProgress }: RecipeOptions,
+): Promise<Record<string, RecipeOutcome>> {
+  const programs: Program[] = [];
+  for (const each of recipes) {
+    const namesake = programs.find((program) => program.recipe.name === each.name);
+    if (namesake)
+      throw new UsageError(
+        `${namesake.recipe.path} and ${each.path} are both the recipe ${each.name}. Rename one.`,
+      );
+    programs.push(await compile(each, destination.drafts));
+  }
+  const engine = await destination.engine();
+  const relations = await relationsOf(engine);
+  const builder = new Builder(destination, engine);
+  for (const program of programs) await builder.admit(program);
+
+  const outcomes: Record<string, RecipeOutcome> = {};
+  for (const [done, program] of programs.entries()) {
+    const start = performance.now();
+    const { name, file } = program.recipe;
+    const outputs = program.outputs.flatMap((step) =>
+      step.isTemporary ? [] : builder.nameInCatalog(step.table),
+    );
+    const { revisions, isOpen } = inputsOf(program, destination, relations);
+    const run: RecipeRun = {
+      name,
+      ...(file && { file }),
+      fingerprint: program.fingerprint,
+      inputs: revisions,
+      outputs: outputs.map(displayName),
+    };
+    const isUnchanged =
+      !force &&
+      !isOpen &&
+      stillHolds(run, destination.tables) &&
+      outputs.every((table) => isDeepStrictEqual(builder.stored(table)?.recipe, run));
+    if (!isUnchanged) {
+      const task = { kind: "progress", task: `building ${name}`, total: programs.length } as const;
+      onProgress?.({ ...task, done });
+      await builder.build(program, run);
+      onProgress?.({ ...task, done: task.total });
+    }
+    const tables = outputs.map((table) => {
+      const stored = builder.stored(table);
+      return [displayName(table), stored?.isView ? null : rowsOf(stored)];
+    });
+    outcomes[name] = {
+      status: isUnchanged ? "unchanged" : "built",
+      tables: Object.fromEntries(tables),
+      seconds: secondsSince(start),
+    };
+  }
+  return outcomes;
+}
+
+function secondsSince(start: number): number {
+  return Math.round(performance.now() - start) / 1000;
+}

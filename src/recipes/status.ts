@@ -1,0 +1,73 @@
+import type { RecipeRun } from "../destination/catalog.js";
+import { type Destination, withDestination } from "../destination/destination.js";
+import { recipeRuns, withDependents } from "../destination/lineage.js";
+import { withWorkspace } from "../engine/workspace.js";
+import { messageOf, UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
+import { packRecipes, type Recipe, readRecipe } from "./files.js";
+import { stillHolds } from "./inputs.js";
+import { compile } from "./program.js";
+
+export interface ListRecipesOptions extends RunOptions {
+  /** A destination, for the state of each recipe there. */
+  on?: string;
+}
+
+export interface ListedRecipe {
+  name: string;
+  description: string;
+  needs: string[];
+  path: string;
+  /** Only for a destination. */
+  state?: "current" | "stale" | "not built";
+}
+
+/** The recipes that ship with crivo and, for a destination, the user's that have run on it. */
+export async function listRecipes(options: ListRecipesOptions = {}): Promise<ListedRecipe[]> {
+  const { on } = options;
+  const shipped = await Promise.all([...(await packRecipes()).keys()].map((name) => readRecipe(name)));
+  if (!on) return shipped.map(listed);
+  return withWorkspace(options, (workspace) =>
+    withDestination(on, { access: "read" }, workspace, async (destination) => {
+      const stale = await staleRuns(destination);
+      const recipes = new Map(
+        shipped.map((each) => [each.name, { ...listed(each), state: "not built" } as ListedRecipe]),
+      );
+      for (const run of recipeRuns(destination.tables)) {
+        const gone = {
+          name: run.name,
+          description: "Its file cannot be read.",
+          needs: [],
+          path: run.file ?? "",
+        };
+        const state = stale.includes(run) ? "stale" : "current";
+        recipes.set(run.name, { ...(await sourceOf(run).then(listed, () => gone)), state });
+      }
+      return [...recipes.values()];
+    }),
+  );
+}
+
+/** The recipes whose tables no longer follow from their SQL and inputs, in the order in which to run them. */
+export async function staleRuns({ tables, drafts }: Destination): Promise<RecipeRun[]> {
+  const edited = new Set<RecipeRun>();
+  for (const run of recipeRuns(tables)) {
+    // A file that is gone, as on another machine, leaves the tables as good as they were.
+    const source = await sourceOf(run).catch(() => undefined);
+    const program = source && (await compile(source, drafts).catch(() => undefined));
+    if (source && program?.fingerprint !== run.fingerprint) edited.add(run);
+  }
+  return withDependents(tables, (run) => edited.has(run) || !stillHolds(run, tables));
+}
+
+export function sourceOf({ name, file, outputs }: RecipeRun): Promise<Recipe> {
+  return readRecipe(file ?? name).catch((error) => {
+    throw new UsageError(
+      `Cannot run ${name} again. ${messageOf(error)}\nRun the recipe from where it is now, or drop ${outputs.join(", ")}.`,
+    );
+  });
+}
+
+function listed({ name, description, needs, path }: Recipe): ListedRecipe {
+  return { name, description, needs, path };
+}
