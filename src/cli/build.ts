@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import type { BuildCommand, BuildEvent } from "../models/result.js";
+import { painterFor } from "../report/terminal.js";
+import { attended } from "./common.js";
+import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
+
+const DESCRIPTIONS: Record<BuildCommand, string> = {
+  build: "load a dbt project's seeds, build its models and run its tests",
+  run: "build a dbt project's models",
+  test: "run a dbt project's data tests",
+  seed: "load a dbt project's seeds",
+  compile: "write a dbt project's SQL under target/compiled",
+};
+
+export function addBuildCommands(program: Command): void {
+  for (const [name, description] of Object.entries(DESCRIPTIONS) as [BuildCommand, string][]) {
+    const command = withProjectFlags(program.command(name).description(description))
+      .option("--threads <count>", "how many nodes run at once", Number)
+      .option("-x, --fail-fast", "start no node after one fails");
+    if (name !== "test") command.option("-f, --full-refresh", "rebuild incremental models from nothing");
+    if (name === "test" || name === "build") command.option("--store-failures", "keep each test's failing rows in a table");
+    command.action((flags: ProjectFlags) => runCommand(name, optionsOf(flags)));
+  }
+}
+
+async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<void> {
+  const [{ invoke }, { closingLines, eventLines }] = await Promise.all([
+    import("../models/commands.js"),
+    import("../report/dbt-lines.js"),
+  ]);
+  const stream = flags.json ? process.stderr : process.stdout;
+  const paint = painterFor(stream);
+  const write = (lines: string[]): void => {
+    const time = new Date().toISOString().slice(11, 19);
+    stream.write(lines.map((line) => `${time}  ${line}\n`).join(""));
+  };
+  const onEvent = (event: BuildEvent): void => {
+    const isMessage = event.kind === "log" || event.kind === "warning";
+    if (!flags.quiet && (isMessage || (!flags.json && command !== "compile"))) write(eventLines(event, paint));
+  };
+  const result = await attended(flags, (options) => invoke(command, { ...options, onEvent }));
+  if (flags.json) console.log(JSON.stringify(result, null, 2));
+  else if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
+  if (result.status === "error") process.exitCode = 1;
+}

@@ -1,0 +1,43 @@
+import { type Command, Option } from "commander";
+import { displayName, type Node, settingsOf } from "../models/node.js";
+import type { BuildEvent } from "../models/result.js";
+import { printable } from "../report/terminal.js";
+import { attended } from "./common.js";
+import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
+
+const DEFAULT_KEYS = "name resource_type package_name original_file_path unique_id alias source_name config tags depends_on";
+
+const FORMATS = {
+  selector: (node: Node): string => {
+    if (["model", "seed", "test", "snapshot", "analysis"].includes(node.resource_type)) return node.fqn.join(".");
+    return `${node.resource_type}:${node.package_name}.${displayName(node)}`;
+  },
+  name: displayName,
+  path: (node: Node): string => node.original_file_path,
+  json: (node: Node, keys: string[]): string => {
+    const at = (key: string): unknown => key.split(".").reduce<unknown>((level, part) => settingsOf(level)[part], node);
+    return JSON.stringify(Object.fromEntries(keys.map((key) => [key, at(key)])));
+  },
+};
+
+interface ListFlags extends ProjectFlags {
+  output: keyof typeof FORMATS;
+  outputKeys?: string[];
+}
+
+export function addLs(program: Command): void {
+  withProjectFlags(program.command("ls").alias("list").description("list the nodes of a dbt project"))
+    .addOption(new Option("--output <format>", "what to print of each").choices(Object.keys(FORMATS)).default("selector"))
+    .option("--output-keys <key...>", "the keys that --output json prints")
+    .action(async (flags: ListFlags) => {
+      const { ls } = await import("../models/commands.js");
+      const onEvent = (event: BuildEvent): void => {
+        if (event.kind === "warning" && !flags.quiet) console.error(`[WARNING]: ${printable(event.message)}`);
+      };
+      const given = optionsOf(flags.models ? { ...flags, resourceType: ["model" as const] } : flags);
+      const nodes = await attended(given, (options) => ls({ ...options, onEvent }));
+      const keys = (flags.outputKeys ?? [DEFAULT_KEYS]).flatMap((text) => text.split(" "));
+      if (flags.json) console.log(JSON.stringify(nodes, null, 2));
+      else process.stdout.write(nodes.map((node) => `${FORMATS[flags.output](node, keys)}\n`).join(""));
+    });
+}

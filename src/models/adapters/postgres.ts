@@ -1,0 +1,173 @@
+import { type Engine, select } from "../../engine/engine.js";
+import type { PostgresEngine } from "../../engine/postgres.js";
+import { UsageError } from "../../errors.js";
+import type { RunOptions } from "../../options.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { Column, Relation } from "../builtins/index.js";
+import type { Settings } from "../node.js";
+import type { Profile } from "../project/profile.js";
+import { type Adapter, type Fill, named, type RelationKind, type Replacement, withSuffix } from "./adapter.js";
+import { putTableInPlace, putViewInPlace } from "./postgres-replace.js";
+
+const LONGEST_NAME_BYTES = 63;
+
+export class PostgresAdapter implements Adapter {
+  readonly type = "postgres";
+  readonly database: string;
+  readonly schema: string;
+  readonly target: Settings;
+  readonly destination: string;
+  readonly supportsTransactions = true;
+  readonly incrementalStrategies = ["append", "delete+insert", "merge"];
+  readonly nullWordIsNull = true;
+  readonly seedTypes = {
+    integer: "integer",
+    bigint: "bigint",
+    float: "float8",
+    boolean: "boolean",
+    date: "date",
+    timestamp: "timestamp",
+    timestamptz: "timestamptz",
+    text: "text",
+  };
+  private readonly output: Settings;
+
+  constructor(
+    { output, file, target }: Profile,
+    private readonly options: RunOptions,
+  ) {
+    const required = (key: string, value = output[key]): string => {
+      if (value == null) throw new UsageError(`${file}: the target "${target}" needs "${key}".`);
+      return String(value);
+    };
+    this.output = output;
+    this.database = required("dbname", output.dbname ?? output.database);
+    this.schema = required("schema");
+    const [host, user, port] = [required("host"), required("user"), Number(output.port ?? 5432)];
+    this.target = { host, user, port, dbname: this.database, role: output.role ?? null };
+    const query = new URLSearchParams({ host, port: String(port) });
+    // As in libpq, `require` encrypts without checking who answers.
+    if (output.sslmode && !["allow", "prefer"].includes(String(output.sslmode))) {
+      query.set("uselibpqcompat", "true");
+      for (const key of ["sslmode", "sslcert", "sslkey", "sslrootcert"]) if (output[key]) query.set(key, String(output[key]));
+    }
+    const [name, password] = [user, String(output.password ?? output.pass ?? "")].map(encodeURIComponent);
+    const server = /^[\w.-]+$/.test(host) ? `${host}:${port}` : "localhost";
+    this.destination = `postgres://${name}:${password}@${server}/${encodeURI(this.database)}?${query}`;
+  }
+
+  async connect(): Promise<Engine> {
+    const { PostgresEngine } = await import("../../engine/postgres.js");
+    const engine = await PostgresEngine.connect(this.destination, this.options.signal);
+    const { role, search_path } = this.output;
+    // Models run in the server's own zone, as they do under dbt.
+    await engine
+      .query(
+        sql`reset timezone;
+          ${search_path ? sql`select set_config('search_path', ${String(search_path)}, false);` : sql``}
+          ${role ? sql`set role ${raw(String(role))}` : sql``}`,
+      )
+      .catch(async (error) => {
+        await engine.close();
+        throw error;
+      });
+    return engine;
+  }
+
+  async release(): Promise<void> {}
+
+  nameKey(name: string, isQuoted: boolean): string {
+    return isQuoted ? name : name.toLowerCase();
+  }
+
+  checkDatabase(database: string): void {
+    if (database.replaceAll('"', "").toLowerCase() === this.database.toLowerCase()) return;
+    throw new UsageError(
+      `A selected node is in the database "${database}", and the profile connects to "${this.database}". ` +
+        "PostgreSQL cannot write across databases: change one of the two.",
+    );
+  }
+
+  /** `if not exists` would still need the right to create schemas. */
+  async createSchema(engine: Engine, schema: Relation): Promise<void> {
+    const name = local(schema);
+    const { rows } = await engine.query(sql`select to_regnamespace(${name.text})`);
+    if (rows[0]?.[0] === null) await engine.query(sql`create schema if not exists ${name}`);
+  }
+
+  relationsIn(engine: Engine, schema: Relation): Promise<{ name: string; kind: RelationKind }[]> {
+    return select(
+      engine,
+      sql`select relname as name, case relkind when 'v' then 'view' when 'm' then 'materialized_view' else 'table' end as kind
+          from pg_class where relnamespace = to_regnamespace(${local(schema).text}) and relkind in ('r', 'p', 'f', 'v', 'm')`,
+    );
+  }
+
+  async columnsOf(engine: Engine, relation: Relation): Promise<Column[]> {
+    const rows = await select<{ name: string; dtype: string; charSize: number | null; precision: number | null; scale: number | null }>(
+      engine,
+      sql`select attname as name, format_type(atttypid, null) as dtype,
+            information_schema._pg_char_max_length(atttypid, atttypmod) as "charSize",
+            information_schema._pg_numeric_precision(atttypid, atttypmod) as precision,
+            information_schema._pg_numeric_scale(atttypid, atttypmod) as scale
+          from pg_attribute where attrelid = to_regclass(${local(relation).text}) and attnum > 0 and not attisdropped
+          order by attnum`,
+    );
+    return rows.map((row) => new Column(row));
+  }
+
+  async replaceTable(engine: Engine, replacement: Replacement, fill: Fill): Promise<number> {
+    const { relation, existing, config } = replacement;
+    checkLength(relation);
+    const fresh = existing ? withSuffix(relation, `__${Math.random().toString(36).slice(2, 10)}`, 50) : relation;
+    const rows = await fill(sql`create ${raw(config.unlogged ? "unlogged " : "")}table ${named(fresh)}`, fresh);
+    if (existing) await putTableInPlace(engine, replacement, fresh);
+    return rows;
+  }
+
+  async replaceView(engine: Engine, replacement: Replacement, query: Sql): Promise<void> {
+    checkLength(replacement.relation);
+    const create = sql`create or replace view ${named(replacement.relation)} as ${query}`;
+    await (replacement.existing ? putViewInPlace(engine, replacement, create) : engine.query(create));
+  }
+
+  async stage(engine: Engine, target: Relation, query: Sql): Promise<Relation> {
+    const { identifier } = withSuffix(target, "__dbt_tmp", 50);
+    const staged = new Relation({ database: null, schema: "pg_temp", identifier });
+    await engine.query(sql`create temporary table ${named(staged)} as ${query}`);
+    return staged;
+  }
+
+  async insertRows(engine: Engine, table: Relation, rows: readonly (string | null)[][]): Promise<void> {
+    const field = (text: string | null): string => (text === null ? "" : `"${text.replaceAll('"', '""')}"`);
+    async function* csv(): AsyncGenerator<Uint8Array> {
+      yield Buffer.from(rows.map((row) => `${row.map(field).join(",")}\n`).join(""));
+    }
+    await (engine as PostgresEngine).copyIn(sql`copy ${named(table)} from stdin (format csv)`, csv());
+  }
+
+  async grant(engine: Engine, relation: Relation, grants: Record<string, string[]>): Promise<void> {
+    const held = await select<{ privilege: string; grantee: string }>(
+      engine,
+      sql`select lower(g.privilege_type) as privilege, case g.grantee when 0 then 'public' else g.grantee::regrole::text end as grantee
+          from pg_class c, aclexplode(c.relacl) g where c.oid = to_regclass(${local(relation).text}) and g.grantee <> c.relowner`,
+    );
+    const statements = Object.entries(grants).flatMap(([privilege, grantees]) => [
+      ...held
+        .filter((each) => each.privilege === privilege.toLowerCase())
+        .map(({ grantee }) => `revoke ${privilege} on ${relation} from ${grantee}`),
+      ...grantees.map((grantee) => `grant ${privilege} on ${relation} to ${grantee}`),
+    ]);
+    await engine.query(raw(statements.join(";\n")));
+  }
+}
+
+function local(relation: Relation): Sql {
+  return named(relation.with({ database: null }));
+}
+
+/** The server would cut the name short in silence, and two models might then share a table. */
+function checkLength({ identifier }: Relation): void {
+  if (Buffer.byteLength(String(identifier)) <= LONGEST_NAME_BYTES) return;
+  throw new UsageError(`The name ${id(String(identifier)).text} is longer than PostgreSQL's ${LONGEST_NAME_BYTES} bytes. Set a shorter alias.`);
+}

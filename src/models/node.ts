@@ -1,0 +1,148 @@
+/** What YAML, a profile or a `config()` call gave. Readers narrow the values that they use. */
+export type Settings = Record<string, unknown>;
+
+export const RESOURCE_TYPES = [
+  "model",
+  "seed",
+  "test",
+  "source",
+  "snapshot",
+  "analysis",
+  "operation",
+  "exposure",
+  "unit_test",
+  "metric",
+  "semantic_model",
+  "saved_query",
+  "function",
+] as const;
+
+export type ResourceType = (typeof RESOURCE_TYPES)[number];
+
+export interface Hook {
+  sql: string;
+  /** Whether it runs inside the node's transaction. */
+  transaction: boolean;
+}
+
+export interface NodeConfig extends Settings {
+  enabled: boolean;
+  tags: string[];
+  meta: Settings;
+  materialized?: string;
+  "pre-hook"?: Hook[];
+  "post-hook"?: Hook[];
+}
+
+export interface ColumnInfo extends Settings {
+  name: string;
+  description: string;
+  tags: string[];
+}
+
+export interface Reference {
+  name: string;
+  package: string | null;
+  version: string | number | null;
+}
+
+/** A part of a project. The keys are dbt's, so one object serves the manifest, `ls`, `graph` and `model`. */
+export interface Node {
+  unique_id: string;
+  resource_type: ResourceType;
+  package_name: string;
+  name: string;
+  fqn: string[];
+  /** From its kind's folder, and from its package's root. */
+  path: string;
+  original_file_path: string;
+  /** The YAML file that describes it, as `package://path`. */
+  patch_path: string | null;
+  config: NodeConfig;
+  tags: string[];
+  meta: Settings;
+  description: string;
+  columns: Record<string, ColumnInfo>;
+  database: string | null;
+  schema: string;
+  alias: string;
+  relation_name: string | null;
+  language: "sql" | "python";
+  raw_code: string;
+  refs: Reference[];
+  sources: [source: string, table: string][];
+  depends_on: { macros: string[]; nodes: string[] };
+  /** Of a model. */
+  version?: string | number | null;
+  latest_version?: string | number | null;
+  constraints?: Settings[];
+  /** Of a source. */
+  source_name?: string;
+  identifier?: string;
+  quoting?: Settings;
+  freshness?: unknown;
+  /** Of a generic test. */
+  test_metadata?: { name: string; kwargs: Settings; namespace: string | null };
+  column_name?: string | null;
+  attached_node?: string | null;
+  /** Once compiled. */
+  compiled?: boolean;
+  compiled_code?: string;
+  compiled_path?: string;
+}
+
+type Identity = Pick<Node, "resource_type" | "package_name" | "name" | "path" | "original_file_path">;
+
+export function newNode(given: Identity & Partial<Node>): Node {
+  const { resource_type, package_name, name, path } = given;
+  return {
+    unique_id: `${resource_type}.${package_name}.${name}`,
+    fqn: [package_name, ...path.split("/").slice(0, -1), name],
+    patch_path: null,
+    config: { enabled: true, tags: [], meta: {} },
+    tags: [],
+    meta: {},
+    description: "",
+    columns: {},
+    database: null,
+    schema: "",
+    alias: name,
+    relation_name: null,
+    language: "sql",
+    raw_code: "",
+    refs: [],
+    sources: [],
+    depends_on: { macros: [], nodes: [] },
+    ...given,
+  };
+}
+
+export function isEphemeral(node: Node): boolean {
+  return node.config.materialized === "ephemeral";
+}
+
+export function isTest(node: Node): boolean {
+  return node.resource_type === "test" || node.resource_type === "unit_test";
+}
+
+/** The name that `ls` and the result lines show. */
+export function displayName(node: Node): string {
+  return node.source_name === undefined ? node.name : `${node.source_name}.${node.name}`;
+}
+
+export function isSettings(value: unknown): value is Settings {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+export function settingsOf(value: unknown): Settings {
+  return isSettings(value) ? value : {};
+}
+
+/** dbt takes one item wherever it takes a list. */
+export function listOf(value: unknown): unknown[] {
+  return value === undefined || value === null ? [] : Array.isArray(value) ? value : [value];
+}
+
+export function textsOf(value: unknown): string[] {
+  return listOf(value).map(String);
+}

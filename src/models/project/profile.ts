@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { UsageError } from "../../errors.js";
+import { quotedList } from "../../text.js";
+import { isSettings, type Settings, settingsOf } from "../node.js";
+import type { ProjectOptions } from "../options.js";
+import { readYaml } from "./yaml.js";
+
+export interface Profile {
+  name: string;
+  target: string;
+  /** The chosen output, rendered. It may hold a password. */
+  output: Settings;
+  file: string;
+}
+
+/** Only the chosen target is rendered, so the others' variables need not be set. */
+export function readProfile(
+  projectDir: string,
+  name: unknown,
+  options: ProjectOptions,
+  render: (settings: Settings, file: string) => Settings,
+): Profile {
+  const folders = options.profilesDir ? [options.profilesDir] : [projectDir, ".", join(homedir(), ".dbt")];
+  const file = folders.map((folder) => join(folder, "profiles.yml")).find((path) => existsSync(path));
+  if (!file) {
+    throw new UsageError(`There is no profiles.yml in ${folders.join(" or ")}. Name its folder with --profiles-dir.`);
+  }
+  if (typeof name !== "string") throw new UsageError('Set "profile" in dbt_project.yml, or pass --profile.');
+  const pick = (choices: Settings, what: string, chosen: string): Settings => {
+    if (isSettings(choices[chosen])) return choices[chosen];
+    const names = quotedList(Object.keys(choices)) || "none";
+    throw new UsageError(`${file}: there is no ${what} "${chosen}". It has ${names}; choose one with --${what}.`);
+  };
+  const profile = pick(readYaml(file, file) ?? {}, "profile", name);
+  const target = options.target ?? String(render({ target: profile.target }, file).target ?? "default");
+  return { name, target, file, output: render(pick(settingsOf(profile.outputs), "target", target), file) };
+}

@@ -1,0 +1,198 @@
+import { posix } from "node:path";
+import { findBlocks } from "../../jinja/index.js";
+import {
+  isEphemeral,
+  listOf,
+  type Node,
+  newNode,
+  type ResourceType,
+  type Settings,
+  settingsOf,
+  textsOf,
+} from "../node.js";
+import type { Environment } from "../templates/environment.js";
+import { ParseContext } from "../templates/parse-context.js";
+import { asHook, resolveConfig } from "./config.js";
+import { declaredTests, type TestSite } from "./generic-tests.js";
+import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
+import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
+import { namedEntries, readText } from "./yaml.js";
+
+/** Kinds that exist in YAML alone. crivo places them in the graph and builds none. */
+const DECLARED: [key: string, type: ResourceType][] = [
+  ["exposures", "exposure"],
+  ["unit_tests", "unit_test"],
+  ["semantic_models", "semantic_model"],
+  ["metrics", "metric"],
+  ["saved_queries", "saved_query"],
+  ["functions", "function"],
+];
+
+/** Turns the files of one package into nodes, disabled ones included, that name their parents but are not yet linked. */
+export class PackageReader {
+  private readonly nodes: Node[] = [];
+  private readonly properties: Properties;
+
+  constructor(
+    private readonly home: Package,
+    private readonly environment: Environment,
+  ) {
+    this.properties = new Properties(home, (settings, file) => environment.renderProperties(settings, file, home));
+  }
+
+  read(): Node[] {
+    const { home, properties } = this;
+    const singular = home.files("test", ".sql").filter(({ path }) => !/^(generic|fixtures)\//.test(path));
+    this.readFiles("model", "models", home.files("model", ".sql", ".py"));
+    this.readFiles("seed", "seeds", home.files("seed", ".csv"));
+    this.readFiles("analysis", "analyses", home.files("analysis", ".sql"));
+    this.readFiles("test", "data_tests", singular);
+    this.readSnapshots();
+    for (const entry of properties.entries("sources")) this.readSource(entry);
+    for (const [key, type] of DECLARED) for (const entry of properties.entries(key)) this.readDeclared(type, entry);
+    for (const phase of ["on-run-start", "on-run-end"]) this.readHooks(phase);
+    return this.nodes;
+  }
+
+  private readFiles(type: ResourceType, key: string, files: PackageFile[]): void {
+    const entries = this.properties.byFileName(key);
+    // The latest version of a model may be in a file without the version in its name.
+    const latest = [...entries.values()].filter(({ body }) => body.v !== undefined && body.v === body.latest_version);
+    for (const file of files) {
+      const { name, ext } = posix.parse(file.path);
+      const entry = entries.get(name) ?? latest.find(({ body }) => body.name === name);
+      entries.delete(String(entry?.body.defined_in ?? name));
+      const text = type === "seed" ? "" : readText(file.absolute);
+      const node = this.nodeIn(file, type, entry?.body.name ?? name, {
+        raw_code: text.trim(),
+        language: ext === ".py" ? "python" : "sql",
+      });
+      if (type === "analysis") node.fqn.splice(1, 0, "analysis");
+      this.add(node, entry, text.slice(0, text.search(/\S|$/)).split("\n").length);
+    }
+    for (const [name, { file }] of entries) {
+      this.environment.warn(`${file.shown} describes "${name}", which has no file. Its tests do not run.`);
+    }
+  }
+
+  private readSnapshots(): void {
+    const entries = this.properties.byFileName("snapshots");
+    for (const file of this.home.files("snapshot", ".sql")) {
+      for (const { name, body, bodyLine } of findBlocks(readText(file.absolute), file.shown, ["snapshot"])) {
+        this.add(this.nodeIn(file, "snapshot", name, { raw_code: body }), entries.get(name), bodyLine);
+      }
+    }
+    for (const entry of entries.values()) {
+      const { name, relation } = entry.body;
+      if (relation) this.add(this.nodeIn(entry.file, "snapshot", name, { raw_code: `{{ ${relation} }}` }), entry);
+    }
+  }
+
+  /** Renders a node once to learn its parents and configuration, then names its relation and adds its tests. */
+  private add(node: Node, entry?: Entry, firstLine = 1, own = entry ? configOf(entry.body) : []): void {
+    const { environment, home } = this;
+    if (entry) describe(node, entry);
+    environment.locate(node, home.prefix + node.original_file_path, firstLine);
+    this.configure(node, own);
+    const context = new ParseContext(environment, node);
+    const inline = context.inspectCode();
+    // A test's YAML outranks the defaults that its macro sets.
+    if (inline.length > 0) this.configure(node, node.test_metadata ? [...inline, ...own] : [...own, ...inline]);
+    node.tags = [...new Set([...node.tags, ...node.config.tags])];
+    context.nameRelation();
+    context.inspectHooks();
+    const hasRelation = node.resource_type === "test" ? node.config.store_failures : !isEphemeral(node);
+    if (hasRelation && node.resource_type !== "analysis") node.relation_name = String(environment.relationOf(node));
+    this.nodes.push(node);
+    if (entry && node.resource_type !== "test") this.addTests(node, entry.body, entry.file);
+  }
+
+  private configure(node: Node, own: readonly Settings[]): void {
+    node.config = resolveConfig(node, this.home, this.environment.root, own);
+    node.meta = node.config.meta;
+  }
+
+  private addTests(target: Node, body: Settings, file: PackageFile): void {
+    const site: TestSite = { packageName: this.home.name, file, target };
+    const tests = declaredTests(body, site);
+    for (const [column, entry] of columnsOf(body, file)) {
+      target.columns[column.name] = column;
+      tests.push(...declaredTests(entry, { ...site, column }));
+    }
+    if (!target.config.enabled) return;
+    for (const { node, config } of tests) {
+      this.add(node, undefined, 1, [this.environment.renderProperties(config, file.shown, this.home)]);
+    }
+  }
+
+  private readSource({ file, body: source }: Entry): void {
+    for (const table of namedEntries(source.tables, "tables", file.shown)) {
+      const node = this.nodeIn(file, "source", table.name, {
+        unique_id: `source.${this.home.name}.${source.name}.${table.name}`,
+        source_name: source.name,
+        database: String(source.database ?? this.environment.adapter.database),
+        schema: String(source.schema ?? source.name),
+        identifier: String(table.identifier ?? table.name),
+        description: String(table.description ?? ""),
+        quoting: { ...settingsOf(source.quoting), ...settingsOf(table.quoting) },
+      });
+      node.fqn.splice(-1, 0, source.name);
+      this.configure(node, [source, table].flatMap((each) => [{ freshness: each.freshness }, ...configOf(each)]));
+      node.freshness = node.config.freshness ?? source.freshness ?? null;
+      node.tags = node.config.tags;
+      node.relation_name = String(this.environment.relationOf(node));
+      this.nodes.push(node);
+      this.addTests(node, table, file);
+    }
+  }
+
+  private readDeclared(type: ResourceType, { file, body }: Entry): void {
+    const node = this.nodeIn(file, type, body.name, { description: String(body.description ?? "") });
+    if (type === "unit_test") {
+      node.unique_id = `unit_test.${this.home.name}.${body.model}.${body.name}`;
+      node.fqn.splice(-1, 0, String(body.model));
+      node.refs.push({ name: String(body.model), package: null, version: null });
+    }
+    this.environment.locate(node, file.shown, 1);
+    this.configure(node, configOf(body));
+    node.tags = node.config.tags;
+    const calls = textsOf(body.depends_on ?? body.model).filter((text) => /^\s*(ref|source)\(/.test(text));
+    new ParseContext(this.environment, node).inspect(calls.map((call) => `{{ ${call} }}`).join(""));
+    this.nodes.push(node);
+  }
+
+  private readHooks(phase: string): void {
+    for (const [index, hook] of listOf(this.home.settings[phase]).entries()) {
+      const name = `${this.home.name}-${phase}-${index}`;
+      const node = newNode({
+        resource_type: "operation",
+        package_name: this.home.name,
+        name,
+        path: `hooks/${name}.sql`,
+        original_file_path: PROJECT_FILE,
+        raw_code: asHook(hook).sql,
+        tags: [phase],
+        database: this.environment.adapter.database,
+        schema: this.environment.adapter.schema,
+      });
+      this.environment.locate(node, `${this.home.prefix}${PROJECT_FILE} (${phase})`, 1);
+      this.nodes.push(node);
+    }
+  }
+
+  private nodeIn(file: PackageFile, type: ResourceType, name: string, rest: Partial<Node>): Node {
+    const { path, original } = file;
+    return newNode({ resource_type: type, package_name: this.home.name, name, path, original_file_path: original, ...rest });
+  }
+}
+
+function describe(node: Node, { file, body }: Entry): void {
+  node.patch_path = `${node.package_name}://${file.original}`;
+  node.description = String(body.description ?? "");
+  node.constraints = listOf(body.constraints).map(settingsOf);
+  if (body.v === undefined) return;
+  node.version = body.v as Node["version"];
+  node.latest_version = body.latest_version as Node["version"];
+  node.unique_id += `.v${body.v}`;
+  node.fqn.push(`v${body.v}`);
+}

@@ -1,0 +1,83 @@
+import type { Row } from "../engine/engine.js";
+import type { ResourceType } from "./node.js";
+
+export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";
+
+/** `no-op` is a node that crivo leaves out: it has neither passed nor failed. */
+export type NodeStatus = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "no-op";
+
+/** What is known of a node before it runs. */
+export interface NodeInfo {
+  uniqueId: string;
+  name: string;
+  resourceType: ResourceType;
+  /** Its file, from its package's root. */
+  path: string;
+  materialized: string | null;
+  /** As `schema.name`, where it has a table or view. */
+  relation: string | null;
+  /** The unique ids of its parents. */
+  dependsOn: string[];
+}
+
+/** How the work on a node ended. */
+export interface Outcome {
+  status: NodeStatus;
+  /** What a test counted; null for other nodes and for a test that did not run. */
+  failures: number | null;
+  message: string | null;
+  rowsAffected?: number;
+  /** A few of the rows that made a test fail or warn. */
+  sample?: Row[];
+}
+
+export interface NodeResult extends NodeInfo, Outcome {
+  /** The file of its compiled SQL, from the project's root. */
+  compiledPath: string | null;
+  startedAt: string;
+  seconds: number;
+}
+
+/** The figures of the `Done.` line. */
+export interface Counts {
+  pass: number;
+  warn: number;
+  error: number;
+  skip: number;
+  noOp: number;
+  total: number;
+}
+
+export interface BuildResult {
+  command: BuildCommand;
+  /** `error` when any node failed or errored: the command then exits with 1. */
+  status: "success" | "error";
+  project: string;
+  /** In the order in which they ended. Empty when nothing was selected. */
+  results: NodeResult[];
+  counts: Counts;
+  /** The absolute path of the folder that holds the artifacts. */
+  targetPath: string;
+  seconds: number;
+}
+
+/** `index` of `total`: project hooks are numbered apart from the other nodes. */
+export type BuildEvent =
+  | { kind: "found"; counts: Partial<Record<ResourceType, number>> }
+  | { kind: "begin"; threads: number; target: string }
+  | { kind: "start"; node: NodeInfo; index: number; total: number }
+  | { kind: "finish"; node: NodeResult; index: number; total: number }
+  | { kind: "log" | "warning"; message: string };
+
+export function countResults(results: readonly NodeResult[]): Counts {
+  const count = (...statuses: NodeStatus[]): number =>
+    results.filter(({ status }) => statuses.includes(status)).length;
+  return {
+    pass: count("success", "pass"),
+    warn: count("warn"),
+    error: count("error", "fail"),
+    skip: count("skipped"),
+    noOp: count("no-op"),
+    total: results.length,
+  };
+}

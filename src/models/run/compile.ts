@@ -1,0 +1,39 @@
+import type { Node } from "../node.js";
+import { CTE_PREFIX } from "../templates/environment.js";
+import type { Session } from "./connections.js";
+import type { Invocation } from "./invocation.js";
+import { RunContext } from "./run-context.js";
+
+const SPACE_OR_COMMENT = /\s+|--[^\n]*|\/\*.*?\*\//sy;
+
+/** Renders a node's SQL, with the ephemeral models that it reads put first as CTEs. */
+export async function compileSql(node: Node, context: RunContext, invocation: Invocation, session: Session): Promise<string> {
+  const ctes = new Map<Node, string>();
+  const render = async (each: RunContext): Promise<string> => {
+    const text = await each.renderCode();
+    for (const parent of each.inlined) {
+      if (ctes.has(parent)) continue;
+      const body = await render(new RunContext(invocation, parent, session));
+      ctes.set(parent, ` ${CTE_PREFIX}${parent.alias} as (\n${body}\n)`);
+    }
+    return text;
+  };
+  const text = await render(context);
+  return ctes.size === 0 || node.resource_type === "operation" ? text : withCtes(text, [...ctes.values()]);
+}
+
+/** Adds CTEs to a query: at the head of its own `with`, if it opens with one. */
+export function withCtes(query: string, ctes: readonly string[]): string {
+  const list = ctes.join(", ");
+  const start = skipBlanks(query, 0);
+  if (!/^with\b/i.test(query.slice(start, start + 5))) return `with${list} ${query}`;
+  const next = skipBlanks(query, start + "with".length);
+  const end = /^recursive\b/i.test(query.slice(next, next + 10)) ? skipBlanks(query, next + "recursive".length) : next;
+  return `${query.slice(0, end)}${list}, ${query.slice(end)}`;
+}
+
+function skipBlanks(text: string, from: number): number {
+  let at = from;
+  for (SPACE_OR_COMMENT.lastIndex = at; SPACE_OR_COMMENT.test(text); ) at = SPACE_OR_COMMENT.lastIndex;
+  return at;
+}

@@ -1,0 +1,75 @@
+import type { Engine } from "../../engine/engine.js";
+import { UsageError } from "../../errors.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { dropStatement, type Fill, named } from "../adapters/adapter.js";
+import type { Column, Relation } from "../builtins/index.js";
+import { type ColumnInfo, listOf, type Node, type Settings, settingsOf, textsOf } from "../node.js";
+import type { Job } from "./job.js";
+
+function isEnforced(node: Node): boolean {
+  return settingsOf(node.config.contract).enforced === true;
+}
+
+function nameOf({ name, quote }: ColumnInfo): Sql {
+  return quote ? id(name) : raw(name);
+}
+
+function typeOf(column: ColumnInfo, node: Node): Sql {
+  if (!column.data_type) throw new UsageError(`The contract of ${node.name} needs a data_type for "${column.name}".`);
+  return raw(String(column.data_type).replace(/^string$/i, "text"));
+}
+
+/** Refuses a relation whose columns' names or types are not those of the model's enforced contract. */
+export async function checkContract({ node, session }: Job, engine: Engine, built: Relation): Promise<void> {
+  if (!isEnforced(node)) return;
+  const { adapter } = session;
+  const declared = Object.values(node.columns).map((column) => sql`cast(null as ${typeOf(column, node)}) as ${nameOf(column)}`);
+  if (declared.length === 0) throw new UsageError(`The contract of ${node.name} lists no columns. Add them in its YAML.`);
+  const model = await adapter.stage(engine, built.with({ identifier: "contract" }), sql`select ${declared}`);
+  const describe = (columns: Column[]): string[] =>
+    columns.map(({ name, dtype }) => `${adapter.nameKey(name, true)} ${dtype.toLowerCase().replace(/\(.*\)/, "").replace("character varying", "text")}`);
+  const expected = describe(await adapter.columnsOf(engine, model));
+  const found = describe(await adapter.columnsOf(engine, built));
+  await engine.query(dropStatement(model, "table"));
+  const differences = [
+    ...expected.filter((column) => !found.includes(column)).map((column) => `only the contract has ${column}`),
+    ...found.filter((column) => !expected.includes(column)).map((column) => `only the SQL has ${column}`),
+  ];
+  if (differences.length > 0) {
+    throw new UsageError(`${node.name} breaks its enforced contract: ${differences.join("; ")}. Change the SQL or the YAML.`);
+  }
+}
+
+/** Under an enforced contract, a table is declared with its types and constraints, then filled. */
+export function contractedFill(job: Job, engine: Engine, query: Sql): Fill | undefined {
+  const { node, session } = job;
+  if (!isEnforced(node)) return undefined;
+  return async (head, table) => {
+    const shape = await session.adapter.stage(engine, table, sql`select * from ${query} as model_subq limit 0`);
+    await checkContract(job, engine, shape);
+    const constraint = async (each: Settings): Promise<string> =>
+      constraintText(each, each.to ? await job.context.render(`{{ ${each.to} }}`) : "");
+    const columns = Object.values(node.columns);
+    const definitions: string[] = [];
+    for (const column of columns) {
+      const constraints = await Promise.all(listOf(column.constraints).map(settingsOf).map(constraint));
+      definitions.push([nameOf(column).text, typeOf(column, node).text, ...constraints].join(" "));
+    }
+    definitions.push(...(await Promise.all((node.constraints ?? []).map(constraint))));
+    const { changed } = await engine.query(
+      sql`${dropStatement(shape, "table")}; ${head} (${definitions.map(raw)});
+          insert into ${named(table)} select ${columns.map(nameOf)} from ${query} as model_subq`,
+    );
+    return changed;
+  };
+}
+
+/** Without `columns`, the form that follows a column's type. */
+function constraintText({ type, expression, columns, to_columns }: Settings, referenced: string): string {
+  const list = columns ? ` (${textsOf(columns).join(", ")})` : "";
+  if (type === "check") return `check (${expression})`;
+  if (type === "custom") return String(expression);
+  if (type !== "foreign_key") return `${String(type).replace("_", " ")}${list} ${expression ?? ""}`;
+  const target = referenced ? `${referenced} (${textsOf(to_columns).join(", ")})` : expression;
+  return `${columns ? `foreign key${list} ` : ""}references ${target}`;
+}

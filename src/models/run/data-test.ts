@@ -1,0 +1,56 @@
+import { select } from "../../engine/engine.js";
+import { UsageError } from "../../errors.js";
+import { raw, type Sql, sql } from "../../sql/sql.js";
+import { named, rowsWritten } from "../adapters/adapter.js";
+import type { Node } from "../node.js";
+import type { BuildOptions } from "../options.js";
+import type { Outcome } from "../result.js";
+import { bracketed, type Job } from "./job.js";
+
+const SAMPLE_ROWS = 5;
+
+/** How a test keeps its failing rows, if it does. */
+export function failureStore({ config }: Node, options: BuildOptions): "table" | "view" | undefined {
+  if (config.store_failures_as === "table" || config.store_failures_as === "view") return config.store_failures_as;
+  return config.store_failures_as !== "ephemeral" && (config.store_failures ?? options.storeFailures) ? "table" : undefined;
+}
+
+/** Runs a test's SELECT of violations, and lets the database judge its count against the thresholds. */
+export async function runTest(job: Job): Promise<Outcome> {
+  const { config } = job.node;
+  const severity = String(config.severity).toLowerCase();
+  if (severity !== "error" && severity !== "warn") throw new UsageError(`severity is "error" or "warn", not "${config.severity}".`);
+  const found = bracketed(await job.compile());
+  const violations = await stored(job, config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`));
+  const engine = await job.session.engine();
+  const [count, warnIf, errorIf] = [config.fail_calc, config.warn_if, config.error_if].map((each) => raw(String(each))) as [Sql, Sql, Sql];
+  const { rows } = await engine.query(
+    sql`select ${count} as failures, ${count} ${warnIf} as should_warn, ${count} ${errorIf} as should_error from ${violations} dbt_internal_test`,
+  );
+  if (rows.length !== 1) throw new UsageError(`fail_calc gave ${rows.length} rows. Make it an aggregate, such as count(*).`);
+  const [counted, shouldWarn, shouldError] = rows[0] ?? [];
+  const isError = severity === "error" && shouldError === true;
+  if (!isError && shouldWarn !== true) return { status: "pass", failures: 0, message: null };
+  const status = isError || job.invocation.options.warnError ? "fail" : "warn";
+  const failures = Math.trunc(Number(counted));
+  return {
+    status,
+    failures,
+    message: `Got ${failures} result${failures === 1 ? "" : "s"}, configured to ${status} if ${(isError ? errorIf : warnIf).text}`,
+    sample: await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`),
+  };
+}
+
+async function stored(job: Job, violations: Sql): Promise<Sql> {
+  const { node, session, relation, invocation } = job;
+  const kind = failureStore(node, invocation.options);
+  if (!kind) return violations;
+  await session.transaction(async (engine) => {
+    const replacement = await job.replacement();
+    if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
+    else await session.adapter.replaceTable(engine, replacement, (head) => engine.query(sql`${head} as ${violations}`).then(rowsWritten));
+  });
+  await session.remember(relation, kind);
+  node.relation_name = String(relation);
+  return named(relation);
+}

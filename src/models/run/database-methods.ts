@@ -1,0 +1,83 @@
+import type { Result, ValueKind } from "../../engine/engine.js";
+import { type Callable, define, isTruthy, TemplateError, toText, type Value } from "../../jinja/index.js";
+import { id } from "../../sql/sql.js";
+import { dropStatement, type RelationKind } from "../adapters/adapter.js";
+import { type Column, executeResult, Relation, ResultTable } from "../builtins/index.js";
+import type { Session } from "./connections.js";
+
+/** The methods of `adapter` that reach the database. */
+export function databaseMethods(session: Session): Record<string, Callable> {
+  const { adapter } = session;
+  const columnsOf = async (relation: Value | undefined): Promise<Column[]> =>
+    adapter.columnsOf(await session.engine(), asRelation(relation));
+  const at = (database?: Value, schema?: Value, identifier?: Value): Relation =>
+    new Relation({
+      database: database ? toText(database) : adapter.database,
+      schema: toText(schema ?? ""),
+      identifier: identifier ? toText(identifier) : null,
+    });
+  const change = async (statement: string): Promise<Value> => {
+    await session.execute(statement);
+    return "";
+  };
+  const kindOf = async (relation: Relation): Promise<RelationKind> => (await session.kindOf(relation)) ?? "table";
+  return {
+    execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, _, fetch) => {
+      const result = await session.execute(toText(text as Value));
+      const table = isTruthy(fetch ?? false) ? tableOf(result) : new ResultTable([], []);
+      return executeResult("OK", result.changed || result.rows.length, table);
+    }),
+    get_relation: define("get_relation", ["database", "schema", "identifier"], async (...parts) => {
+      const type = await session.kindOf(at(...parts));
+      return type ? at(...parts).with({ type }) : null;
+    }),
+    list_relations: define("list_relations", ["database", "schema"], async (database, schema) => {
+      const found = await adapter.relationsIn(await session.engine(), at(database, schema));
+      return found.map(({ name, kind }) => at(database, schema, name).with({ type: kind }));
+    }),
+    get_columns_in_relation: define("get_columns_in_relation", ["relation"], columnsOf),
+    get_missing_columns: define("get_missing_columns", ["from_relation", "to_relation"], async (from, to) => {
+      const present = new Set((await columnsOf(to)).map(({ name }) => name));
+      return (await columnsOf(from)).filter(({ name }) => !present.has(name));
+    }),
+    check_schema_exists: define("check_schema_exists", ["database", "schema"], async (_, schema) => {
+      const { rows } = await session.execute("select schema_name from information_schema.schemata");
+      return rows.some(([name]) => name === schema);
+    }),
+    create_schema: define("create_schema", ["relation"], async (relation) => {
+      await adapter.createSchema(await session.engine(), asRelation(relation).with({ identifier: null }));
+      return "";
+    }),
+    drop_schema: define("drop_schema", ["relation"], (relation) =>
+      change(`drop schema if exists ${asRelation(relation).with({ database: null, identifier: null })} cascade`),
+    ),
+    drop_relation: define("drop_relation", ["relation"], async (relation) =>
+      change(`${dropStatement(asRelation(relation), await kindOf(asRelation(relation))).text} cascade`),
+    ),
+    truncate_relation: define("truncate_relation", ["relation"], (relation) => change(`truncate table ${asRelation(relation)}`)),
+    rename_relation: define("rename_relation", ["from_relation", "to_relation"], async (from, to) => {
+      const kind = (await kindOf(asRelation(from))).replace("_", " ");
+      return change(`alter ${kind} ${from} rename to ${id(String(asRelation(to).identifier)).text}`);
+    }),
+    // Statements outside a node's transaction commit by themselves.
+    commit: () => "",
+  };
+}
+
+function asRelation(value: Value | undefined): Relation {
+  if (value instanceof Relation) return value;
+  throw new TemplateError("This method of adapter takes a relation, such as ref(...), source(...) or this.");
+}
+
+function tableOf({ columns, rows }: Result): ResultTable {
+  return new ResultTable(
+    columns.map(({ name }) => name),
+    rows.map((row) => row.map((value, index) => typed(value, columns[index]?.kind))),
+  );
+}
+
+/** The engines give exact numbers as text. */
+function typed(value: unknown, kind: ValueKind | undefined): unknown {
+  if (typeof value !== "string" || (kind !== "integer" && kind !== "decimal")) return value;
+  return /^-?\d{16,}$/.test(value) ? BigInt(value) : Number(value);
+}

@@ -1,0 +1,164 @@
+import { CrivoError, messageOf, UsageError } from "../../errors.js";
+import { fromJs, type Value } from "../../jinja/index.js";
+import { Artifacts, nodesByKind } from "../artifacts.js";
+import { displayName, isEphemeral, type Node } from "../node.js";
+import type { BuildOptions } from "../options.js";
+import type { Project } from "../project/project.js";
+import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
+import { Connections } from "./connections.js";
+import { failureStore } from "./data-test.js";
+import { runInOrder } from "./scheduler.js";
+import { leftOut, type Task, taskFor } from "./tasks.js";
+
+const SKIPPED: Outcome = { status: "skipped", failures: null, message: null };
+
+/** One run of a command over the selected nodes. */
+export class Invocation {
+  readonly connections: Connections;
+  readonly artifacts: Artifacts;
+  readonly results = new Map<Node, NodeResult>();
+  private graph: Value | undefined;
+
+  constructor(
+    readonly command: BuildCommand,
+    readonly project: Project,
+    readonly selected: readonly Node[],
+    readonly options: BuildOptions,
+  ) {
+    this.connections = new Connections(project.environment.adapter);
+    this.artifacts = new Artifacts(project);
+  }
+
+  async run(): Promise<void> {
+    const { command, project, options } = this;
+    const tasks = new Map<Node, Task>();
+    for (const node of this.selected) {
+      const task = taskFor(node, this);
+      if (task) tasks.set(node, task);
+    }
+    if (tasks.size === 0) {
+      project.environment.warn("Nothing to do. Try checking your model configs and model specification args");
+      return;
+    }
+    const threads = Number(project.environment.setup.target.threads);
+    if (!Number.isInteger(threads) || threads < 1) throw new UsageError("threads must be a whole number, 1 or more.");
+    try {
+      if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
+      options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
+      await this.runHooks("on-run-start");
+      let [index, hasFailed] = [0, false];
+      const runNode = async (node: Node, task?: Task): Promise<boolean> => {
+        const succeeded = await this.perform(node, options.failFast && hasFailed ? undefined : task, ++index, tasks.size);
+        hasFailed ||= !succeeded;
+        // Compiling builds nothing, so one fault spoils no other node.
+        return succeeded || command === "compile";
+      };
+      await runInOrder({
+        graph: project.graph,
+        selected: new Set(tasks.keys()),
+        threads,
+        testsBlock: command === "build",
+        run: (node) => runNode(node, tasks.get(node)),
+        skip: (node) => this.record(node, SKIPPED, new Date(), ++index, tasks.size),
+      });
+      await this.runHooks("on-run-end");
+    } finally {
+      await this.connections.close();
+    }
+  }
+
+  /** Whether a selected model of this name has yet to run. */
+  isPending(schema: string, name: string): boolean {
+    return this.selected.some(
+      (node) => node.resource_type === "model" && node.schema === schema && node.alias === name && !this.results.has(node) && this.writes(node),
+    );
+  }
+
+  /** What templates see as `graph`. */
+  graphValue(): Value {
+    this.graph ??= fromJs(nodesByKind(this.project.graph.nodes));
+    return this.graph;
+  }
+
+  /** What only `on-run-end` hooks see. */
+  summaryForHooks(): Record<"results" | "schemas" | "database_schemas", unknown[]> {
+    const finished = [...this.results].filter(([node]) => node.resource_type !== "operation");
+    const built = finished.filter(([node, { status }]) => this.writes(node) && !["error", "skipped"].includes(status));
+    const places = new Map(built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]));
+    return {
+      results: finished.map(([node, result]) => ({ node, ...this.artifacts.resultEntry(node, result) })),
+      schemas: [...new Set(built.map(([node]) => node.schema))],
+      database_schemas: [...places.values()],
+    };
+  }
+
+  private writes(node: Node): boolean {
+    if (node.resource_type === "test") return failureStore(node, this.options) !== undefined;
+    return node.resource_type !== "source" && !isEphemeral(node) && !leftOut(node, this);
+  }
+
+  /** Connects even with no schema to create, so that a wrong profile stops the run before any node. */
+  private prepareSchemas(nodes: Node[]): Promise<void> {
+    const { environment } = this.project;
+    const writers = new Map(nodes.filter((node) => this.writes(node)).map((node) => [`${node.database}.${node.schema}`, node]));
+    for (const { database } of writers.values()) environment.adapter.checkDatabase(String(database));
+    return this.connections.use(async (session) => {
+      const engine = await session.engine();
+      for (const node of writers.values()) {
+        await session.adapter.createSchema(engine, environment.relationOf(node).with({ identifier: null }));
+      }
+    });
+  }
+
+  /** Packages' hooks run before the project's own, and a failed one skips those after it. */
+  private async runHooks(phase: string): Promise<void> {
+    if (this.command === "compile") return;
+    const isOwn = (node: Node): number => Number(node.package_name === this.project.root.name);
+    const hooks = this.project.graph.nodes
+      .filter((node) => node.resource_type === "operation" && node.tags.includes(phase))
+      .sort((a, b) => isOwn(a) - isOwn(b));
+    let succeeded = true;
+    for (const [index, hook] of hooks.entries()) {
+      succeeded = await this.perform(hook, succeeded ? taskFor(hook, this) : undefined, index + 1, hooks.length);
+    }
+  }
+
+  /** Runs a task, or skips the node without one. Returns whether what follows may run. */
+  private async perform(node: Node, task: Task | undefined, index: number, total: number): Promise<boolean> {
+    const { signal, onEvent } = this.options;
+    signal?.throwIfAborted();
+    const startedAt = new Date();
+    if (task) onEvent?.({ kind: "start", node: infoOf(node), index, total });
+    const outcome = await (task?.() ?? Promise.resolve(SKIPPED)).catch((error): Outcome => {
+      signal?.throwIfAborted();
+      if (!(error instanceof CrivoError)) throw error;
+      return { status: "error", failures: null, message: messageOf(error) };
+    });
+    this.record(node, outcome, startedAt, index, total);
+    return !["error", "fail", "skipped"].includes(outcome.status);
+  }
+
+  private record(node: Node, outcome: Outcome, startedAt: Date, index: number, total: number): void {
+    const result = {
+      ...infoOf(node),
+      ...outcome,
+      compiledPath: node.compiled_path ?? null,
+      startedAt: startedAt.toISOString(),
+      seconds: (Date.now() - startedAt.getTime()) / 1000,
+    };
+    this.results.set(node, result);
+    this.options.onEvent?.({ kind: "finish", node: result, index, total });
+  }
+}
+
+function infoOf(node: Node): NodeInfo {
+  return {
+    uniqueId: node.unique_id,
+    name: displayName(node),
+    resourceType: node.resource_type,
+    path: node.original_file_path,
+    materialized: node.config.materialized ?? null,
+    relation: node.relation_name && `${node.schema}.${node.identifier ?? node.alias}`,
+    dependsOn: node.depends_on.nodes,
+  };
+}

@@ -1,0 +1,80 @@
+import { type Callable, define, fromJs, isTruthy, TemplateError, toText, type Value } from "../../jinja/index.js";
+import { isEphemeral, type Node, type Reference } from "../node.js";
+import { NodeContext } from "../templates/context.js";
+import type { Session } from "./connections.js";
+import { databaseMethods } from "./database-methods.js";
+import type { Invocation } from "./invocation.js";
+
+/** The second pass over a node, with `execute` true and the database within reach. */
+export class RunContext extends NodeContext {
+  /** The ephemeral models that the SQL has named so far. */
+  readonly inlined = new Set<Node>();
+  private methods: Record<string, Callable> | undefined;
+
+  constructor(
+    private readonly invocation: Invocation,
+    node: Node,
+    private readonly session: Session,
+  ) {
+    super(invocation.project.environment, node, true);
+  }
+
+  protected ref(reference: Reference): Value {
+    const { node } = this;
+    const call = `ref('${reference.name}')`;
+    const parent = this.enabled(this.invocation.project.index.ref(reference, node), call);
+    if (node.resource_type !== "operation" && parent !== node && !node.depends_on.nodes.includes(parent.unique_id)) {
+      throw new TemplateError(
+        `${call} is reached only when the node runs, too late to order the run. Add "-- depends_on: {{ ${call} }}" at the top of ${node.name}.`,
+      );
+    }
+    if (isEphemeral(parent)) this.inlined.add(parent);
+    return this.environment.relationOf(parent);
+  }
+
+  protected source(source: string, table: string): Value {
+    const found = this.invocation.project.index.source(source, table, this.node);
+    return this.environment.relationOf(this.enabled(found, `source('${source}', '${table}')`));
+  }
+
+  protected configure(): void {}
+
+  protected databaseMethod(name: string): Value | undefined {
+    this.methods ??= databaseMethods(this.session);
+    return Object.hasOwn(this.methods, name) ? this.methods[name] : undefined;
+  }
+
+  protected ownName(name: string): Value | undefined {
+    const { invocation, node } = this;
+    const say = (message: Value | undefined, isShown: boolean): Value => {
+      if (isShown) invocation.options.onEvent?.({ kind: "log", message: toText(message as Value) });
+      return "";
+    };
+    switch (name) {
+      case "log":
+        return define(name, ["msg", "info?"], (message, info) => say(message, isTruthy(info ?? false)));
+      case "print":
+        return define(name, ["msg"], (message) => say(message, true));
+      case "graph":
+        return invocation.graphValue();
+      case "selected_resources":
+        return invocation.selected.map(({ unique_id }) => unique_id);
+      case "sql":
+      case "compiled_code":
+        return node.compiled_code;
+      case "thread_id":
+        return "MainThread";
+      case "results":
+      case "schemas":
+      case "database_schemas":
+        return node.tags.includes("on-run-end") ? fromJs(invocation.summaryForHooks()[name]) : undefined;
+      default:
+        return undefined;
+    }
+  }
+
+  private enabled(node: Node | undefined, call: string): Node {
+    if (node?.config.enabled) return node;
+    throw new TemplateError(`${call} ${node ? "is disabled" : "was not found"}. Check the name.`);
+  }
+}

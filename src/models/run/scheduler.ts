@@ -1,0 +1,67 @@
+import type { Graph } from "../graph.js";
+import { isTest, type Node } from "../node.js";
+
+export interface Schedule {
+  graph: Graph;
+  selected: ReadonlySet<Node>;
+  threads: number;
+  /** Whether a selected test stands between its parents and what is built on all of them. */
+  testsBlock: boolean;
+  /** Resolves to whether the node's descendants may run. */
+  run(node: Node): Promise<boolean>;
+  skip(node: Node): void;
+}
+
+/** Runs each selected node after its ancestors, several at a time. Other nodes only pass order and failure on. */
+export async function runInOrder({ graph, selected, threads, testsBlock, run, skip }: Schedule): Promise<void> {
+  const followers = new Map(
+    graph.nodes.map((node) => [
+      node,
+      testsBlock && isTest(node) && selected.has(node) ? blockedBy(node, graph) : graph.childrenOf(node),
+    ]),
+  );
+  const waiting = new Map<Node, number>();
+  for (const nodes of followers.values()) for (const node of nodes) waiting.set(node, (waiting.get(node) ?? 0) + 1);
+  const blocked = new Set<Node>();
+  const ready = graph.nodes.filter((node) => !waiting.has(node));
+  const settle = (node: Node, succeeded: boolean): void => {
+    for (const follower of followers.get(node) ?? []) {
+      if (!succeeded) blocked.add(follower);
+      const left = (waiting.get(follower) as number) - 1;
+      waiting.set(follower, left);
+      if (left === 0) ready.push(follower);
+    }
+  };
+
+  const running = new Set<Promise<void>>();
+  try {
+    for (let next = 0; next < ready.length || running.size > 0; ) {
+      if (next === ready.length || running.size >= threads) {
+        await Promise.race(running);
+        continue;
+      }
+      const node = ready[next++] as Node;
+      if (selected.has(node) && !blocked.has(node)) {
+        const work: Promise<void> = run(node).then((succeeded) => {
+          running.delete(work);
+          settle(node, succeeded);
+        });
+        running.add(work);
+      } else {
+        if (selected.has(node)) skip(node);
+        settle(node, !blocked.has(node));
+      }
+    }
+  } finally {
+    await Promise.allSettled(running);
+  }
+}
+
+/** The first nodes, tests apart, that descend from all of the test's parents. */
+function blockedBy(test: Node, graph: Graph): Node[] {
+  const parents = graph.parentsOf(test);
+  if (parents.length === 1) return graph.childrenOf(parents[0] as Node).filter((node) => !isTest(node));
+  const [first = [], ...others] = parents.map((parent) => graph.descendants([parent]));
+  const common = new Set([...first].filter((node) => !isTest(node) && others.every((each) => each.has(node))));
+  return [...common].filter((node) => !graph.parentsOf(node).some((parent) => common.has(parent)));
+}

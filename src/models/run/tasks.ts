@@ -1,0 +1,53 @@
+import { isEphemeral, type Node } from "../node.js";
+import type { Outcome } from "../result.js";
+import { runTest } from "./data-test.js";
+import { strategyOf } from "./incremental.js";
+import type { Invocation } from "./invocation.js";
+import { Job } from "./job.js";
+import { buildModel, MATERIALIZATIONS } from "./materialize.js";
+import { loadSeed } from "./seed.js";
+
+/** The work on one node. A fault that it throws is that node's error alone. */
+export type Task = () => Promise<Outcome>;
+
+/** What a command does with a selected node. One without a task is neither run nor counted. */
+export function taskFor(node: Node, invocation: Invocation): Task | undefined {
+  const { command, connections } = invocation;
+  const job =
+    (work: (job: Job) => Promise<Outcome>): Task =>
+    () =>
+      connections.use(async (session) => work(new Job(invocation, node, session)));
+  if (node.resource_type === "source") return undefined;
+  if (node.resource_type === "operation") return job(runHook);
+  if (command === "compile" && node.language === "sql") return job(compileOnly);
+  const feature = leftOut(node, invocation);
+  if (feature) return async () => ({ status: "no-op", failures: null, message: `crivo does not run ${feature}` });
+  if (node.resource_type === "seed") return job(loadSeed);
+  if (node.resource_type === "test") return job(runTest);
+  return isEphemeral(node) ? undefined : job(buildModel);
+}
+
+/** Names the feature that keeps crivo from running a node, if there is one. */
+export function leftOut({ resource_type: type, language, config }: Node, { project }: Invocation): string | undefined {
+  const { macros, adapter } = project.environment;
+  if (type === "seed" || type === "test" || type === "source") return undefined;
+  if (type !== "model") return `${type.replace("_", " ").replace(/y$/, "ie")}s`;
+  if (language === "python") return "Python models";
+  const materialized = String(config.materialized);
+  if (macros.materializations.has(materialized)) return `the project's own materialization "${materialized}"`;
+  if (!MATERIALIZATIONS.includes(materialized)) return `the materialization "${materialized}"`;
+  const strategy = strategyOf(config);
+  const isKnown = materialized !== "incremental" || adapter.incrementalStrategies.includes(strategy);
+  return isKnown ? undefined : `the incremental strategy "${strategy}"`;
+}
+
+async function compileOnly(job: Job): Promise<Outcome> {
+  await job.compile();
+  return { status: "success", failures: null, message: null };
+}
+
+async function runHook(job: Job): Promise<Outcome> {
+  const statements = await job.compile();
+  if (statements.trim()) await job.session.execute(statements);
+  return { status: "success", failures: 0, message: `${job.node.package_name}.${job.node.name} passed` };
+}

@@ -1,0 +1,236 @@
+import {
+  type Awaitable,
+  type Callable,
+  callValue,
+  define,
+  Dict,
+  fromJs,
+  type Globals,
+  hasTemplateSyntax,
+  type Kwargs,
+  Module,
+  mapInOrder,
+  NO_KWARGS,
+  type Run,
+  TemplateError,
+  then,
+  toJs,
+  toText,
+  type Value,
+} from "../../jinja/index.js";
+import { id } from "../../sql/sql.js";
+import { newRun, resultStore } from "../builtins/index.js";
+import { isSettings, type Node, type Reference, type Settings, settingsOf } from "../node.js";
+import type { Environment } from "./environment.js";
+import { BUILTIN_PACKAGE, type PackageMacro } from "./macros.js";
+import { varFunction } from "./settings.js";
+
+/** A test's argument that is wholly one of these calls needs no braces. */
+const BARE_CALL = /^\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*$/;
+
+/**
+ * What a node's templates can name. Each node is rendered twice: to learn its parents and configuration,
+ * then for real. The two subclasses hold what differs. A name is built when it is first used.
+ */
+export abstract class NodeContext {
+  private readonly known = new Map<string, Value | undefined>();
+  private results: Record<string, Value> | undefined;
+
+  constructor(
+    protected readonly environment: Environment,
+    protected readonly node: Node,
+    private readonly execute: boolean,
+  ) {}
+
+  protected abstract ref(reference: Reference): Value;
+  protected abstract source(source: string, table: string): Value;
+  protected abstract configure(settings: Settings): void;
+  /** A method of `adapter` that needs the database. */
+  protected abstract databaseMethod(name: string): Value | undefined;
+  /** A name that only this pass gives. */
+  protected abstract ownName(name: string): Value | undefined;
+
+  readonly globals: Globals = (name) => {
+    if (!this.known.has(name)) this.known.set(name, this.lookUp(name));
+    return this.known.get(name);
+  };
+
+  render(text: string): Awaitable<string> {
+    if (!hasTemplateSyntax(text)) return text;
+    return this.environment.template(this.node, text).render(this.globals, this.newRun());
+  }
+
+  /** The node's own SQL: for a generic test, what its macro gives. */
+  renderCode(): Awaitable<string> {
+    const test = this.node.test_metadata;
+    if (!test) return this.render(this.node.raw_code);
+    return then(this.testArguments(test.kwargs), (kwargs) => {
+      const macro = this.testMacro();
+      if (!macro) {
+        throw new TemplateError(
+          `${this.environment.fileOf(this.node)}: there is no test named "${[test.namespace ?? [], test.name].flat().join(".")}". ` +
+            "Check the name, and that its package is installed.",
+        );
+      }
+      return then(callValue(this.bind(macro), [], kwargs, this.newRun()), toText);
+    });
+  }
+
+  protected testMacro(): PackageMacro | undefined {
+    const { name, namespace } = this.node.test_metadata ?? {};
+    return namespace ? this.environment.macros.inPackage(namespace, `test_${name}`) : this.findMacro(`test_${name}`);
+  }
+
+  protected testArguments(kwargs: Settings): Awaitable<Kwargs> {
+    const entries = mapInOrder(Object.entries(kwargs), ([key, value]) =>
+      then(key === "column_name" ? fromJs(value) : this.renderArgument(value), (each) => [key, each] as const),
+    );
+    return then(entries, (all) => new Map(all));
+  }
+
+  protected findMacro(name: string): PackageMacro | undefined {
+    const { macros } = this.environment;
+    return macros.visibleFrom(this.node.package_name, name) ?? macros.inPackage(BUILTIN_PACKAGE, name);
+  }
+
+  protected call(macro: PackageMacro, args: Value[]): Awaitable<Value> {
+    return callValue(this.bind(macro), args, NO_KWARGS, this.newRun());
+  }
+
+  protected bind({ macro }: PackageMacro): Callable {
+    return macro.bind(this.globals);
+  }
+
+  /** For a name whose value has changed since it was built. */
+  protected forget(name: string): void {
+    this.known.delete(name);
+  }
+
+  private newRun(native = false): Run {
+    return newRun({ parsing: !this.execute, native });
+  }
+
+  private renderArgument(value: unknown): Awaitable<Value> {
+    if (Array.isArray(value)) return mapInOrder(value, (item) => this.renderArgument(item));
+    if (isSettings(value)) return then(this.testArguments(value), (entries) => new Dict([...entries]));
+    if (typeof value !== "string") return fromJs(value);
+    const text = BARE_CALL.test(value) ? `{{ ${value} }}` : value;
+    if (!hasTemplateSyntax(text)) return text;
+    return this.environment.template(this.node, text).renderNative(this.globals, this.newRun(true));
+  }
+
+  /** A project's macro hides a name of the context, which `builtins` still reaches. */
+  private lookUp(name: string): Value | undefined {
+    const { macros } = this.environment;
+    const own = macros.visibleFrom(this.node.package_name, name);
+    if (own) return this.bind(own);
+    const given = this.contextName(name);
+    if (given !== undefined) return given;
+    if (macros.hasPackage(name)) return new Module(name, (member) => this.packageMember(name, member));
+    return this.packageMember(BUILTIN_PACKAGE, name);
+  }
+
+  private packageMember(packageName: string, name: string): Value | undefined {
+    const macro = this.environment.macros.inPackage(packageName, name);
+    return macro && this.bind(macro);
+  }
+
+  private contextName(name: string): Value | undefined {
+    const { environment, node } = this;
+    switch (name) {
+      case "execute":
+        return this.execute;
+      case "ref":
+        return (args, kwargs) => this.ref(referenceOf(args, kwargs));
+      case "source":
+        return define(name, ["source_name", "table_name"], (source, table) =>
+          this.source(toText(source as Value), toText(table as Value)),
+        );
+      case "config":
+        return this.configModule();
+      case "var":
+        return varFunction(
+          environment.varsOf(node.package_name),
+          (value) => (typeof value === "string" ? this.render(value) : fromJs(value)),
+          this.execute ? undefined : null,
+        );
+      case "this":
+        return environment.relationOf(node);
+      case "model":
+        return fromJs(node);
+      case "database":
+      case "schema":
+        return node[name];
+      case "adapter":
+        return new Module(name, (method) => this.adapterMethod(method) ?? this.databaseMethod(method));
+      case "render":
+        return define(name, ["string"], (text) => this.render(toText(text as Value)));
+      case "builtins":
+        return new Module(name, (member) => this.contextName(member));
+      case "context":
+        return new Module(name, (member) => (member === "get" ? getter(this.globals) : this.globals(member)));
+      case "store_result":
+      case "store_raw_result":
+      case "load_result":
+        this.results ??= resultStore();
+        return this.results[name];
+      default:
+        return environment.globals.has(name) ? environment.globals.get(name) : this.ownName(name);
+    }
+  }
+
+  private configModule(): Value {
+    const { node } = this;
+    const setting = (name: string): Value | undefined => valueIn(node.config, name.replace(/_hook$/, "-hook"));
+    const meta = (name: string): Value | undefined => valueIn(node.config.meta, name);
+    const required = (find: Globals): Callable =>
+      define("require", ["name", "validator?"], (name) => {
+        const value = find(toText(name as Value));
+        if (value === undefined && this.execute) throw new TemplateError(`${node.name} must set the config "${name}".`);
+        return value ?? "";
+      });
+    const persists = (part: string): Callable => () => settingsOf(node.config.persist_docs)[part] === true;
+    const methods = {
+      get: getter(setting),
+      meta_get: getter(meta),
+      require: required(setting),
+      meta_require: required(meta),
+      persist_relation_docs: persists("relation"),
+      persist_column_docs: persists("columns"),
+    };
+    return new Module("config", methods, (args, kwargs) => {
+      if (!this.execute) this.configure(settingsOf(toJs(args[0] ?? new Dict([...kwargs]))));
+      return "";
+    });
+  }
+
+  private adapterMethod(name: string): Value | undefined {
+    const { adapter, macros } = this.environment;
+    if (name === "type") return () => adapter.type;
+    if (name === "quote") return define(name, ["identifier"], (text) => id(toText(text as Value)).text);
+    if (name !== "dispatch") return undefined;
+    return define(name, ["macro_name", "macro_namespace?"], (given, namespace) => {
+      const wanted = toText(given as Value);
+      const macro = macros.dispatch(wanted, typeof namespace === "string" ? namespace : undefined, this.node.package_name);
+      if (macro) return this.bind(macro);
+      throw new TemplateError(`There is no macro ${adapter.type}__${wanted} or default__${wanted} to dispatch to.`);
+    });
+  }
+}
+
+function valueIn(settings: Settings, name: string): Value | undefined {
+  return Object.hasOwn(settings, name) && settings[name] !== null ? fromJs(settings[name]) : undefined;
+}
+
+function getter(find: Globals): Callable {
+  return define("get", ["name", "default?", "validator?"], (name, fallback) => find(toText(name as Value)) ?? fallback ?? null);
+}
+
+function referenceOf(args: Value[], kwargs: Kwargs): Reference {
+  const [name, home = null, ...surplus] = args.toReversed();
+  if (typeof name !== "string" || (home !== null && typeof home !== "string") || surplus.length > 0) {
+    throw new TemplateError("ref takes a name as text, or a package and a name.");
+  }
+  const version = kwargs.get("version") ?? kwargs.get("v") ?? null;
+  return { name, package: home, version: version === null ? null : toText(version) };
+}

@@ -1,0 +1,163 @@
+import { randomUUID } from "node:crypto";
+import {
+  define,
+  findBlocks,
+  fromJs,
+  type Globals,
+  parse,
+  type Template,
+  TemplateError,
+  toText,
+  type Value,
+} from "../../jinja/index.js";
+import type { Adapter } from "../adapters/adapter.js";
+import { type AdapterType, builtinGlobals, DateTime, Relation } from "../builtins/index.js";
+import { isEphemeral, type Node, type Settings, settingsOf } from "../node.js";
+import type { BuildOptions } from "../options.js";
+import { FOLDER_KINDS, type Package } from "../project/packages.js";
+import { readText } from "../project/yaml.js";
+import { Macros } from "./macros.js";
+import { envVar, renderSettings, settingsGlobals } from "./settings.js";
+
+export const CTE_PREFIX = "__dbt__cte__";
+
+interface Setup {
+  command: string;
+  options: BuildOptions;
+  /** The root project first. */
+  packages: Package[];
+  adapter: Adapter;
+  target: Settings;
+  /** Those of the command line. */
+  vars: Settings;
+  warn(message: string): void;
+}
+
+/** What all templates of one invocation share. */
+export class Environment {
+  readonly invocationId: string = randomUUID();
+  readonly startedAt: Date = new Date();
+  readonly root: Package;
+  readonly adapter: Adapter;
+  readonly options: BuildOptions;
+  readonly warn: (message: string) => void;
+  readonly macros: Macros;
+  readonly globals: ReadonlyMap<string, Value>;
+  private readonly origins = new Map<Node, { file: string; line: number }>();
+  private readonly templates = new Map<string, Template>();
+  private readonly vars = new Map<string, Settings>();
+  private readonly propertyGlobals = new Map<Package, Globals>();
+  private docs: Map<string, string> | undefined;
+
+  constructor(readonly setup: Setup) {
+    const { command, options, packages, adapter, target, warn } = setup;
+    this.root = packages[0] as Package;
+    this.adapter = adapter;
+    this.options = options;
+    this.warn = warn;
+    this.macros = new Macros(packages, adapter.type);
+    const flags = {
+      WHICH: command,
+      FULL_REFRESH: options.fullRefresh === true,
+      STORE_FAILURES: options.storeFailures === true,
+      WARN_ERROR: options.warnError === true,
+      FAIL_FAST: options.failFast === true,
+    };
+    const { select = [], exclude = [] } = options;
+    this.globals = new Map<string, Value>([
+      ...builtinGlobals({ adapter: adapter.type as AdapterType, warn }),
+      ["env_var", envVar(false)],
+      ["target", fromJs(target)],
+      ["flags", fromJs(flags)],
+      ["invocation_id", this.invocationId],
+      ["invocation_args_dict", fromJs({ which: command, select, exclude, vars: setup.vars, full_refresh: flags.FULL_REFRESH })],
+      ["run_started_at", DateTime.fromDate(this.startedAt)],
+      ["project_name", this.root.name],
+    ]);
+  }
+
+  /** Records where a node's code starts, for messages. */
+  locate(node: Node, file: string, line: number): void {
+    this.origins.set(node, { file, line });
+  }
+
+  fileOf(node: Node): string {
+    return this.origins.get(node)?.file ?? node.original_file_path;
+  }
+
+  /** The node's code, or other text of its file, parsed once. */
+  template(node: Node, text = node.raw_code): Template {
+    const file = this.fileOf(node);
+    const line = text === node.raw_code ? this.origins.get(node)?.line : 1;
+    const key = `${file}:${line}:${text}`;
+    let template = this.templates.get(key);
+    if (!template) {
+      template = parse(text, file, line);
+      this.templates.set(key, template);
+    }
+    return template;
+  }
+
+  /** Rising priority: the package's own, the root project's, those that it gives to the package, `--vars`. */
+  varsOf(packageName: string): Settings {
+    let vars = this.vars.get(packageName);
+    if (!vars) {
+      const home = this.setup.packages.find(({ name }) => name === packageName);
+      const layers = [home, this.root].map((each) => settingsOf(each?.settings.vars));
+      const scoped = layers.flatMap((layer) => [layer, settingsOf(layer[packageName])]);
+      vars = Object.assign({}, ...scoped, this.setup.vars) as Settings;
+      this.vars.set(packageName, vars);
+    }
+    return vars;
+  }
+
+  /** The relation that stands for a node in SQL. */
+  relationOf(node: Node): Relation {
+    if (isEphemeral(node)) {
+      return new Relation({ database: null, schema: null, identifier: CTE_PREFIX + node.alias, type: "cte", quote: { identifier: false } });
+    }
+    const quoting = node.quoting ?? settingsOf(this.root.settings.quoting);
+    const quote = {
+      database: quoting.database !== false,
+      schema: quoting.schema !== false,
+      identifier: quoting.identifier !== false,
+    };
+    return new Relation({ database: node.database, schema: node.schema, identifier: node.identifier ?? node.alias, quote });
+  }
+
+  renderProperties(settings: Settings, file: string, home: Package): Settings {
+    let globals = this.propertyGlobals.get(home);
+    if (!globals) {
+      const common = settingsGlobals({ vars: this.varsOf(home.name), warn: this.warn, target: this.setup.target });
+      const doc = define("doc", ["first", "second?"], (first, second) =>
+        this.doc(toText(second ?? (first as Value)), second === undefined ? [this.root.name, home.name, ""] : [toText(first as Value)]),
+      );
+      globals = (name) => (name === "doc" ? doc : common(name));
+      this.propertyGlobals.set(home, globals);
+    }
+    return renderSettings(settings, file, globals);
+  }
+
+  private doc(name: string, packageNames: string[]): string {
+    this.docs ??= readDocs(this.setup.packages);
+    for (const packageName of packageNames) {
+      const text = this.docs.get(`${packageName}.${name}`);
+      if (text !== undefined) return text;
+    }
+    throw new TemplateError(`There is no docs block "${name}". Check the name, or add the block to a .md file.`);
+  }
+}
+
+/** By `package.name`, and by `.name` for any package's. */
+function readDocs(packages: readonly Package[]): Map<string, string> {
+  const docs = new Map<string, string>();
+  for (const home of packages) {
+    for (const file of FOLDER_KINDS.flatMap((kind) => home.files(kind, ".md"))) {
+      for (const { name, body } of findBlocks(readText(file.absolute), file.shown, ["docs"])) {
+        const text = body.replace(/\{%-?\s*(end)?raw\s*-?%\}/g, "").trim();
+        docs.set(`${home.name}.${name}`, text).set(`.${name}`, text);
+      }
+    }
+  }
+  return docs;
+}

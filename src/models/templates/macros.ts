@@ -1,0 +1,89 @@
+import { UsageError } from "../../errors.js";
+import { type Block, findBlocks, Macro } from "../../jinja/index.js";
+import { builtinMacros } from "../builtins/index.js";
+import { listOf, settingsOf, textsOf } from "../node.js";
+import type { Package } from "../project/packages.js";
+import { readText } from "../project/yaml.js";
+
+export const BUILTIN_PACKAGE = "dbt";
+
+export interface PackageMacro {
+  id: string;
+  packageName: string;
+  macro: Macro;
+}
+
+/** Every package's macros, found by name as dbt finds them. None is parsed until it is called. */
+export class Macros {
+  /** The materializations that the project defines or redefines. */
+  readonly materializations = new Set<string>();
+  private readonly byPackage = new Map<string, Map<string, PackageMacro>>();
+  private readonly root: Package;
+
+  constructor(
+    packages: readonly Package[],
+    private readonly adapterType: string,
+  ) {
+    this.root = packages[0] as Package;
+    this.register(BUILTIN_PACKAGE, builtinMacros());
+    for (const home of packages) {
+      const generic = home.files("test", ".sql").filter(({ path }) => path.startsWith("generic/"));
+      const blocks = [...home.files("macro", ".sql"), ...generic].flatMap((file) =>
+        findBlocks(readText(file.absolute), file.shown, ["macro", "test", "materialization"]),
+      );
+      this.register(home.name, blocks);
+    }
+  }
+
+  get all(): PackageMacro[] {
+    return [...this.byPackage.values()].flatMap((macros) => [...macros.values()]);
+  }
+
+  hasPackage(name: string): boolean {
+    return this.byPackage.has(name);
+  }
+
+  inPackage(packageName: string, name: string): PackageMacro | undefined {
+    return this.byPackage.get(packageName)?.get(name);
+  }
+
+  /** A bare name, as a node of this package sees it. Built-in macros are looked up apart, after the context. */
+  visibleFrom(packageName: string, name: string): PackageMacro | undefined {
+    return this.inPackage(packageName, name) ?? this.inPackage(this.root.name, name);
+  }
+
+  /** The engine's variant of a macro, or else the default one, from the first package that has either. */
+  dispatch(name: string, namespace: string | undefined, from: string): PackageMacro | undefined {
+    const variants = [`${this.adapterType}__${name}`, `default__${name}`];
+    const candidates =
+      namespace === undefined || !this.hasPackage(namespace)
+        ? variants.map((variant) => this.visibleFrom(from, variant) ?? this.inPackage(BUILTIN_PACKAGE, variant))
+        : this.searchOrder(namespace).flatMap((home) => variants.map((variant) => this.inPackage(home, variant)));
+    return candidates.find((candidate) => candidate !== undefined);
+  }
+
+  private searchOrder(namespace: string): string[] {
+    const rules = listOf(this.root.settings.dispatch).map(settingsOf);
+    return textsOf(rules.find((rule) => rule.macro_namespace === namespace)?.search_order ?? [this.root.name, namespace]);
+  }
+
+  private register(packageName: string, blocks: readonly Block[]): void {
+    const macros = new Map<string, PackageMacro>();
+    this.byPackage.set(packageName, macros);
+    for (const block of blocks) {
+      if (block.tag === "materialization") {
+        const adapter = /^[^%]*%[^%]*adapter\s*=\s*['"](\w+)/.exec(block.source)?.[1] ?? this.adapterType;
+        if (packageName === this.root.name && adapter === this.adapterType) this.materializations.add(block.name);
+        continue;
+      }
+      const name = block.tag === "test" ? `test_${block.name}` : block.name;
+      const other = macros.get(name)?.macro.block;
+      if (other) {
+        throw new UsageError(
+          `${block.file}:${block.line}: the macro ${name} is also defined at ${other.file}:${other.line}. Rename one.`,
+        );
+      }
+      macros.set(name, { id: `macro.${packageName}.${name}`, packageName, macro: new Macro(block) });
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import {
+  type Awaitable,
+  type Callable,
+  define,
+  fromJs,
+  type Globals,
+  hasTemplateSyntax,
+  Module,
+  parse,
+  TemplateError,
+  toJs,
+  toText,
+  type Value,
+} from "../../jinja/index.js";
+import { builtinGlobals, newRun } from "../builtins/index.js";
+import { isSettings, type Settings } from "../node.js";
+
+const SECRET_PREFIX = "DBT_ENV_SECRET";
+
+/** These are rendered later, for the node that they belong to. */
+const DEFERRED = /^\+?((pre|post)[-_]hook|on-run-(start|end)|vars|query-comment|sql_header|(data_)?tests)$/;
+
+/** Rendering waits only for the database, and nothing reaches it before a run. */
+export function now<T>(value: Awaitable<T>): T {
+  return value as T;
+}
+
+export function envVar(allowSecrets: boolean): Callable {
+  return define("env_var", ["var", "default?"], (given, fallback) => {
+    const name = toText(given as Value);
+    if (name.startsWith(SECRET_PREFIX) && !allowSecrets) {
+      throw new TemplateError(`${name} is a secret, which only profiles.yml may read.`);
+    }
+    const value = process.env[name] ?? fallback;
+    if (value === undefined) throw new TemplateError(`The environment variable ${name} is not set. Set it, or give env_var a default.`);
+    return value;
+  });
+}
+
+/** `var`. Without `missing`, a variable that has neither a value nor a default is an error. */
+export function varFunction(vars: Settings, present: (value: unknown) => Awaitable<Value>, missing?: null): Value {
+  const call = define("var", ["var_name", "default?"], (given, fallback = missing) => {
+    const name = toText(given as Value);
+    if (Object.hasOwn(vars, name)) return present(vars[name]);
+    if (fallback !== undefined) return fallback;
+    throw new TemplateError(`The variable "${name}" is not set. Pass it with --vars, or give var a default.`);
+  });
+  const has = define("has_var", ["var_name"], (name) => Object.hasOwn(vars, toText(name as Value)));
+  return new Module("var", { has_var: has }, call);
+}
+
+interface SettingsScope {
+  vars: Settings;
+  warn(message: string): void;
+  target?: Settings;
+  allowSecrets?: boolean;
+}
+
+/** What the templates in a YAML file can name. */
+export function settingsGlobals({ vars, warn, target, allowSecrets = false }: SettingsScope): Globals {
+  const own = new Map([
+    ["var", varFunction(vars, fromJs)],
+    ["env_var", envVar(allowSecrets)],
+    ["target", target && fromJs(target)],
+  ]);
+  return (name) => own.get(name) ?? builtinGlobals({ adapter: "postgres", warn }).get(name);
+}
+
+/** Renders, in place, each text in a YAML file's values. */
+export function renderSettings(settings: Settings, file: string, globals: Globals): Settings {
+  // An alias repeats an object, which must be rendered once.
+  const seen = new Set<unknown>();
+  const visit = (value: unknown): unknown => {
+    if (typeof value === "string") {
+      if (!hasTemplateSyntax(value)) return value;
+      return toJs(now(parse(value, file).renderNative(globals, newRun({ native: true }))));
+    }
+    if ((!Array.isArray(value) && !isSettings(value)) || seen.has(value)) return value;
+    seen.add(value);
+    const holder = value as Settings;
+    for (const key in holder) {
+      // At the top of dbt_project.yml, these keys hold configuration and no tests.
+      if (!DEFERRED.test(key) || (key.endsWith("tests") && isSettings(holder[key]))) holder[key] = visit(holder[key]);
+    }
+    return value;
+  };
+  return visit(settings) as Settings;
+}

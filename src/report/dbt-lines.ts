@@ -1,0 +1,109 @@
+import type { Result } from "../engine/engine.js";
+import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
+import { plural, shorten } from "../text.js";
+import { rowsAsTable } from "./rows.js";
+import type { Paint, Style } from "./terminal.js";
+import { printable, printableLines } from "./terminal.js";
+
+const LINE_WIDTH = 80;
+const LONGEST_CELL = 40;
+
+const STYLES: Record<NodeStatus, Style> = {
+  success: "green",
+  pass: "green",
+  warn: "yellow",
+  skipped: "yellow",
+  "no-op": "yellow",
+  fail: "red",
+  error: "red",
+};
+
+/** dbt's lines for an event, without their time. Orchestrators match on this wording. */
+export function eventLines(event: BuildEvent, paint: Paint): string[] {
+  switch (event.kind) {
+    case "found":
+      return [`Found ${Object.entries(event.counts).map(([type, count]) => counted(count, type)).join(", ") || "no nodes"}`];
+    case "begin":
+      return [`Concurrency: ${event.threads} threads (target='${printable(event.target)}')`, ""];
+    case "start":
+      return [dotted(`${event.index} of ${event.total} START ${subject(event.node)}`, "RUN")];
+    case "finish": {
+      const { node, index, total } = event;
+      const [lead, verdict] = wordsFor(node);
+      const time = node.status === "skipped" ? "" : ` in ${node.seconds.toFixed(2)}s`;
+      return [dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], verdict) + time)];
+    }
+    default:
+      return [(event.kind === "warning" ? `[${paint("yellow", "WARNING")}]: ` : "") + printableLines(event.message)];
+  }
+}
+
+/** What went wrong, what was left out, and the `Done.` line. */
+export function closingLines({ results, counts, seconds }: BuildResult, paint: Paint): string[] {
+  if (results.length === 0) return [];
+  const { pass, warn, error, skip, noOp, total } = counts;
+  const verdict =
+    error + warn === 0
+      ? paint("green", "Completed successfully")
+      : paint(error > 0 ? "red" : "yellow", `Completed with ${plural(error, "error")} and ${plural(warn, "warning")}:`);
+  const faults = ["error", "fail", "warn"].flatMap((status) => results.filter((node) => node.status === status));
+  const leftOut = results.filter(({ status }) => status === "no-op");
+  return [
+    "",
+    `Finished running ${plural(total, "node")} in ${seconds.toFixed(2)} seconds.`,
+    "",
+    verdict,
+    "",
+    ...faults.flatMap((node) => [...faultLines(node, paint), ""]),
+    ...leftOut.map(({ name, path, message }) => paint("yellow", printable(`Left out ${name} (${path}): ${message}`))),
+    ...(leftOut.length > 0 ? [""] : []),
+    `Done. PASS=${pass} WARN=${warn} ERROR=${error} SKIP=${skip} NO-OP=${noOp} TOTAL=${total}`,
+  ];
+}
+
+function counted(count: number, type: string): string {
+  const noun = type === "test" ? "data test" : type.replace("_", " ");
+  return plural(count, noun).replace(/sis+$/, count === 1 ? "sis" : "ses").replace(/ys$/, "ies");
+}
+
+function dotted(text: string, verdict: string): string {
+  return `${`${printable(text)} `.padEnd(LINE_WIDTH, ".")} [${verdict}]`;
+}
+
+function subject({ resourceType, materialized, relation, name }: NodeInfo): string {
+  if (resourceType === "model") return `sql ${materialized} model ${relation ?? name}`;
+  if (resourceType === "seed") return `seed file ${relation}`;
+  if (resourceType === "operation") return `hook: ${name.replace(/^(\w+)-(.+)-(\d+)$/, "$1.$2.$3")}`;
+  return `${resourceType} ${name}`;
+}
+
+function wordsFor(node: NodeResult): [lead: string, verdict: string] {
+  const { resourceType, status, failures, name, message } = node;
+  if (status === "no-op") return [`NO-OP ${subject(node)}`, "NO-OP"];
+  if (status === "skipped") return [resourceType === "model" ? `SKIP relation ${node.relation}` : `SKIP ${subject(node)}`, "SKIP"];
+  if (resourceType === "test") {
+    const verdict = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
+    return [`${verdict} ${name}`, verdict];
+  }
+  const isOk = status === "success";
+  if (resourceType === "operation") return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
+  const verb = resourceType === "model" ? "creat" : "load";
+  return isOk ? [`OK ${verb}ed ${subject(node)}`, printable(message ?? "OK")] : [`ERROR ${verb}ing ${subject(node)}`, "ERROR"];
+}
+
+function faultLines({ status, resourceType, name, path, message, sample = [], compiledPath, relation }: NodeResult, paint: Paint): string[] {
+  const heading = printable(`${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`);
+  const table: Result = {
+    columns: Object.keys(sample[0] ?? {}).map((column) => ({ name: column, kind: "other" })),
+    rows: sample.map((row) => Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value))),
+    changed: 0,
+  };
+  const details = [
+    ...printableLines(message ?? "").split("\n"),
+    // The table's last line counts its rows, which here are only a sample.
+    ...(sample.length > 0 ? ["", ...rowsAsTable(table, paint).split("\n").slice(0, -1)] : []),
+    ...(compiledPath ? ["", `compiled code at ${printable(compiledPath)}`] : []),
+    ...(resourceType === "test" && relation ? [`all failing rows: select * from ${printable(relation)}`] : []),
+  ];
+  return [paint(STYLES[status], heading), ...details.map((line) => line && `  ${line}`)];
+}
