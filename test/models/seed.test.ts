@@ -1,0 +1,62 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { seed } from "../../src/index.js";
+import { inferType, parseSeed } from "../../src/models/run/seed-file.js";
+import { messageOf, offline, onEachEngine, project } from "./support.js";
+
+test.each([
+  [[], "integer"],
+  [["1.0", "-2147483648"], "integer"],
+  [["3000000000"], "bigint"],
+  [["9223372036854775808"], "decimal(38,0)"],
+  [["1.5", ".5", "2.5e-7", "0.30000000000000004"], "float"],
+  [["0.1234567890123456789"], "decimal(38,19)"],
+  [["9007199254740993", "0.5"], "decimal(38,1)"],
+  [["TRUE", "false"], "boolean"],
+  [["2024-02-29"], "date"],
+  [["2024-02-29 10:00:00", "2024-02-29T10:00:00.5"], "timestamp"],
+  [["2024-02-29T10:00:00-03:00"], "timestamptz"],
+  ...["007", "1,50", "$5", "5%", "1e3", "+5511999990000", "yes", "2023-02-29", "9".repeat(39)].map((value) => [[value], "text"]),
+  [["2024-02-29", "2024-02-29 10:00:00"], "text"],
+] as [string[], string][])("%j is %s", (values, type) => {
+  expect(inferType(values)).toBe(type);
+});
+
+test("any quoted cells come back as they were written", () => {
+  const cell = fc.string({ minLength: 1, unit: fc.constantFrom('"', ",", "\n", "\r", "ã", " ", "x") });
+  fc.assert(
+    fc.property(fc.array(fc.tuple(cell, cell)), fc.constantFrom("\n", "\r\n"), (rows, newline) => {
+      const lines = rows.map((row) => row.map((text) => `"${text.replaceAll('"', '""')}"`).join(","));
+      expect(parseSeed(Buffer.from(["a,b", ...lines].join(newline)), ",", "f").rows).toEqual(rows);
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  ["a,b\n1,2\n1,2,3\n", "seeds/s.csv:3: the row has 3 cells and the header 2"],
+  ['a,b\n1,"2\n', "seeds/s.csv:2: a quote is unclosed"],
+  ["a;b\n1;2\n", `Set the seed's "delimiter"`],
+  ["", "each column needs a name"],
+  [Buffer.from("a\nação\n", "latin1"), "the file is not UTF-8"],
+])("a broken seed names its fault: %j", async (content, message) => {
+  expect(messageOf(await seed({ projectDir: offline({ "seeds/s.csv": content }) }), "s")).toContain(message);
+});
+
+onEachEngine((engine) => {
+  test("a seed loses no data", async () => {
+    const { projectDir, query } = await project(engine, {
+      "seeds/s.csv": `\ufeffcode,price,big,whole,At,note\r\n007,"1,50",3000000000,1.0,2026-01-02T10:00:00-03:00,"it's ""a""\n\\."\r\n\r\n,,NULL,,, x \r\n`,
+      "seeds/typed.csv": "code;n\n007;1\n",
+      "seeds/round.csv": "n\n1.5\n",
+      "dbt_project.yml": "seeds: { shop: { typed: { +delimiter: ';', +column_types: { code: int, n: text } }, round: { +column_types: { n: int } } } }",
+    });
+    await seed({ projectDir });
+    expect(messageOf(await seed({ projectDir }), "round")).toContain('"1.5" in "n" is no int');
+    expect(await query("select * from dw.s order by code")).toEqual([
+      { code: "007", price: "1,50", big: 3000000000, whole: 1, At: "2026-01-02 13:00:00+00", note: `it's "a"\n\\.` },
+      { code: null, price: null, big: null, whole: null, At: null, note: " x " },
+    ]);
+    expect(await query("select * from dw.typed")).toEqual([{ code: 7, n: "1" }]);
+  });
+});
