@@ -24,9 +24,15 @@ function generate(dir: string, count: number): void {
     writeFileSync(join(dir, path), text);
   };
   write("dbt_project.yml", "name: generated\nprofile: generated\n");
-  write("profiles.yml", "generated: { target: dev, outputs: { dev: { type: duckdb, path: bench.duckdb, threads: 2 } } }\n");
+  write(
+    "profiles.yml",
+    "generated: { target: dev, outputs: { dev: { type: duckdb, path: bench.duckdb, threads: 2 } } }\n",
+  );
   write("macros/cents.sql", "{% macro cents(column) %}round({{ column }} / 100, 2){% endmacro %}\n");
-  write("seeds/base.csv", `id,amount\n${Array.from({ length: 100 }, (_, id) => `${id},${id * 37}\n`).join("")}`);
+  write(
+    "seeds/base.csv",
+    `id,amount\n${Array.from({ length: 100 }, (_, id) => `${id},${id * 37}\n`).join("")}`,
+  );
   for (let model = 0; model < count; model++) {
     const layer = Math.floor(model / LAYER_WIDTH);
     const below = (step: number): string =>
@@ -60,7 +66,11 @@ if (flags.dbt) {
   await race("Caching the parse", [{ ...dbt, command: [flags.dbt, "parse"] }], 1);
   runners.push(dbt);
 }
-const timings = await race(`build of ${flags.project ?? `${flags.models} generated models`}`, runners, Number(flags.rounds));
+const timings = await race(
+  `build of ${flags.project ?? `${flags.models} generated models`}`,
+  runners,
+  Number(flags.rounds),
+);
 const totals = new Set(timings.map(({ stdout }) => /Done\. PASS=[^\n]*TOTAL=\d+/.exec(stdout)?.[0]));
 if (totals.size !== 1) throw new Error(`The results differ: ${[...totals].join(" and ")}`);
 console.log(`  ${[...totals][0]}`);

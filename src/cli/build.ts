@@ -18,7 +18,8 @@ export function addBuildCommands(program: Command): void {
       .option("--threads <count>", "how many nodes run at once", Number)
       .option("-x, --fail-fast", "start no node after one fails");
     if (name !== "test") command.option("-f, --full-refresh", "rebuild incremental models from nothing");
-    if (name === "test" || name === "build") command.option("--store-failures", "keep each test's failing rows in a table");
+    if (name === "test" || name === "build")
+      command.option("--store-failures", "keep each test's failing rows in a table");
     command.action((flags: ProjectFlags) => runCommand(name, optionsOf(flags)));
   }
 }
@@ -36,7 +37,8 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
   };
   const onEvent = (event: BuildEvent): void => {
     const isMessage = event.kind === "log" || event.kind === "warning";
-    if (!flags.quiet && (isMessage || (!flags.json && command !== "compile"))) write(eventLines(event, paint));
+    if (!flags.quiet && (isMessage || (!flags.json && command !== "compile")))
+      write(eventLines(event, paint));
   };
   const result = await attended(flags, (options) => invoke(command, { ...options, onEvent }));
   if (flags.json) console.log(JSON.stringify(result, null, 2));

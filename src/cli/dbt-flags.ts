@@ -36,7 +36,11 @@ export function withProjectFlags(command: Command): Command {
     option("-s, --select <selector...>", "the nodes to take, such as +orders or tag:nightly"),
     option("--exclude <selector...>", "the nodes to leave"),
     option("--selector <name>", "a selector of selectors.yml"),
-    option("--indirect-selection <mode>", "which tests come with their parents", "INDIRECT_SELECTION").choices(INDIRECT_SELECTIONS),
+    option(
+      "--indirect-selection <mode>",
+      "which tests come with their parents",
+      "INDIRECT_SELECTION",
+    ).choices(INDIRECT_SELECTIONS),
     option("--resource-type <type...>", "only nodes of these types").choices(types),
     option("--exclude-resource-type <type...>", "no nodes of these types").choices(types),
     option("--state <dir>", "an earlier run's artifacts, for state: and result:", "STATE"),

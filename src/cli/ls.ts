@@ -5,17 +5,20 @@ import { printable } from "../report/terminal.js";
 import { attended } from "./common.js";
 import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
 
-const DEFAULT_KEYS = "name resource_type package_name original_file_path unique_id alias source_name config tags depends_on";
+const DEFAULT_KEYS =
+  "name resource_type package_name original_file_path unique_id alias source_name config tags depends_on";
 
 const FORMATS = {
   selector: (node: Node): string => {
-    if (["model", "seed", "test", "snapshot", "analysis"].includes(node.resource_type)) return node.fqn.join(".");
+    if (["model", "seed", "test", "snapshot", "analysis"].includes(node.resource_type))
+      return node.fqn.join(".");
     return `${node.resource_type}:${node.package_name}.${displayName(node)}`;
   },
   name: displayName,
   path: (node: Node): string => node.original_file_path,
   json: (node: Node, keys: string[]): string => {
-    const at = (key: string): unknown => key.split(".").reduce<unknown>((level, part) => settingsOf(level)[part], node);
+    const at = (key: string): unknown =>
+      key.split(".").reduce<unknown>((level, part) => settingsOf(level)[part], node);
     return JSON.stringify(Object.fromEntries(keys.map((key) => [key, at(key)])));
   },
 };
@@ -27,7 +30,11 @@ interface ListFlags extends ProjectFlags {
 
 export function addLs(program: Command): void {
   withProjectFlags(program.command("ls").alias("list").description("list the nodes of a dbt project"))
-    .addOption(new Option("--output <format>", "what to print of each").choices(Object.keys(FORMATS)).default("selector"))
+    .addOption(
+      new Option("--output <format>", "what to print of each")
+        .choices(Object.keys(FORMATS))
+        .default("selector"),
+    )
     .option("--output-keys <key...>", "the keys that --output json prints")
     .action(async (flags: ListFlags) => {
       const { ls } = await import("../models/commands.js");

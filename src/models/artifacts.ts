@@ -21,14 +21,23 @@ const KINDS: Partial<Record<ResourceType, string>> = {
 };
 
 /** Nodes by id, under the keys that the manifest and `graph` give their kinds. */
-export function nodesByKind(nodes: readonly Node[], entryOf = (node: Node): unknown => node): Record<string, Settings> {
-  const kinds: Record<string, Settings> = Object.fromEntries(["nodes", "groups", ...Object.values(KINDS)].map((key) => [key, {}]));
-  for (const node of nodes) (kinds[KINDS[node.resource_type] ?? "nodes"] as Settings)[node.unique_id] = entryOf(node);
+export function nodesByKind(
+  nodes: readonly Node[],
+  entryOf = (node: Node): unknown => node,
+): Record<string, Settings> {
+  const kinds: Record<string, Settings> = Object.fromEntries(
+    ["nodes", "groups", ...Object.values(KINDS)].map((key) => [key, {}]),
+  );
+  for (const node of nodes)
+    (kinds[KINDS[node.resource_type] ?? "nodes"] as Settings)[node.unique_id] = entryOf(node);
   return kinds;
 }
 
 export function checksumOf(node: Node, { dir, environment }: Project): string {
-  const text = node.resource_type === "seed" ? readFileSync(resolve(dir, environment.fileOf(node)), "utf8").trim() : node.raw_code;
+  const text =
+    node.resource_type === "seed"
+      ? readFileSync(resolve(dir, environment.fileOf(node)), "utf8").trim()
+      : node.raw_code;
   return createHash("sha256").update(text).digest("hex");
 }
 
@@ -44,22 +53,41 @@ export class Artifacts {
     const own = file.endsWith(".sql") ? [] : [node.test_metadata ? path.replace(/[/\\]/g, "_") : path];
     const saved = join(this.project.targetPath, "compiled", package_name, file, ...own);
     this.write(saved, text);
-    Object.assign(node, { compiled: true, compiled_code: text, compiled_path: relative(this.project.dir, saved) });
+    Object.assign(node, {
+      compiled: true,
+      compiled_code: text,
+      compiled_path: relative(this.project.dir, saved),
+    });
   }
 
   saveManifest(): void {
     const { project } = this;
     const { graph, environment, root } = project;
-    const edges = (of: (node: Node) => string[]): Settings => Object.fromEntries(graph.nodes.map((node) => [node.unique_id, of(node)]));
+    const edges = (of: (node: Node) => string[]): Settings =>
+      Object.fromEntries(graph.nodes.map((node) => [node.unique_id, of(node)]));
     const macros = environment.macros.all.map(({ id, packageName, macro: { block } }) => [
       id,
-      { unique_id: id, resource_type: "macro", name: id.split(".").at(-1), package_name: packageName, original_file_path: block.file, macro_sql: block.source },
+      {
+        unique_id: id,
+        resource_type: "macro",
+        name: id.split(".").at(-1),
+        package_name: packageName,
+        original_file_path: block.file,
+        macro_sql: block.source,
+      },
     ]);
-    const selectors = (readYaml(join(project.dir, "selectors.yml"), "selectors.yml")?.selectors ?? []) as Settings[];
+    const selectors = (readYaml(join(project.dir, "selectors.yml"), "selectors.yml")?.selectors ??
+      []) as Settings[];
     const checksum = (node: Node): Settings =>
-      node.test_metadata ? { name: "none", checksum: "" } : { name: "sha256", checksum: checksumOf(node, project) };
+      node.test_metadata
+        ? { name: "none", checksum: "" }
+        : { name: "sha256", checksum: checksumOf(node, project) };
     this.saveJson("manifest.json", {
-      metadata: { ...this.metadata("manifest/v12"), project_name: root.name, adapter_type: environment.adapter.type },
+      metadata: {
+        ...this.metadata("manifest/v12"),
+        project_name: root.name,
+        adapter_type: environment.adapter.type,
+      },
       ...nodesByKind(graph.nodes, (node) => ({ ...node, checksum: checksum(node) })),
       macros: Object.fromEntries(macros),
       docs: {},
@@ -77,11 +105,23 @@ export class Artifacts {
       metadata: this.metadata("run-results/v6"),
       results: [...results].map(([node, result]) => this.resultEntry(node, result)),
       elapsed_time: seconds,
-      args: { which: command, select, exclude, selector, full_refresh: fullRefresh, target: profile.target, project_dir: dir, vars: environment.setup.vars },
+      args: {
+        which: command,
+        select,
+        exclude,
+        selector,
+        full_refresh: fullRefresh,
+        target: profile.target,
+        project_dir: dir,
+        vars: environment.setup.vars,
+      },
     });
   }
 
-  resultEntry(node: Node, { status, failures, message, startedAt, seconds, rowsAffected }: NodeResult): Settings {
+  resultEntry(
+    node: Node,
+    { status, failures, message, startedAt, seconds, rowsAffected }: NodeResult,
+  ): Settings {
     const completed_at = new Date(Date.parse(startedAt) + seconds * 1000).toISOString();
     return {
       unique_id: node.unique_id,
@@ -91,7 +131,8 @@ export class Artifacts {
       execution_time: seconds,
       timing: status === "skipped" ? [] : [{ name: "execute", started_at: startedAt, completed_at }],
       thread_id: "MainThread",
-      adapter_response: status === "success" && message ? { _message: message, rows_affected: rowsAffected ?? -1 } : {},
+      adapter_response:
+        status === "success" && message ? { _message: message, rows_affected: rowsAffected ?? -1 } : {},
       compiled: node.compiled ?? null,
       compiled_code: node.compiled_code ?? null,
       relation_name: node.relation_name,

@@ -55,7 +55,9 @@ export async function invoke(command: BuildCommand, options: BuildOptions): Prom
   const found: Partial<Record<ResourceType, number>> = {};
   for (const { resource_type: type } of project.graph.nodes) found[type] = (found[type] ?? 0) + 1;
   options.onEvent?.({ kind: "found", counts: found });
-  const selected = selectNodes(project, options, TYPES[command]).filter((node) => TYPES[command].includes(node.resource_type));
+  const selected = selectNodes(project, options, TYPES[command]).filter((node) =>
+    TYPES[command].includes(node.resource_type),
+  );
   const invocation = new Invocation(command, project, selected, options);
   const elapsed = (): number => Math.round(performance.now() - start) / 1000;
   // Even a run that stops early must not leave an earlier run's results to pass for its own.
@@ -67,5 +69,13 @@ export async function invoke(command: BuildCommand, options: BuildOptions): Prom
   const results = [...invocation.results.values()];
   const counts = countResults(results);
   const status = counts.error > 0 ? "error" : "success";
-  return { command, status, project: project.root.name, results, counts, targetPath: project.targetPath, seconds: elapsed() };
+  return {
+    command,
+    status,
+    project: project.root.name,
+    results,
+    counts,
+    targetPath: project.targetPath,
+    seconds: elapsed(),
+  };
 }

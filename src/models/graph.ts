@@ -45,7 +45,9 @@ export class Graph {
     for (let [node] = waiting.keys(); node; node = this.parentsOf(node).find((each) => waiting.has(each))) {
       if (chain.includes(node)) {
         const names = [...chain.slice(chain.indexOf(node)), node].map(displayName).join(" > ");
-        throw new UsageError(`${node.original_file_path}: found a cycle: ${names}. Remove one of these refs.`);
+        throw new UsageError(
+          `${node.original_file_path}: found a cycle: ${names}. Remove one of these refs.`,
+        );
       }
       chain.push(node);
     }

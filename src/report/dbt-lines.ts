@@ -22,7 +22,13 @@ const STYLES: Record<NodeStatus, Style> = {
 export function eventLines(event: BuildEvent, paint: Paint): string[] {
   switch (event.kind) {
     case "found":
-      return [`Found ${Object.entries(event.counts).map(([type, count]) => counted(count, type)).join(", ") || "no nodes"}`];
+      return [
+        `Found ${
+          Object.entries(event.counts)
+            .map(([type, count]) => counted(count, type))
+            .join(", ") || "no nodes"
+        }`,
+      ];
     case "begin":
       return [`Concurrency: ${event.threads} threads (target='${printable(event.target)}')`, ""];
     case "start":
@@ -34,7 +40,9 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
       return [dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], verdict) + time)];
     }
     default:
-      return [(event.kind === "warning" ? `[${paint("yellow", "WARNING")}]: ` : "") + printableLines(event.message)];
+      return [
+        (event.kind === "warning" ? `[${paint("yellow", "WARNING")}]: ` : "") + printableLines(event.message),
+      ];
   }
 }
 
@@ -45,8 +53,13 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
   const verdict =
     error + warn === 0
       ? paint("green", "Completed successfully")
-      : paint(error > 0 ? "red" : "yellow", `Completed with ${plural(error, "error")} and ${plural(warn, "warning")}:`);
-  const faults = ["error", "fail", "warn"].flatMap((status) => results.filter((node) => node.status === status));
+      : paint(
+          error > 0 ? "red" : "yellow",
+          `Completed with ${plural(error, "error")} and ${plural(warn, "warning")}:`,
+        );
+  const faults = ["error", "fail", "warn"].flatMap((status) =>
+    results.filter((node) => node.status === status),
+  );
   const leftOut = results.filter(({ status }) => status === "no-op");
   return [
     "",
@@ -55,7 +68,9 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
     verdict,
     "",
     ...faults.flatMap((node) => [...faultLines(node, paint), ""]),
-    ...leftOut.map(({ name, path, message }) => paint("yellow", printable(`Left out ${name} (${path}): ${message}`))),
+    ...leftOut.map(({ name, path, message }) =>
+      paint("yellow", printable(`Left out ${name} (${path}): ${message}`)),
+    ),
     ...(leftOut.length > 0 ? [""] : []),
     `Done. PASS=${pass} WARN=${warn} ERROR=${error} SKIP=${skip} NO-OP=${noOp} TOTAL=${total}`,
   ];
@@ -63,7 +78,9 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
 
 function counted(count: number, type: string): string {
   const noun = type === "test" ? "data test" : type.replace("_", " ");
-  return plural(count, noun).replace(/sis+$/, count === 1 ? "sis" : "ses").replace(/ys$/, "ies");
+  return plural(count, noun)
+    .replace(/sis+$/, count === 1 ? "sis" : "ses")
+    .replace(/ys$/, "ies");
 }
 
 function dotted(text: string, verdict: string): string {
@@ -80,22 +97,33 @@ function subject({ resourceType, materialized, relation, name }: NodeInfo): stri
 function wordsFor(node: NodeResult): [lead: string, verdict: string] {
   const { resourceType, status, failures, name, message } = node;
   if (status === "no-op") return [`NO-OP ${subject(node)}`, "NO-OP"];
-  if (status === "skipped") return [resourceType === "model" ? `SKIP relation ${node.relation}` : `SKIP ${subject(node)}`, "SKIP"];
+  if (status === "skipped")
+    return [resourceType === "model" ? `SKIP relation ${node.relation}` : `SKIP ${subject(node)}`, "SKIP"];
   if (resourceType === "test") {
     const verdict = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
     return [`${verdict} ${name}`, verdict];
   }
   const isOk = status === "success";
-  if (resourceType === "operation") return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
+  if (resourceType === "operation")
+    return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
   const verb = resourceType === "model" ? "creat" : "load";
-  return isOk ? [`OK ${verb}ed ${subject(node)}`, printable(message ?? "OK")] : [`ERROR ${verb}ing ${subject(node)}`, "ERROR"];
+  return isOk
+    ? [`OK ${verb}ed ${subject(node)}`, printable(message ?? "OK")]
+    : [`ERROR ${verb}ing ${subject(node)}`, "ERROR"];
 }
 
-function faultLines({ status, resourceType, name, path, message, sample = [], compiledPath, relation }: NodeResult, paint: Paint): string[] {
-  const heading = printable(`${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`);
+function faultLines(
+  { status, resourceType, name, path, message, sample = [], compiledPath, relation }: NodeResult,
+  paint: Paint,
+): string[] {
+  const heading = printable(
+    `${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`,
+  );
   const table: Result = {
     columns: Object.keys(sample[0] ?? {}).map((column) => ({ name: column, kind: "other" })),
-    rows: sample.map((row) => Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value))),
+    rows: sample.map((row) =>
+      Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value)),
+    ),
     changed: 0,
   };
   const details = [
@@ -103,7 +131,9 @@ function faultLines({ status, resourceType, name, path, message, sample = [], co
     // The table's last line counts its rows, which here are only a sample.
     ...(sample.length > 0 ? ["", ...rowsAsTable(table, paint).split("\n").slice(0, -1)] : []),
     ...(compiledPath ? ["", `compiled code at ${printable(compiledPath)}`] : []),
-    ...(resourceType === "test" && relation ? [`all failing rows: select * from ${printable(relation)}`] : []),
+    ...(resourceType === "test" && relation
+      ? [`all failing rows: select * from ${printable(relation)}`]
+      : []),
   ];
   return [paint(STYLES[status], heading), ...details.map((line) => line && `  ${line}`)];
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { test as runTests, build, run } from "../../src/index.js";
+import { build, run, test as runTests } from "../../src/index.js";
 import { messageOf, onEachEngine, project, verdicts } from "./support.js";
 
 onEachEngine((engine) => {
@@ -7,8 +7,10 @@ onEachEngine((engine) => {
     const { projectDir, query } = await project(engine, {
       "seeds/t.csv": "k,c\n1,a\n1,z\n1,z\n,\n,a\n9,a\n9,a\n",
       "seeds/p.csv": "k\n1\n",
-      "macros/t.sql": "{% macro test_old(model, most) %}select * from {{ model }} where k > {{ most }}{% endmacro %}",
-      "tests/generic/t.sql": "{% test soft(model) %}{{ config(severity='warn') }}select * from {{ model }}{% endtest %}",
+      "macros/t.sql":
+        "{% macro test_old(model, most) %}select * from {{ model }} where k > {{ most }}{% endmacro %}",
+      "tests/generic/t.sql":
+        "{% test soft(model) %}{{ config(severity='warn') }}select * from {{ model }}{% endtest %}",
       "tests/single.sql": "select * from {{ ref('p') }} -- all of it",
       "seeds/s.yml": `
 seeds:
@@ -47,7 +49,9 @@ seeds:
     expect(messageOf(result, "unknown")).toContain('seeds/s.yml: there is no test named "missing"');
     expect(result.results.find(({ name }) => name === "single")?.sample).toEqual([{ k: 1 }]);
     expect(await query("select count(*) as n from dw_dbt_test__audit.nulls")).toEqual([{ n: 2 }]);
-    expect(verdicts(await runTests({ projectDir, select: ["soft"], warnError: true }))).toEqual({ soft: "fail 7" });
+    expect(verdicts(await runTests({ projectDir, select: ["soft"], warnError: true }))).toEqual({
+      soft: "fail 7",
+    });
   });
 
   test("a failure skips only what is built on all of its parents", async () => {
@@ -75,8 +79,13 @@ seeds:
     });
     expect(result).toMatchObject({ status: "error", counts: { pass: 3, error: 2, skip: 3, total: 8 } });
     expect(verdicts(await build({ projectDir, exclude: ["a_in_b"] })).on_both).toBe("success");
-    expect(verdicts(await run({ projectDir, select: ["broken after"] }))).toEqual({ broken: "error", after: "skipped" });
-    expect((await run({ projectDir, select: ["broken on_both"], failFast: true, threads: 1 })).counts.skip).toBe(1);
+    expect(verdicts(await run({ projectDir, select: ["broken after"] }))).toEqual({
+      broken: "error",
+      after: "skipped",
+    });
+    expect(
+      (await run({ projectDir, select: ["broken on_both"], failFast: true, threads: 1 })).counts.skip,
+    ).toBe(1);
   });
 
   test("hooks run in order, and a failed one leaves the old table", async () => {
@@ -122,14 +131,18 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
 
   test("an enforced contract checks columns and holds constraints", async () => {
     const { projectDir } = await project(engine, {
-      "models/a.sql": "{{ config(materialized='table', contract={'enforced': true}) }} select {{ var('select') }}",
-      "models/s.yml": "models: [{ name: a, columns: [{ name: k, data_type: int, constraints: [{ type: check, expression: k > 0 }] }] }]",
+      "models/a.sql":
+        "{{ config(materialized='table', contract={'enforced': true}) }} select {{ var('select') }}",
+      "models/s.yml":
+        "models: [{ name: a, columns: [{ name: k, data_type: int, constraints: [{ type: check, expression: k > 0 }] }] }]",
     });
     const message = async (select: string) => messageOf(await run({ projectDir, vars: { select } }), "a");
     expect(await message("1 as k")).toBe("SELECT 1");
     expect(await message("2 as k")).toBe("SELECT 1");
     expect(await message("0 as k")).toMatch(/check constraint/i);
-    expect(await message("true as k")).toContain("only the contract has k integer; only the SQL has k boolean");
+    expect(await message("true as k")).toContain(
+      "only the contract has k integer; only the SQL has k boolean",
+    );
   });
 
   test("what is left out is named, passes nothing and stops nothing", async () => {
@@ -138,7 +151,8 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
       "models/py.py": "def model(dbt, session):\n    return dbt.ref('a')",
       "models/odd.sql": "{{ config(materialized='external') }} select 1",
       "models/after.sql": "select * from {{ ref('snap') }}",
-      "snapshots/s.sql": "{% snapshot snap %}{{ config(target_schema='old') }} select * from {{ ref('a') }}{% endsnapshot %}",
+      "snapshots/s.sql":
+        "{% snapshot snap %}{{ config(target_schema='old') }} select * from {{ ref('a') }}{% endsnapshot %}",
       "models/s.yml": "unit_tests: [{ name: unit, model: a, given: [], expect: { rows: [] } }]",
     });
     await query("create schema old; create table old.snap as select 1 as k");
@@ -153,10 +167,14 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
   });
 
   test("an abort stops a running model and frees the database", async () => {
-    const slow = engine === "postgres" ? "pg_sleep(60)::text as s" : "sum(hash(range)) as s from range(1e12::bigint)";
-    const { projectDir, query } = await project(engine, { "models/a.sql": `{{ config(materialized='table') }} select ${slow}` });
+    const slow =
+      engine === "postgres" ? "pg_sleep(60)::text as s" : "sum(hash(range)) as s from range(1e12::bigint)";
+    const { projectDir, query } = await project(engine, {
+      "models/a.sql": `{{ config(materialized='table') }} select ${slow}`,
+    });
     const controller = new AbortController();
-    const onEvent = ({ kind }: { kind: string }) => kind === "start" && setTimeout(() => controller.abort(new Error("stop")), 100);
+    const onEvent = ({ kind }: { kind: string }) =>
+      kind === "start" && setTimeout(() => controller.abort(new Error("stop")), 100);
     await expect(run({ projectDir, signal: controller.signal, onEvent })).rejects.toThrow("stop");
     expect(await query("select 1 from information_schema.tables where table_schema = 'dw'")).toEqual([]);
   });

@@ -28,18 +28,41 @@ onEachEngine((engine) => {
   });
 
   test.each([
-    ["append_new_columns", [{ k: 1, gone: 1, fresh: null }, { k: 2, gone: null, fresh: 2 }]],
-    ["sync_all_columns", [{ k: 1, fresh: null }, { k: 2, fresh: 2 }]],
+    [
+      "append_new_columns",
+      [
+        { k: 1, gone: 1, fresh: null },
+        { k: 2, gone: null, fresh: 2 },
+      ],
+    ],
+    [
+      "sync_all_columns",
+      [
+        { k: 1, fresh: null },
+        { k: 2, fresh: 2 },
+      ],
+    ],
     ["fail", [{ k: 1, gone: 1 }]],
   ])("on_schema_change: %s", async (mode, expected) => {
-    const { rows, message } = await twice(`on_schema_change='${mode}'`, "select 1 as k, 1 as gone", "select 2 as k, 2 as fresh");
+    const { rows, message } = await twice(
+      `on_schema_change='${mode}'`,
+      "select 1 as k, 1 as gone",
+      "select 2 as k, 2 as fresh",
+    );
     expect(await rows()).toEqual(expected);
     expect(message).toContain(mode === "fail" ? '(new: "fresh"; missing: "gone")' : "INSERT 0 1");
   });
 
   test("by default a new column is left out and text grows; a full refresh starts again", async () => {
-    const { rows, projectDir } = await twice("", "select 1 as k, 'a'::varchar(1) as v", "select 'bb'::varchar(2) as v, 2 as k, 0 as x");
-    expect(await rows()).toEqual([{ k: 1, v: "a" }, { k: 2, v: "bb" }]);
+    const { rows, projectDir } = await twice(
+      "",
+      "select 1 as k, 'a'::varchar(1) as v",
+      "select 'bb'::varchar(2) as v, 2 as k, 0 as x",
+    );
+    expect(await rows()).toEqual([
+      { k: 1, v: "a" },
+      { k: 2, v: "bb" },
+    ]);
     await run({ projectDir, fullRefresh: true });
     expect(await rows()).toEqual([{ k: 1, v: "a" }]);
   });

@@ -12,17 +12,26 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     await run({ projectDir, vars: { name: "old" } });
     await query("create view dw.mine as select k from dw.a; grant select on dw.mine to public");
     const vars = { name: "renamed" };
-    expect(messageOf(await run({ projectDir, vars, select: ["a"] }), "a")).toContain("The view dw.v does not fit the new dw.a");
+    expect(messageOf(await run({ projectDir, vars, select: ["a"] }), "a")).toContain(
+      "The view dw.v does not fit the new dw.a",
+    );
     expect(await query("select * from dw.v")).toEqual([{ k: 1, old: 2 }]);
     expect((await run({ projectDir, vars })).status).toBe("success");
     expect(await query("select * from dw.v")).toEqual([{ k: 1, renamed: 2 }]);
-    expect(await query("select k, has_table_privilege('public', 'dw.mine', 'select') as granted from dw.mine")).toEqual([{ k: 1, granted: true }]);
+    expect(
+      await query("select k, has_table_privilege('public', 'dw.mine', 'select') as granted from dw.mine"),
+    ).toEqual([{ k: 1, granted: true }]);
   });
 
   test("tables under one view are rebuilt side by side without a deadlock", async () => {
     const names = ["a", "b", "c", "d"];
     const { projectDir } = await project("postgres", {
-      ...Object.fromEntries(names.map((name) => [`models/${name}.sql`, "{{ config(materialized='table', post_hook='select pg_sleep(0.02)') }} select 1 as k"])),
+      ...Object.fromEntries(
+        names.map((name) => [
+          `models/${name}.sql`,
+          "{{ config(materialized='table', post_hook='select pg_sleep(0.02)') }} select 1 as k",
+        ]),
+      ),
       "models/v.sql": names.map((name) => `select * from {{ ref('${name}') }}`).join(" union all "),
     });
     for (const _ of names) expect((await run({ projectDir, threads: 4 })).counts.pass).toBe(5);
@@ -41,7 +50,8 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const { projectDir, query } = await project("postgres", {
       "models/a.sql": `{{ config(materialized='table', grants={'select': var('readers')}, indexes=[{'columns': ['k'], 'unique': true}],
         persist_docs={'relation': true}, pre_hook="set application_name = 'hooked'") }} select 1 as k`,
-      "models/b.sql": "{{ config(materialized='table') }} select current_setting('application_name') as name from {{ ref('a') }}",
+      "models/b.sql":
+        "{{ config(materialized='table') }} select current_setting('application_name') as name from {{ ref('a') }}",
       "models/s.yml": "models: [{ name: a, description: Ana's }]",
     });
     const state = `select has_table_privilege('public', 'dw.a', 'select') as granted, obj_description('dw.a'::regclass) as comment,

@@ -15,7 +15,10 @@ async function sqlOf(files: Record<string, string>, vars = {}) {
   const projectDir = offline(files);
   const { results } = await compile({ projectDir, vars });
   return Object.fromEntries(
-    results.map(({ name, compiledPath, message }) => [name, message ?? readFileSync(join(projectDir, compiledPath as string), "utf8")]),
+    results.map(({ name, compiledPath, message }) => [
+      name,
+      message ?? readFileSync(join(projectDir, compiledPath as string), "utf8"),
+    ]),
   );
 }
 
@@ -26,7 +29,8 @@ models:
   +materialized: view
   +post-hook: first
   shop: { +tags: one, +meta: { x: 1, y: 1 }, sub: { materialized: table, +schema: marts, +alias: low } }`,
-    "models/s.yml": "models: [{ name: a, config: { alias: middle, tags: [two], meta: { y: 2 }, materialized: incremental } }]",
+    "models/s.yml":
+      "models: [{ name: a, config: { alias: middle, tags: [two], meta: { y: 2 }, materialized: incremental } }]",
     "models/sub/a.sql": "{{ config(alias='top', tags='three', post_hook=['second']) }} select 1",
   });
   expect(a).toMatchObject({
@@ -40,7 +44,8 @@ models:
 
 test("a project's generate_schema_name wins", async () => {
   const { a } = await nodesOf({
-    "macros/s.sql": "{% macro generate_schema_name(custom, node) %}\n {{ custom }}_{{ node.name }}\n{% endmacro %}",
+    "macros/s.sql":
+      "{% macro generate_schema_name(custom, node) %}\n {{ custom }}_{{ node.name }}\n{% endmacro %}",
     "models/a.sql": "{{ config(schema='x') }} select 1",
   });
   expect(a.schema).toBe("x_a");
@@ -49,8 +54,10 @@ test("a project's generate_schema_name wins", async () => {
 test("vars, and YAML values as Python reads them", async () => {
   const sql = await sqlOf(
     {
-      "dbt_project.yml": "vars: { a: 1, b: 1, c: 1, d: [y, yes, 1.0, 2026-01-02], e: '{{ target.schema }}', shop: { b: 2, c: 2 } }",
-      "models/m.sql": "{{ var('a') }} {{ var('b') }} {{ var('c') }} {{ var('d') }} {{ var('e') }} {{ var('f', 4) }}",
+      "dbt_project.yml":
+        "vars: { a: 1, b: 1, c: 1, d: [y, yes, 1.0, 2026-01-02], e: '{{ target.schema }}', shop: { b: 2, c: 2 } }",
+      "models/m.sql":
+        "{{ var('a') }} {{ var('b') }} {{ var('c') }} {{ var('d') }} {{ var('e') }} {{ var('f', 4) }}",
     },
     { c: 3 },
   );
@@ -99,10 +106,18 @@ models:
       - name: id_programa
         tests:
           - relationships: { to: ref('programas_ted'), field: id_programa }
-          - accepted_values: { arguments: { values: [não, 1], quote: false }, config: { severity: warn } }`.replace("ref('programas_ted')", `"ref('programas_ted')"`),
+          - accepted_values: { arguments: { values: [não, 1], quote: false }, config: { severity: warn } }`.replace(
+      "ref('programas_ted')",
+      `"ref('programas_ted')"`,
+    ),
   });
-  expect((await ls({ projectDir, resourceType: ["test"] })).map(({ unique_id, alias }) => [unique_id, alias])).toEqual([
-    [expect.stringMatching(/\.accepted_values_planos_acao_ted_id_programa__False__n_o__1\.\w{10}$/), expect.any(String)],
+  expect(
+    (await ls({ projectDir, resourceType: ["test"] })).map(({ unique_id, alias }) => [unique_id, alias]),
+  ).toEqual([
+    [
+      expect.stringMatching(/\.accepted_values_planos_acao_ted_id_programa__False__n_o__1\.\w{10}$/),
+      expect.any(String),
+    ],
     [
       "test.shop.relationships_planos_acao_ted_id_programa__id_programa__ref_programas_ted_.0068483702",
       "relationships_planos_acao_ted_86b657bf4f66784348e218608dcd8819",
@@ -124,7 +139,9 @@ test("ephemeral models come first as CTEs, each once", async () => {
 });
 
 test("CTEs join a query's own `with` behind any comments", () => {
-  const blanks = fc.array(fc.constantFrom(" ", "\n", "-- with x\n", "/* with\n */"), { minLength: 1 }).map((each) => each.join(""));
+  const blanks = fc
+    .array(fc.constantFrom(" ", "\n", "-- with x\n", "/* with\n */"), { minLength: 1 })
+    .map((each) => each.join(""));
   fc.assert(
     fc.property(blanks, blanks, fc.constantFrom("", "recursive "), (before, after, recursive) => {
       const head = `${before}with${after}${recursive}`;
@@ -136,12 +153,24 @@ test("CTEs join a query's own `with` behind any comments", () => {
 });
 
 test.each([
-  [{ "models/a.sql": "{{ ref('x') }}", "models/b.sql": "{{ source('s', 't') }}" }, /a\.sql: a depends on ref\('x'\), which was not found.*\n.*b\.sql/],
+  [
+    { "models/a.sql": "{{ ref('x') }}", "models/b.sql": "{{ source('s', 't') }}" },
+    /a\.sql: a depends on ref\('x'\), which was not found.*\n.*b\.sql/,
+  ],
   [{ "models/a.sql": "{{ ref('b') }}", "models/b.sql": "{{ config(enabled=false) }}" }, "which is disabled"],
   [{ "models/a.sql": "{{ ref('b') }}", "models/b.sql": "{{ ref('a') }}" }, "found a cycle: a > b > a"],
-  [{ "models/a.sql": "1", "models/x/a.sql": "1" }, "models/a.sql and models/x/a.sql both have the name shop.a"],
-  [{ "models/a.sql": "1", "models/b.sql": "{{ config(alias='a') }}" }, 'both have the relation "memory"."dw"."a"'],
-  [{ "models/a.sql": "\n\nselect\n{{ env_var('CRIVO_NEVER_SET') }}" }, "models/a.sql:4: The environment variable CRIVO_NEVER_SET"],
+  [
+    { "models/a.sql": "1", "models/x/a.sql": "1" },
+    "models/a.sql and models/x/a.sql both have the name shop.a",
+  ],
+  [
+    { "models/a.sql": "1", "models/b.sql": "{{ config(alias='a') }}" },
+    'both have the relation "memory"."dw"."a"',
+  ],
+  [
+    { "models/a.sql": "\n\nselect\n{{ env_var('CRIVO_NEVER_SET') }}" },
+    "models/a.sql:4: The environment variable CRIVO_NEVER_SET",
+  ],
   [{ "models/a.sql": "{{ env_var('DBT_ENV_SECRET_X', '') }}" }, "only profiles.yml may read"],
   [{ "models/s.yml": "models:\n  - name: a\n   columns: []" }, "models/s.yml:3: "],
   [{ "models/s.yml": "models: { a: 1 }" }, '"models" must be a list'],

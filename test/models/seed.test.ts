@@ -16,7 +16,9 @@ test.each([
   [["2024-02-29"], "date"],
   [["2024-02-29 10:00:00", "2024-02-29T10:00:00.5"], "timestamp"],
   [["2024-02-29T10:00:00-03:00"], "timestamptz"],
-  ...["007", "1,50", "$5", "5%", "1e3", "+5511999990000", "yes", "2023-02-29", "9".repeat(39)].map((value) => [[value], "text"]),
+  ...["007", "1,50", "$5", "5%", "1e3", "+5511999990000", "yes", "2023-02-29", "9".repeat(39)].map(
+    (value) => [[value], "text"],
+  ),
   [["2024-02-29", "2024-02-29 10:00:00"], "text"],
 ] as [string[], string][])("%j is %s", (values, type) => {
   expect(inferType(values)).toBe(type);
@@ -49,12 +51,20 @@ onEachEngine((engine) => {
       "seeds/s.csv": `\ufeffcode,price,big,whole,At,note\r\n007,"1,50",3000000000,1.0,2026-01-02T10:00:00-03:00,"it's ""a""\n\\."\r\n\r\n,,NULL,,, x \r\n`,
       "seeds/typed.csv": "code;n\n007;1\n",
       "seeds/round.csv": "n\n1.5\n",
-      "dbt_project.yml": "seeds: { shop: { typed: { +delimiter: ';', +column_types: { code: int, n: text } }, round: { +column_types: { n: int } } } }",
+      "dbt_project.yml":
+        "seeds: { shop: { typed: { +delimiter: ';', +column_types: { code: int, n: text } }, round: { +column_types: { n: int } } } }",
     });
     await seed({ projectDir });
     expect(messageOf(await seed({ projectDir }), "round")).toContain('"1.5" in "n" is no int');
     expect(await query("select * from dw.s order by code")).toEqual([
-      { code: "007", price: "1,50", big: 3000000000, whole: 1, At: "2026-01-02 13:00:00+00", note: `it's "a"\n\\.` },
+      {
+        code: "007",
+        price: "1,50",
+        big: 3000000000,
+        whole: 1,
+        At: "2026-01-02 13:00:00+00",
+        note: `it's "a"\n\\.`,
+      },
       { code: null, price: null, big: null, whole: null, At: null, note: " x " },
     ]);
     expect(await query("select * from dw.typed")).toEqual([{ code: 7, n: "1" }]);

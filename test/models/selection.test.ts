@@ -9,7 +9,8 @@ const files = {
   "seeds/people.csv": "id\n1\n",
   "models/staging/stg_people.sql": "select * from {{ ref('people') }}",
   "models/staging/stg_sales.sql": "select * from {{ source('pos', 'sales') }}",
-  "models/marts/sales.sql": "{{ config(tags=['daily'], meta={'owner': 'ana'}) }} select * from {{ ref('stg_sales') }}",
+  "models/marts/sales.sql":
+    "{{ config(tags=['daily'], meta={'owner': 'ana'}) }} select * from {{ ref('stg_sales') }}",
   "models/marts/deep/revenue.sql": "select * from {{ ref('sales') }}, {{ ref('stg_people') }}",
   "models/schema.yml": `
 sources: [{ name: pos, tables: [{ name: sales }] }]
@@ -33,7 +34,10 @@ selectors:
 
 async function names(options: ProjectOptions, projectDir = offline(files)) {
   const nodes = await ls({ projectDir, ...options });
-  return nodes.map((node) => (node.source_name ? "source" : node.name)).sort().join(" ");
+  return nodes
+    .map((node) => (node.source_name ? "source" : node.name))
+    .sort()
+    .join(" ");
 }
 
 test.each([
@@ -70,7 +74,9 @@ test.each([
 });
 
 test("@ takes the ancestors of descendants", async () => {
-  expect(await names({ select: ["@sales"], resourceType: ["model", "seed"] })).toBe("people revenue sales stg_people stg_sales");
+  expect(await names({ select: ["@sales"], resourceType: ["model", "seed"] })).toBe(
+    "people revenue sales stg_people stg_sales",
+  );
 });
 
 test("--exclude expands under the same mode", async () => {
@@ -81,7 +87,9 @@ test("--exclude expands under the same mode", async () => {
 
 test("selectors.yml", async () => {
   expect(await names({ selector: "late" })).toBe("people sales");
-  await expect(names({ selector: "none" })).rejects.toThrow('no selector "none". Those that can be used: "upstream", "late"');
+  await expect(names({ selector: "none" })).rejects.toThrow(
+    'no selector "none". Those that can be used: "upstream", "late"',
+  );
 });
 
 test("an unknown method is refused", async () => {

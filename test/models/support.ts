@@ -12,7 +12,9 @@ export type EngineName = "duckdb" | "postgres";
 const PROJECT = "name: shop\nprofile: shop\n";
 
 function profile(output: object) {
-  return JSON.stringify({ shop: { target: "dev", outputs: { dev: { schema: "dw", threads: 2, ...output } } } });
+  return JSON.stringify({
+    shop: { target: "dev", outputs: { dev: { schema: "dw", threads: 2, ...output } } },
+  });
 }
 
 /** A project named `shop` that needs no database. `dbt_project.yml` is added to the name and profile. */
@@ -51,7 +53,9 @@ export function onEachEngine(tests: (engine: EngineName) => void) {
 
 /** Each node's status by name, with a test's count when it found rows. */
 export function verdicts({ results }: BuildResult) {
-  return Object.fromEntries(results.map(({ name, status, failures }) => [name, failures ? `${status} ${failures}` : status]));
+  return Object.fromEntries(
+    results.map(({ name, status, failures }) => [name, failures ? `${status} ${failures}` : status]),
+  );
 }
 
 export function messageOf({ results }: BuildResult, name: string) {

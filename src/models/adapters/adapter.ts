@@ -5,7 +5,8 @@ import type { NodeConfig, Settings } from "../node.js";
 
 export type RelationKind = "table" | "view" | "materialized_view";
 
-export type SeedType = "integer" | "bigint" | "float" | "boolean" | "date" | "timestamp" | "timestamptz" | "text";
+export type SeedType =
+  "integer" | "bigint" | "float" | "boolean" | "date" | "timestamp" | "timestamptz" | "text";
 
 /** A table or view to put in the place of what is there. */
 export interface Replacement {
@@ -63,7 +64,9 @@ export function named(relation: Relation): Sql {
 }
 
 export function withSuffix(relation: Relation, suffix: string, longest = 63): Relation {
-  return relation.with({ identifier: String(relation.identifier).slice(0, longest - suffix.length) + suffix });
+  return relation.with({
+    identifier: String(relation.identifier).slice(0, longest - suffix.length) + suffix,
+  });
 }
 
 export function dropStatement(relation: Relation, kind: RelationKind): Sql {

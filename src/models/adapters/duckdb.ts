@@ -51,7 +51,8 @@ export class DuckDbAdapter implements Adapter {
   ) {
     const path = String(output.path ?? IN_MEMORY);
     const unsupported = /^\w{2,}:/.test(path) ? "a remote path" : UNSUPPORTED.find((key) => output[key]);
-    if (unsupported) throw new UsageError(`${file}: crivo does not support ${unsupported} in a DuckDB target. Remove it.`);
+    if (unsupported)
+      throw new UsageError(`${file}: crivo does not support ${unsupported} in a DuckDB target. Remove it.`);
     this.output = output;
     this.destination = path === IN_MEMORY ? undefined : resolve(path);
     this.database = String(output.database ?? (this.destination ? parse(path).name : "memory"));
@@ -85,7 +86,10 @@ export class DuckDbAdapter implements Adapter {
     await engine.query(sql`create schema if not exists ${named(schema)}`);
   }
 
-  relationsIn(engine: Engine, { database, schema }: Relation): Promise<{ name: string; kind: RelationKind }[]> {
+  relationsIn(
+    engine: Engine,
+    { database, schema }: Relation,
+  ): Promise<{ name: string; kind: RelationKind }[]> {
     const within = sql`lower(database_name) = lower(${database ?? this.database}) and lower(schema_name) = lower(${schema})`;
     return select(
       engine,
@@ -95,7 +99,12 @@ export class DuckDbAdapter implements Adapter {
   }
 
   async columnsOf(engine: Engine, { database, schema, identifier }: Relation): Promise<Column[]> {
-    const rows = await select<{ name: string; dtype: string; precision: number | null; scale: number | null }>(
+    const rows = await select<{
+      name: string;
+      dtype: string;
+      precision: number | null;
+      scale: number | null;
+    }>(
       engine,
       sql`select column_name as name, data_type as dtype, numeric_precision as precision, numeric_scale as scale
           from duckdb_columns() where lower(table_name) = lower(${identifier})
@@ -123,7 +132,11 @@ export class DuckDbAdapter implements Adapter {
   }
 
   async stage(engine: Engine, target: Relation, query: Sql): Promise<Relation> {
-    const staged = new Relation({ database: "temp", schema: "main", identifier: `${target.identifier}__dbt_tmp` });
+    const staged = new Relation({
+      database: "temp",
+      schema: "main",
+      identifier: `${target.identifier}__dbt_tmp`,
+    });
     await engine.query(sql`create temporary table ${id(String(staged.identifier))} as ${query}`);
     return staged;
   }
@@ -149,7 +162,9 @@ export class DuckDbAdapter implements Adapter {
     const given = Object.entries({ ...settingsOf(output.config_options) }).concat(Object.entries(settings));
     const instance = await openDuckDb(
       destination ?? IN_MEMORY,
-      Object.fromEntries(given.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]))),
+      Object.fromEntries(
+        given.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
+      ),
     );
     const setUp = [
       ...listOf(output.extensions).map((each) => sql`load ${String(isSettings(each) ? each.name : each)}`),
@@ -168,6 +183,9 @@ export class DuckDbAdapter implements Adapter {
 }
 
 function attachStatement({ path, alias, type, read_only }: Settings): Sql {
-  const options = [...(type ? [sql`type ${id(String(type))}`] : []), ...(read_only ? [raw("read_only")] : [])];
+  const options = [
+    ...(type ? [sql`type ${id(String(type))}`] : []),
+    ...(read_only ? [raw("read_only")] : []),
+  ];
   return sql`attach ${String(path)} ${alias ? sql`as ${id(String(alias))}` : sql``} ${options.length > 0 ? sql`(${options})` : sql``}`;
 }

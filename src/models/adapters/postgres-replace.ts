@@ -21,10 +21,15 @@ function oidOf(relation: Relation): Sql {
 }
 
 /** Renames `fresh` to the relation's name, keeping the views on the old one. */
-export async function putTableInPlace(engine: Engine, replacement: Replacement, fresh: Relation): Promise<void> {
+export async function putTableInPlace(
+  engine: Engine,
+  replacement: Replacement,
+  fresh: Relation,
+): Promise<void> {
   const { relation, existing } = replacement;
   const [schema, name, freshName] = await takeTurn(engine, relation, fresh);
-  if (existing === "table" && !(await attempt(engine, () => swapTable(engine, schema, name, freshName)))) return;
+  if (existing === "table" && !(await attempt(engine, () => swapTable(engine, schema, name, freshName))))
+    return;
   const bare = relation.with({ database: null, schema: null });
   await rebuildAround(engine, replacement, sql`alter table ${named(fresh)} rename to ${named(bare)}`);
 }
@@ -60,10 +65,16 @@ async function attempt(engine: Engine, work: () => Promise<unknown>): Promise<Cr
 }
 
 /** For a change that no view can follow in place: drops the views, changes the relation and makes them again. */
-async function rebuildAround(engine: Engine, { relation, existing, isPending }: Replacement, create: Sql): Promise<void> {
+async function rebuildAround(
+  engine: Engine,
+  { relation, existing, isPending }: Replacement,
+  create: Sql,
+): Promise<void> {
   const views = await dependentViews(engine, relation);
   const drops = views.map(({ qualified }) => `drop view ${qualified};`).reverse();
-  await engine.query(sql`${raw(drops.join(""))} ${dropStatement(relation, existing as RelationKind)}; ${create}`);
+  await engine.query(
+    sql`${raw(drops.join(""))} ${dropStatement(relation, existing as RelationKind)}; ${create}`,
+  );
   for (const view of views) {
     const fault = await attempt(engine, () => engine.query(raw(view.definition)));
     if (fault && !isPending(view.schema, view.name)) {

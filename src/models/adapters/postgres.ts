@@ -6,7 +6,14 @@ import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, Relation } from "../builtins/index.js";
 import type { Settings } from "../node.js";
 import type { Profile } from "../project/profile.js";
-import { type Adapter, type Fill, named, type RelationKind, type Replacement, withSuffix } from "./adapter.js";
+import {
+  type Adapter,
+  type Fill,
+  named,
+  type RelationKind,
+  type Replacement,
+  withSuffix,
+} from "./adapter.js";
 import { putTableInPlace, putViewInPlace } from "./postgres-replace.js";
 
 const LONGEST_NAME_BYTES = 63;
@@ -49,7 +56,8 @@ export class PostgresAdapter implements Adapter {
     // As in libpq, `require` encrypts without checking who answers.
     if (output.sslmode && !["allow", "prefer"].includes(String(output.sslmode))) {
       query.set("uselibpqcompat", "true");
-      for (const key of ["sslmode", "sslcert", "sslkey", "sslrootcert"]) if (output[key]) query.set(key, String(output[key]));
+      for (const key of ["sslmode", "sslcert", "sslkey", "sslrootcert"])
+        if (output[key]) query.set(key, String(output[key]));
     }
     const [name, password] = [user, String(output.password ?? output.pass ?? "")].map(encodeURIComponent);
     const server = /^[\w.-]+$/.test(host) ? `${host}:${port}` : "localhost";
@@ -104,7 +112,13 @@ export class PostgresAdapter implements Adapter {
   }
 
   async columnsOf(engine: Engine, relation: Relation): Promise<Column[]> {
-    const rows = await select<{ name: string; dtype: string; charSize: number | null; precision: number | null; scale: number | null }>(
+    const rows = await select<{
+      name: string;
+      dtype: string;
+      charSize: number | null;
+      precision: number | null;
+      scale: number | null;
+    }>(
       engine,
       sql`select attname as name, format_type(atttypid, null) as dtype,
             information_schema._pg_char_max_length(atttypid, atttypmod) as "charSize",
@@ -119,8 +133,13 @@ export class PostgresAdapter implements Adapter {
   async replaceTable(engine: Engine, replacement: Replacement, fill: Fill): Promise<number> {
     const { relation, existing, config } = replacement;
     checkLength(relation);
-    const fresh = existing ? withSuffix(relation, `__${Math.random().toString(36).slice(2, 10)}`, 50) : relation;
-    const rows = await fill(sql`create ${raw(config.unlogged ? "unlogged " : "")}table ${named(fresh)}`, fresh);
+    const fresh = existing
+      ? withSuffix(relation, `__${Math.random().toString(36).slice(2, 10)}`, 50)
+      : relation;
+    const rows = await fill(
+      sql`create ${raw(config.unlogged ? "unlogged " : "")}table ${named(fresh)}`,
+      fresh,
+    );
     if (existing) await putTableInPlace(engine, replacement, fresh);
     return rows;
   }
@@ -169,5 +188,7 @@ function local(relation: Relation): Sql {
 /** The server would cut the name short in silence, and two models might then share a table. */
 function checkLength({ identifier }: Relation): void {
   if (Buffer.byteLength(String(identifier)) <= LONGEST_NAME_BYTES) return;
-  throw new UsageError(`The name ${id(String(identifier)).text} is longer than PostgreSQL's ${LONGEST_NAME_BYTES} bytes. Set a shorter alias.`);
+  throw new UsageError(
+    `The name ${id(String(identifier)).text} is longer than PostgreSQL's ${LONGEST_NAME_BYTES} bytes. Set a shorter alias.`,
+  );
 }

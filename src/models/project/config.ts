@@ -66,7 +66,12 @@ const MERGED_BY_KEY = new Set(["meta", "column_types", "quoting", "docs", "contr
  * A node's configuration. Rising priority: its own project file, deeper folders winning; its `own` layers
  * (YAML, then `config()`); and, for a package's node, the root project's file.
  */
-export function resolveConfig(node: Node, home: Package, root: Package, own: readonly Settings[]): NodeConfig {
+export function resolveConfig(
+  node: Node,
+  home: Package,
+  root: Package,
+  own: readonly Settings[],
+): NodeConfig {
   const config: NodeConfig = { enabled: true, tags: [], meta: {}, ...DEFAULTS[node.resource_type] };
   const layers = [...projectLayers(home, node), ...own, ...(home === root ? [] : projectLayers(root, node))];
   for (const layer of layers) for (const key in layer) apply(config, key, layer[key]);
@@ -107,7 +112,8 @@ function apply(config: NodeConfig, key: string, value: unknown): void {
 
 /** A hook is SQL, a mapping, or the JSON text that `before_begin` and `after_commit` return. */
 export function asHook(value: unknown): Hook {
-  const hook = typeof value === "string" && /^\s*\{\s*"(sql|transaction)"/.test(value) ? JSON.parse(value) : value;
+  const hook =
+    typeof value === "string" && /^\s*\{\s*"(sql|transaction)"/.test(value) ? JSON.parse(value) : value;
   return isSettings(hook)
     ? { sql: String(hook.sql ?? ""), transaction: hook.transaction !== false }
     : { sql: String(hook), transaction: true };

@@ -1,7 +1,15 @@
 import { createHash } from "node:crypto";
 import { UsageError } from "../../errors.js";
 import { fromJs, repr, toText } from "../../jinja/index.js";
-import { type ColumnInfo, isSettings, listOf, type Node, newNode, type Settings, settingsOf } from "../node.js";
+import {
+  type ColumnInfo,
+  isSettings,
+  listOf,
+  type Node,
+  newNode,
+  type Settings,
+  settingsOf,
+} from "../node.js";
 import type { PackageFile } from "./packages.js";
 
 const CONFIG_KEYS = [
@@ -63,7 +71,9 @@ function genericTest(declared: unknown, site: TestSite): { node: Node; config: S
   if (isShortened) config.alias ??= shortName;
 
   const version = target.version == null ? "" : `, version='${target.version}'`;
-  const relation = isSource ? `source('${target.source_name}', '${target.name}')` : `ref('${target.name}'${version})`;
+  const relation = isSource
+    ? `source('${target.source_name}', '${target.name}')`
+    : `ref('${target.name}'${version})`;
   kwargs.model = `{{ get_where_subquery(${relation}) }}`;
   const hash = md5(name + hashable({ kwargs, name: testName, namespace })).slice(-10);
   const node = newNode({
@@ -88,7 +98,12 @@ function nameAndBody(declared: unknown, { file, target }: TestSite): [string, Se
   const test = typeof declared === "string" ? { [declared]: {} } : settingsOf(declared);
   const { test_name: named, ...rest } = test;
   const [[name, body] = [], ...surplus] = named === undefined ? Object.entries(test) : [[named, rest]];
-  if (typeof name === "string" && /^(\w+\.)?\w+$/.test(name) && surplus.length === 0 && isSettings(body ?? {})) {
+  if (
+    typeof name === "string" &&
+    /^(\w+\.)?\w+$/.test(name) &&
+    surplus.length === 0 &&
+    isSettings(body ?? {})
+  ) {
     return [name, settingsOf(body)];
   }
   throw new UsageError(

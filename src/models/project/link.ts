@@ -20,7 +20,9 @@ export class NodeIndex {
 
   ref({ name, package: home, version }: Reference, from: Node): Node | undefined {
     const candidates = (this.byName.get(name) ?? []).filter(
-      (node) => (home ?? node.package_name) === node.package_name && `${version ?? node.latest_version}` === `${node.version}`,
+      (node) =>
+        (home ?? node.package_name) === node.package_name &&
+        `${version ?? node.latest_version}` === `${node.version}`,
     );
     return this.nearest(candidates, from);
   }
@@ -47,7 +49,9 @@ export function link(
   const faults: string[] = [];
   for (const node of nodes.filter(({ config }) => config.enabled)) {
     const wanted = [
-      ...node.sources.map((names) => [`source('${names.join("', '")}')`, index.source(...names, node)] as const),
+      ...node.sources.map(
+        (names) => [`source('${names.join("', '")}')`, index.source(...names, node)] as const,
+      ),
       ...node.refs.map((ref) => [`ref('${ref.name}')`, index.ref(ref, node)] as const),
     ];
     for (const [call, parent] of wanted) {
@@ -57,7 +61,8 @@ export function link(
       }
       const fault = `${fileOf(node)}: ${node.name} depends on ${call}, which ${parent ? "is disabled" : "was not found"}.`;
       if (isTest(node)) node.config.enabled = false;
-      if (!isTest(node)) faults.push(`${fault} ${parent ? "Enable it" : "Check the name"}, or remove the call.`);
+      if (!isTest(node))
+        faults.push(`${fault} ${parent ? "Enable it" : "Check the name"}, or remove the call.`);
       else if (!parent) warn(`${fault} The test does not run.`);
     }
   }
@@ -73,7 +78,8 @@ function clashes(nodes: readonly Node[], fileOf: (node: Node) => string): string
     const keys = REFERABLE.has(node.resource_type)
       ? [`the name ${node.unique_id.slice(node.resource_type.length + 1)}`]
       : [`the id ${node.unique_id}`];
-    if (node.relation_name && node.resource_type !== "source") keys.push(`the relation ${node.relation_name}`);
+    if (node.relation_name && node.resource_type !== "source")
+      keys.push(`the relation ${node.relation_name}`);
     for (const key of keys) {
       const other = owners.get(key);
       if (other) return `${fileOf(other)} and ${fileOf(node)} both have ${key}. Rename or remove one.`;

@@ -83,7 +83,10 @@ export function findProjectDir(given: string | undefined): string {
 }
 
 /** The root project, then the installed packages, then the local ones that are not installed. */
-export function findPackages(rootDir: string, render: (settings: Settings, file: string) => Settings): Package[] {
+export function findPackages(
+  rootDir: string,
+  render: (settings: Settings, file: string) => Settings,
+): Package[] {
   const open = (dir: string): Package => {
     const prefix = dir === rootDir ? "" : `${relative(rootDir, dir)}/`;
     const settings = readYaml(join(dir, PROJECT_FILE), prefix + PROJECT_FILE);
@@ -94,7 +97,9 @@ export function findPackages(rootDir: string, render: (settings: Settings, file:
   const installDir = resolve(rootDir, String(root.settings["packages-install-path"] ?? "dbt_packages"));
   const installed = (existsSync(installDir) ? readdirSync(installDir) : [])
     .map((name) => join(installDir, name))
-    .filter((dir) => statSync(dir, { throwIfNoEntry: false })?.isDirectory() && existsSync(join(dir, PROJECT_FILE)));
+    .filter(
+      (dir) => statSync(dir, { throwIfNoEntry: false })?.isDirectory() && existsSync(join(dir, PROJECT_FILE)),
+    );
   const packages = new Map([root, ...installed.map(open)].map((each) => [each.name, each]));
   for (const { dir, prefix } of packages.values()) {
     const declared = ["packages.yml", "dependencies.yml"].flatMap((file) =>

@@ -25,13 +25,17 @@ export function readProfile(
   const folders = options.profilesDir ? [options.profilesDir] : [projectDir, ".", join(homedir(), ".dbt")];
   const file = folders.map((folder) => join(folder, "profiles.yml")).find((path) => existsSync(path));
   if (!file) {
-    throw new UsageError(`There is no profiles.yml in ${folders.join(" or ")}. Name its folder with --profiles-dir.`);
+    throw new UsageError(
+      `There is no profiles.yml in ${folders.join(" or ")}. Name its folder with --profiles-dir.`,
+    );
   }
   if (typeof name !== "string") throw new UsageError('Set "profile" in dbt_project.yml, or pass --profile.');
   const pick = (choices: Settings, what: string, chosen: string): Settings => {
     if (isSettings(choices[chosen])) return choices[chosen];
     const names = quotedList(Object.keys(choices)) || "none";
-    throw new UsageError(`${file}: there is no ${what} "${chosen}". It has ${names}; choose one with --${what}.`);
+    throw new UsageError(
+      `${file}: there is no ${what} "${chosen}". It has ${names}; choose one with --${what}.`,
+    );
   };
   const profile = pick(readYaml(file, file) ?? {}, "profile", name);
   const target = options.target ?? String(render({ target: profile.target }, file).target ?? "default");

@@ -43,7 +43,8 @@ export class Properties {
     for (const entry of this.entries(key).flatMap(versionsOf)) {
       const name = String(entry.body.defined_in ?? entry.body.name);
       const other = found.get(name)?.file.shown;
-      if (other) throw new UsageError(`${entry.file.shown}: "${name}" is also described in ${other}. Keep one.`);
+      if (other)
+        throw new UsageError(`${entry.file.shown}: "${name}" is also described in ${other}. Keep one.`);
       found.set(name, entry);
     }
     return found;
@@ -55,7 +56,8 @@ function versionsOf({ file, body }: Entry): Entry[] {
   if (versions.length === 0) return [{ file, body }];
   const numbers = versions.map(({ v }) => v);
   const latest =
-    body.latest_version ?? numbers.sort((a, b) => Number(b) - Number(a) || String(b).localeCompare(String(a)))[0];
+    body.latest_version ??
+    numbers.sort((a, b) => Number(b) - Number(a) || String(b).localeCompare(String(a)))[0];
   return versions.map((version) => {
     const listed = listOf(version.columns).map(settingsOf);
     const own = listed.filter(({ name }) => name !== undefined);

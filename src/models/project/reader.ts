@@ -37,7 +37,9 @@ export class PackageReader {
     private readonly home: Package,
     private readonly environment: Environment,
   ) {
-    this.properties = new Properties(home, (settings, file) => environment.renderProperties(settings, file, home));
+    this.properties = new Properties(home, (settings, file) =>
+      environment.renderProperties(settings, file, home),
+    );
   }
 
   read(): Node[] {
@@ -49,7 +51,8 @@ export class PackageReader {
     this.readFiles("test", "data_tests", singular);
     this.readSnapshots();
     for (const entry of properties.entries("sources")) this.readSource(entry);
-    for (const [key, type] of DECLARED) for (const entry of properties.entries(key)) this.readDeclared(type, entry);
+    for (const [key, type] of DECLARED)
+      for (const entry of properties.entries(key)) this.readDeclared(type, entry);
     for (const phase of ["on-run-start", "on-run-end"]) this.readHooks(phase);
     return this.nodes;
   }
@@ -57,7 +60,9 @@ export class PackageReader {
   private readFiles(type: ResourceType, key: string, files: PackageFile[]): void {
     const entries = this.properties.byFileName(key);
     // The latest version of a model may be in a file without the version in its name.
-    const latest = [...entries.values()].filter(({ body }) => body.v !== undefined && body.v === body.latest_version);
+    const latest = [...entries.values()].filter(
+      ({ body }) => body.v !== undefined && body.v === body.latest_version,
+    );
     for (const file of files) {
       const { name, ext } = posix.parse(file.path);
       const entry = entries.get(name) ?? latest.find(({ body }) => body.name === name);
@@ -84,7 +89,8 @@ export class PackageReader {
     }
     for (const entry of entries.values()) {
       const { name, relation } = entry.body;
-      if (relation) this.add(this.nodeIn(entry.file, "snapshot", name, { raw_code: `{{ ${relation} }}` }), entry);
+      if (relation)
+        this.add(this.nodeIn(entry.file, "snapshot", name, { raw_code: `{{ ${relation} }}` }), entry);
     }
   }
 
@@ -97,12 +103,14 @@ export class PackageReader {
     const context = new ParseContext(environment, node);
     const inline = context.inspectCode();
     // A test's YAML outranks the defaults that its macro sets.
-    if (inline.length > 0) this.configure(node, node.test_metadata ? [...inline, ...own] : [...own, ...inline]);
+    if (inline.length > 0)
+      this.configure(node, node.test_metadata ? [...inline, ...own] : [...own, ...inline]);
     node.tags = [...new Set([...node.tags, ...node.config.tags])];
     context.nameRelation();
     context.inspectHooks();
     const hasRelation = node.resource_type === "test" ? node.config.store_failures : !isEphemeral(node);
-    if (hasRelation && node.resource_type !== "analysis") node.relation_name = String(environment.relationOf(node));
+    if (hasRelation && node.resource_type !== "analysis")
+      node.relation_name = String(environment.relationOf(node));
     this.nodes.push(node);
     if (entry && node.resource_type !== "test") this.addTests(node, entry.body, entry.file);
   }
@@ -137,7 +145,10 @@ export class PackageReader {
         quoting: { ...settingsOf(source.quoting), ...settingsOf(table.quoting) },
       });
       node.fqn.splice(-1, 0, source.name);
-      this.configure(node, [source, table].flatMap((each) => [{ freshness: each.freshness }, ...configOf(each)]));
+      this.configure(
+        node,
+        [source, table].flatMap((each) => [{ freshness: each.freshness }, ...configOf(each)]),
+      );
       node.freshness = node.config.freshness ?? source.freshness ?? null;
       node.tags = node.config.tags;
       node.relation_name = String(this.environment.relationOf(node));
@@ -182,7 +193,14 @@ export class PackageReader {
 
   private nodeIn(file: PackageFile, type: ResourceType, name: string, rest: Partial<Node>): Node {
     const { path, original } = file;
-    return newNode({ resource_type: type, package_name: this.home.name, name, path, original_file_path: original, ...rest });
+    return newNode({
+      resource_type: type,
+      package_name: this.home.name,
+      name,
+      path,
+      original_file_path: original,
+      ...rest,
+    });
   }
 }
 

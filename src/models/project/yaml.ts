@@ -63,5 +63,7 @@ export function namedEntries(value: unknown, key: string, file: string): (Settin
   if (!Array.isArray(entries) || !entries.every((entry) => isSettings(entry) && entry.name != null)) {
     throw new UsageError(`${file}: "${key}" must be a list in which each item has a "name".`);
   }
-  return entries.map((entry) => (typeof entry.name === "string" ? entry : { ...entry, name: `${entry.name}` }));
+  return entries.map((entry) =>
+    typeof entry.name === "string" ? entry : { ...entry, name: `${entry.name}` },
+  );
 }

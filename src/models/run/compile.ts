@@ -7,7 +7,12 @@ import { RunContext } from "./run-context.js";
 const SPACE_OR_COMMENT = /\s+|--[^\n]*|\/\*.*?\*\//sy;
 
 /** Renders a node's SQL, with the ephemeral models that it reads put first as CTEs. */
-export async function compileSql(node: Node, context: RunContext, invocation: Invocation, session: Session): Promise<string> {
+export async function compileSql(
+  node: Node,
+  context: RunContext,
+  invocation: Invocation,
+  session: Session,
+): Promise<string> {
   const ctes = new Map<Node, string>();
   const render = async (each: RunContext): Promise<string> => {
     const text = await each.renderCode();
@@ -28,7 +33,9 @@ export function withCtes(query: string, ctes: readonly string[]): string {
   const start = skipBlanks(query, 0);
   if (!/^with\b/i.test(query.slice(start, start + 5))) return `with${list} ${query}`;
   const next = skipBlanks(query, start + "with".length);
-  const end = /^recursive\b/i.test(query.slice(next, next + 10)) ? skipBlanks(query, next + "recursive".length) : next;
+  const end = /^recursive\b/i.test(query.slice(next, next + 10))
+    ? skipBlanks(query, next + "recursive".length)
+    : next;
   return `${query.slice(0, end)}${list}, ${query.slice(end)}`;
 }
 

@@ -15,7 +15,8 @@ function nameOf({ name, quote }: ColumnInfo): Sql {
 }
 
 function typeOf(column: ColumnInfo, node: Node): Sql {
-  if (!column.data_type) throw new UsageError(`The contract of ${node.name} needs a data_type for "${column.name}".`);
+  if (!column.data_type)
+    throw new UsageError(`The contract of ${node.name} needs a data_type for "${column.name}".`);
   return raw(String(column.data_type).replace(/^string$/i, "text"));
 }
 
@@ -23,20 +24,33 @@ function typeOf(column: ColumnInfo, node: Node): Sql {
 export async function checkContract({ node, session }: Job, engine: Engine, built: Relation): Promise<void> {
   if (!isEnforced(node)) return;
   const { adapter } = session;
-  const declared = Object.values(node.columns).map((column) => sql`cast(null as ${typeOf(column, node)}) as ${nameOf(column)}`);
-  if (declared.length === 0) throw new UsageError(`The contract of ${node.name} lists no columns. Add them in its YAML.`);
+  const declared = Object.values(node.columns).map(
+    (column) => sql`cast(null as ${typeOf(column, node)}) as ${nameOf(column)}`,
+  );
+  if (declared.length === 0)
+    throw new UsageError(`The contract of ${node.name} lists no columns. Add them in its YAML.`);
   const model = await adapter.stage(engine, built.with({ identifier: "contract" }), sql`select ${declared}`);
   const describe = (columns: Column[]): string[] =>
-    columns.map(({ name, dtype }) => `${adapter.nameKey(name, true)} ${dtype.toLowerCase().replace(/\(.*\)/, "").replace("character varying", "text")}`);
+    columns.map(
+      ({ name, dtype }) =>
+        `${adapter.nameKey(name, true)} ${dtype
+          .toLowerCase()
+          .replace(/\(.*\)/, "")
+          .replace("character varying", "text")}`,
+    );
   const expected = describe(await adapter.columnsOf(engine, model));
   const found = describe(await adapter.columnsOf(engine, built));
   await engine.query(dropStatement(model, "table"));
   const differences = [
-    ...expected.filter((column) => !found.includes(column)).map((column) => `only the contract has ${column}`),
+    ...expected
+      .filter((column) => !found.includes(column))
+      .map((column) => `only the contract has ${column}`),
     ...found.filter((column) => !expected.includes(column)).map((column) => `only the SQL has ${column}`),
   ];
   if (differences.length > 0) {
-    throw new UsageError(`${node.name} breaks its enforced contract: ${differences.join("; ")}. Change the SQL or the YAML.`);
+    throw new UsageError(
+      `${node.name} breaks its enforced contract: ${differences.join("; ")}. Change the SQL or the YAML.`,
+    );
   }
 }
 
@@ -45,7 +59,11 @@ export function contractedFill(job: Job, engine: Engine, query: Sql): Fill | und
   const { node, session } = job;
   if (!isEnforced(node)) return undefined;
   return async (head, table) => {
-    const shape = await session.adapter.stage(engine, table, sql`select * from ${query} as model_subq limit 0`);
+    const shape = await session.adapter.stage(
+      engine,
+      table,
+      sql`select * from ${query} as model_subq limit 0`,
+    );
     await checkContract(job, engine, shape);
     const constraint = async (each: Settings): Promise<string> =>
       constraintText(each, each.to ? await job.context.render(`{{ ${each.to} }}`) : "");

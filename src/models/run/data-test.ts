@@ -11,23 +11,33 @@ const SAMPLE_ROWS = 5;
 
 /** How a test keeps its failing rows, if it does. */
 export function failureStore({ config }: Node, options: BuildOptions): "table" | "view" | undefined {
-  if (config.store_failures_as === "table" || config.store_failures_as === "view") return config.store_failures_as;
-  return config.store_failures_as !== "ephemeral" && (config.store_failures ?? options.storeFailures) ? "table" : undefined;
+  if (config.store_failures_as === "table" || config.store_failures_as === "view")
+    return config.store_failures_as;
+  return config.store_failures_as !== "ephemeral" && (config.store_failures ?? options.storeFailures)
+    ? "table"
+    : undefined;
 }
 
 /** Runs a test's SELECT of violations, and lets the database judge its count against the thresholds. */
 export async function runTest(job: Job): Promise<Outcome> {
   const { config } = job.node;
   const severity = String(config.severity).toLowerCase();
-  if (severity !== "error" && severity !== "warn") throw new UsageError(`severity is "error" or "warn", not "${config.severity}".`);
+  if (severity !== "error" && severity !== "warn")
+    throw new UsageError(`severity is "error" or "warn", not "${config.severity}".`);
   const found = bracketed(await job.compile());
-  const violations = await stored(job, config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`));
+  const violations = await stored(
+    job,
+    config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`),
+  );
   const engine = await job.session.engine();
-  const [count, warnIf, errorIf] = [config.fail_calc, config.warn_if, config.error_if].map((each) => raw(String(each))) as [Sql, Sql, Sql];
+  const [count, warnIf, errorIf] = [config.fail_calc, config.warn_if, config.error_if].map((each) =>
+    raw(String(each)),
+  ) as [Sql, Sql, Sql];
   const { rows } = await engine.query(
     sql`select ${count} as failures, ${count} ${warnIf} as should_warn, ${count} ${errorIf} as should_error from ${violations} dbt_internal_test`,
   );
-  if (rows.length !== 1) throw new UsageError(`fail_calc gave ${rows.length} rows. Make it an aggregate, such as count(*).`);
+  if (rows.length !== 1)
+    throw new UsageError(`fail_calc gave ${rows.length} rows. Make it an aggregate, such as count(*).`);
   const [counted, shouldWarn, shouldError] = rows[0] ?? [];
   const isError = severity === "error" && shouldError === true;
   if (!isError && shouldWarn !== true) return { status: "pass", failures: 0, message: null };
@@ -48,7 +58,10 @@ async function stored(job: Job, violations: Sql): Promise<Sql> {
   await session.transaction(async (engine) => {
     const replacement = await job.replacement();
     if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
-    else await session.adapter.replaceTable(engine, replacement, (head) => engine.query(sql`${head} as ${violations}`).then(rowsWritten));
+    else
+      await session.adapter.replaceTable(engine, replacement, (head) =>
+        engine.query(sql`${head} as ${violations}`).then(rowsWritten),
+      );
   });
   await session.remember(relation, kind);
   node.relation_name = String(relation);

@@ -1,8 +1,7 @@
-import type { Result, ValueKind } from "../../engine/engine.js";
 import { type Callable, define, isTruthy, TemplateError, toText, type Value } from "../../jinja/index.js";
 import { id } from "../../sql/sql.js";
 import { dropStatement, type RelationKind } from "../adapters/adapter.js";
-import { type Column, executeResult, Relation, ResultTable } from "../builtins/index.js";
+import { type Column, executeResult, Relation } from "../builtins/index.js";
 import type { Session } from "./connections.js";
 
 /** The methods of `adapter` that reach the database. */
@@ -20,12 +19,12 @@ export function databaseMethods(session: Session): Record<string, Callable> {
     await session.execute(statement);
     return "";
   };
-  const kindOf = async (relation: Relation): Promise<RelationKind> => (await session.kindOf(relation)) ?? "table";
+  const kindOf = async (relation: Relation): Promise<RelationKind> =>
+    (await session.kindOf(relation)) ?? "table";
   return {
     execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, _, fetch) => {
       const result = await session.execute(toText(text as Value));
-      const table = isTruthy(fetch ?? false) ? tableOf(result) : new ResultTable([], []);
-      return executeResult("OK", result.changed || result.rows.length, table);
+      return executeResult("OK", isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] });
     }),
     get_relation: define("get_relation", ["database", "schema", "identifier"], async (...parts) => {
       const type = await session.kindOf(at(...parts));
@@ -49,12 +48,16 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       return "";
     }),
     drop_schema: define("drop_schema", ["relation"], (relation) =>
-      change(`drop schema if exists ${asRelation(relation).with({ database: null, identifier: null })} cascade`),
+      change(
+        `drop schema if exists ${asRelation(relation).with({ database: null, identifier: null })} cascade`,
+      ),
     ),
     drop_relation: define("drop_relation", ["relation"], async (relation) =>
       change(`${dropStatement(asRelation(relation), await kindOf(asRelation(relation))).text} cascade`),
     ),
-    truncate_relation: define("truncate_relation", ["relation"], (relation) => change(`truncate table ${asRelation(relation)}`)),
+    truncate_relation: define("truncate_relation", ["relation"], (relation) =>
+      change(`truncate table ${asRelation(relation)}`),
+    ),
     rename_relation: define("rename_relation", ["from_relation", "to_relation"], async (from, to) => {
       const kind = (await kindOf(asRelation(from))).replace("_", " ");
       return change(`alter ${kind} ${from} rename to ${id(String(asRelation(to).identifier)).text}`);
@@ -67,17 +70,4 @@ export function databaseMethods(session: Session): Record<string, Callable> {
 function asRelation(value: Value | undefined): Relation {
   if (value instanceof Relation) return value;
   throw new TemplateError("This method of adapter takes a relation, such as ref(...), source(...) or this.");
-}
-
-function tableOf({ columns, rows }: Result): ResultTable {
-  return new ResultTable(
-    columns.map(({ name }) => name),
-    rows.map((row) => row.map((value, index) => typed(value, columns[index]?.kind))),
-  );
-}
-
-/** The engines give exact numbers as text. */
-function typed(value: unknown, kind: ValueKind | undefined): unknown {
-  if (typeof value !== "string" || (kind !== "integer" && kind !== "decimal")) return value;
-  return /^-?\d{16,}$/.test(value) ? BigInt(value) : Number(value);
 }

@@ -17,7 +17,11 @@ export function strategyOf(config: NodeConfig): string {
 }
 
 /** Adds the query's rows to the model's existing table. */
-export async function mergeIncrement(job: Job, engine: Engine, query: Sql): Promise<Pick<Outcome, "message" | "rowsAffected">> {
+export async function mergeIncrement(
+  job: Job,
+  engine: Engine,
+  query: Sql,
+): Promise<Pick<Outcome, "message" | "rowsAffected">> {
   const { config } = job.node;
   const staged = await job.session.adapter.stage(engine, job.relation, query);
   await checkContract(job, engine, staged);
@@ -25,12 +29,16 @@ export async function mergeIncrement(job: Job, engine: Engine, query: Sql): Prom
   const [target, source] = [named(job.relation), named(staged)];
   const names = columns.map((name) => id(name));
   const keys = textsOf(config.unique_key).map(raw);
-  const predicates = textsOf(config.incremental_predicates ?? config.predicates).map((each) => raw(`(${each})`));
+  const predicates = textsOf(config.incremental_predicates ?? config.predicates).map((each) =>
+    raw(`(${each})`),
+  );
   const strategy = keys.length === 0 ? "append" : strategyOf(config);
   // Projects' predicates use these two aliases.
   if (strategy === "delete+insert") {
     const isResent = sql`(${keys}) in (select ${keys} from ${source} as DBT_INTERNAL_SOURCE)`;
-    await engine.query(sql`delete from ${target} as DBT_INTERNAL_DEST where ${allOf([isResent, ...predicates])}`);
+    await engine.query(
+      sql`delete from ${target} as DBT_INTERNAL_DEST where ${allOf([isResent, ...predicates])}`,
+    );
   }
   const updates = updatedColumns(config, columns).map((name) => sql`${name} = DBT_INTERNAL_SOURCE.${name}`);
   const sameKey = keys.map((key) => sql`DBT_INTERNAL_SOURCE.${key} = DBT_INTERNAL_DEST.${key}`);
@@ -47,16 +55,24 @@ export async function mergeIncrement(job: Job, engine: Engine, query: Sql): Prom
 
 function updatedColumns(config: NodeConfig, columns: string[]): Sql[] {
   const [only, excluded] = [textsOf(config.merge_update_columns), textsOf(config.merge_exclude_columns)];
-  if (only.length > 0 && excluded.length > 0) throw new UsageError("Set merge_update_columns or merge_exclude_columns, not both.");
+  if (only.length > 0 && excluded.length > 0)
+    throw new UsageError("Set merge_update_columns or merge_exclude_columns, not both.");
   if (only.length > 0) return only.map(raw);
-  return columns.filter((name) => !excluded.some((each) => each.toLowerCase() === name.toLowerCase())).map((name) => id(name));
+  return columns
+    .filter((name) => !excluded.some((each) => each.toLowerCase() === name.toLowerCase()))
+    .map((name) => id(name));
 }
 
 /** Changes the table as `on_schema_change` says, and returns the columns to write. */
-async function alignColumns({ node, relation, session }: Job, engine: Engine, staged: Relation): Promise<string[]> {
+async function alignColumns(
+  { node, relation, session }: Job,
+  engine: Engine,
+  staged: Relation,
+): Promise<string[]> {
   const { adapter } = session;
   const mode = String(node.config.on_schema_change ?? "ignore");
-  if (!ON_SCHEMA_CHANGE.includes(mode)) throw new UsageError(`on_schema_change is one of ${quotedList(ON_SCHEMA_CHANGE)}, not "${mode}".`);
+  if (!ON_SCHEMA_CHANGE.includes(mode))
+    throw new UsageError(`on_schema_change is one of ${quotedList(ON_SCHEMA_CHANGE)}, not "${mode}".`);
   const [old, fresh] = [await adapter.columnsOf(engine, relation), await adapter.columnsOf(engine, staged)];
   const twin = (column: Column, among: Column[]): Column | undefined =>
     among.find(({ name }) => adapter.nameKey(name, true) === adapter.nameKey(column.name, true));
@@ -78,10 +94,13 @@ async function alignColumns({ node, relation, session }: Job, engine: Engine, st
   }
   const isSynced = mode === "sync_all_columns";
   const changes = [
-    ...(mode === "ignore" ? [] : added).map(({ name, dataType }) => sql`add column ${id(name)} ${raw(dataType)}`),
+    ...(mode === "ignore" ? [] : added).map(
+      ({ name, dataType }) => sql`add column ${id(name)} ${raw(dataType)}`,
+    ),
     ...(isSynced ? removed : []).map(({ name }) => sql`drop column ${id(name)}`),
     ...[...widened, ...(isSynced ? retyped : [])].map(
-      ({ name, dataType }) => sql`alter column ${id(name)} type ${raw(dataType)} using cast(${id(name)} as ${raw(dataType)})`,
+      ({ name, dataType }) =>
+        sql`alter column ${id(name)} type ${raw(dataType)} using cast(${id(name)} as ${raw(dataType)})`,
     ),
   ];
   for (const change of changes) await engine.query(sql`alter table ${named(relation)} ${change}`);

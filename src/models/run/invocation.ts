@@ -41,14 +41,20 @@ export class Invocation {
       return;
     }
     const threads = Number(project.environment.setup.target.threads);
-    if (!Number.isInteger(threads) || threads < 1) throw new UsageError("threads must be a whole number, 1 or more.");
+    if (!Number.isInteger(threads) || threads < 1)
+      throw new UsageError("threads must be a whole number, 1 or more.");
     try {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
       options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
       await this.runHooks("on-run-start");
       let [index, hasFailed] = [0, false];
       const runNode = async (node: Node, task?: Task): Promise<boolean> => {
-        const succeeded = await this.perform(node, options.failFast && hasFailed ? undefined : task, ++index, tasks.size);
+        const succeeded = await this.perform(
+          node,
+          options.failFast && hasFailed ? undefined : task,
+          ++index,
+          tasks.size,
+        );
         hasFailed ||= !succeeded;
         // Compiling builds nothing, so one fault spoils no other node.
         return succeeded || command === "compile";
@@ -70,7 +76,12 @@ export class Invocation {
   /** Whether a selected model of this name has yet to run. */
   isPending(schema: string, name: string): boolean {
     return this.selected.some(
-      (node) => node.resource_type === "model" && node.schema === schema && node.alias === name && !this.results.has(node) && this.writes(node),
+      (node) =>
+        node.resource_type === "model" &&
+        node.schema === schema &&
+        node.alias === name &&
+        !this.results.has(node) &&
+        this.writes(node),
     );
   }
 
@@ -83,8 +94,12 @@ export class Invocation {
   /** What only `on-run-end` hooks see. */
   summaryForHooks(): Record<"results" | "schemas" | "database_schemas", unknown[]> {
     const finished = [...this.results].filter(([node]) => node.resource_type !== "operation");
-    const built = finished.filter(([node, { status }]) => this.writes(node) && !["error", "skipped"].includes(status));
-    const places = new Map(built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]));
+    const built = finished.filter(
+      ([node, { status }]) => this.writes(node) && !["error", "skipped"].includes(status),
+    );
+    const places = new Map(
+      built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]),
+    );
     return {
       results: finished.map(([node, result]) => ({ node, ...this.artifacts.resultEntry(node, result) })),
       schemas: [...new Set(built.map(([node]) => node.schema))],
@@ -100,7 +115,9 @@ export class Invocation {
   /** Connects even with no schema to create, so that a wrong profile stops the run before any node. */
   private prepareSchemas(nodes: Node[]): Promise<void> {
     const { environment } = this.project;
-    const writers = new Map(nodes.filter((node) => this.writes(node)).map((node) => [`${node.database}.${node.schema}`, node]));
+    const writers = new Map(
+      nodes.filter((node) => this.writes(node)).map((node) => [`${node.database}.${node.schema}`, node]),
+    );
     for (const { database } of writers.values()) environment.adapter.checkDatabase(String(database));
     return this.connections.use(async (session) => {
       const engine = await session.engine();
@@ -119,18 +136,23 @@ export class Invocation {
       .sort((a, b) => isOwn(a) - isOwn(b));
     let succeeded = true;
     for (const [index, hook] of hooks.entries()) {
-      succeeded = await this.perform(hook, succeeded ? taskFor(hook, this) : undefined, index + 1, hooks.length);
+      succeeded = await this.perform(
+        hook,
+        succeeded ? taskFor(hook, this) : undefined,
+        index + 1,
+        hooks.length,
+      );
     }
   }
 
   /** Runs a task, or skips the node without one. Returns whether what follows may run. */
   private async perform(node: Node, task: Task | undefined, index: number, total: number): Promise<boolean> {
-    const { signal, onEvent } = this.options;
-    signal?.throwIfAborted();
+    const { options } = this;
+    options.signal?.throwIfAborted();
     const startedAt = new Date();
-    if (task) onEvent?.({ kind: "start", node: infoOf(node), index, total });
+    if (task) options.onEvent?.({ kind: "start", node: infoOf(node), index, total });
     const outcome = await (task?.() ?? Promise.resolve(SKIPPED)).catch((error): Outcome => {
-      signal?.throwIfAborted();
+      options.signal?.throwIfAborted();
       if (!(error instanceof CrivoError)) throw error;
       return { status: "error", failures: null, message: messageOf(error) };
     });

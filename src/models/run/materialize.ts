@@ -6,8 +6,8 @@ import { type Hook, listOf, settingsOf, textsOf } from "../node.js";
 import { asHook } from "../project/config.js";
 import type { Outcome } from "../result.js";
 import { checkContract, contractedFill } from "./contract.js";
-import { bracketed, type Job } from "./job.js";
 import { mergeIncrement } from "./incremental.js";
+import { bracketed, type Job } from "./job.js";
 
 export const MATERIALIZATIONS: readonly string[] = ["view", "table", "incremental", "ephemeral"];
 
@@ -26,7 +26,9 @@ export async function buildModel(job: Job): Promise<Outcome> {
     if (config.materialized === "incremental" && replacement.existing === "table" && !fullRefresh) {
       return mergeIncrement(job, engine, query);
     }
-    const fill = contractedFill(job, engine, query) ?? (async (head: Sql) => rowsWritten(await engine.query(sql`${head} as ${query}`)));
+    const fill =
+      contractedFill(job, engine, query) ??
+      (async (head: Sql) => rowsWritten(await engine.query(sql`${head} as ${query}`)));
     const rowsAffected = await job.session.adapter.replaceTable(engine, replacement, fill);
     await createIndexes(job, engine);
     return { message: `SELECT ${rowsAffected}`, rowsAffected };
@@ -49,7 +51,8 @@ export async function materialize(
     const others: Hook[] = [];
     for (const given of hooks) {
       // Only rendering shows that a hook calls `before_begin` or `after_commit`.
-      const hook = given.transaction === isInside || given.sql.includes("before_begin") ? await render(given) : given;
+      const hook =
+        given.transaction === isInside || given.sql.includes("before_begin") ? await render(given) : given;
       if (hook.transaction !== isInside) others.push(hook);
       else if (hook.sql) await session.execute(hook.sql);
     }
@@ -83,12 +86,19 @@ export async function createIndexes({ node, relation }: Job, engine: Engine): Pr
   }
 }
 
-async function persistDocs({ node, relation, session }: Job, engine: Engine, kind: RelationKind): Promise<void> {
+async function persistDocs(
+  { node, relation, session }: Job,
+  engine: Engine,
+  kind: RelationKind,
+): Promise<void> {
   const wanted = settingsOf(node.config.persist_docs);
   const statements: Sql[] = [];
-  if (wanted.relation && node.description) statements.push(sql`comment on ${raw(kind)} ${named(relation)} is ${node.description}`);
+  if (wanted.relation && node.description)
+    statements.push(sql`comment on ${raw(kind)} ${named(relation)} is ${node.description}`);
   for (const { name } of wanted.columns ? await session.adapter.columnsOf(engine, relation) : []) {
-    const description = Object.values(node.columns).find((each) => each.name.toLowerCase() === name.toLowerCase())?.description;
+    const description = Object.values(node.columns).find(
+      (each) => each.name.toLowerCase() === name.toLowerCase(),
+    )?.description;
     if (description) statements.push(sql`comment on column ${named(relation)}.${id(name)} is ${description}`);
   }
   if (statements.length > 0) await engine.query(join(statements, ";\n"));

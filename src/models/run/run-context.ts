@@ -1,4 +1,12 @@
-import { type Callable, define, fromJs, isTruthy, TemplateError, toText, type Value } from "../../jinja/index.js";
+import {
+  type Callable,
+  define,
+  fromJs,
+  isTruthy,
+  TemplateError,
+  toText,
+  type Value,
+} from "../../jinja/index.js";
 import { isEphemeral, type Node, type Reference } from "../node.js";
 import { NodeContext } from "../templates/context.js";
 import type { Session } from "./connections.js";
@@ -23,7 +31,11 @@ export class RunContext extends NodeContext {
     const { node } = this;
     const call = `ref('${reference.name}')`;
     const parent = this.enabled(this.invocation.project.index.ref(reference, node), call);
-    if (node.resource_type !== "operation" && parent !== node && !node.depends_on.nodes.includes(parent.unique_id)) {
+    if (
+      node.resource_type !== "operation" &&
+      parent !== node &&
+      !node.depends_on.nodes.includes(parent.unique_id)
+    ) {
       throw new TemplateError(
         `${call} is reached only when the node runs, too late to order the run. Add "-- depends_on: {{ ${call} }}" at the top of ${node.name}.`,
       );

@@ -13,7 +13,14 @@ export interface Schedule {
 }
 
 /** Runs each selected node after its ancestors, several at a time. Other nodes only pass order and failure on. */
-export async function runInOrder({ graph, selected, threads, testsBlock, run, skip }: Schedule): Promise<void> {
+export async function runInOrder({
+  graph,
+  selected,
+  threads,
+  testsBlock,
+  run,
+  skip,
+}: Schedule): Promise<void> {
   const followers = new Map(
     graph.nodes.map((node) => [
       node,
@@ -21,7 +28,8 @@ export async function runInOrder({ graph, selected, threads, testsBlock, run, sk
     ]),
   );
   const waiting = new Map<Node, number>();
-  for (const nodes of followers.values()) for (const node of nodes) waiting.set(node, (waiting.get(node) ?? 0) + 1);
+  for (const nodes of followers.values())
+    for (const node of nodes) waiting.set(node, (waiting.get(node) ?? 0) + 1);
   const blocked = new Set<Node>();
   const ready = graph.nodes.filter((node) => !waiting.has(node));
   const settle = (node: Node, succeeded: boolean): void => {
@@ -62,6 +70,8 @@ function blockedBy(test: Node, graph: Graph): Node[] {
   const parents = graph.parentsOf(test);
   if (parents.length === 1) return graph.childrenOf(parents[0] as Node).filter((node) => !isTest(node));
   const [first = [], ...others] = parents.map((parent) => graph.descendants([parent]));
-  const common = new Set([...first].filter((node) => !isTest(node) && others.every((each) => each.has(node))));
+  const common = new Set(
+    [...first].filter((node) => !isTest(node) && others.every((each) => each.has(node))),
+  );
   return [...common].filter((node) => !graph.parentsOf(node).some((parent) => common.has(parent)));
 }

@@ -13,13 +13,21 @@ const SLACK = 8;
 const FLOAT_DIGITS = 15;
 const DECIMAL_DIGITS = 38;
 
-const NUMBER = /^-?(?<whole>0|[1-9]\d*|(?=\.\d))(?:\.(?<fraction>\d+))?(?<exponent>(?<=\.\d+)e\d{1,2}|e[-+]\d{1,2})?$/i;
-const TIME = /^(\d{4}-\d\d-\d\d)(?<clock>[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?<zone>Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+const NUMBER =
+  /^-?(?<whole>0|[1-9]\d*|(?=\.\d))(?:\.(?<fraction>\d+))?(?<exponent>(?<=\.\d+)e\d{1,2}|e[-+]\d{1,2})?$/i;
+const TIME =
+  /^(\d{4}-\d\d-\d\d)(?<clock>[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?<zone>Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 
 /** The header and rows of a seed. An empty cell is NULL, and an empty line is no row. */
-export function parseSeed(content: Buffer, delimiter: string, file: string): { header: string[]; rows: Cell[][] } {
-  if (Buffer.byteLength(delimiter) !== 1) throw new UsageError(`${file}: "delimiter" must be one ASCII character.`);
-  if (!isUtf8(content) || content.includes(0)) throw new RefusedError(`${file}: the file is not UTF-8. Save it as "CSV UTF-8".`);
+export function parseSeed(
+  content: Buffer,
+  delimiter: string,
+  file: string,
+): { header: string[]; rows: Cell[][] } {
+  if (Buffer.byteLength(delimiter) !== 1)
+    throw new UsageError(`${file}: "delimiter" must be one ASCII character.`);
+  if (!isUtf8(content) || content.includes(0))
+    throw new RefusedError(`${file}: the file is not UTF-8. Save it as "CSV UTF-8".`);
   const text = content.subarray(content.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
   const newline = text.includes(NEWLINE) || !text.includes(0x0d) ? NEWLINE : 0x0d;
   const bytes = Buffer.alloc(text.length + 1 + SLACK).subarray(0, text.length + 1);
@@ -28,7 +36,10 @@ export function parseSeed(content: Buffer, delimiter: string, file: string): { h
   scanner.start(bytes, true);
   const records: Cell[][] = [];
   for (let { line, position } = scanner; scanner.next(0, MOST_COLUMNS); { line, position } = scanner) {
-    if (scanner.fault) throw new RefusedError(`${file}:${line}: a quote is ${scanner.fault}. Write a quote inside a quoted cell twice.`);
+    if (scanner.fault)
+      throw new RefusedError(
+        `${file}:${line}: a quote is ${scanner.fault}. Write a quote inside a quoted cell twice.`,
+      );
     if (scanner.end === position) continue;
     const width = records[0]?.length ?? Math.min(scanner.fields, MOST_COLUMNS);
     if (scanner.fields !== width) {
@@ -41,7 +52,9 @@ export function parseSeed(content: Buffer, delimiter: string, file: string): { h
   const header = records.shift()?.map((name) => name ?? "") ?? [""];
   if (header.includes("")) throw new RefusedError(`${file}:1: each column needs a name in the first line.`);
   if (header.length === 1 && /[;\t|]/.test(header[0] as string)) {
-    throw new RefusedError(`${file}:1: the header has no "${delimiter}", and seems to use another separator. Set the seed's "delimiter".`);
+    throw new RefusedError(
+      `${file}:1: the header has no "${delimiter}", and seems to use another separator. Set the seed's "delimiter".`,
+    );
   }
   return { header, rows: records };
 }
@@ -62,12 +75,15 @@ function numberType(values: readonly string[]): ReturnType<typeof inferType> {
     wholeDigits = Math.max(wholeDigits, whole.length);
     scale = Math.max(scale, decimals.length);
     // Seventeen digits that a float prints back are a float's own.
-    if (decimals === "" || String(Number(value)) !== value) mostDigits = Math.max(mostDigits, (whole + decimals).replace(/^0+/, "").length);
+    if (decimals === "" || String(Number(value)) !== value)
+      mostDigits = Math.max(mostDigits, (whole + decimals).replace(/^0+/, "").length);
     hasExponent ||= exponent !== undefined;
   }
   if (scale === 0 && !hasExponent) {
     const fit = (bits: number): boolean =>
-      values.map((value) => BigInt(withoutZeroFraction(value))).every((value) => BigInt.asIntN(bits, value) === value);
+      values
+        .map((value) => BigInt(withoutZeroFraction(value)))
+        .every((value) => BigInt.asIntN(bits, value) === value);
     if (wholeDigits < 10 || fit(32)) return "integer";
     if (fit(64)) return "bigint";
   } else if (mostDigits <= FLOAT_DIGITS) return "float";
@@ -82,6 +98,7 @@ export function withoutZeroFraction(value: string): string {
 function timeType(value: string): SeedType {
   const match = TIME.exec(value);
   const day = new Date(`${match?.[1]}T00:00:00Z`);
-  if (!match || !(day.getUTCFullYear() > 0) || !day.toISOString().startsWith(match[1] as string)) return "text";
+  if (!match || !(day.getUTCFullYear() > 0) || !day.toISOString().startsWith(match[1] as string))
+    return "text";
   return match.groups?.zone ? "timestamptz" : match.groups?.clock ? "timestamp" : "date";
 }

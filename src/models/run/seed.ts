@@ -21,10 +21,18 @@ export function loadSeed(job: Job): Promise<Outcome> {
   const { header, rows } = parseSeed(content, String(node.config.delimiter), file);
   const declared = settingsOf(node.config.column_types);
   const columns = header.map((name, index) => {
-    const type = settleColumn(rows, index, Object.hasOwn(declared, name) ? String(declared[name]) : undefined, adapter);
+    const type = settleColumn(
+      rows,
+      index,
+      Object.hasOwn(declared, name) ? String(declared[name]) : undefined,
+      adapter,
+    );
     // DuckDB would round it.
     const fraction = INTEGER_TYPE.test(type) && rows.find((row) => row[index]?.includes("."));
-    if (fraction) throw new RefusedError(`${file}: "${fraction[index]}" in "${name}" is no ${type}. Change the value or column_types.`);
+    if (fraction)
+      throw new RefusedError(
+        `${file}: "${fraction[index]}" in "${name}" is no ${type}. Change the value or column_types.`,
+      );
     return sql`${node.config.quote_columns === false ? raw(name) : id(name)} ${raw(type)}`;
   });
   return materialize(job, "table", async (engine, replacement) => {
@@ -43,7 +51,9 @@ export function loadSeed(job: Job): Promise<Outcome> {
 /** Returns a column's SQL type, and spells its cells as that type takes them. */
 function settleColumn(rows: Cell[][], index: number, declared: string | undefined, adapter: Adapter): string {
   const isBlank = (cell: string): boolean => /^\s*(null)?\s*$/i.test(cell);
-  const values = declared ? [] : rows.flatMap((row) => row[index]?.trim() ?? []).filter((cell) => !isBlank(cell));
+  const values = declared
+    ? []
+    : rows.flatMap((row) => row[index]?.trim() ?? []).filter((cell) => !isBlank(cell));
   const inferred = inferType(values);
   const type = declared ?? adapter.seedTypes[inferred as SeedType] ?? inferred;
   const [isText, isInteger] = [/^(text|string|varchar|char)/i.test(type), INTEGER_TYPE.test(type)];

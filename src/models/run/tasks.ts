@@ -21,14 +21,18 @@ export function taskFor(node: Node, invocation: Invocation): Task | undefined {
   if (node.resource_type === "operation") return job(runHook);
   if (command === "compile" && node.language === "sql") return job(compileOnly);
   const feature = leftOut(node, invocation);
-  if (feature) return async () => ({ status: "no-op", failures: null, message: `crivo does not run ${feature}` });
+  if (feature)
+    return async () => ({ status: "no-op", failures: null, message: `crivo does not run ${feature}` });
   if (node.resource_type === "seed") return job(loadSeed);
   if (node.resource_type === "test") return job(runTest);
   return isEphemeral(node) ? undefined : job(buildModel);
 }
 
 /** Names the feature that keeps crivo from running a node, if there is one. */
-export function leftOut({ resource_type: type, language, config }: Node, { project }: Invocation): string | undefined {
+export function leftOut(
+  { resource_type: type, language, config }: Node,
+  { project }: Invocation,
+): string | undefined {
   const { macros, adapter } = project.environment;
   if (type === "seed" || type === "test" || type === "source") return undefined;
   if (type !== "model") return `${type.replace("_", " ").replace(/y$/, "ie")}s`;

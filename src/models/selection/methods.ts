@@ -35,12 +35,16 @@ const METHODS: Record<string, Method> = {
   group: (value) => byText(value, ({ config }) => (config.group ? [String(config.group)] : [])),
   access: (value) => (node) => node.config.access === value,
   package: (value, { root }) => byText(value === "this" ? root.name : value, (node) => [node.package_name]),
-  file: (value) => byText(value, ({ original_file_path: path }) => [posix.basename(path), posix.parse(path).name]),
+  file: (value) =>
+    byText(value, ({ original_file_path: path }) => [posix.basename(path), posix.parse(path).name]),
   test_name: (value) =>
-    byText(value, (node) => (node.resource_type === "unit_test" ? [node.name] : [node.test_metadata?.name ?? []].flat())),
+    byText(value, (node) =>
+      node.resource_type === "unit_test" ? [node.name] : [node.test_metadata?.name ?? []].flat(),
+    ),
   test_type: (value) => oneOf(TEST_TYPES, "test type", value),
   version: (value) => oneOf(VERSIONS, "version", value),
-  resource_type: (value) => oneOf(Object.fromEntries(RESOURCE_TYPES.map((type) => [type, ofType(type)])), "resource type", value),
+  resource_type: (value) =>
+    oneOf(Object.fromEntries(RESOURCE_TYPES.map((type) => [type, ofType(type)])), "resource type", value),
   source: (value) => byDottedName("source", value.includes(".") ? value : `${value}.*`),
   exposure: (value) => byDottedName("exposure", value),
   metric: (value) => byDottedName("metric", value),
@@ -88,10 +92,15 @@ function ofType(type: ResourceType): Matcher {
 
 /** The last parts of `package.source.table` or `package.name`. */
 function byDottedName(type: ResourceType, value: string): Matcher {
-  const patterns = value.split(".").reverse().map((part) => wildcard(part));
+  const patterns = value
+    .split(".")
+    .reverse()
+    .map((part) => wildcard(part));
   return (node) => {
     const parts = [node.name, node.source_name ?? [], node.package_name].flat();
-    return node.resource_type === type && patterns.every((pattern, index) => pattern.test(parts[index] ?? "\0"));
+    return (
+      node.resource_type === type && patterns.every((pattern, index) => pattern.test(parts[index] ?? "\0"))
+    );
   };
 }
 
@@ -118,7 +127,10 @@ function byPath(value: string, { root }: Project): Matcher {
   const pattern = wildcard(posix.normalize(value).replace(/\/$/, ""), true);
   return ({ package_name, original_file_path, patch_path }) => {
     const folders = original_file_path.split("/");
-    const paths = [...folders.map((_, depth) => folders.slice(0, depth + 1).join("/")), patch_path?.split("://")[1] ?? []];
+    const paths = [
+      ...folders.map((_, depth) => folders.slice(0, depth + 1).join("/")),
+      patch_path?.split("://")[1] ?? [],
+    ];
     return package_name === root.name && paths.flat().some((path) => pattern.test(path));
   };
 }
@@ -128,5 +140,6 @@ function byConfig(value: string, _: Project, keys: string[]): Matcher {
     typeof setting === "boolean" || keys[0] === "severity"
       ? String(setting).toLowerCase() === value.toLowerCase()
       : setting === value;
-  return ({ config }) => [keys.reduce<unknown>((level, key) => settingsOf(level)[key], config)].flat().some(matches);
+  return ({ config }) =>
+    [keys.reduce<unknown>((level, key) => settingsOf(level)[key], config)].flat().some(matches);
 }

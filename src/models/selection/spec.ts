@@ -32,8 +32,14 @@ const TERM = /^(?<at>@)?(?:(?<up>\d*)\+)?(?:(?<method>[\w.]+):)?(?<value>.*?)(?:
 /** What the options select: a named selector, `select` less `exclude`, the default selector, or everything. */
 export function specOf({ dir, root, environment }: Project, options: ProjectOptions): Spec {
   const { select = [], exclude = [], selector } = options;
-  const indirect = checkedMode(options.indirectSelection ?? settingsOf(root.settings.flags).indirect_selection ?? "eager");
-  const settings = environment.renderProperties(readYaml(join(dir, SELECTORS_FILE), SELECTORS_FILE) ?? {}, SELECTORS_FILE, root);
+  const indirect = checkedMode(
+    options.indirectSelection ?? settingsOf(root.settings.flags).indirect_selection ?? "eager",
+  );
+  const settings = environment.renderProperties(
+    readYaml(join(dir, SELECTORS_FILE), SELECTORS_FILE) ?? {},
+    SELECTORS_FILE,
+    root,
+  );
   const selectors = namedEntries(settings.selectors, "selectors", SELECTORS_FILE);
   const isBare = select.length + exclude.length === 0;
   const name = selector ?? (isBare ? selectors.find((each) => each.default === true)?.name : undefined);
@@ -54,7 +60,8 @@ export function specOf({ dir, root, environment }: Project, options: ProjectOpti
 
 export function parseTerm(text: string, indirect: IndirectSelection): Term {
   const { at, up, down, method, value = "" } = TERM.exec(text)?.groups ?? {};
-  if (at && down !== undefined) throw new UsageError(`The selector "${text}" has both "@" and a final "+". Keep one.`);
+  if (at && down !== undefined)
+    throw new UsageError(`The selector "${text}" has both "@" and a final "+". Keep one.`);
   const implied = value.includes("/") ? "path" : /\.(sql|py|csv)$/i.test(value) ? "file" : "fqn";
   return {
     method: method ?? implied,
@@ -73,7 +80,8 @@ function depthOf(isWanted: unknown, depth: unknown): number {
 
 function checkedMode(mode: unknown): IndirectSelection {
   const known = INDIRECT_SELECTIONS.find((each) => each === mode);
-  if (!known) throw new UsageError(`Indirect selection is one of ${quotedList(INDIRECT_SELECTIONS)}, not "${mode}".`);
+  if (!known)
+    throw new UsageError(`Indirect selection is one of ${quotedList(INDIRECT_SELECTIONS)}, not "${mode}".`);
   return known;
 }
 
@@ -88,9 +96,13 @@ class SelectorReader {
     const position = this.selectors.findIndex((each) => each.name === name);
     if (position < 0) {
       const names = quotedList(this.selectors.map((each) => each.name)) || "none";
-      throw new UsageError(`${SELECTORS_FILE}: there is no selector "${name}". Those that can be used: ${names}.`);
+      throw new UsageError(
+        `${SELECTORS_FILE}: there is no selector "${name}". Those that can be used: ${names}.`,
+      );
     }
-    return new SelectorReader(this.selectors.slice(0, position), this.indirect).read(this.selectors[position]?.definition);
+    return new SelectorReader(this.selectors.slice(0, position), this.indirect).read(
+      this.selectors[position]?.definition,
+    );
   }
 
   private read(definition: unknown): Spec {
@@ -99,21 +111,29 @@ class SelectorReader {
     const operator = (["union", "intersection"] as const).find((each) => each in given);
     if (!operator) return this.without(this.term(given), listOf(given.exclude));
     const items = listOf(given[operator]);
-    const isExclusion = (item: unknown): item is Settings => isSettings(item) && "exclude" in item && !("method" in item);
+    const isExclusion = (item: unknown): item is Settings =>
+      isSettings(item) && "exclude" in item && !("method" in item);
     const parts = items.filter((item) => !isExclusion(item)).map((item) => this.read(item));
     const excluded = items.filter(isExclusion).flatMap(({ exclude }) => listOf(exclude));
     return this.without({ operator, parts, indirect: "eager" }, excluded);
   }
 
   private without(spec: Spec, excluded: unknown[]): Spec {
-    return { operator: "difference", parts: [spec, ...excluded.map((item) => this.read(item))], indirect: "eager" };
+    return {
+      operator: "difference",
+      parts: [spec, ...excluded.map((item) => this.read(item))],
+      indirect: "eager",
+    };
   }
 
   private term(given: Settings): Spec {
     const entries = Object.entries(given);
-    const [method, value] = entries.length === 1 ? (entries[0] as [string, unknown]) : [given.method, given.value];
+    const [method, value] =
+      entries.length === 1 ? (entries[0] as [string, unknown]) : [given.method, given.value];
     if (typeof method !== "string" || value == null) {
-      throw new UsageError(`${SELECTORS_FILE}: cannot read ${JSON.stringify(given)}. Give a "method" and a "value".`);
+      throw new UsageError(
+        `${SELECTORS_FILE}: cannot read ${JSON.stringify(given)}. Give a "method" and a "value".`,
+      );
     }
     if (method === "selector") return this.named(String(value));
     return {

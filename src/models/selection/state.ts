@@ -16,7 +16,9 @@ const NOT_COMPARED = new Set(["alias", "schema", "database", "tags", "group", "d
 function readArtifact<T>({ environment }: Project, name: string): T {
   const { state } = environment.options;
   if (state === undefined || !existsSync(join(state, name))) {
-    throw new UsageError(`This selector compares with an earlier run. Name the folder of its ${name} with --state.`);
+    throw new UsageError(
+      `This selector compares with an earlier run. Name the folder of its ${name} with --state.`,
+    );
   }
   try {
     return JSON.parse(readText(join(state, name)));
@@ -26,7 +28,10 @@ function readArtifact<T>({ environment }: Project, name: string): T {
 }
 
 export function resultMatcher(status: string, project: Project): Matcher {
-  const { results = [] } = readArtifact<{ results?: { unique_id: string; status: string }[] }>(project, "run_results.json");
+  const { results = [] } = readArtifact<{ results?: { unique_id: string; status: string }[] }>(
+    project,
+    "run_results.json",
+  );
   const ids = new Set(results.filter((result) => result.status === status).map(({ unique_id }) => unique_id));
   return (node) => ids.has(node.unique_id);
 }
@@ -34,28 +39,42 @@ export function resultMatcher(status: string, project: Project): Matcher {
 export function stateMatcher(value: string, project: Project): Matcher {
   const manifest = readArtifact<Record<string, Settings>>(project, "manifest.json");
   const earlier = (node: Node): Earlier | undefined =>
-    (manifest[`${node.resource_type.replace(/y$/, "ie")}s`]?.[node.unique_id] ?? manifest.nodes?.[node.unique_id]) as Earlier;
+    (manifest[`${node.resource_type.replace(/y$/, "ie")}s`]?.[node.unique_id] ??
+      manifest.nodes?.[node.unique_id]) as Earlier;
   const changedMacros = new Set(
     project.environment.macros.all
-      .filter(({ id, macro }) => String(settingsOf(manifest.macros?.[id]).macro_sql).trim() !== macro.block.source.trim())
+      .filter(
+        ({ id, macro }) =>
+          String(settingsOf(manifest.macros?.[id]).macro_sql).trim() !== macro.block.source.trim(),
+      )
       .map(({ id }) => id),
   );
-  const descriptions = (node: Node): unknown => [node.description, Object.values(node.columns ?? {}).map((each) => each.description)];
+  const descriptions = (node: Node): unknown => [
+    node.description,
+    Object.values(node.columns ?? {}).map((each) => each.description),
+  ];
   const changes: Record<string, (node: Node, old: Earlier) => boolean> = {
     body: (node, old) =>
       node.resource_type === "seed"
         ? checksumOf(node, project) !== old.checksum?.checksum
         : !node.test_metadata && node.raw_code !== (old.raw_code ?? ""),
     configs: (node, old) =>
-      Object.keys({ ...node.config }).some((key) => !NOT_COMPARED.has(key) && differ(node.config[key], old.config[key])) ||
-      Object.keys(old.config).some((key) => !(key in node.config) && manifest.metadata?.crivo_version !== undefined),
+      Object.keys({ ...node.config }).some(
+        (key) => !NOT_COMPARED.has(key) && differ(node.config[key], old.config[key]),
+      ) ||
+      Object.keys(old.config).some(
+        (key) => !(key in node.config) && manifest.metadata?.crivo_version !== undefined,
+      ),
     relation: (node, old) =>
       ["database", "schema", "alias"].some((key) => differ(node.config[key], old.config[key])) ||
-      (node.resource_type === "source" && differ([node.schema, node.identifier], [old.schema, old.identifier])),
+      (node.resource_type === "source" &&
+        differ([node.schema, node.identifier], [old.schema, old.identifier])),
     persisted_descriptions: (node, old) =>
-      Object.values(settingsOf(node.config.persist_docs)).includes(true) && differ(descriptions(node), descriptions(old)),
+      Object.values(settingsOf(node.config.persist_docs)).includes(true) &&
+      differ(descriptions(node), descriptions(old)),
     macros: (node) => node.depends_on.macros.some((id) => changedMacros.has(id)),
-    contract: (node, old) => differ(settingsOf(node.config.contract).enforced, settingsOf(old.config.contract).enforced),
+    contract: (node, old) =>
+      differ(settingsOf(node.config.contract).enforced, settingsOf(old.config.contract).enforced),
   };
   const modified =
     (checks: (typeof changes)[string][]): Matcher =>
@@ -68,7 +87,9 @@ export function stateMatcher(value: string, project: Project): Matcher {
     old: (node) => earlier(node) !== undefined,
     modified: modified(Object.values(changes)),
     unmodified: (node) => !modified(Object.values(changes))(node),
-    ...Object.fromEntries(Object.entries(changes).map(([name, check]) => [`modified.${name}`, modified([check])])),
+    ...Object.fromEntries(
+      Object.entries(changes).map(([name, check]) => [`modified.${name}`, modified([check])]),
+    ),
   };
   if (Object.hasOwn(matchers, value)) return matchers[value] as Matcher;
   throw new UsageError(`"${value}" is not a state. Use one of ${quotedList(Object.keys(matchers), 12)}.`);
@@ -76,6 +97,7 @@ export function stateMatcher(value: string, project: Project): Matcher {
 
 /** dbt gives each hook an index, which says nothing here. */
 function differ(a: unknown, b: unknown): boolean {
-  const text = (value: unknown): string => JSON.stringify(value ?? null, (key, each) => (key === "index" ? undefined : each));
+  const text = (value: unknown): string =>
+    JSON.stringify(value ?? null, (key, each) => (key === "index" ? undefined : each));
   return text(a) !== text(b);
 }

@@ -1,9 +1,10 @@
 import {
   type Awaitable,
+  after,
   type Callable,
   callValue,
-  define,
   Dict,
+  define,
   fromJs,
   type Globals,
   hasTemplateSyntax,
@@ -13,7 +14,6 @@ import {
   NO_KWARGS,
   type Run,
   TemplateError,
-  then,
   toJs,
   toText,
   type Value,
@@ -64,7 +64,7 @@ export abstract class NodeContext {
   renderCode(): Awaitable<string> {
     const test = this.node.test_metadata;
     if (!test) return this.render(this.node.raw_code);
-    return then(this.testArguments(test.kwargs), (kwargs) => {
+    return after(this.testArguments(test.kwargs), (kwargs) => {
       const macro = this.testMacro();
       if (!macro) {
         throw new TemplateError(
@@ -72,20 +72,25 @@ export abstract class NodeContext {
             "Check the name, and that its package is installed.",
         );
       }
-      return then(callValue(this.bind(macro), [], kwargs, this.newRun()), toText);
+      return after(callValue(this.bind(macro), [], kwargs, this.newRun()), toText);
     });
   }
 
   protected testMacro(): PackageMacro | undefined {
     const { name, namespace } = this.node.test_metadata ?? {};
-    return namespace ? this.environment.macros.inPackage(namespace, `test_${name}`) : this.findMacro(`test_${name}`);
+    return namespace
+      ? this.environment.macros.inPackage(namespace, `test_${name}`)
+      : this.findMacro(`test_${name}`);
   }
 
   protected testArguments(kwargs: Settings): Awaitable<Kwargs> {
     const entries = mapInOrder(Object.entries(kwargs), ([key, value]) =>
-      then(key === "column_name" ? fromJs(value) : this.renderArgument(value), (each) => [key, each] as const),
+      after(
+        key === "column_name" ? fromJs(value) : this.renderArgument(value),
+        (each) => [key, each] as const,
+      ),
     );
-    return then(entries, (all) => new Map(all));
+    return after(entries, (all) => new Map(all));
   }
 
   protected findMacro(name: string): PackageMacro | undefined {
@@ -112,7 +117,7 @@ export abstract class NodeContext {
 
   private renderArgument(value: unknown): Awaitable<Value> {
     if (Array.isArray(value)) return mapInOrder(value, (item) => this.renderArgument(item));
-    if (isSettings(value)) return then(this.testArguments(value), (entries) => new Dict([...entries]));
+    if (isSettings(value)) return after(this.testArguments(value), (entries) => new Dict([...entries]));
     if (typeof value !== "string") return fromJs(value);
     const text = BARE_CALL.test(value) ? `{{ ${value} }}` : value;
     if (!hasTemplateSyntax(text)) return text;
@@ -181,15 +186,20 @@ export abstract class NodeContext {
 
   private configModule(): Value {
     const { node } = this;
-    const setting = (name: string): Value | undefined => valueIn(node.config, name.replace(/_hook$/, "-hook"));
+    const setting = (name: string): Value | undefined =>
+      valueIn(node.config, name.replace(/_hook$/, "-hook"));
     const meta = (name: string): Value | undefined => valueIn(node.config.meta, name);
     const required = (find: Globals): Callable =>
       define("require", ["name", "validator?"], (name) => {
         const value = find(toText(name as Value));
-        if (value === undefined && this.execute) throw new TemplateError(`${node.name} must set the config "${name}".`);
+        if (value === undefined && this.execute)
+          throw new TemplateError(`${node.name} must set the config "${name}".`);
         return value ?? "";
       });
-    const persists = (part: string): Callable => () => settingsOf(node.config.persist_docs)[part] === true;
+    const persists =
+      (part: string): Callable =>
+      () =>
+        settingsOf(node.config.persist_docs)[part] === true;
     const methods = {
       get: getter(setting),
       meta_get: getter(meta),
@@ -211,9 +221,15 @@ export abstract class NodeContext {
     if (name !== "dispatch") return undefined;
     return define(name, ["macro_name", "macro_namespace?"], (given, namespace) => {
       const wanted = toText(given as Value);
-      const macro = macros.dispatch(wanted, typeof namespace === "string" ? namespace : undefined, this.node.package_name);
+      const macro = macros.dispatch(
+        wanted,
+        typeof namespace === "string" ? namespace : undefined,
+        this.node.package_name,
+      );
       if (macro) return this.bind(macro);
-      throw new TemplateError(`There is no macro ${adapter.type}__${wanted} or default__${wanted} to dispatch to.`);
+      throw new TemplateError(
+        `There is no macro ${adapter.type}__${wanted} or default__${wanted} to dispatch to.`,
+      );
     });
   }
 }
@@ -223,7 +239,11 @@ function valueIn(settings: Settings, name: string): Value | undefined {
 }
 
 function getter(find: Globals): Callable {
-  return define("get", ["name", "default?", "validator?"], (name, fallback) => find(toText(name as Value)) ?? fallback ?? null);
+  return define(
+    "get",
+    ["name", "default?", "validator?"],
+    (name, fallback) => find(toText(name as Value)) ?? fallback ?? null,
+  );
 }
 
 function referenceOf(args: Value[], kwargs: Kwargs): Reference {

@@ -70,7 +70,10 @@ export class Environment {
       ["target", fromJs(target)],
       ["flags", fromJs(flags)],
       ["invocation_id", this.invocationId],
-      ["invocation_args_dict", fromJs({ which: command, select, exclude, vars: setup.vars, full_refresh: flags.FULL_REFRESH })],
+      [
+        "invocation_args_dict",
+        fromJs({ which: command, select, exclude, vars: setup.vars, full_refresh: flags.FULL_REFRESH }),
+      ],
       ["run_started_at", DateTime.fromDate(this.startedAt)],
       ["project_name", this.root.name],
     ]);
@@ -114,7 +117,13 @@ export class Environment {
   /** The relation that stands for a node in SQL. */
   relationOf(node: Node): Relation {
     if (isEphemeral(node)) {
-      return new Relation({ database: null, schema: null, identifier: CTE_PREFIX + node.alias, type: "cte", quote: { identifier: false } });
+      return new Relation({
+        database: null,
+        schema: null,
+        identifier: CTE_PREFIX + node.alias,
+        type: "cte",
+        quote: { identifier: false },
+      });
     }
     const quoting = node.quoting ?? settingsOf(this.root.settings.quoting);
     const quote = {
@@ -122,15 +131,27 @@ export class Environment {
       schema: quoting.schema !== false,
       identifier: quoting.identifier !== false,
     };
-    return new Relation({ database: node.database, schema: node.schema, identifier: node.identifier ?? node.alias, quote });
+    return new Relation({
+      database: node.database,
+      schema: node.schema,
+      identifier: node.identifier ?? node.alias,
+      quote,
+    });
   }
 
   renderProperties(settings: Settings, file: string, home: Package): Settings {
     let globals = this.propertyGlobals.get(home);
     if (!globals) {
-      const common = settingsGlobals({ vars: this.varsOf(home.name), warn: this.warn, target: this.setup.target });
+      const common = settingsGlobals({
+        vars: this.varsOf(home.name),
+        warn: this.warn,
+        target: this.setup.target,
+      });
       const doc = define("doc", ["first", "second?"], (first, second) =>
-        this.doc(toText(second ?? (first as Value)), second === undefined ? [this.root.name, home.name, ""] : [toText(first as Value)]),
+        this.doc(
+          toText(second ?? (first as Value)),
+          second === undefined ? [this.root.name, home.name, ""] : [toText(first as Value)],
+        ),
       );
       globals = (name) => (name === "doc" ? doc : common(name));
       this.propertyGlobals.set(home, globals);
@@ -144,7 +165,9 @@ export class Environment {
       const text = this.docs.get(`${packageName}.${name}`);
       if (text !== undefined) return text;
     }
-    throw new TemplateError(`There is no docs block "${name}". Check the name, or add the block to a .md file.`);
+    throw new TemplateError(
+      `There is no docs block "${name}". Check the name, or add the block to a .md file.`,
+    );
   }
 }
 

@@ -57,14 +57,20 @@ export class Macros {
     const variants = [`${this.adapterType}__${name}`, `default__${name}`];
     const candidates =
       namespace === undefined || !this.hasPackage(namespace)
-        ? variants.map((variant) => this.visibleFrom(from, variant) ?? this.inPackage(BUILTIN_PACKAGE, variant))
-        : this.searchOrder(namespace).flatMap((home) => variants.map((variant) => this.inPackage(home, variant)));
+        ? variants.map(
+            (variant) => this.visibleFrom(from, variant) ?? this.inPackage(BUILTIN_PACKAGE, variant),
+          )
+        : this.searchOrder(namespace).flatMap((home) =>
+            variants.map((variant) => this.inPackage(home, variant)),
+          );
     return candidates.find((candidate) => candidate !== undefined);
   }
 
   private searchOrder(namespace: string): string[] {
     const rules = listOf(this.root.settings.dispatch).map(settingsOf);
-    return textsOf(rules.find((rule) => rule.macro_namespace === namespace)?.search_order ?? [this.root.name, namespace]);
+    return textsOf(
+      rules.find((rule) => rule.macro_namespace === namespace)?.search_order ?? [this.root.name, namespace],
+    );
   }
 
   private register(packageName: string, blocks: readonly Block[]): void {
@@ -73,7 +79,8 @@ export class Macros {
     for (const block of blocks) {
       if (block.tag === "materialization") {
         const adapter = /^[^%]*%[^%]*adapter\s*=\s*['"](\w+)/.exec(block.source)?.[1] ?? this.adapterType;
-        if (packageName === this.root.name && adapter === this.adapterType) this.materializations.add(block.name);
+        if (packageName === this.root.name && adapter === this.adapterType)
+          this.materializations.add(block.name);
         continue;
       }
       const name = block.tag === "test" ? `test_${block.name}` : block.name;

@@ -16,7 +16,7 @@ export class ParseContext extends NodeContext {
   }
 
   inspect(text: string): void {
-    this.render(text);
+    now(this.render(text));
   }
 
   /** Returns what the code passed to `config`. */
@@ -27,14 +27,15 @@ export class ParseContext extends NodeContext {
       this.inspect(calls.map((call) => `{{ ${call} }}`).join(""));
     } else if (test && (this.testMacro()?.packageName ?? BUILTIN_PACKAGE) === BUILTIN_PACKAGE) {
       // A built-in test calls nothing of interest, and an unknown one fails alone when it runs.
-      this.testArguments(test.kwargs);
-    } else this.renderCode();
+      now(this.testArguments(test.kwargs));
+    } else now(this.renderCode());
     return this.inline;
   }
 
   inspectHooks(): void {
     const { config } = this.node;
-    for (const hook of [...(config["pre-hook"] ?? []), ...(config["post-hook"] ?? [])]) this.inspect(hook.sql);
+    for (const hook of [...(config["pre-hook"] ?? []), ...(config["post-hook"] ?? [])])
+      this.inspect(hook.sql);
   }
 
   /** Sets the node's database, schema and alias by the `generate_*_name` macros. */
@@ -42,7 +43,9 @@ export class ParseContext extends NodeContext {
     const { node } = this;
     const generate = (part: "database" | "schema" | "alias"): string => {
       const macro = this.findMacro(`generate_${part}_name`) as PackageMacro;
-      return toText(now(this.call(macro, [fromJs(node.config[part]), this.globals("model") as Value]))).trim();
+      return toText(
+        now(this.call(macro, [fromJs(node.config[part]), this.globals("model") as Value])),
+      ).trim();
     };
     this.forget("model");
     this.forget("this");

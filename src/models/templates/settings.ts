@@ -32,13 +32,20 @@ export function envVar(allowSecrets: boolean): Callable {
       throw new TemplateError(`${name} is a secret, which only profiles.yml may read.`);
     }
     const value = process.env[name] ?? fallback;
-    if (value === undefined) throw new TemplateError(`The environment variable ${name} is not set. Set it, or give env_var a default.`);
+    if (value === undefined)
+      throw new TemplateError(
+        `The environment variable ${name} is not set. Set it, or give env_var a default.`,
+      );
     return value;
   });
 }
 
 /** `var`. Without `missing`, a variable that has neither a value nor a default is an error. */
-export function varFunction(vars: Settings, present: (value: unknown) => Awaitable<Value>, missing?: null): Value {
+export function varFunction(
+  vars: Settings,
+  present: (value: unknown) => Awaitable<Value>,
+  missing?: null,
+): Value {
   const call = define("var", ["var_name", "default?"], (given, fallback = missing) => {
     const name = toText(given as Value);
     if (Object.hasOwn(vars, name)) return present(vars[name]);
@@ -80,7 +87,8 @@ export function renderSettings(settings: Settings, file: string, globals: Global
     const holder = value as Settings;
     for (const key in holder) {
       // At the top of dbt_project.yml, these keys hold configuration and no tests.
-      if (!DEFERRED.test(key) || (key.endsWith("tests") && isSettings(holder[key]))) holder[key] = visit(holder[key]);
+      if (!DEFERRED.test(key) || (key.endsWith("tests") && isSettings(holder[key])))
+        holder[key] = visit(holder[key]);
     }
     return value;
   };
