@@ -75,3 +75,14 @@ export function optionsOf<T extends ProjectFlags>(flags: T): T {
     excludeResourceType: flags.excludeResourceType ?? flags.excludeResourceTypes,
   };
 }
+
+/** dbt takes its flags before the command's name too, as in `dbt --warn-error build`. */
+export function commandFirst(program: Command, args: string[]): string[] {
+  if (!args[0]?.startsWith("-")) return args;
+  const at = args.findIndex((name, index) => {
+    const options = program.commands.find((command) => command.name() === name)?.options ?? [];
+    const before = options.find(({ long, short }) => [long, short].includes(args[index - 1]));
+    return options.some(({ long }) => long === "--project-dir") && !before?.required;
+  });
+  return at < 0 ? args : [args[at] as string, ...args.toSpliced(at, 1)];
+}

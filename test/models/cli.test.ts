@@ -18,7 +18,7 @@ const artifact = (dir: string, name: string) => JSON.parse(readFileSync(join(dir
 test("a failed test: lines, sample, exit code and artifacts", async () => {
   const cwd = offline(files);
   const { code, stdout } = await crivo(
-    ["build", "--no-version-check", "--vars", "{k: 1}", "--threads", "1"],
+    ["--no-partial-parse", "build", "--vars", "{k: 1}", "--threads", "1"],
     { cwd },
   );
   expect(code).toBe(1);

@@ -1,6 +1,6 @@
 import { type Engine, select } from "../../engine/engine.js";
 import type { PostgresEngine } from "../../engine/postgres.js";
-import { UsageError } from "../../errors.js";
+import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, Relation } from "../builtins/index.js";
@@ -23,7 +23,6 @@ export class PostgresAdapter implements Adapter {
   readonly database: string;
   readonly schema: string;
   readonly target: Settings;
-  readonly destination: string;
   readonly supportsTransactions = true;
   readonly incrementalStrategies = ["append", "delete+insert", "merge"];
   readonly nullWordIsNull = true;
@@ -38,6 +37,7 @@ export class PostgresAdapter implements Adapter {
     text: "text",
   };
   private readonly output: Settings;
+  private sslMode: string;
 
   constructor(
     { output, file, target }: Profile,
@@ -52,21 +52,40 @@ export class PostgresAdapter implements Adapter {
     this.schema = required("schema");
     const [host, user, port] = [required("host"), required("user"), Number(output.port ?? 5432)];
     this.target = { host, user, port, dbname: this.database, role: output.role ?? null };
-    const query = new URLSearchParams({ host, port: String(port) });
-    // As in libpq, `require` encrypts without checking who answers.
-    if (output.sslmode && !["allow", "prefer"].includes(String(output.sslmode))) {
-      query.set("uselibpqcompat", "true");
-      for (const key of ["sslmode", "sslcert", "sslkey", "sslrootcert"])
-        if (output[key]) query.set(key, String(output[key]));
-    }
-    const [name, password] = [user, String(output.password ?? output.pass ?? "")].map(encodeURIComponent);
-    const server = /^[\w.-]+$/.test(host) ? `${host}:${port}` : "localhost";
-    this.destination = `postgres://${name}:${password}@${server}/${encodeURI(this.database)}?${query}`;
+    this.sslMode = host.startsWith("/")
+      ? "disable"
+      : String(output.sslmode ?? process.env.PGSSLMODE ?? "prefer");
+  }
+
+  get destination(): string {
+    const { output, database, sslMode } = this;
+    const [host, port] = [String(this.target.host), String(this.target.port)];
+    const query = new URLSearchParams({
+      host,
+      port,
+      uselibpqcompat: "true",
+      sslmode: sslMode.replace("allow", "prefer"),
+    });
+    for (const key of ["sslcert", "sslkey", "sslrootcert"])
+      if (output[key]) query.set(key, String(output[key]));
+    const login = [output.user, output.password ?? output.pass ?? ""].map((part) =>
+      encodeURIComponent(String(part)),
+    );
+    // The query names the server, since an address cannot hold a socket's folder.
+    const shown = /^[\w.-]+$/.test(host) ? `${host}:${port}` : "localhost";
+    return `postgres://${login.join(":")}@${shown}/${encodeURI(database)}?${query}`;
   }
 
   async connect(): Promise<Engine> {
     const { PostgresEngine } = await import("../../engine/postgres.js");
-    const engine = await PostgresEngine.connect(this.destination, this.options.signal);
+    const open = (): Promise<Engine> => PostgresEngine.connect(this.destination, this.options.signal);
+    // libpq's `prefer` goes on without TLS where the server has none, and the driver's does not.
+    const mayBePlain = ["allow", "prefer"].includes(this.sslMode);
+    const engine = await open().catch((error) => {
+      if (!mayBePlain || !messageOf(error).includes("does not support SSL")) throw error;
+      this.sslMode = "disable";
+      return open();
+    });
     const { role, search_path } = this.output;
     // Models run in the server's own zone, as they do under dbt.
     await engine
