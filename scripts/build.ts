@@ -3,7 +3,7 @@ import { build } from "esbuild";
 import { contractJsonSchema } from "../src/contract/shape.js";
 
 /** Every run loads these, and each is many small files. Bundled, they start several times faster. */
-const BUNDLED = ["@duckdb/node-api", "commander", "yaml", "zod"];
+const BUNDLED = ["@duckdb/node-api", "commander", "js-yaml", "yaml", "zod"];
 
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 

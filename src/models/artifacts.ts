@@ -2,13 +2,11 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { VERSION } from "../package.js";
+import { DBT_VERSION } from "./builtins/index.js";
 import type { Node, ResourceType, Settings } from "./node.js";
 import type { Project } from "./project/project.js";
 import { readYaml } from "./project/yaml.js";
 import type { BuildCommand, NodeResult } from "./result.js";
-
-/** The release of dbt whose behaviour and formats crivo follows. */
-export const DBT_VERSION = "1.11.0";
 
 const KINDS: Partial<Record<ResourceType, string>> = {
   source: "sources",

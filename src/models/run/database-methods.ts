@@ -23,12 +23,13 @@ export function databaseMethods(session: Session): Record<string, Callable> {
     (await session.kindOf(relation)) ?? "table";
   return {
     execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, _, fetch) => {
-      const result = await session.execute(toText(text as Value));
+      const result = await session.execute(toText(text));
       return executeResult("OK", isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] });
     }),
-    get_relation: define("get_relation", ["database", "schema", "identifier"], async (...parts) => {
-      const type = await session.kindOf(at(...parts));
-      return type ? at(...parts).with({ type }) : null;
+    get_relation: define("get_relation", ["database", "schema", "identifier"], async (database, schema, identifier) => {
+      const relation = at(database, schema, identifier);
+      const type = await session.kindOf(relation);
+      return type ? relation.with({ type }) : null;
     }),
     list_relations: define("list_relations", ["database", "schema"], async (database, schema) => {
       const found = await adapter.relationsIn(await session.engine(), at(database, schema));

@@ -58,8 +58,8 @@ export class RunContext extends NodeContext {
 
   protected ownName(name: string): Value | undefined {
     const { invocation, node } = this;
-    const say = (message: Value | undefined, isShown: boolean): Value => {
-      if (isShown) invocation.options.onEvent?.({ kind: "log", message: toText(message as Value) });
+    const say = (message: Value, isShown: boolean): Value => {
+      if (isShown) invocation.options.onEvent?.({ kind: "log", message: toText(message) });
       return "";
     };
     switch (name) {

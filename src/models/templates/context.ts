@@ -149,7 +149,7 @@ export abstract class NodeContext {
         return (args, kwargs) => this.ref(referenceOf(args, kwargs));
       case "source":
         return define(name, ["source_name", "table_name"], (source, table) =>
-          this.source(toText(source as Value), toText(table as Value)),
+          this.source(toText(source), toText(table)),
         );
       case "config":
         return this.configModule();
@@ -169,7 +169,7 @@ export abstract class NodeContext {
       case "adapter":
         return new Module(name, (method) => this.adapterMethod(method) ?? this.databaseMethod(method));
       case "render":
-        return define(name, ["string"], (text) => this.render(toText(text as Value)));
+        return define(name, ["string"], (text) => this.render(toText(text)));
       case "builtins":
         return new Module(name, (member) => this.contextName(member));
       case "context":
@@ -191,7 +191,7 @@ export abstract class NodeContext {
     const meta = (name: string): Value | undefined => valueIn(node.config.meta, name);
     const required = (find: Globals): Callable =>
       define("require", ["name", "validator?"], (name) => {
-        const value = find(toText(name as Value));
+        const value = find(toText(name));
         if (value === undefined && this.execute)
           throw new TemplateError(`${node.name} must set the config "${name}".`);
         return value ?? "";
@@ -217,10 +217,10 @@ export abstract class NodeContext {
   private adapterMethod(name: string): Value | undefined {
     const { adapter, macros } = this.environment;
     if (name === "type") return () => adapter.type;
-    if (name === "quote") return define(name, ["identifier"], (text) => id(toText(text as Value)).text);
+    if (name === "quote") return define(name, ["identifier"], (text) => id(toText(text)).text);
     if (name !== "dispatch") return undefined;
     return define(name, ["macro_name", "macro_namespace?"], (given, namespace) => {
-      const wanted = toText(given as Value);
+      const wanted = toText(given);
       const macro = macros.dispatch(
         wanted,
         typeof namespace === "string" ? namespace : undefined,
@@ -242,7 +242,7 @@ function getter(find: Globals): Callable {
   return define(
     "get",
     ["name", "default?", "validator?"],
-    (name, fallback) => find(toText(name as Value)) ?? fallback ?? null,
+    (name, fallback) => find(toText(name)) ?? fallback ?? null,
   );
 }
 

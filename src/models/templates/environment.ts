@@ -11,7 +11,7 @@ import {
   type Value,
 } from "../../jinja/index.js";
 import type { Adapter } from "../adapters/adapter.js";
-import { type AdapterType, builtinGlobals, DateTime, Relation } from "../builtins/index.js";
+import { builtinGlobals, DateTime, Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import { FOLDER_KINDS, type Package } from "../project/packages.js";
@@ -65,7 +65,7 @@ export class Environment {
     };
     const { select = [], exclude = [] } = options;
     this.globals = new Map<string, Value>([
-      ...builtinGlobals({ adapter: adapter.type as AdapterType, warn }),
+      ...builtinGlobals({ warn }),
       ["env_var", envVar(false)],
       ["target", fromJs(target)],
       ["flags", fromJs(flags)],
@@ -149,8 +149,8 @@ export class Environment {
       });
       const doc = define("doc", ["first", "second?"], (first, second) =>
         this.doc(
-          toText(second ?? (first as Value)),
-          second === undefined ? [this.root.name, home.name, ""] : [toText(first as Value)],
+          toText(second ?? first),
+          second === undefined ? [this.root.name, home.name, ""] : [toText(first)],
         ),
       );
       globals = (name) => (name === "doc" ? doc : common(name));

@@ -27,7 +27,7 @@ export function now<T>(value: Awaitable<T>): T {
 
 export function envVar(allowSecrets: boolean): Callable {
   return define("env_var", ["var", "default?"], (given, fallback) => {
-    const name = toText(given as Value);
+    const name = toText(given);
     if (name.startsWith(SECRET_PREFIX) && !allowSecrets) {
       throw new TemplateError(`${name} is a secret, which only profiles.yml may read.`);
     }
@@ -47,12 +47,12 @@ export function varFunction(
   missing?: null,
 ): Value {
   const call = define("var", ["var_name", "default?"], (given, fallback = missing) => {
-    const name = toText(given as Value);
+    const name = toText(given);
     if (Object.hasOwn(vars, name)) return present(vars[name]);
     if (fallback !== undefined) return fallback;
     throw new TemplateError(`The variable "${name}" is not set. Pass it with --vars, or give var a default.`);
   });
-  const has = define("has_var", ["var_name"], (name) => Object.hasOwn(vars, toText(name as Value)));
+  const has = define("has_var", ["var_name"], (name) => Object.hasOwn(vars, toText(name)));
   return new Module("var", { has_var: has }, call);
 }
 
@@ -70,7 +70,7 @@ export function settingsGlobals({ vars, warn, target, allowSecrets = false }: Se
     ["env_var", envVar(allowSecrets)],
     ["target", target && fromJs(target)],
   ]);
-  return (name) => own.get(name) ?? builtinGlobals({ adapter: "postgres", warn }).get(name);
+  return (name) => own.get(name) ?? builtinGlobals({ warn }).get(name);
 }
 
 /** Renders, in place, each text in a YAML file's values. */
