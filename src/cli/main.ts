@@ -1,11 +1,14 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../package.js";
+import { addBuildCommands } from "./build.js";
 import { addCheck } from "./check.js";
+import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
 import { reportError } from "./failure.js";
 import { addInit } from "./init.js";
 import { addLoad } from "./load.js";
+import { addLs } from "./ls.js";
 import { addRecipe } from "./recipe.js";
 import { addReport } from "./report.js";
 import { addSql } from "./sql.js";
@@ -19,13 +22,24 @@ const program: Command = new Command("crivo")
   .exitOverride();
 
 // Each command's file holds only its flags; the code behind it is imported when it runs.
-for (const add of [addDemo, addInit, addCheck, addLoad, addSql, addRecipe, addReport]) add(program);
+for (const add of [
+  addDemo,
+  addInit,
+  addCheck,
+  addLoad,
+  addSql,
+  addBuildCommands,
+  addLs,
+  addRecipe,
+  addReport,
+])
+  add(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit());
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(commandFirst(program, process.argv.slice(2)), { from: "user" });
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else process.exitCode = reportError(error);

@@ -26,11 +26,15 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       const result = await session.execute(toText(text));
       return executeResult("OK", isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] });
     }),
-    get_relation: define("get_relation", ["database", "schema", "identifier"], async (database, schema, identifier) => {
-      const relation = at(database, schema, identifier);
-      const type = await session.kindOf(relation);
-      return type ? relation.with({ type }) : null;
-    }),
+    get_relation: define(
+      "get_relation",
+      ["database", "schema", "identifier"],
+      async (database, schema, identifier) => {
+        const relation = at(database, schema, identifier);
+        const type = await session.kindOf(relation);
+        return type ? relation.with({ type }) : null;
+      },
+    ),
     list_relations: define("list_relations", ["database", "schema"], async (database, schema) => {
       const found = await adapter.relationsIn(await session.engine(), at(database, schema));
       return found.map(({ name, kind }) => at(database, schema, name).with({ type: kind }));
