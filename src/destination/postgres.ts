@@ -30,6 +30,8 @@ export class PostgresStore implements Store {
   private swaps: (() => Promise<unknown>)[] = [];
   /** The staged tables that are to take another's place, by that one's name. */
   private readonly successors = new Map<string, Sql>();
+  /** The tables whose new columns wait for the last moment, and so must all their new rows. */
+  private readonly widening = new Set<string>();
   private count = 0;
   readonly drafts: PostgresDrafts;
 
@@ -170,7 +172,7 @@ export class PostgresStore implements Store {
       if (taken !== rows)
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
-    if (kept?.columns.length === columns.length) {
+    if (kept?.columns.length === columns.length && !this.widening.has(name.text)) {
       for (const statement of state.makeRoom(write)) await postgres.query(statement);
       return copy(this.successors.get(name.text) ?? name, sql``);
     }
@@ -181,6 +183,7 @@ export class PostgresStore implements Store {
     await copy(id(schema, fresh), sql`, freeze`);
     const moveRows = sql`insert into ${name} (${columnNames(columns)}) select * from ${id(schema, fresh)}; drop table ${id(schema, fresh)}`;
     if (kept) {
+      this.widening.add(name.text);
       this.swaps.push(() => postgres.query(join([...state.makeRoom(write), moveRows], ";\n")));
       return;
     }
@@ -229,6 +232,7 @@ export class PostgresStore implements Store {
     this.swaps = [];
     this.successors.clear();
     this.drafts.forget();
+    this.widening.clear();
   }
 }
 
