@@ -1,9 +1,9 @@
 import readWorkbook from "read-excel-file/node";
+import { weighSpellings } from "../contract/spelling.js";
 import { messageOf, RefusedError } from "../errors.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold, quotedList } from "../text.js";
 import { continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
-import { nativeNumber } from "./native.js";
 import type { Sink } from "./sink.js";
 
 type Cell = string | boolean | Date | { digits: string } | null;
@@ -46,6 +46,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
   tally.skipped += skip;
   tally.title += header ? found.line - skip - 1 : 0;
   const isSkipped = skipTest(layout);
+  const marks = binding.fields.map((field, column) => markOfTexts(data, first, field, column, sink));
   let headerRowsLeft = header ? header_rows - 1 : 0;
 
   for (let index = first; index < data.length; index++) {
@@ -67,7 +68,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
     } else if (isSkipped?.(firstText)) tally.skipped++;
     else if (stray === undefined)
       sink.addRow(
-        binding.fields.map((field, column) => cellFor(row[field] ?? null, column, sink)),
+        binding.fields.map((field, column) => cellFor(row[field] ?? null, column, marks[column], sink)),
         index + 1,
       );
     else
@@ -92,11 +93,42 @@ function chosenSheets(sheets: Sheet[], { name, layout }: Sink): Sheet[] {
   );
 }
 
-function cellFor(cell: Cell, column: number, sink: Sink): string {
+function isNumber(cell: Cell | undefined): boolean {
+  return typeof cell === "object" && cell !== null && "digits" in cell;
+}
+
+/** The decimal mark of the numbers that a column holds as text, beside its number cells. */
+function markOfTexts(
+  data: Cell[][],
+  first: number,
+  field: number,
+  column: number,
+  sink: Sink,
+): string | undefined {
+  const { name, type = "text" } = sink.layout.columns[column] ?? {};
+  if (!isNumeric(type)) return undefined;
+  const cells = data.slice(first).map((row) => row[field]);
+  const texts = cells.filter((cell) => typeof cell === "string" && /[.,]/.test(cell)) as string[];
+  const { decimal } = sink.layout.read;
+  if (texts.length === 0 || decimal || !cells.some(isNumber))
+    return texts.length > 0 || decimal === "," ? decimal : undefined;
+  const { winner, doubt } = weighSpellings(type, texts);
+  if (winner || !doubt) return winner as string | undefined;
+  throw new RefusedError(
+    `${sink.name}:${first + cells.indexOf(doubt.value) + 1}: the column "${name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,
+  );
+}
+
+/** A number cell is spelled as the column's texts are, so that all read alike. */
+function cellFor(cell: Cell, column: number, mark: string | undefined, sink: Sink): string {
   const type = sink.layout.columns[column]?.type ?? "text";
   if (cell instanceof Date && isTemporal(type)) sink.native.add(column);
-  const isNumber = typeof cell === "object" && cell !== null && "digits" in cell;
-  return isNumber && isNumeric(type) ? nativeNumber(cellText(cell), column, sink) : cellText(cell);
+  if (!isNumber(cell) || !isNumeric(type)) return cellText(cell);
+  if (!mark) sink.native.add(column);
+  // With a fourth place, 1.234 cannot be taken for thousands.
+  return cellText(cell)
+    .replace(/^-?[1-9]\d{0,2}\.\d{3}$/, "$&0")
+    .replace(".", mark ?? ".");
 }
 
 export function cellText(cell: Cell): string {
