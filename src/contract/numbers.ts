@@ -23,9 +23,14 @@ function signed(digits: string): string {
   return String.raw`[ \t]*(?:[+-]?${digits}|\(${digits}\))[ \t]*`;
 }
 
-const READABLE: [mark: "." | ",", pattern: RegExp][] = [".", ","].map((mark) => [
-  mark as "." | ",",
-  new RegExp(`^${signed(`${digitsPattern(mark as NumberSpelling, String.raw`\d+`)}(?:${EXPONENT})?`)}$`),
+/** The pattern of all numbers that are written with this decimal mark. */
+export function numberPattern(mark: "." | ","): string {
+  return signed(`${digitsPattern(mark, String.raw`\d+`)}(?:${EXPONENT})?`);
+}
+
+const READABLE: [mark: "." | ",", pattern: RegExp][] = ([".", ","] as const).map((mark) => [
+  mark,
+  new RegExp(`^${numberPattern(mark)}$`),
 ]);
 
 /** The decimal marks under which a text with a mark is a number: both for `1,234`, one for `1,5`. */

@@ -1,6 +1,6 @@
 import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { columnsReadBy, rowRules } from "../contract/row-rules.js";
+import { columnsReadBy, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
 import type { Batch } from "../read/read.js";
 import { columnNames } from "../sql/column-type.js";
@@ -30,9 +30,18 @@ export interface Baseline {
   statistics: Statistic[];
 }
 
+/** What a replay brings in place of what a run learns from its batch. */
+export interface Precedent {
+  spellings: Spellings;
+  /** Which of `spellings` reads a cell. Default: that of its input. */
+  spellingOf?(column: Column): Sql;
+  outlierRules(judging: Judging): Promise<Rule[]>;
+}
+
 export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destination"> {
   /** The spellings that the last run found. */
   recorded: Record<string, Spelling>;
+  precedent?: Precedent;
   /** The values that the table already has in these columns, where they count as duplicates. */
   published(columns: Column[]): Promise<Sql | undefined>;
   /** Takes the good rows, which have the contract's columns and `dq_n`, and returns how many it got. */
@@ -47,17 +56,19 @@ export interface Judgement {
 
 /** Gives every row of a batch its verdicts, in one pass that also hands over the good rows. */
 export async function judge(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
-  const { bench } = hearing;
+  const { bench, precedent } = hearing;
   const { engine, dialect } = bench;
-  const rows = new TypedRows(contract, batch, dialect);
-  const spellings = await settleSpellings(contract, batch.sources, rows, hearing.recorded, bench);
+  const rows = new TypedRows(contract, batch, dialect, precedent?.spellingOf);
+  const spellings =
+    precedent?.spellings ?? (await settleSpellings(contract, batch.sources, rows, hearing.recorded, bench));
   const values: Judging["values"] = (columns, where) => rows.values(spellings, columns, where);
   const judging: Judging = { ...hearing, contract, rowCount: batch.rowCount, values, notices: [] };
 
   const rules = rowRules(contract, rows.withNul, dialect);
   const statistics = await bench.track(`comparing the rows of ${contract.name}`, async () => {
-    const measured = await measureOutliers(judging, rules);
-    rules.push(...outlierRules(judging, measured), ...(await referenceRules(judging)));
+    const measured = precedent ? [] : await measureOutliers(judging, rules);
+    const outliers = (await precedent?.outlierRules(judging)) ?? outlierRules(judging, measured);
+    rules.push(...outliers, ...(await referenceRules(judging)));
     rules.push(...(await duplicateRules(judging, rules, hearing.published)));
     return measured;
   });
@@ -72,7 +83,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     flagged: flaggedRows(rows.cells, verdicts),
     ...profileQueries(contract, verdicts, good, batch.rowCount),
     ...(aggregates.length > 0 && {
-      aggregated: sql`select ${[sql`dq_n`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
+      aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
     }),
     ...(changes.length > 0 && {
       changes: sql`select ${changes.map((changed, index) => sql`${changed} as ${changeFlags[index] as Sql}`)} from judged`,

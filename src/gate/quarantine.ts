@@ -88,7 +88,12 @@ export function quarantineRows({ contract, batch, flagged, dialect, batchName, i
 }
 
 /** The text of each cell that was published as NULL. */
-export function findingsRows({ contract, batch, flagged, batchName }: Rejects): Sql {
+export function findingsRows({
+  contract,
+  batch,
+  flagged,
+  batchName,
+}: Omit<Rejects, "dialect" | "idPrefix">): Sql {
   const findings = flagged.verdicts
     .filter((verdict) => verdict.onFail === "nullify")
     .map(
@@ -104,7 +109,11 @@ export function findingsRows({ contract, batch, flagged, batchName }: Rejects): 
 export async function archiveQuarantine(
   destination: Destination,
   table: TableName,
-  { reason, part, where = within(part) }: { reason: "replaced" | "discarded"; part: PartKey; where?: Sql },
+  {
+    reason,
+    part,
+    where = within(part),
+  }: { reason: "replaced" | "released" | "discarded"; part: PartKey; where?: Sql },
   dialect: Dialect,
 ): Promise<void> {
   const stored = destination.table(quarantineOf(table));

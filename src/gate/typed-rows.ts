@@ -27,6 +27,7 @@ export class TypedRows {
     private readonly contract: Contract,
     private readonly batch: Pick<Batch, "rows" | "sources" | "halved">,
     private readonly dialect: Dialect,
+    private readonly spellingOf: (column: Column) => Sql = () => sql`dq_file`,
   ) {
     const metNul = contract.columns.filter((_, position) =>
       batch.sources.some((source) => source.withNul.has(position)),
@@ -129,7 +130,10 @@ export class TypedRows {
       first &&
       ((build) =>
         firstOf(
-          others.map(({ files, conversion }) => [sql`dq_file in (${files})`, build(conversion)]),
+          others.map(({ files, conversion }) => [
+            sql`${this.spellingOf(column)} in (${files})`,
+            build(conversion),
+          ]),
           build(first.conversion),
         ))
     );

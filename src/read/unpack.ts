@@ -18,7 +18,7 @@ export interface Content {
 
 const CHUNK_BYTES = 1 << 20;
 const MAX_NESTING = 3;
-const MAX_WORKBOOK_BYTES = 500e6;
+export const MAX_WORKBOOK_BYTES = 500e6;
 
 const SIGNATURES = {
   gzip: /^1f8b/,

@@ -62,7 +62,7 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
   );
 }
 
-function failureLines(failures: readonly Failure[], paint: Paint): string[] {
+export function failureLines(failures: readonly Failure[], paint: Paint): string[] {
   const shown = failures.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_FAILURES);
   const width = Math.max(...shown.map(({ rows }) => grouped(rows).length));
   const lines = shown.flatMap((failure) => {

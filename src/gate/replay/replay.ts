@@ -1,0 +1,229 @@
+import type { Column, Contract } from "../../contract/model.js";
+import { rowsOf, type StoredTable } from "../../destination/catalog.js";
+import { type Destination, withDestination } from "../../destination/destination.js";
+import { withClause } from "../../destination/store.js";
+import { selectValue } from "../../engine/engine.js";
+import { type Workspace, withWorkspace } from "../../engine/workspace.js";
+import { RefusedError, UsageError } from "../../errors.js";
+import type { RunOptions } from "../../options.js";
+import type { Inputs } from "../../read/inputs.js";
+import type { Batch } from "../../read/read.js";
+import { displayName } from "../../sql/column-type.js";
+import { anyOf, type Sql, sql } from "../../sql/sql.js";
+import { plural } from "../../text.js";
+import { type Bench, duckdbBench } from "../bench.js";
+import { judge } from "../judge.js";
+import { FINDINGS, FINDINGS_COLUMNS, findingsRows, quarantineOf } from "../quarantine.js";
+import { emptyResult, type LoadResult, type TableResult } from "../result.js";
+import { type ContractSource, resolveContract, timed } from "../run.js";
+import { tryContract } from "../trial.js";
+import { rawOf } from "../typed-rows.js";
+import type { Flagged } from "../verdicts.js";
+import { batchOutlierRules } from "./batch-outliers.js";
+import { type Candidates, correctedRows } from "./corrections.js";
+import { type Held, holdQuarantine } from "./held.js";
+import { addition, takeFromQuarantine } from "./release.js";
+import { listVerdicts, type ReplayedRow } from "./verdict-list.js";
+
+export interface ReplayOptions extends RunOptions {
+  /** A folder, a `.duckdb` file or a `postgres://` URL. */
+  to: string;
+  /** A corrected export. Default: the quarantine as it is. */
+  from?: Inputs;
+  /** The encoding of a corrected CSV file. Default: UTF-8. */
+  encoding?: string;
+  /** Gives the verdicts and changes nothing. */
+  dryRun?: boolean;
+}
+
+/** The status is `published`, `unchanged` when no row was released, or `checked` for a dry run. */
+export interface ReplayResult extends LoadResult {
+  /** The verdicts on the first 1,000 rows, edited ones first. */
+  rows?: ReplayedRow[];
+}
+
+/** Sends quarantined rows through the gate again, and moves those that pass to their batch in one commit. */
+export function replay(source: ContractSource, options: ReplayOptions): Promise<ReplayResult> {
+  return timed(async () => {
+    if (!options?.to) throw new UsageError("Say where the quarantine is with --to DEST, or set CRIVO_DEST.");
+    const contract = await resolveContract(source);
+    return withWorkspace(options, (workspace) =>
+      withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
+        replayTable(contract, options, destination, duckdbBench(workspace), workspace),
+      ),
+    );
+  });
+}
+
+export async function replayTable(
+  contract: Contract,
+  options: ReplayOptions,
+  destination: Destination,
+  bench: Bench,
+  workspace: Workspace,
+): Promise<Omit<ReplayResult, "seconds">> {
+  await tryContract(contract, bench);
+  const stored = await storedTables(contract, destination);
+  const held = await holdQuarantine(
+    contract,
+    stored,
+    (await destination.read(stored.quarantine)) as Sql,
+    bench,
+  );
+  const candidates: Candidates =
+    options.from === undefined
+      ? { rows: held.rows, spellings: held.spellings, edits: [], notices: [] }
+      : await correctedRows(
+          contract,
+          held,
+          { from: options.from, encoding: options.encoding, exported: stored.quarantine.columns },
+          bench,
+          workspace,
+        );
+  const { batch, unsplit } = await asBatch(contract, candidates, held, rowsOf(stored.quarantine), bench);
+
+  let good = sql``;
+  // Whatever the mode, a replay adds to the table, so its rows count for keys and references.
+  const { result, flagged } = await judge({ ...contract, mode: "append" }, batch, {
+    ...{ bench, workspace, destination, recorded: {} },
+    precedent: { ...candidates, outlierRules: (judging) => batchOutlierRules(judging, held.batches) },
+    published: async (columns) =>
+      has(stored.table, columns) ? destination.read(contract, columns) : undefined,
+    async publish(rows): Promise<number> {
+      good = await bench.keep(sql`${withClause(rows)}${rows.select}`);
+      return selectValue(bench.engine, sql`select count(*) from ${good}`);
+    },
+  });
+  const rows = await listVerdicts(contract, { ...candidates, rows: batch.rows }, held.inputs, flagged, bench);
+  const isReleasing = !options.dryRun && result.published > 0;
+  if (isReleasing) await release(contract, good, { held, batch, flagged }, destination, bench);
+
+  const detail: TableResult = {
+    ...emptyResult(),
+    read: result.read + unsplit,
+    published: result.published,
+    quarantined: result.quarantined + unsplit,
+    rows: rowsOf(destination.table(contract)),
+    inputs: held.inputs,
+    failures: result.failures,
+    sensitive: result.sensitive,
+    fixes: result.fixes,
+    notices: [...candidates.notices, ...(unsplit > 0 ? [unsplitNotice(unsplit)] : []), ...result.notices],
+    locations: { table: destination.locate(contract), quarantine: destination.locate(stored.quarantine) },
+  };
+  options.signal?.throwIfAborted();
+  if (isReleasing) await destination.commit([{ table: contract.name, status: "replayed", detail }]);
+  const status = options.dryRun ? "checked" : isReleasing ? "published" : "unchanged";
+  return { status, tables: { [contract.name]: detail }, rows };
+}
+
+function unsplitNotice(count: number): string {
+  return `Not split into cells, so not judged: ${plural(count, "record")}. In an export, fill in their cells from dq_raw.`;
+}
+
+function has(table: StoredTable, columns: readonly Column[]): boolean {
+  return columns.every((column) => table.columns.some(({ name }) => name === column.name));
+}
+
+/** The table and its quarantine, if the table can take rows under this contract. */
+async function storedTables(
+  contract: Contract,
+  destination: Destination,
+): Promise<{ table: StoredTable; quarantine: StoredTable }> {
+  const [table, quarantine] = [destination.table(contract), destination.table(quarantineOf(contract))];
+  if (!table || !quarantine) {
+    throw new UsageError(
+      `${destination.label} has no ${table ? "quarantine for" : "table"} ${displayName(contract)}. Check the destination, or load the table first.`,
+    );
+  }
+  const [first] = table.parts;
+  await destination.plan(
+    addition(contract, contract.mode === "append" ? { dq_batch: first?.key.dq_batch ?? "" } : {}),
+  );
+  const added = contract.columns.find((column) => !column.nullable.value && !has(table, [column]));
+  if (!added) return { table, quarantine };
+  throw new RefusedError(
+    `${displayName(contract)} has rows without the new column "${added.name}". Make it nullable, or load the table again.`,
+  );
+}
+
+/** The candidates as the gate takes them. A record that never had cells is left out until a person gives it some. */
+async function asBatch(
+  contract: Contract,
+  { rows, edits, spellingOf }: Candidates,
+  { inputs }: Held,
+  rowCount: number,
+  { engine, dialect }: Bench,
+): Promise<{ batch: Batch; unsplit: number }> {
+  const cells = contract.columns.map((column) => rawOf(contract, column));
+  const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
+  const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
+  const [records = 0, unsplit = 0, ...nuls] = (
+    await engine.query(
+      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_held`,
+    )
+  ).rows[0] as number[];
+  // The symbol stands for a NUL, and must not be published in its place.
+  const texts = cells.map((cell, position) =>
+    nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,
+  );
+  const carried = edits.flatMap(({ column, isEdited, before }) =>
+    [isEdited, before, spellingOf?.(column) ?? []].flat(),
+  );
+  const sources = inputs.map((name, file) => ({
+    ...{ name, fingerprint: "", sizeBytes: 0, first: 0, native: new Set<number>() },
+    withNul: new Set(nuls.flatMap((count, position) => (count > 0 ? position : []))),
+    // Only the sum over the inputs is read.
+    tally: { records: file === 0 ? records : 0, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 },
+  }));
+  const batch: Batch = {
+    ...{ sources, known: [], rowCount, broken: sql``, release: async () => {} },
+    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_held where ${hasCells}`,
+  };
+  return { batch, unsplit };
+}
+
+/** Stages the good rows, each in its own batch, and the quarantine without them. */
+async function release(
+  contract: Contract,
+  good: Sql,
+  { held, batch, flagged }: { held: Held; batch: Batch; flagged: Flagged },
+  destination: Destination,
+  bench: Bench,
+): Promise<void> {
+  const leaving = await bench.keep(sql`select dq_good.*, dq_id, dq_batch
+    from ${good} as dq_good join ${held.relation} as dq_held on dq_held.dq_n = dq_good.dq_n`);
+  const touched = (await bench.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
+  for (const { name, part, owns } of held.batches.filter(({ name }) => touched.includes(name))) {
+    const released = await destination.stage(addition(contract, part.key), {
+      select: sql`select * from ${leaving} where dq_batch = ${name} order by dq_n`,
+    });
+    const { provenance } = part;
+    if (provenance)
+      destination.describe(contract, part.key, {
+        ...provenance,
+        quarantined: provenance.quarantined - released,
+      });
+    if (!flagged.verdicts.some(({ onFail }) => onFail === "nullify")) continue;
+    const own = {
+      ...flagged,
+      relation: sql`(select * from ${flagged.relation} where ${owns}) as dq_flagged`,
+    };
+    await destination.stage(
+      {
+        table: FINDINGS,
+        role: "state",
+        columns: FINDINGS_COLUMNS,
+        part: { table_name: contract.name, ...part.key },
+        replaces: "nothing",
+      },
+      { select: findingsRows({ contract, batch, flagged: own, batchName: name }) },
+    );
+  }
+  await takeFromQuarantine(
+    destination,
+    contract,
+    { quarantined: held.relation, leaving, reason: "released" },
+    bench,
+  );
+}
