@@ -1,3 +1,5 @@
+export { type CnpjLoadOptions, type CnpjLoadResult, cnpjLoad } from "./cnpj/load.js";
+export { cnpjMonths, type MonthSummary, type ShareOptions } from "./cnpj/share.js";
 export { defineContract, type RowOf } from "./contract/contract.js";
 export type { Contract, ContractInput } from "./contract/model.js";
 export { readContract } from "./contract/yaml.js";

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { VERSION } from "../package.js";
 import { addBuildCommands } from "./build.js";
 import { addCheck } from "./check.js";
+import { addCnpj } from "./cnpj.js";
 import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
 import { reportError } from "./failure.js";
@@ -28,6 +29,7 @@ for (const add of [
   addCheck,
   addLoad,
   addSql,
+  addCnpj,
   addBuildCommands,
   addLs,
   addRecipe,

@@ -30,6 +30,8 @@ export const TABLES: readonly SourceTable[] = [
   table("dados_simples", "Simples", "SIMPLES"),
 ];
 
+export const MONTH_NAME = /^\d{4}-(0[1-9]|1[0-2])$/;
+
 export const ZIPS: readonly string[] = TABLES.flatMap(({ zips }) => zips);
 
 /** The tables of these names, or all. */
@@ -45,5 +47,5 @@ export function pickTables(names: readonly string[] | undefined): readonly Sourc
 
 /** The day of extraction in a member's name, such as D60808. Its year has one digit. */
 export function stampOf(member: string): string | undefined {
-  return /\bD\d{5}\b/i.exec(member)?.[0].toUpperCase();
+  return /\.(D\d{5})/i.exec(member)?.[1]?.toUpperCase();
 }

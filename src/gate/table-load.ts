@@ -17,7 +17,7 @@ import { RefusedError, UsageError } from "../errors.js";
 import type { InputFile } from "../read/inputs.js";
 import { type Batch, haveContent, readBatch } from "../read/read.js";
 import { displayName } from "../sql/column-type.js";
-import { type Sql, sql } from "../sql/sql.js";
+import { id, type Sql, sql } from "../sql/sql.js";
 import { countObjections } from "./batch-rules.js";
 import type { Bench } from "./bench.js";
 import { driftObjections } from "./drift.js";
@@ -41,6 +41,8 @@ export interface TableOptions {
   batch?: string;
   /** The month that the data describes, for the manifest. */
   sourceMonth?: string;
+  /** Under `replace`, stores every column as text once it is judged by its type. */
+  asText?: { dateFormat: string };
 }
 
 /** The spellings that a table's last load found, for a file that leaves them in doubt. */
@@ -93,26 +95,30 @@ export class TableLoad {
     }
   }
 
-  /** The inputs' rows, or nothing when the table already holds them. */
-  async read(files: InputFile[]): Promise<Batch | undefined> {
+  /** Whether the table, or the batch of that name, was last loaded from these very inputs in the same way. */
+  async isUnchanged(files: InputFile[]): Promise<boolean> {
     const { contract, destination, stored, workspace } = this;
     const { force, format = stored?.format } = destination.options;
-    const loads = stored?.parts.flatMap((part) => part.provenance ?? []) ?? [];
-    const isAppend = contract.mode === "append";
-    const replaced = loads.filter((load) => !isAppend || load.batch === this.options.batch);
-    const [last] = replaced;
+    const [last, ...others] = this.loads().filter((load) => this.replaces(load));
     const isSame =
       !force &&
-      replaced.length === 1 &&
-      last?.contract === contract.fingerprint &&
+      others.length === 0 &&
+      last?.contract === this.fingerprint &&
       last.sourceMonth === this.options.sourceMonth &&
       format === stored?.format &&
-      destination.table(quarantineOf(contract)) &&
+      destination.table(quarantineOf(contract)) !== undefined &&
       (await haveContent(files, last.inputs, workspace));
-    const known = loads.filter((load) => !replaced.includes(load)).flatMap((load) => load.inputs);
-    const batch = isSame ? undefined : await readBatch(files, contract, known, workspace);
-    if (batch && batch.sources.length > 0) return batch;
-    this.result.alreadyLoaded = (batch?.known ?? files).map(({ name }) => name);
+    if (isSame) this.result.alreadyLoaded = files.map(({ name }) => name);
+    return isSame;
+  }
+
+  /** The inputs' rows, or nothing when earlier batches hold them all. */
+  async read(files: InputFile[]): Promise<Batch | undefined> {
+    if (await this.isUnchanged(files)) return undefined;
+    const known = this.loads().flatMap((load) => (this.replaces(load) ? [] : load.inputs));
+    const batch = await readBatch(files, this.contract, known, this.workspace);
+    if (batch.sources.length > 0) return batch;
+    this.result.alreadyLoaded = batch.known.map(({ name }) => name);
     return undefined;
   }
 
@@ -131,7 +137,7 @@ export class TableLoad {
       publish: (rows) =>
         destination.stage(table, {
           ...rows,
-          select: sql`select *, ${batchName} as dq_batch from (${rows.select}) as dq_good`,
+          select: sql`select ${this.storedValues()}, ${batchName} as dq_batch from (${rows.select}) as dq_good`,
         }),
     });
     await batch.release();
@@ -174,6 +180,29 @@ export class TableLoad {
     };
   }
 
+  private get fingerprint(): string {
+    const { asText } = this.options;
+    return `${this.contract.fingerprint}${asText ? `-text-${asText.dateFormat}` : ""}`;
+  }
+
+  private loads(): Provenance[] {
+    return this.stored?.parts.flatMap((part) => part.provenance ?? []) ?? [];
+  }
+
+  private replaces(load: Provenance): boolean {
+    return this.contract.mode !== "append" || load.batch === this.options.batch;
+  }
+
+  /** The columns of the good rows as they are stored. */
+  private storedValues(): Sql[] {
+    const { asText } = this.options;
+    if (!asText) return [sql`*`];
+    return this.contract.columns.map(({ name, type }) => {
+      const text = type === "date" ? sql`strftime(${id(name)}, ${asText.dateFormat})` : id(name);
+      return sql`cast(${text} as varchar) as ${id(name)}`;
+    });
+  }
+
   private changes(batchName: string): { table: Change; quarantine: Change } {
     const { contract, stored } = this;
     const isAppend = contract.mode === "append";
@@ -182,7 +211,9 @@ export class TableLoad {
       replaces: isAppend && stored ? "part" : "table",
     } as const;
     const columns = [
-      ...typedColumns(contract),
+      ...typedColumns(contract).map((column) =>
+        this.options.asText ? { ...column, type: "text" as const } : column,
+      ),
       ...(isAppend ? [{ name: "dq_batch", type: "text" } as const] : []),
     ];
     const key = uniquenessRules(contract).at(-1);
@@ -242,7 +273,7 @@ export class TableLoad {
     return {
       run: this.destination.run,
       batch: batchName,
-      contract: this.contract.fingerprint,
+      contract: this.fingerprint,
       schemaVersion: this.contract.version,
       sourceMonth: this.options.sourceMonth,
       inputs: batch.sources.map(({ name, fingerprint, sizeBytes }) => ({ name, fingerprint, sizeBytes })),

@@ -49,7 +49,6 @@ export class HttpClient {
   private readonly streams: Streams;
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
-  private requests = 0;
 
   constructor(readonly options: HttpOptions) {
     const given = Object.entries(options.patience ?? {}).filter(([, value]) => value !== undefined);
@@ -73,11 +72,24 @@ export class HttpClient {
     const label = wanted.label ?? withoutSecrets(wanted.url);
     if (!/^https?:/i.test(wanted.url) || !URL.canParse(wanted.url))
       throw new UsageError(`${label} is no web address. Give one that starts with https:// or http://.`);
-    const rank = this.requests++;
+    return this.streams.run((again) => this.persist(wanted, label, read, again));
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.agent.destroy();
+  }
+
+  private async persist<T>(
+    wanted: Request,
+    label: string,
+    read: (reply: Reply) => Promise<T>,
+    again: () => Promise<void>,
+  ): Promise<T> {
     let furthest = wanted.progress?.() ?? 0;
-    for (let failures = 0; ; ) {
+    for (let failures = 0; ; await again()) {
       try {
-        return await this.streams.run(rank, () => this.attempt(wanted, read));
+        return await this.attempt(wanted, read);
       } catch (error) {
         this.signal.throwIfAborted();
         const cause = this.causeOf(error);
@@ -93,11 +105,6 @@ export class HttpClient {
         await sleep(pause, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
       }
     }
-  }
-
-  async close(): Promise<void> {
-    this.closing.abort();
-    await this.agent.destroy();
   }
 
   private async attempt<T>(wanted: Request, read: (reply: Reply) => Promise<T>): Promise<T> {

@@ -4,19 +4,18 @@ const STALLS_PER_STEP = 3;
 export class Streams {
   private active = 0;
   private stalls = 0;
-  private readonly waiting: { rank: number; start(): void }[] = [];
+  private readonly waiting: (() => void)[] = [];
 
   constructor(public limit: number) {}
 
-  /** The lowest rank goes first, so that a retry keeps its request's place in the queue. */
-  async run<T>(rank: number, work: () => Promise<T>): Promise<T> {
-    await new Promise<void>((start) => {
-      this.waiting.push({ rank, start });
-      this.waiting.sort((a, b) => a.rank - b.rank);
-      this.admit();
-    });
+  /** Runs work on a stream. `again` waits, at the head of the queue, until the limit allows the work to go on. */
+  async run<T>(work: (again: () => Promise<void>) => Promise<T>): Promise<T> {
+    await this.enter("push");
     try {
-      return await work();
+      return await work(() => {
+        this.active--;
+        return this.enter("unshift");
+      });
     } finally {
       this.active--;
       this.admit();
@@ -30,7 +29,14 @@ export class Streams {
     return true;
   }
 
+  private enter(place: "push" | "unshift"): Promise<void> {
+    return new Promise((start) => {
+      this.waiting[place](start);
+      this.admit();
+    });
+  }
+
   private admit(): void {
-    for (; this.active < this.limit && this.waiting.length > 0; this.active++) this.waiting.shift()?.start();
+    for (; this.active < this.limit && this.waiting.length > 0; this.active++) this.waiting.shift()?.();
   }
 }

@@ -12,6 +12,8 @@ export interface InputFile {
   name: string;
   /** Stands for the content, which is then not hashed. */
   identity?: string;
+  /** Called before any file of the run is opened, on those that will be. */
+  expect?(): void;
   path(): Promise<string>;
 }
 

@@ -8,6 +8,7 @@ import { messageOf, RefusedError } from "../errors.js";
 export interface ZipMember {
   name: string;
   size: number;
+  checksum: number;
   /** The member's bytes. Ends in an error when their length or checksum is not the declared one. */
   chunks(): AsyncGenerator<Buffer>;
 }
@@ -55,6 +56,7 @@ export async function zipMembers(path: string, name: string): Promise<ZipMember[
     .map((entry) => ({
       name: entry.filename,
       size: entry.uncompressedSize,
+      checksum: entry.signature ?? 0,
       chunks: () => inflate(path, entry, name),
     }));
 }

@@ -1,0 +1,90 @@
+import { type Command, Option } from "commander";
+import type { CnpjLoadOptions } from "../cnpj/load.js";
+import type { MonthSummary, ShareOptions } from "../cnpj/share.js";
+import { UsageError } from "../errors.js";
+import { attended, type CommonFlags, destinationFlag, print, printLoad, withCommonFlags } from "./common.js";
+
+export function addCnpj(program: Command): void {
+  const cnpj = program.command("cnpj").description("load Receita Federal's monthly company register");
+
+  const months = cnpj.command("months").description("list the months on Receita's share");
+  withShareFlags(months)
+    .option("--json", "print the result as one JSON value")
+    .action(async (flags: ShareOptions & CommonFlags) => {
+      const { cnpjMonths } = await import("../cnpj/share.js");
+      const found = await attended(given(flags), cnpjMonths);
+      print(found, flags, () => found.map(monthLine).join("\n"));
+    });
+
+  const load = cnpj
+    .command("load")
+    .description("download a month and load it, all its tables in one commit")
+    .addOption(destinationFlag("to"))
+    .option("-m, --month <YYYY-MM>", "the month (default: the newest complete one)")
+    .option("--from <dir>", "load the zips in this folder, without the network")
+    .option("--tables <names...>", "load only these tables, such as empresas,socios")
+    .option("--pack <dir>", 'use the contracts that "crivo init cnpj" copied there')
+    .option("--keep-downloads", "leave the zips in the temporary folder")
+    .option("--accept", "publish although a breaker objects")
+    .option("-f, --force", "load again, and replace tables that crivo did not create");
+  withCommonFlags(withShareFlags(load)).action(async (flags: CnpjLoadOptions & CommonFlags) => {
+    const { cnpjLoad } = await import("../cnpj/load.js");
+    const settings = {
+      ...given(flags),
+      to: flags.to ?? referenceDestination(process.env),
+      typed: !/^(false|0|no)$/i.test(process.env.PARQUET_TYPED_OUTPUT ?? ""),
+      tables: flags.tables?.flatMap((names) => names.split(",")).filter((name) => name.trim() !== ""),
+    };
+    const result = await attended(settings, cnpjLoad);
+    if (result.month && !flags.json) console.log(`CNPJ ${result.month}\n`);
+    await printLoad(result, flags);
+  });
+}
+
+function withShareFlags(command: Command): Command {
+  const numeric = (flags: string, description: string, variable: string): Option =>
+    new Option(flags, description).env(variable).argParser((text) => (text === "" ? "" : Number(text)));
+  return command
+    .addOption(new Option("--base-url <url>", "the WebDAV folder that holds the months").env("BASE_URL"))
+    .addOption(new Option("--share-token <id>", "the public share's id").env("SHARE_TOKEN"))
+    .option("--user-agent <text>", "how to introduce crivo to the server")
+    .addOption(numeric("--streams <n>", "the most downloads at once (default: 4)", "DOWNLOAD_WORKERS"))
+    .addOption(
+      numeric("--attempts <n>", "fruitless attempts in a row to allow (default: 4)", "RETRY_ATTEMPTS"),
+    )
+    .addOption(numeric("--retry-delay <seconds>", "the first pause between them (default: 5)", "RETRY_DELAY"))
+    .addOption(
+      numeric("--stall-timeout <seconds>", "the silence that is a stall (default: 30)", "STALL_TIMEOUT"),
+    );
+}
+
+/** A variable that is set to nothing, as env files often have, is not set. */
+function given<Flags extends object>(flags: Flags): Flags {
+  return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== "")) as Flags;
+}
+
+/** The destination by the variables of caiopizzol/cnpj-data-pipeline. */
+function referenceDestination({
+  OUTPUT_FORMAT,
+  DATABASE_URL,
+  PARQUET_OUTPUT_DIR,
+}: NodeJS.ProcessEnv): string {
+  const format = OUTPUT_FORMAT?.toLowerCase() || "parquet";
+  if (format === "postgres") {
+    if (DATABASE_URL && /^postgres(ql)?:\/\//i.test(DATABASE_URL)) return DATABASE_URL;
+    throw new UsageError(
+      "OUTPUT_FORMAT=postgres needs a postgres:// URL in DATABASE_URL. Set it, or pass --to.",
+    );
+  }
+  if (format !== "parquet")
+    throw new UsageError(`OUTPUT_FORMAT is parquet or postgres; got "${OUTPUT_FORMAT}".`);
+  // Many programs set DATABASE_URL, so alone it is no leave to fill that database.
+  if (DATABASE_URL && !OUTPUT_FORMAT)
+    console.error("Writing Parquet. DATABASE_URL is used only with OUTPUT_FORMAT=postgres.");
+  return PARQUET_OUTPUT_DIR || "parquet";
+}
+
+function monthLine({ month, complete, missing, sizeBytes }: MonthSummary): string {
+  const lack = missing.length > 3 ? `${missing.length} zips` : missing.join(", ");
+  return `${month}  ${(sizeBytes / 1e9).toFixed(2)} GB${complete ? "" : `  incomplete: lacks ${lack}`}`;
+}

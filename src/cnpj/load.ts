@@ -1,0 +1,82 @@
+import { join } from "node:path";
+import type { Contract } from "../contract/model.js";
+import { readContract } from "../contract/yaml.js";
+import { destinationKind } from "../destination/address.js";
+import { UsageError } from "../errors.js";
+import { type LoadOptions, loadTables } from "../gate/load.js";
+import type { LoadResult } from "../gate/result.js";
+import { timed } from "../gate/run.js";
+import { PACKS_DIR } from "../package.js";
+import { folderMonth } from "./folder-month.js";
+import { MONTH_NAME, pickTables, type SourceTable, TABLES } from "./layout.js";
+import type { Month } from "./month.js";
+import type { ShareOptions } from "./share.js";
+import { loadFromShare } from "./share-load.js";
+import { SpaceCheck } from "./space.js";
+
+export interface CnpjLoadOptions extends ShareOptions, Pick<LoadOptions, "to" | "force" | "accept"> {
+  /** Such as "2026-08". Default: the newest complete month. */
+  month?: string;
+  /** A folder with the month's zips, to load without the network. */
+  from?: string;
+  /** Default: all ten. */
+  tables?: readonly string[];
+  /** A folder with an edited copy of the pack. */
+  pack?: string;
+  /** `false` writes every column of a Parquet folder as text. */
+  typed?: boolean;
+  /** Leaves the zips in the temporary folder after the load. */
+  keepDownloads?: boolean;
+}
+
+export interface CnpjLoadResult extends LoadResult {
+  /** Absent when the run was refused before it chose one. */
+  month?: string;
+}
+
+/** Loads a month of Receita Federal's company register, all its tables in one commit. */
+export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
+  return timed(async () => {
+    if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
+    const { from, month, to, typed = true, pack = join(PACKS_DIR, "cnpj") } = options;
+    if (month !== undefined && !MONTH_NAME.test(month))
+      throw new UsageError(`--month takes a year and a month, such as 2026-08; got "${month}".`);
+    const tables = pickTables(options.tables);
+    const contracts = await Promise.all(tables.map((table) => contractOf(table, tables, pack)));
+    const asText = typed || destinationKind(to) !== "folder" ? undefined : { dateFormat: "%Y%m%d" };
+    const loadMonth = async (source: Month): Promise<CnpjLoadResult> => {
+      const jobs = tables.map(({ zips }, index) => ({
+        contract: contracts[index] as Contract,
+        inputs: zips.map((zip) => source.file(zip)),
+      }));
+      for (const { inputs } of jobs) for (const file of inputs) file.expect?.();
+      return {
+        ...(await loadTables(jobs, { ...options, sourceMonth: source.name, asText })),
+        month: source.name,
+      };
+    };
+    if (from === undefined) return loadFromShare(options, loadMonth);
+    return loadMonth(
+      await folderMonth(
+        from,
+        month,
+        tables.flatMap(({ zips }) => zips),
+        new SpaceCheck(options),
+      ),
+    );
+  });
+}
+
+/** Codes are looked up only in the tables that this run loads: the destination may lack the others, or hold another month's. */
+async function contractOf(
+  { name }: SourceTable,
+  loaded: readonly SourceTable[],
+  pack: string,
+): Promise<Contract> {
+  const contract = await readContract(join(pack, `${name}.yml`));
+  const targets = TABLES.filter((table) => !loaded.includes(table)).map((table) => `${table.name}.codigo`);
+  const columns = contract.columns.map((column) =>
+    targets.includes(column.references?.value as string) ? { ...column, references: undefined } : column,
+  );
+  return { ...contract, columns };
+}

@@ -1,0 +1,88 @@
+import { withDestination } from "../destination/destination.js";
+import { withWorkspace } from "../engine/workspace.js";
+import { RefusedError, UsageError } from "../errors.js";
+import type { LoadResult } from "../gate/result.js";
+import { DownloadCache } from "./download-cache.js";
+import { lacking, type Month } from "./month.js";
+import { type Listing, type Share, type ShareOptions, withShare } from "./share.js";
+import { SharedMonth } from "./shared-month.js";
+import { SpaceCheck } from "./space.js";
+
+interface Options extends ShareOptions {
+  to: string;
+  month?: string;
+  keepDownloads?: boolean;
+}
+
+type Load = (month: Month) => Promise<LoadResult>;
+
+/** Loads the month asked for, or else the newest complete one. */
+export function loadFromShare(options: Options, load: Load): Promise<LoadResult> {
+  return withShare(options, async (share) => {
+    const months = await share.months();
+    if (options.month && !months.includes(options.month)) {
+      throw new UsageError(
+        `The share has no ${options.month}; its months run from ${months[0]} to ${months.at(-1)}. "crivo cnpj months" lists them.`,
+      );
+    }
+    const candidates = options.month ? [options.month] : months.toReversed();
+    for (const month of candidates) {
+      const outcome = await loadListed(share, await share.listing(month), options, load);
+      if (typeof outcome !== "string") return outcome;
+      const problem = `${month} is not complete: ${outcome}`;
+      // Passing over the month that is loaded would put older data in its place.
+      if (month === candidates.at(-1) || (await holdsMonth(options, month))) throw new RefusedError(problem);
+      options.onProgress?.({
+        kind: "notice",
+        message: `Passing over ${month} for the month before. ${problem}`,
+      });
+    }
+    throw new Error("The share listed no month.");
+  });
+}
+
+/** Returns the load's result, or why the month is not complete. */
+async function loadListed(
+  share: Share,
+  listing: Listing,
+  options: Options,
+  load: Load,
+): Promise<LoadResult | string> {
+  if (listing.missing.length > 0) return `it ${lacking(listing.missing)}. Receita may still be uploading it.`;
+  const cache = new DownloadCache(listing, options);
+  const month = new SharedMonth(share, listing, cache, new SpaceCheck(options));
+  try {
+    for (const refetched = new Set<string>(); ; ) {
+      const result = await load(month);
+      const { status, error = "" } = result;
+      if (month.check.isMixed) return error;
+      if (status === "published" && !options.keepDownloads) await cache.remove(listing.zips);
+      // Only inflating shows a wrong checksum, so a zip that arrived damaged is found by the load.
+      const damaged = listing.zips.find(({ name }) =>
+        error.startsWith(`${name}: the zip is cut short or damaged`),
+      );
+      if (!damaged) return result;
+      await month.forget(damaged);
+      if (refetched.has(damaged.name)) return result;
+      refetched.add(damaged.name);
+      options.onProgress?.({
+        kind: "notice",
+        message: `${damaged.name} arrived damaged. Downloading it again.`,
+      });
+    }
+  } finally {
+    await cache.close();
+  }
+}
+
+/** A destination that cannot be read holds nothing; the load will say what is wrong with it. */
+function holdsMonth(options: Options, month: string): Promise<boolean> {
+  return withWorkspace(options, (workspace) =>
+    withDestination(options.to, { access: "read" }, workspace, async ({ tables }) =>
+      tables.some(({ parts }) => parts.some((part) => part.provenance?.sourceMonth === month)),
+    ),
+  ).catch((error) => {
+    if (error instanceof UsageError) return false;
+    throw error;
+  });
+}

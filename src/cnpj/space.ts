@@ -1,0 +1,77 @@
+import { stat, statfs } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { destinationKind } from "../destination/address.js";
+import { ifMissing, UsageError } from "../errors.js";
+import { TABLES } from "./layout.js";
+
+/** What is known of a zip's size: its text's, or else its own. */
+type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
+
+/** As in the source. */
+const TEXT_PER_ZIP_BYTE = 3.7;
+
+/** For each byte of text, measured on invented months and rounded up. Scratch goes by the largest table. */
+const SCRATCH_PER_BYTE = { folder: 1.5, duckdb: 1.5, postgres: 2.3 };
+const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0 };
+
+/** Refuses a load that the disks could not hold, before anything is downloaded. */
+export class SpaceCheck {
+  private readonly sizes = new Map<string, Size>();
+  private verdict: Promise<void> | undefined;
+
+  constructor(private readonly options: { to: string; tempDir?: string }) {}
+
+  expect(zip: string, size: Size): void {
+    this.sizes.set(zip, size);
+  }
+
+  verify(): Promise<void> {
+    this.verdict ??= this.compare();
+    return this.verdict;
+  }
+
+  /** In bytes: in the temporary folder, downloads included, and at the destination. */
+  needs(): { scratch: number; output: number } {
+    const kind = destinationKind(this.options.to);
+    const textOf = (size: Size = { textBytes: 0 }): number =>
+      "textBytes" in size ? size.textBytes : size.zipBytes * TEXT_PER_ZIP_BYTE;
+    const texts = TABLES.map(({ zips }) => sum(zips.map((zip) => textOf(this.sizes.get(zip)))));
+    const downloads = sum(
+      [...this.sizes.values()].map((size) => ("zipBytes" in size ? size.downloadBytes : 0)),
+    );
+    return {
+      scratch: downloads + Math.max(...texts) * SCRATCH_PER_BYTE[kind],
+      output: sum(texts) * OUTPUT_PER_BYTE[kind],
+    };
+  }
+
+  private async compare(): Promise<void> {
+    const { to, tempDir = tmpdir() } = this.options;
+    const { scratch, output } = this.needs();
+    const [temporary, destination] = await Promise.all([diskOf(tempDir), diskOf(output > 0 ? to : tempDir)]);
+    const needed = scratch + (temporary.device === destination.device ? output : 0);
+    if (needed > temporary.free) throw tooLittle(tempDir, needed, temporary.free, "--temp-dir");
+    if (output > destination.free) throw tooLittle(to, output, destination.free, "--to");
+  }
+}
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, next) => total + next, 0);
+}
+
+/** The disk on which a path is, or will be. */
+async function diskOf(path: string): Promise<{ device: number; free: number }> {
+  const found = await stat(path).catch(ifMissing);
+  if (!found) return diskOf(dirname(resolve(path)));
+  const { bavail, bsize } = await statfs(path);
+  return { device: found.dev, free: bavail * bsize };
+}
+
+function tooLittle(place: string, needed: number, free: number, flag: string): UsageError {
+  const [wanted, left] = [needed, free].map((bytes) => `${(bytes / 1e9).toFixed(2)} GB`);
+  return new UsageError(
+    `This load needs about ${wanted} of free space on the disk of ${place}, which has ${left}. ` +
+      `Free some, point ${flag} at a larger disk, or load fewer tables with --tables.`,
+  );
+}

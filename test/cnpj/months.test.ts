@@ -1,0 +1,189 @@
+import { createHash } from "node:crypto";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { TABLES } from "../../src/cnpj/layout.js";
+import { checkDigits } from "../../src/demo/cnpj-records.js";
+import { writeZip } from "../../src/demo/zip-writer.js";
+import { cnpjLoad, readContract, sql } from "../../src/index.js";
+import { empresa, monthWith, record, socio } from "../support/cnpj.js";
+import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
+import { folder } from "../support/files.js";
+
+const partner = (document) =>
+  socio({ identificador_de_socio: "1", nome_socio: "ACME SA", cnpj_cpf_do_socio: document });
+const july = await monthWith({ Socios0: [partner("44555666000181"), socio()] }, "2026-07");
+const august = await monthWith({ Socios4: partner("44555666"), Socios0: "" });
+const documents = async (on) =>
+  (await sql("select cnpj_cpf_do_socio as d from socios order by 1", { on })).map(({ d }) => d);
+const manifestOf = (to) => JSON.parse(readFileSync(join(to, "manifest.json"), "utf8"));
+
+async function withZip(name, edit) {
+  const dir = await monthWith();
+  writeFileSync(join(dir, name), edit(readFileSync(join(dir, name))));
+  return dir;
+}
+const directoryAt = (zip) => zip.lastIndexOf("PK\x01\x02");
+
+const BAD_MONTHS = [
+  [
+    "a zip is absent",
+    /lacks 1 zip \(Simples\.zip\)/,
+    async () => {
+      const dir = await monthWith();
+      rmSync(join(dir, "Simples.zip"));
+      return dir;
+    },
+  ],
+  [
+    "a shard has another layout",
+    /Empresas3\.zip.*\b8\b.*\b7\b/,
+    () => monthWith({ Empresas3: record(..."12345678") }),
+  ],
+  [
+    "a zip is cut",
+    /Socios0\.zip: the zip is cut short/,
+    () => withZip("Socios0.zip", (zip) => zip.subarray(0, 100)),
+  ],
+  [
+    "a checksum is wrong",
+    /Simples\.zip: .*fails its checksum/,
+    () => withZip("Simples.zip", (zip) => zip.fill(7, directoryAt(zip) + 16, directoryAt(zip) + 20)),
+  ],
+  [
+    "a zip uses Deflate64",
+    /Cnaes\.zip: .*compression method 9/,
+    () => withZip("Cnaes.zip", (zip) => zip.fill(9, directoryAt(zip) + 10, directoryAt(zip) + 11)),
+  ],
+  [
+    "a zip is of another month",
+    /stamped D60808, and Socios0\.zip D60708/,
+    () => withZip("Socios0.zip", () => readFileSync(join(july, "Socios0.zip"))),
+  ],
+  [
+    "a zip holds another table",
+    /Paises\.zip should hold one file with PAISCSV/,
+    () => withZip("Paises.zip", () => readFileSync(join(august, "Cnaes.zip"))),
+  ],
+] as const;
+const badMonths = await Promise.all(
+  BAD_MONTHS.map(async ([name, message, make]) => ({ name, message, from: await make() })),
+);
+
+onEachDestination((fresh) => {
+  test("a month commits whole, and the next replaces it exactly", async () => {
+    const to = await fresh();
+    expect(await cnpjLoad({ from: july, to })).toMatchObject({ status: "published", month: "2026-07" });
+    expect((await cnpjLoad({ from: july, to })).status).toBe("unchanged");
+
+    for (const { name, message, from } of badMonths)
+      expect(await cnpjLoad({ from, to }), name).toMatchObject({
+        status: "refused",
+        error: expect.stringMatching(message),
+      });
+    const empty = await cnpjLoad({ from: await monthWith({ Simples: "" }), to });
+    expect(empty).toMatchObject({
+      status: "tripped",
+      tables: { dados_simples: { objections: [{ message: "the table would be empty" }] } },
+    });
+    const unreadable = await cnpjLoad({
+      from: await monthWith({ Empresas0: [empresa(), record("1", "2")] }),
+      to,
+    });
+    expect(unreadable).toMatchObject({
+      status: "tripped",
+      tables: { empresas: { objections: [{ check: "max_quarantined" }] } },
+    });
+    expect(await documents(to)).toEqual(["***123456**", "44555666000181"]);
+
+    expect((await cnpjLoad({ from: august, to })).status).toBe("published");
+    expect(await documents(to)).toEqual(["44555666"]);
+  });
+});
+
+test("the manifest names the month of each table, and of all only while they agree", async () => {
+  const to = await freshDestination("folder");
+  await cnpjLoad({ from: july, to });
+  expect(manifestOf(to)).toMatchObject({
+    ...{ sourceMonth: "2026-07", schemaVersion: "1", totals: { rows: 12, files: 10 } },
+    tables: {
+      socios: { rows: 2, file: "socios.parquet", sizeBytes: readFileSync(join(to, "socios.parquet")).length },
+    },
+  });
+  expect(Object.keys((await cnpjLoad({ from: august, to, tables: ["Socios"] })).tables)).toEqual(["socios"]);
+  expect(manifestOf(to).sourceMonth).toBeUndefined();
+  expect(manifestOf(to).tables).toMatchObject({
+    socios: { sourceMonth: "2026-08" },
+    empresas: { sourceMonth: "2026-07" },
+  });
+});
+
+test("a partial Parquet file never passes for a loaded table", async () => {
+  const to = await freshDestination("folder");
+  await cnpjLoad({ from: august, to });
+  writeFileSync(join(to, "socios.parquet"), "PAR1");
+  await expect(cnpjLoad({ from: august, to })).rejects.toThrow("pass --force");
+  expect((await cnpjLoad({ from: august, to, force: true })).status).toBe("published");
+  expect(await documents(to)).toEqual(["44555666"]);
+});
+
+test("--from takes a folder of months, any letter case, and only the zips of --tables", async () => {
+  const from = folder({ "2026-06/x": "", "2026-07/x": "" });
+  await writeZip(join(from, "2026-07", "x"), "f.k03200$z.d60708.moticsv", [Buffer.from(record("00", "A"))]);
+  renameSync(join(from, "2026-07", "x"), join(from, "2026-07", "MOTIVOS.ZIP"));
+  const to = await freshDestination("folder");
+  expect(await cnpjLoad({ from, to, tables: ["motivos"] })).toMatchObject({
+    status: "published",
+    month: "2026-07",
+  });
+  await expect(cnpjLoad({ from, to, tables: ["motivo"] })).rejects.toThrow(
+    'There is no table "motivo". Choose among cnaes',
+  );
+  await expect(cnpjLoad({ from, to, month: "08/2026" })).rejects.toThrow("such as 2026-08");
+});
+
+test.skipIf(!hasPostgres)(
+  "PostgreSQL gets its keys and indexes, and stays readable during a load",
+  async () => {
+    const to = await freshDestination("postgres");
+    await cnpjLoad({ from: july, to });
+    const counts = new Set();
+    let isLoading = true;
+    const loading = cnpjLoad({ from: august, to }).finally(() => (isLoading = false));
+    while (isLoading)
+      counts.add((await psql(to, "set lock_timeout = '5s'; select count(*) as n from socios"))[0].n);
+    expect((await loading).status).toBe("published");
+    expect([[2], [2, 1]]).toContainEqual([...counts]);
+    const indexes = await psql(
+      to,
+      "select indexdef from pg_indexes where schemaname = 'public' and tablename ~ 'empresas|estab|^socios|simples|paises'",
+    );
+    expect(
+      indexes.map(({ indexdef }) => indexdef.replace(/CREATE |INDEX .*public\.|USING btree /g, "")).sort(),
+    ).toEqual([
+      "UNIQUE dados_simples (cnpj_basico)",
+      "UNIQUE empresas (cnpj_basico)",
+      "UNIQUE estabelecimentos (cnpj_basico, cnpj_ordem, cnpj_dv)",
+      "UNIQUE paises (codigo)",
+      "estabelecimentos (cnae_fiscal_principal)",
+      "estabelecimentos (municipio)",
+      "estabelecimentos (situacao_cadastral)",
+      "estabelecimentos (uf)",
+      "socios (cnpj_basico)",
+      "socios (cnpj_basico, identificador_de_socio, cnpj_cpf_do_socio)",
+    ]);
+  },
+);
+
+test("the pack's columns change only with its schemaVersion", async () => {
+  // When this fails, raise `version` in all ten contracts and add a line here. Lines are never edited.
+  const COLUMNS_OF_VERSION = { 1: "72cb1c2aa2a41201" };
+  const contracts = await Promise.all(TABLES.map(({ name }) => readContract(`packs/cnpj/${name}.yml`)));
+  const columns = contracts.map(({ name, columns }) => [name, columns.map(({ name, type }) => [name, type])]);
+  const digest = createHash("sha256").update(JSON.stringify(columns)).digest("hex").slice(0, 16);
+  expect(contracts.map(({ version }) => COLUMNS_OF_VERSION[version])).toEqual(Array(10).fill(digest));
+});
+
+test("invented CNPJs have the official check digits", () => {
+  expect(["12ABC34501DE", "00000000E08G", "112223330001"].map(checkDigits)).toEqual([35, 12, 81]);
+});
