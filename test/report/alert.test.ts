@@ -1,0 +1,100 @@
+import { expect, test } from "vitest";
+import { defineContract, load, sendAlert, sql } from "../../src/index.js";
+import { crivo } from "../support/cli.js";
+import { freshDestination } from "../support/destinations.js";
+import { file } from "../support/files.js";
+import { webhook } from "../support/webhook.js";
+
+const contract = defineContract({
+  name: "t",
+  columns: { k: { type: "integer", min: { value: 0, name: "<!channel> & co" } } },
+  breaker: { max_quarantined: "50%" },
+});
+const loading = async (text, options = {}) =>
+  load(contract, file("in.csv", text), { to: await freshDestination("folder"), ...options });
+
+test("an alert holds counts and rule names, and no cell", async () => {
+  const { url, posts } = await webhook();
+  expect(await sendAlert(url, await loading("k\n1\n2\n3\n-987\nprivate\n-987"))).toEqual({ sent: true });
+  expect(posts).toEqual([
+    {
+      text: "crivo: published, with findings\nt: 3 of 6 rows quarantined (50%)\n• k.&lt;!channel&gt; &amp; co: 2\n• k.type: 1",
+      status: "published",
+      tables: {
+        t: {
+          read: 6,
+          published: 3,
+          quarantined: 3,
+          objections: [],
+          failures: [
+            { rule: "k.<!channel> & co", rows: 2 },
+            { rule: "k.type", rows: 1 },
+          ],
+        },
+      },
+    },
+  ]);
+});
+
+test("a trip, an accepted run and a refusal are told; a clean run is not", async () => {
+  const { url, posts } = await webhook();
+  expect(await sendAlert(url, await loading("k\n1"))).toEqual({ sent: false });
+  for (const result of [
+    await loading("k\nprivate"),
+    await loading("k\nprivate", { accept: true }),
+    await loading("k,private\n1,2"),
+  ])
+    await sendAlert(url, result);
+  expect(posts.map(({ text }) => text.split("\n").slice(0, 3))).toEqual([
+    ["crivo: tripped, and nothing was published", "t: 1 of 1 row failed (100%)", "• max_quarantined objects"],
+    [
+      "crivo: published over objections, with --accept",
+      "t: 1 of 1 row quarantined (100%)",
+      "• max_quarantined objects",
+    ],
+    [expect.stringContaining("an input was refused")],
+  ]);
+  expect(JSON.stringify(posts)).not.toContain("private");
+});
+
+test("a redirect to a page that answers 200 is no delivery", async () => {
+  const { url } = await webhook(302, 302, 302, 302);
+  expect((await sendAlert(url, await loading("k\nx"))).error).toContain("the address redirects");
+});
+
+test.each([
+  [[503], 2, "Trying again"],
+  [[500, 404], 2, "the server answered 404. It was not delivered"],
+])(
+  "after %j the command's data and exit code stand, and the address stays secret",
+  async (statuses, attempts, message) => {
+    const [{ url, posts }, to] = [await webhook(...statuses), await freshDestination("folder")];
+    const yaml = file(
+      "t.yml",
+      "{ name: t, breaker: { max_quarantined: 1 }, columns: { k: { type: integer } } }",
+    );
+    const { code, stdout, stderr } = await crivo(["load", yaml, file("in.csv", "k\n1\nx"), "--to", to], {
+      env: { CRIVO_ALERT: url },
+    });
+    expect([code, posts.length]).toEqual([0, attempts]);
+    expect(stderr).toContain(message);
+    expect(stdout + stderr).not.toContain("s3cret");
+    expect(await sql("select k from t", { on: to })).toEqual([{ k: 1 }]);
+  },
+);
+
+test("what is no address is refused before the load, and not repeated", async () => {
+  const { code, stderr } = await crivo([
+    "load",
+    "t.yml",
+    "in.csv",
+    "--to",
+    "out",
+    "--alert",
+    "127.0.0.1/s3cret",
+  ]);
+  expect([code, stderr]).toEqual([
+    2,
+    "error: --alert takes a webhook's address, which starts with https:// or http://.\n",
+  ]);
+});
