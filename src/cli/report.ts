@@ -6,8 +6,13 @@ import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } f
 export function addReport(program: Command): void {
   const command = program
     .command("report")
-    .description("write the last runs as one HTML file")
+    .description("write the last runs and the last build as one HTML file")
     .addOption(destinationFlag("on"))
+    .option(
+      "--project-dir <dir>",
+      "a dbt project whose last build to show (default: this folder, if it was built)",
+    )
+    .option("--target-path <dir>", "that project's artifacts (default: target)")
     .option("--out <file>", "the file to write", "report.html");
   withCommonFlags(command).action(async (flags: ReportOptions & CommonFlags) => {
     const { report } = await import("../report/html/report.js");

@@ -43,6 +43,27 @@ export async function withDestination<T>(
   }
 }
 
+const READ_ATTEMPTS = 20;
+
+/** Reads one state of the destination: `work` starts again when a run replaces files under it. */
+export async function readDestination<T>(
+  address: string,
+  workspace: Workspace,
+  work: (destination: Destination) => Promise<T>,
+): Promise<T> {
+  for (let attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+    const read = await withDestination(address, { access: "read" }, workspace, async (destination) => {
+      const outcome = work(destination);
+      await outcome.catch(() => {});
+      return (await destination.isOvertaken()) ? undefined : { value: await outcome };
+    });
+    if (read) return read.value;
+  }
+  throw new UsageError(
+    `${withoutSecrets(address)} kept changing while it was read. Run this again between loads.`,
+  );
+}
+
 async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
   const kind = /^postgres(ql)?:\/\//i.test(address)
     ? "postgres"
@@ -95,6 +116,10 @@ export class Destination {
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
   read(table: TableName, columns?: TypedColumn[]): Promise<Sql | undefined> {
     return this.store.read(table, this.table(table), columns);
+  }
+
+  async isOvertaken(): Promise<boolean> {
+    return (await this.store.isOvertaken?.()) ?? false;
   }
 
   history<Detail>(filter: HistoryFilter): Promise<HistoryEntry<Detail>[]> {

@@ -34,6 +34,9 @@ const HISTORY = `${STATE_SCHEMA}/history`;
 export class FolderStore implements Store {
   readonly drafts: FolderDrafts;
 
+  /** The parts as `loadCatalog` found them. */
+  private loaded: string[] = [];
+
   private constructor(
     private readonly address: string,
     private readonly journal: FolderJournal,
@@ -75,12 +78,19 @@ export class FolderStore implements Store {
 
   async loadCatalog(): Promise<Catalog> {
     const catalog = parseCatalog(await this.journal.readText(CATALOG), this.address);
+    this.loaded = partVersions(catalog);
     for (const table of catalog.tables) {
       const sizes = await Promise.all(table.parts.map((part) => this.sizeOf(part.file ?? "")));
       // A file of another size is no longer the one that crivo wrote.
       table.parts = table.parts.filter((part, index) => sizes[index] === part.sizeBytes);
     }
     return { ...catalog, tables: catalog.tables.filter((table) => table.parts.length > 0) };
+  }
+
+  async isOvertaken(): Promise<boolean> {
+    if (await this.journal.hasUnfinishedCommit()) return true;
+    const now = new Set(partVersions(parseCatalog(await this.journal.readText(CATALOG), this.address)));
+    return !this.loaded.every((version) => now.has(version));
   }
 
   async isOccupied(write: Write): Promise<boolean> {
@@ -203,6 +213,15 @@ export class FolderStore implements Store {
   private async sizeOf(file: string): Promise<number | undefined> {
     return (await stat(this.journal.current(file)).catch(ifMissing))?.size;
   }
+}
+
+/** Each changes when its part's file is rewritten, and not when a batch is added beside it. */
+function partVersions({ tables }: Catalog): string[] {
+  return tables.flatMap(({ parts, revision }) =>
+    parts.map(({ key, file, sizeBytes, provenance }) =>
+      [file, sizeBytes, isWhole(key) ? revision : provenance?.run].join(),
+    ),
+  );
 }
 
 function fileOf({ schema, name }: TableName, part: PartKey, format: FileFormat): string {

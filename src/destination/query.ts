@@ -3,7 +3,7 @@ import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { raw } from "../sql/sql.js";
-import { withDestination } from "./destination.js";
+import { readDestination } from "./destination.js";
 
 export interface QueryOptions extends RunOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. */
@@ -14,7 +14,7 @@ export interface QueryOptions extends RunOptions {
 export function queryResult(text: string, options: QueryOptions): Promise<Result> {
   if (!options?.on) throw new UsageError("Say what to query with --on DEST, or set CRIVO_DEST.");
   return withWorkspace(options, (workspace) =>
-    withDestination(options.on, { access: "read" }, workspace, async (destination) =>
+    readDestination(options.on, workspace, async (destination) =>
       (await destination.engine()).query(raw(text)),
     ),
   );

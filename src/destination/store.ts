@@ -52,6 +52,8 @@ export interface Store {
   readonly drafts: Drafts;
   /** The stored catalog, less the tables and parts that are gone. */
   loadCatalog(): Promise<Catalog>;
+  /** For a reader that no lock or transaction shields: whether a run has replaced rows since `loadCatalog`. */
+  isOvertaken?(): Promise<boolean>;
   /** Whether something that is not in the catalog stands where this table would go. */
   isOccupied(write: Write): Promise<boolean>;
   write(write: Write, rows: Rows): Promise<Written>;

@@ -2,7 +2,11 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { load, sql } from "../../src/index.js";
+import { readDestination } from "../../src/destination/destination.js";
+import { select } from "../../src/engine/engine.js";
+import { withWorkspace } from "../../src/engine/workspace.js";
+import { defineContract, load, sql } from "../../src/index.js";
+import { raw } from "../../src/sql/sql.js";
 import { CLI, crivo, start } from "../support/cli.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
@@ -106,33 +110,23 @@ test("a file that grows while it is read is refused", async () => {
   expect(await rowsIn(to)).toBe(10);
 });
 
-test("a reader of a folder sees a table and its quarantine from the same run", async () => {
+test.each([
+  ["replace", 2, [{ v: "new" }]],
+  ["append", 1, [{ v: "old" }]],
+] as const)("a reader of a folder sees one state while a run commits under %s", async (mode, reads, rows) => {
   const to = await freshDestination("folder");
-  const replacing = file(
-    "t.yml",
-    "{ name: t, mode: replace, breaker: { max_quarantined: 50% }, columns: { k: { type: integer }, v: { type: text } } }",
-  );
   const day = (v) =>
-    load(
-      replacing,
-      [
-        { k: 1, v },
-        { k: "bad", v },
-      ],
-      { to },
-    );
-  await day("a");
-  let isWriting = true;
-  const writing = (async () => {
-    for (let size = 2; size < 14; size++) await day("a".repeat(size));
-  })().finally(() => (isWriting = false));
-  const read = async () => {
-    while (isWriting)
-      expect(await sql("select t.v = q.v as same from t, quarantine.t as q", { on: to })).toEqual([
-        { same: true },
-      ]);
-  };
-  await Promise.all([writing, read(), read(), read()]);
+    load(defineContract({ name: "t", mode, columns: { v: { type: "text" } } }), [{ v }], { to });
+  await day("old");
+  const seen = [];
+  await withWorkspace({}, (workspace) =>
+    readDestination(to, workspace, async (destination) => {
+      const engine = await destination.engine();
+      if (seen.length === 0) await day("new");
+      seen.push(await select(engine, raw("select v from t")));
+    }),
+  );
+  expect([seen.length, seen.at(-1)]).toEqual([reads, rows]);
 });
 
 test.each(["", "t", "quarantine/t", "_crivo/history"])(

@@ -5,7 +5,7 @@ import type { Failure } from "../../gate/result.js";
 import { grouped, plural, shorten } from "../../text.js";
 import { printable } from "../terminal.js";
 import { percent } from "./format.js";
-import { Badge, type Tone } from "./parts.js";
+import { Badge, FilteredList, type Tone } from "./parts.js";
 import type { Sample, Story } from "./stories.js";
 
 const MOST_FAILURES = 100;
@@ -21,12 +21,8 @@ const OUTCOMES: Record<Failure["onFail"], [Tone, string?]> = {
 export function Failures({ story: { failures, last } }: { story: Story }): VNode {
   const most = failures[0]?.rows ?? 1;
   return (
-    <div data-list>
-      <div class="bar">
-        <h3>Failures by rule and column</h3>
-        <input type="search" placeholder="Filter" aria-label="Filter by rule or column" />
-      </div>
-      <div class="card flush">
+    <>
+      <FilteredList title="Failures by rule and column">
         {failures.slice(0, MOST_FAILURES).map((failure, index) => {
           const [tone, outcome] = OUTCOMES[failure.onFail];
           return (
@@ -51,14 +47,11 @@ export function Failures({ story: { failures, last } }: { story: Story }): VNode
             </details>
           );
         })}
-        <p class="empty" hidden>
-          Nothing matches.
-        </p>
-      </div>
+      </FilteredList>
       {failures.length > MOST_FAILURES && (
         <p class="muted">And {plural(failures.length - MOST_FAILURES, "rarer rule")}.</p>
       )}
-    </div>
+    </>
   );
 }
 

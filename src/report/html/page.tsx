@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { VERSION } from "../../package.js";
+import type { Build } from "./build.js";
+import { BuildSection } from "./build-section.js";
 import { moment } from "./format.js";
 import type { Story } from "./stories.js";
 import { STYLE } from "./style.js";
@@ -11,6 +13,8 @@ export interface Content {
   /** What the report is about. */
   label: string;
   stories: Story[];
+  build?: Build;
+  showsErrors: boolean;
 }
 
 /** The theme button and the filters. All else works with scripts turned off, as in a mail client's preview. */
@@ -46,7 +50,7 @@ export function renderPage(content: Content): string {
 <body>${renderToString(<Body {...content} />)}<script>${CONTROLS}</script></body></html>\n`;
 }
 
-function Body({ label, stories }: Content): VNode {
+function Body({ label, stories, build, showsErrors }: Content): VNode {
   return (
     <>
       <header>
@@ -66,6 +70,7 @@ function Body({ label, stories }: Content): VNode {
         {stories.map((story, index) => (
           <TableSection story={story} index={index} />
         ))}
+        {build && <BuildSection build={build} showsErrors={showsErrors} />}
       </main>
       <footer class="muted">
         Written by crivo {VERSION} on {moment(new Date().toISOString())}

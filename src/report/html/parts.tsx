@@ -57,3 +57,21 @@ export function Figure({
     </figure>
   );
 }
+
+/** `details` elements under a heading, with a box that filters them by the text of their `.rule`. */
+export function FilteredList({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <div data-list>
+      <div class="bar">
+        <h3>{title}</h3>
+        <input type="search" placeholder="Filter" aria-label={`Filter: ${title}`} />
+      </div>
+      <div class="card flush">
+        {children}
+        <p class="empty" hidden>
+          Nothing matches.
+        </p>
+      </div>
+    </div>
+  );
+}

@@ -1,14 +1,20 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { withDestination } from "../../destination/destination.js";
+import { readDestination } from "../../destination/destination.js";
 import { withWorkspace } from "../../engine/workspace.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { withoutSecrets } from "../../text.js";
+import { readBuild } from "./build.js";
 import { readStories } from "./stories.js";
 
 export interface ReportOptions extends RunOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. It is only read. */
   on?: string;
+  /** A dbt project, whose last build is shown. Default: the current folder, if it has been built. */
+  projectDir?: string;
+  /** The project's folder of artifacts. Default: `target`. */
+  targetPath?: string;
   /** The file to write. Default: `report.html`. */
   out?: string;
 }
@@ -18,25 +24,32 @@ export interface ReportResult {
   sizeBytes: number;
   /** The tables that the report covers. */
   tables: string[];
+  /** The dbt project that it covers. */
+  project?: string;
 }
 
-/** Writes a destination's last runs as one HTML file that needs nothing else. */
-export async function report(options: ReportOptions): Promise<ReportResult> {
+/** Writes a destination's last runs and a project's last build as one HTML file that needs nothing else. */
+export async function report(options: ReportOptions = {}): Promise<ReportResult> {
   const { on, out = "report.html" } = options;
-  if (!on) throw new UsageError("Say what to report on with --on DEST, or set CRIVO_DEST.");
   if (!/\.html?$/i.test(out)) throw new UsageError(`--out takes the name of an .html file; got "${out}".`);
-  const content = await withWorkspace(options, (workspace) =>
-    withDestination(on, { access: "read" }, workspace, async (destination) => ({
-      label: destination.label,
-      stories: await readStories(destination),
-    })),
-  );
-  if (content.stories.length === 0)
-    throw new UsageError(
-      `${content.label} has no run to report on. Check the address, or load into it first.`,
-    );
-  const page = (await import("./page.js")).renderPage(content);
+  const build = await readBuild(options);
+  if (!on && !build)
+    throw new UsageError("Say what to report on with --on DEST or --project-dir DIR, or set CRIVO_DEST.");
+  const stories = on
+    ? await withWorkspace(options, (workspace) => readDestination(on, workspace, readStories))
+    : [];
+  const label = on ? withoutSecrets(on) : (build?.project ?? "");
+  if (stories.length === 0 && !build)
+    throw new UsageError(`${label} has no run to report on. Check the address, or load into it first.`);
+  // A database's error may quote any cell, so errors are shown only where no column is known or feared to be sensitive.
+  const showsErrors = Boolean(on) && stories.every(({ last }) => last.sensitive.length === 0);
+  const page = (await import("./page.js")).renderPage({ label, stories, build, showsErrors });
   await mkdir(dirname(out), { recursive: true });
   await writeFile(out, page);
-  return { file: out, sizeBytes: Buffer.byteLength(page), tables: content.stories.map(({ name }) => name) };
+  return {
+    file: out,
+    sizeBytes: Buffer.byteLength(page),
+    tables: stories.map(({ name }) => name),
+    project: build?.project,
+  };
 }

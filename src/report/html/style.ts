@@ -91,6 +91,13 @@ rect, circle { fill: var(--tone) }
 .faint { opacity: .35 }
 .level { stroke: var(--tone); stroke-width: 2.5 }
 
+.graph { max-height: 640px; overflow: auto }
+.graph svg { margin: auto }
+.graph path { fill: none; stroke: var(--muted); opacity: .45 }
+.node rect { fill: color-mix(in srgb, var(--tone) 11%, var(--card)); stroke: var(--tone) }
+.node .name { fill: var(--text); font: 12px var(--mono) }
+.outside rect { fill: var(--card); stroke-dasharray: 3 3 }
+
 @media (max-width: 640px) {
   .card:not(.flush) { padding: 14px }
   summary, nav a { grid-template-columns: 1fr auto; padding-right: 14px }
