@@ -17,7 +17,9 @@ export function withCommonFlags(command: Command): Command {
 }
 
 export function destinationFlag(name: "to" | "on"): Option {
-  return new Option(`--${name} <dest>`, "a folder, a .duckdb file or a postgres:// URL").env("CRIVO_DEST");
+  return new Option(`--${name} <dest>`, "a folder, a .duckdb file, or a postgres:// or trino:// URL").env(
+    "CRIVO_DEST",
+  );
 }
 
 /** Runs a library call with progress on stderr. A first Ctrl-C lets it clean up; a second ends it at once. */

@@ -99,7 +99,7 @@ export function conversionOf(
     guess: (text) => sql`${text} = 'true'`,
     isSure: (text, guess) => sql`(${guess} or ${text} = 'false')`,
     exact: (text) => {
-      const word = sql`lower(trim(${text}))`;
+      const word = sql`lower(${dialect.trim(text)})`;
       return firstOf(
         [
           [sql`${word} in (${TRUE_WORDS})`, sql`true`],

@@ -1,4 +1,4 @@
-import { type ColumnType, isNumeric, isTemporal, sqlType } from "../sql/column-type.js";
+import { type ColumnType, isNumeric, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { raw, type Sql, sql } from "../sql/sql.js";
 
@@ -39,7 +39,7 @@ export function typedLiteral(
   const [, day, clock, seconds = ":00", offset] = TIME.exec(text) ?? [];
   if (type === "date" && !clock) return sql`date ${text}`;
   const local = `${day} ${clock ?? "00:00"}${seconds}`;
-  if (offset) return sql`cast(${local + offset.replace("Z", "+00:00")} as ${sqlType(type)})`;
+  if (offset) return sql`cast(${local + offset.replace("Z", "+00:00")} as ${dialect.type(type)})`;
   return type === "timestamptz"
     ? dialect.instantAt(sql`timestamp ${local}`, zone ?? "UTC")
     : sql`timestamp ${local}`;

@@ -79,10 +79,9 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
       // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents are believed.
       if (spelling === "plain") {
         const shaped = dialect.matches(text, String.raw`-?\d(?:\.\d{1,14})?${EXPONENT}`);
-        branches.push([
-          sql`${shaped} and cast(${cast(text)} as double) = try_cast(${text} as double)`,
-          cast(text),
-        ]);
+        // Not every engine reads an exponent as an integer.
+        const value = type === "integer" ? cast(sql`try_cast(${text} as decimal(38, 0))`) : cast(text);
+        branches.push([sql`${shaped} and cast(${value} as double) = try_cast(${text} as double)`, value]);
       }
       return firstOf(branches);
     },

@@ -121,7 +121,8 @@ export function timeConversion(
     ];
     const zoned: [Sql, Sql] = [
       fits(`${ISO_DAY}${clock} ?${OFFSET}`),
-      sql`try_cast(${spaced} as ${sqlType(type)})`,
+      // DuckDB takes no space before an offset.
+      sql`try_cast(replace(replace(replace(${spaced}, ' +', '+'), ' -', '-'), ' Z', 'Z') as ${dialect.type(type)})`,
     ];
     return type === "timestamptz" ? [zoned, local] : [local];
   };
@@ -138,7 +139,7 @@ export function timeConversion(
         : sql`${dialect.asciiLength(text)} = ${quick.width}`;
       return sql`${shaped} and ${guess} >= cast('1901-01-01' as ${sqlType(type)})`;
     },
-    exact: (text) => firstOf(formats.flatMap((format) => branches(sql`trim(${text})`, format))),
+    exact: (text) => firstOf(formats.flatMap((format) => branches(dialect.trim(text), format))),
   };
 }
 

@@ -12,15 +12,16 @@ import {
 } from "./catalog.js";
 import type { HistoryFilter, Write } from "./store.js";
 
-const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
-const HISTORY: TableName = { schema: STATE_SCHEMA, name: "history" };
+export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
+export const HISTORY: TableName = { schema: STATE_SCHEMA, name: "history" };
 
 /** The catalog, manifest and history of a database, kept in its own tables and changed in the data's transaction. */
 export class DatabaseState {
   constructor(
     private readonly engine: Engine,
     private readonly label: string,
-    private readonly place: { database: string; defaultSchema: string },
+    /** `lowerCase`: the engine stores every name so, even a quoted one. */
+    private readonly place: { database: string; defaultSchema: string; lowerCase?: boolean },
   ) {}
 
   schemaOf(table: TableName): string {
@@ -33,13 +34,16 @@ export class DatabaseState {
 
   /** Which of these tables exist. */
   async existing<T extends TableName>(tables: readonly T[]): Promise<T[]> {
+    const stored = (name: string): string => (this.place.lowerCase ? name.toLowerCase() : name);
     const found = await select<{ table_schema: string; table_name: string }>(
       this.engine,
       sql`select table_schema, table_name from information_schema.tables
-          where table_catalog = ${this.place.database} and table_name in (${["", ...tables.map(({ name }) => name)]})`,
+          where table_catalog = ${this.place.database} and table_name in (${["", ...tables.map(({ name }) => stored(name))]})`,
     );
     return tables.filter((table) =>
-      found.some((row) => row.table_schema === this.schemaOf(table) && row.table_name === table.name),
+      found.some(
+        (row) => row.table_schema === stored(this.schemaOf(table)) && row.table_name === stored(table.name),
+      ),
     );
   }
 

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isClusterAddress } from "../engine/cluster.js";
 import type { Engine } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
 import { RefusedError, UsageError } from "../errors.js";
@@ -67,12 +68,12 @@ export async function readDestination<T>(
 async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
   const kind = /^postgres(ql)?:\/\//i.test(address)
     ? "postgres"
-    : /\.(duckdb|ddb)$/i.test(address)
+    : isClusterAddress(address) ? "trino" : /\.(duckdb|ddb)$/i.test(address)
       ? "duckdb"
       : "folder";
   if (kind === "folder" && (address.trim() === "" || /^[a-z][\w+.-]*:\/\//i.test(address))) {
     throw new UsageError(
-      `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file or a postgres:// URL.`,
+      `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file, or a postgres:// or trino:// URL.`,
     );
   }
   if (options.format !== undefined && (kind !== "folder" || !["parquet", "csv"].includes(options.format))) {
@@ -80,6 +81,7 @@ async function openStore(address: string, options: DestinationOptions, workspace
   }
   if (kind === "postgres")
     return (await import("./postgres.js")).PostgresStore.open(address, options, workspace);
+  if (kind === "trino") return (await import("./trino.js")).TrinoStore.open(address, options, workspace);
   if (kind === "duckdb") return (await import("./duckdb.js")).DuckDbStore.open(address, options, workspace);
   return (await import("./folder.js")).FolderStore.open(address, options, workspace);
 }

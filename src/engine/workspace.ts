@@ -1,6 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import type { Cluster } from "./cluster.js";
 import { DuckDbEngine, openDuckDb } from "./duckdb.js";
 import { Scratch } from "./scratch.js";
 
@@ -9,6 +10,8 @@ export interface Workspace {
   duckdb: DuckDbEngine;
   scratch: Scratch;
   options: RunOptions;
+  /** Set by `joinCluster`: the rows are then there, and DuckDB sees none of them. */
+  cluster?: Cluster;
 }
 
 const MB = 1e6;
@@ -29,7 +32,8 @@ export async function withWorkspace<T>(
     const instance = await openDuckDb(":memory:", { ...limits, temp_directory: scratch.path("spill") });
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      return await work({ duckdb, scratch, options }).finally(() => duckdb.close());
+      const workspace: Workspace = { duckdb, scratch, options };
+      return await work(workspace).finally(() => Promise.all([duckdb.close(), workspace.cluster?.close()]));
     } finally {
       instance.closeSync();
     }

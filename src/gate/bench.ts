@@ -4,6 +4,7 @@ import type { Workspace } from "../engine/workspace.js";
 import type { Dialect } from "../sql/dialect.js";
 import { duckdbDialect, readParquet } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
+import { clusterBench } from "./cluster-bench.js";
 
 /** The engine in which rows are judged, and its ways of keeping what one statement found for the next. */
 export interface Bench {
@@ -30,6 +31,10 @@ export interface Bench {
 
 /** DuckDB copies a constant for every 2,048 rows, so a set of rows is cut into pieces of this many bits. */
 const PIECE_ROWS = 1 << 18;
+
+export function benchOf(workspace: Workspace): Bench {
+  return workspace.cluster ? clusterBench(workspace.cluster, workspace.options) : duckdbBench(workspace);
+}
 
 export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
   let count = 0;

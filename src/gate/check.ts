@@ -2,13 +2,14 @@ import type { Contract } from "../contract/model.js";
 import { rowsOf } from "../destination/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { withClause } from "../destination/store.js";
+import { joinCluster } from "../engine/cluster.js";
 import { selectValue } from "../engine/engine.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
 import { sql } from "../sql/sql.js";
 import { countObjections } from "./batch-rules.js";
-import { duckdbBench } from "./bench.js";
+import { benchOf } from "./bench.js";
 import { driftObjections } from "./drift.js";
 import { judge } from "./judge.js";
 import type { LoadResult, TableResult } from "./result.js";
@@ -29,13 +30,14 @@ export function check(
 ): Promise<LoadResult> {
   return timed(async () => {
     const contract = await resolveContract(source, options);
-    const result = await withWorkspace(options, (workspace) =>
-      options.on === undefined
+    const result = await withWorkspace(options, async (workspace) => {
+      if (options.on === undefined) await joinCluster(workspace, [inputs].flat()[0], "table");
+      return options.on === undefined
         ? checkTable(contract, inputs, workspace, undefined)
         : withDestination(options.on, { access: "read" }, workspace, (destination) =>
             checkTable(contract, inputs, workspace, destination),
-          ),
-    );
+          );
+    });
     return { status: "checked" as const, tables: { [contract.name]: result } };
   });
 }
@@ -46,7 +48,7 @@ async function checkTable(
   workspace: Workspace,
   destination: Destination | undefined,
 ): Promise<TableResult> {
-  const bench = duckdbBench(workspace);
+  const bench = benchOf(workspace);
   await tryContract(contract, bench);
   const batch = await readBatch(await resolveInputs(inputs, contract, workspace), contract, [], workspace);
   const stored = destination?.table(contract);

@@ -1,8 +1,10 @@
 import type { Column, Contract } from "../contract/model.js";
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
+import { UsageError } from "../errors.js";
 import { columnNames } from "../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import type { Judging } from "./judging.js";
+import { rowOrder } from "./typed-rows.js";
 
 export type Uniqueness = Omit<Rule, "message" | "fails">;
 
@@ -23,9 +25,15 @@ export function rejects(rule: Pick<Rule, "onFail">): boolean {
 }
 
 /** How `keep` orders the copies of a key; the first is published. */
-export function keepOrder({ keep }: Contract): Sql | undefined {
+export function keepOrder(contract: Contract, isUnordered = false): Sql | undefined {
+  const { keep } = contract;
   if (keep === "none") return undefined;
-  if (typeof keep === "object") return raw(`${keep.order_by}\n, dq_file, dq_n`);
+  if (typeof keep === "object") return sql`${raw(keep.order_by)}\n, ${rowOrder(contract, isUnordered)}`;
+  if (isUnordered) {
+    throw new UsageError(
+      `${contract.locate(["keep"])}: "keep: ${keep}" cannot run on a table, whose rows have no order. Write keep: { order_by: COLUMN }.`,
+    );
+  }
   return keep === "first" ? sql`dq_file, dq_n` : sql`dq_file desc, dq_n desc`;
 }
 
@@ -68,7 +76,8 @@ async function losingCopies(
   columns: Column[],
   others: readonly Rule[],
 ): Promise<Sql | undefined> {
-  const { contract, bench, rowCount, values } = judging;
+  const { contract, bench, rowCount, values, isUnordered } = judging;
+  const order = keepOrder(contract, isUnordered);
   const names = columnNames(columns);
   // Sorting one number a row finds the few suspects faster than grouping would, and spills well.
   const digest =
@@ -84,7 +93,6 @@ async function losingCopies(
   );
   if (!suspects) return undefined;
 
-  const order = keepOrder(contract);
   const failsOthers = anyOf(others.map((rule) => sql`coalesce(${rule.fails}, false)`));
   const rank = order
     ? sql`row_number() over (partition by ${names} order by ${failsOthers}, ${order})`

@@ -62,7 +62,14 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
   const spellings =
     precedent?.spellings ?? (await settleSpellings(contract, batch.sources, rows, hearing.recorded, bench));
   const values: Judging["values"] = (columns, where) => rows.values(spellings, columns, where);
-  const judging: Judging = { ...hearing, contract, rowCount: batch.rowCount, values, notices: [] };
+  const judging: Judging = {
+    ...hearing,
+    contract,
+    rowCount: batch.rowCount,
+    isUnordered: batch.isUnordered,
+    values,
+    notices: [],
+  };
 
   const rules = rowRules(contract, rows.withNul, dialect);
   const statistics = await bench.track(`comparing the rows of ${contract.name}`, async () => {

@@ -12,6 +12,7 @@ export interface Judging {
   /** Absent when a `check` was given none. */
   destination: Destination | undefined;
   rowCount: number;
+  isUnordered?: boolean;
   /** The batch's rows with the values of these columns (default: all). `where` may read only the origin columns. */
   values(columns?: readonly Column[], where?: Sql): Sql;
   notices: string[];

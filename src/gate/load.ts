@@ -1,17 +1,18 @@
 import type { FileFormat } from "../destination/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
+import { joinCluster } from "../engine/cluster.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
-import { duckdbBench } from "./bench.js";
+import { benchOf } from "./bench.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import { TableLoad, type TableOptions } from "./table-load.js";
 import { tryContract } from "./trial.js";
 
 export interface LoadOptions extends GateOptions, TableOptions {
-  /** A folder, a `.duckdb` file or a `postgres://` URL. */
+  /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
   to: string;
   /** For a folder. Default: the format that the table has, or else Parquet. */
   format?: FileFormat;
@@ -40,7 +41,8 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
     if (new Set(contracts.map(({ name }) => name)).size < contracts.length)
       throw new UsageError("A run loads each table once.");
     return withWorkspace(options, async (workspace) => {
-      const bench = duckdbBench(workspace);
+      await joinCluster(workspace, options.to, "schema");
+      const bench = benchOf(workspace);
       for (const contract of contracts) await tryContract(contract, bench);
       const files = await Promise.all(
         contracts.map((contract, index) => resolveInputs(jobs[index]?.inputs ?? [], contract, workspace)),

@@ -6,7 +6,7 @@ import type { Batch } from "../read/read.js";
 import { noRows, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import { rawOf } from "./typed-rows.js";
+import { rawOf, rowOrder } from "./typed-rows.js";
 import { blamedName, blamedValue, type Flagged, storable } from "./verdicts.js";
 
 /** The tables that hold what was not published, and the queries that fill them. */
@@ -76,9 +76,12 @@ export function quarantineRows({ contract, batch, flagged, dialect, batchName, i
     );
     return sql`case when ${verdict.flag} then ${logged} end`;
   });
+  const number = batch.isUnordered
+    ? sql`row_number() over (order by ${rowOrder(contract, true)})`
+    : sql`dq_n + 1`;
   const select = (cells: Sql[], log: Sql, idStart: string, raw: Sql): Sql => sql`select dq_file, dq_n,
     ${contract.columns.map(({ name }, index) => sql`${cells[index] ?? none} as ${id(name)}`)},
-    '[' || ${log} || ']' as dq_error_log, ${idStart} || cast(dq_n + 1 as varchar) as dq_id, ${sourceName(batch)} as dq_source,
+    '[' || ${log} || ']' as dq_error_log, ${idStart} || cast(${number} as varchar) as dq_id, ${sourceName(batch)} as dq_source,
     cast(dq_line as bigint) as dq_line, ${batchName} as dq_batch, ${raw} as dq_raw`;
   const cells = contract.columns.map((column) => storable(rawOf(contract, column)));
   const failing = sql`${select(cells, sql`concat_ws(',', ${[...entries, none]})`, `${idPrefix}-`, none)} from ${flagged.relation} where dq_rejected`;

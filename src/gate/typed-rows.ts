@@ -14,6 +14,11 @@ export function rawOf(contract: Contract, column: Column): Sql {
   return id(rawName(contract.columns.indexOf(column)));
 }
 
+/** An order of a batch's rows that is the same in every run: that of the files, or for a table that of the cells. */
+export function rowOrder(contract: Contract, isUnordered = false): Sql {
+  return sql`dq_file, ${isUnordered ? contract.columns.map((column) => rawOf(contract, column)) : sql`dq_n`}`;
+}
+
 /** A batch's rows, step by step from the text in the file to values. The engine prunes the steps that a query leaves unread. */
 export class TypedRows {
   /** The columns that hold a NUL after the form fixes. */

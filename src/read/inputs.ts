@@ -1,10 +1,12 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
+import { isClusterAddress } from "../engine/cluster.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, UsageError } from "../errors.js";
 import { withoutSecrets } from "../text.js";
 import { HeaderMatcher, type Layout } from "./header.js";
+import { resolveTable } from "./tables.js";
 
 /** A file that is fetched only when its turn comes, and not at all when its identity was loaded before. */
 export interface InputFile {
@@ -64,6 +66,7 @@ export async function matchFiles(pattern: string): Promise<string[]> {
 }
 
 async function resolvePath(input: string, workspace: Workspace): Promise<InputFile[]> {
+  if (isClusterAddress(input)) return [await resolveTable(input, workspace.cluster)];
   if (/^https?:\/\//i.test(input)) {
     const { download } = await import("../http/download.js");
     return [saved(withoutSecrets(input), workspace, (path) => download(input, path, workspace.options))];

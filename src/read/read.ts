@@ -14,6 +14,7 @@ import { parquetRows } from "./parquet.js";
 import { printedAs } from "./parsed-page.js";
 import { BROKEN_COLUMNS, Sink, type Tally } from "./sink.js";
 import { ORIGIN_COLUMNS, Spool } from "./spool.js";
+import { areTables, readTables, sentToCluster } from "./tables.js";
 import { type Content, unpack } from "./unpack.js";
 import { TextWindow } from "./window.js";
 
@@ -42,6 +43,8 @@ export interface Batch {
   /** A query with the origin columns, and each cell as `dq_raw_<position>`. */
   rows: Sql;
   rowCount: number;
+  /** Set for a table, whose `dq_n` tells its rows apart within this run, and says no more. */
+  isUnordered?: boolean;
   /** The positions of the columns that `rows` also has in two halves, which are quicker to read: see `halvesOf`. */
   halved?: ReadonlySet<number>;
   /** A query with the origin columns, `dq_raw`, `dq_check` and `dq_message`. */
@@ -85,6 +88,18 @@ export async function haveContent(
 
 /** Reads the files, but no content twice, and none that is in `known`. */
 export async function readBatch(
+  files: InputFile[],
+  layout: Layout,
+  known: readonly InputIdentity[],
+  workspace: Workspace,
+): Promise<Batch> {
+  const { cluster } = workspace;
+  if (!cluster) return readFiles(files, layout, known, workspace);
+  if (areTables(files)) return readTables(files, layout, known, cluster);
+  return sentToCluster(await readFiles(files, layout, known, workspace), layout, workspace);
+}
+
+async function readFiles(
   files: InputFile[],
   layout: Layout,
   known: readonly InputIdentity[],

@@ -1,12 +1,17 @@
+import type { ColumnType } from "./column-type.js";
 import type { Sql } from "./sql.js";
 
 /** What the gate's SQL needs and standard SQL does not spell. Patterns use the syntax of RE2. */
 export interface Dialect {
+  /** The type in a cast that must keep every digit. */
+  type(type: ColumnType): Sql;
   /** Whether the pattern matches the whole text. */
   matches(text: Sql, pattern: string): Sql;
   /** Replaces every match with literal text. */
   replaceAll(text: Sql, pattern: string, replacement: string): Sql;
   contains(text: Sql, part: string): Sql;
+  /** Takes spaces off both ends, but no tab or line break. */
+  trim(text: Sql): Sql;
   /** The length of text that is expected to be ASCII, by the cheapest means. */
   asciiLength(text: Sql): Sql;
   /** Reads text by a strftime format; NULL when it does not fit. May be lenient: callers check the shape. */

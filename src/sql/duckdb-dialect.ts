@@ -1,10 +1,13 @@
+import { sqlType } from "./column-type.js";
 import type { Dialect } from "./dialect.js";
 import { type Sql, sql } from "./sql.js";
 
 export const duckdbDialect: Dialect = {
+  type: sqlType,
   matches: (text, pattern) => sql`regexp_full_match(${text}, ${pattern})`,
   replaceAll: (text, pattern, replacement) => sql`regexp_replace(${text}, ${pattern}, ${replacement}, 'g')`,
   contains: (text, part) => sql`contains(${text}, ${part})`,
+  trim: (text) => sql`trim(${text})`,
   asciiLength: (text) => sql`strlen(${text})`,
   parseTime: (text, format) => sql`try_strptime(${text}, ${format})`,
   instantAt: (timestamp, zone) => sql`timezone(${zone}, ${timestamp})`,

@@ -12,6 +12,10 @@ export default async function setup() {
   if (postgres) process.env.CRIVO_TEST_POSTGRES = postgres.url;
   else if (process.env.CI) throw new Error("PostgreSQL's programs are not installed, and CI skips no test.");
   else console.warn("PostgreSQL's programs (initdb, pg_ctl) were not found: its tests are skipped.");
+  if (!process.env.CRIVO_TEST_TRINO) {
+    if (process.env.CI) throw new Error("No Trino cluster is running, and CI skips no test.");
+    console.warn("CRIVO_TEST_TRINO names no cluster: the Trino tests are skipped. See docs/trino.md.");
+  }
   return () => {
     postgres?.stop();
     rmSync(root, { recursive: true, force: true });

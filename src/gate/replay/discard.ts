@@ -4,7 +4,7 @@ import { selectValue } from "../../engine/engine.js";
 import { withWorkspace } from "../../engine/workspace.js";
 import { UsageError } from "../../errors.js";
 import { type Sql, sql } from "../../sql/sql.js";
-import { duckdbBench } from "../bench.js";
+import { benchOf } from "../bench.js";
 import { takeFromQuarantine } from "./release.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
 
@@ -30,7 +30,7 @@ export async function discardQuarantine(options: DiscardOptions): Promise<Discar
     throw new UsageError("Say which rows to give up with --id, --rule or --batch, or pass --all.");
   return withWorkspace(options, (workspace) =>
     withDestination(address, { access: "write" }, workspace, async (destination) => {
-      const bench = duckdbBench(workspace);
+      const bench = benchOf(workspace);
       const stored = await findQuarantine(destination, options);
       const quarantined =
         await bench.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n

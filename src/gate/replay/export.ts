@@ -6,6 +6,7 @@ import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { withDestination } from "../../destination/destination.js";
 import { writeTableFile } from "../../destination/table-files.js";
+import { fromCluster } from "../../engine/transfer.js";
 import { type Workspace, withWorkspace } from "../../engine/workspace.js";
 import { CrivoError, messageOf, UsageError } from "../../errors.js";
 import type { TypedColumn } from "../../sql/column-type.js";
@@ -47,8 +48,10 @@ export async function exportQuarantine(options: ExportOptions): Promise<ExportRe
 
       const cells = stored.columns.map(({ name }) => name).filter((name) => !name.startsWith("dq_"));
       const names = [...cells, "dq_errors", "dq_id", "dq_source", "dq_line", "dq_batch", "dq_raw"];
+      const selected = sql`select * from (${(await destination.read(stored)) as Sql}) as dq_held
+        where ${isSelected(options, workspace.cluster?.dialect ?? duckdbDialect)}`;
       const rows = sql`select * replace (cast(dq_line as varchar) as dq_line), ${ERRORS} as dq_errors
-        from (${(await destination.read(stored)) as Sql}) where ${isSelected(options, duckdbDialect)}`;
+        from (${await fromCluster(workspace, selected, stored.columns)})`;
       const isBlamed = (name: string): Sql =>
         duckdbDialect.contains(sql`dq_error_log`, `"column":${JSON.stringify(name)}`);
       const count = await replaceFile(file, (output) =>

@@ -11,7 +11,7 @@ import type { Batch } from "../../read/read.js";
 import { displayName } from "../../sql/column-type.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import { plural } from "../../text.js";
-import { type Bench, duckdbBench } from "../bench.js";
+import { type Bench, benchOf } from "../bench.js";
 import { judge } from "../judge.js";
 import { FINDINGS, FINDINGS_COLUMNS, findingsRows, quarantineOf } from "../quarantine.js";
 import { emptyResult, type LoadResult, type TableResult } from "../result.js";
@@ -49,7 +49,7 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
     const contract = await resolveContract(source);
     return withWorkspace(options, (workspace) =>
       withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
-        replayTable(contract, options, destination, duckdbBench(workspace), workspace),
+        replayTable(contract, options, destination, benchOf(workspace), workspace),
       ),
     );
   });

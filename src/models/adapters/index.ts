@@ -8,6 +8,7 @@ type AdapterClass = new (profile: Profile, options: RunOptions) => Adapter;
 const ADAPTERS: Record<string, () => Promise<AdapterClass>> = {
   duckdb: async () => (await import("./duckdb.js")).DuckDbAdapter,
   postgres: async () => (await import("./postgres.js")).PostgresAdapter,
+  trino: async () => (await import("./trino.js")).TrinoAdapter,
 };
 
 export async function adapterFor(profile: Profile, options: RunOptions): Promise<Adapter> {

@@ -21,7 +21,7 @@ import { relationClass } from "./relation.js";
 import { orDefault, SERIALIZERS, SQL_FILTERS, YAML_FILTERS } from "./serialization.js";
 import { datetimeModule, pytzModule } from "./time-modules.js";
 
-export type AdapterType = "postgres" | "duckdb";
+export type AdapterType = "postgres" | "duckdb" | "trino";
 
 /** The release of dbt whose behaviour is followed. Packages branch on it. */
 export const DBT_VERSION = "1.11.0";

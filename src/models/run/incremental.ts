@@ -1,5 +1,6 @@
-import type { Engine } from "../../engine/engine.js";
+import { type Engine, selectValue } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
+import { deleteAndInsert } from "../../sql/merge.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
 import { dropStatement, named } from "../adapters/adapter.js";
@@ -34,6 +35,23 @@ export async function mergeIncrement(
   );
   const strategy = keys.length === 0 ? "append" : strategyOf(config);
   // Projects' predicates use these two aliases.
+  if (strategy === "delete+insert" && !job.session.adapter.supportsTransactions) {
+    const doomed = sql`select distinct ${keys} from ${source}`;
+    await engine.query(
+      deleteAndInsert({
+        table: target,
+        alias: "DBT_INTERNAL_DEST",
+        source,
+        columns: names,
+        keys,
+        doomed,
+        predicates,
+      }),
+    );
+    const rowsAffected = await selectValue<number>(engine, sql`select count(*) from ${source}`);
+    await engine.query(dropStatement(staged, "table"));
+    return { message: `INSERT 0 ${rowsAffected}`, rowsAffected };
+  }
   if (strategy === "delete+insert") {
     const isResent = sql`(${keys}) in (select ${keys} from ${source} as DBT_INTERNAL_SOURCE)`;
     await engine.query(

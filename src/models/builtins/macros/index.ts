@@ -4,9 +4,17 @@ import { DATE_MACROS } from "./dates.js";
 import { NODE_MACROS } from "./nodes.js";
 import { STATEMENT_MACROS } from "./statements.js";
 import { TEST_MACROS } from "./tests.js";
+import { TRINO_MACROS } from "./trino.js";
 
 /** The macros of the package `dbt`. */
 export function builtinMacros(): Block[] {
-  const source = [CROSS_DATABASE_MACROS, DATE_MACROS, NODE_MACROS, STATEMENT_MACROS, TEST_MACROS].join("\n");
+  const source = [
+    CROSS_DATABASE_MACROS,
+    DATE_MACROS,
+    NODE_MACROS,
+    STATEMENT_MACROS,
+    TEST_MACROS,
+    TRINO_MACROS,
+  ].join("\n");
   return findBlocks(source, "<built-in>", ["macro"]);
 }

@@ -1,0 +1,143 @@
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../errors.js";
+import { noRows, type TypedColumn } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { trinoDialect } from "../sql/trino-dialect.js";
+import { withoutSecrets } from "../text.js";
+import type { Cluster, SourceTable } from "./cluster.js";
+import { selectValue, type Value } from "./engine.js";
+import { TrinoEngine } from "./trino.js";
+import { parseTrinoAddress, type TrinoTarget } from "./trino-address.js";
+import { insertRows } from "./trino-insert.js";
+import { describeTable } from "./trino-table.js";
+
+export function sourceOf(session: string): string {
+  return `crivo-${session}`;
+}
+
+function scratchPrefix(session: string): string {
+  return `crivo_tmp_${session}_`;
+}
+
+/** One run's place in Trino. Trino has no temporary tables, so scratch tables bear the session's name until it drops them. */
+export class TrinoCluster implements Cluster {
+  readonly dialect: Dialect = trinoDialect;
+  private readonly scratch = new Set<string>();
+  private readonly schemas: string[] = [];
+  private readonly ensured = new Set<string>();
+  private count = 0;
+
+  private constructor(
+    readonly engine: TrinoEngine,
+    readonly target: TrinoTarget,
+    readonly session: string,
+    readonly isIceberg: boolean,
+    /** The schema of scratch tables: beside crivo's state in a destination; with none, beside the input. */
+    private readonly home: string,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  static async open(address: string, names: "schema" | "table", signal?: AbortSignal): Promise<TrinoCluster> {
+    const target = parseTrinoAddress(address, names);
+    const session = randomBytes(6).toString("hex");
+    const engine = new TrinoEngine(target, signal, sourceOf(session));
+    const connector = await selectValue(
+      engine,
+      sql`select connector_name from system.metadata.catalogs where catalog_name = ${target.catalog}`,
+    );
+    if (connector === null)
+      throw new UsageError(`Trino at ${target.host} has no catalog "${target.catalog}". Check the address.`);
+    const home = names === "schema" ? "_crivo" : target.schema;
+    return new TrinoCluster(engine, target, session, connector === "iceberg", home, signal);
+  }
+
+  get keepsEveryType(): boolean {
+    return this.isIceberg;
+  }
+
+  private scratchName(name: string): Sql {
+    return id(this.target.catalog, this.home, name);
+  }
+
+  async keep(query: Sql): Promise<Sql> {
+    return this.scratchName((await this.stage(query)).name);
+  }
+
+  async receive(columns: readonly TypedColumn[], rows: readonly Value[][]): Promise<Sql> {
+    const table = await this.keep(noRows(columns));
+    await insertRows(
+      this.engine,
+      table,
+      columns.map(({ type }) => this.dialect.type(type).text),
+      rows,
+    );
+    return table;
+  }
+
+  async stage(query: Sql): Promise<{ name: string; rows: number }> {
+    await this.ensureSchema(this.home);
+    const name = scratchPrefix(this.session) + ++this.count;
+    this.scratch.add(name);
+    const { changed } = await this.engine.query(sql`create table ${this.scratchName(name)} as ${query}`);
+    return { name, rows: changed };
+  }
+
+  /** A new schema, which goes with all that it holds. */
+  async scratchSchema(): Promise<string> {
+    const name = scratchPrefix(this.session) + ++this.count;
+    this.schemas.push(name);
+    await this.engine.query(sql`create schema ${id(this.target.catalog, name)}`);
+    return name;
+  }
+
+  /** A second connection of this session, with another default schema. */
+  engineIn(schema: string): TrinoEngine {
+    return new TrinoEngine({ ...this.target, schema }, this.signal, sourceOf(this.session));
+  }
+
+  /** Takes on the scratch tables and schemas of a session that died. */
+  async inherit(session: string): Promise<void> {
+    const { catalog } = this.target;
+    const names = async (listing: Sql): Promise<string[]> =>
+      (await this.engine.query(listing)).rows
+        .flat()
+        .map(String)
+        .filter((name) => name.startsWith(scratchPrefix(session)));
+    this.spare(await names(sql`show tables from ${id(catalog, this.home)}`), false);
+    this.schemas.push(...(await names(sql`show schemas from ${id(catalog)}`)));
+  }
+
+  /** Says whether these scratch tables must outlive the session. */
+  spare(names: readonly string[], isSpared: boolean): void {
+    for (const name of names) isSpared ? this.scratch.delete(name) : this.scratch.add(name);
+  }
+
+  /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */
+  async ensureSchema(schema: string): Promise<void> {
+    const { catalog } = this.target;
+    if (this.ensured.has(schema)) return;
+    const { rows } = await this.engine.query(
+      sql`select 1 from ${id(catalog)}.information_schema.schemata where schema_name = lower(${schema})`,
+    );
+    if (rows.length === 0) await this.engine.query(sql`create schema if not exists ${id(catalog, schema)}`);
+    this.ensured.add(schema);
+  }
+
+  table(address: string): Promise<SourceTable> {
+    const { host, port, catalog, schema, table } = parseTrinoAddress(address, "table");
+    if (host !== this.target.host || port !== this.target.port) {
+      throw new UsageError(
+        `${withoutSecrets(address)} is not in the cluster at ${this.target.host}:${this.target.port}. A run reads and writes in one cluster.`,
+      );
+    }
+    return describeTable(this.engine, id(catalog, schema, table), withoutSecrets(address));
+  }
+
+  close(): Promise<void> {
+    return this.engine.cleanUp(
+      ...[...this.scratch].map((name) => sql`drop table if exists ${this.scratchName(name)}`),
+      ...this.schemas.map((name) => sql`drop schema if exists ${id(this.target.catalog, name)} cascade`),
+    );
+  }
+}
