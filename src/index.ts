@@ -22,3 +22,4 @@ export { type ListedRecipe, type ListRecipesOptions, listRecipes } from "./recip
 export { type Alert, type Delivery, sendAlert } from "./report/alert.js";
 export { type ReportOptions, type ReportResult, report } from "./report/html/report.js";
 export { toJUnit } from "./report/junit.js";
+export { type TedFetchOptions, type TedFetchResult, tedFetch } from "./ted/fetch.js";

@@ -13,6 +13,7 @@ import { addLs } from "./ls.js";
 import { addRecipe } from "./recipe.js";
 import { addReport } from "./report.js";
 import { addSql } from "./sql.js";
+import { addTed } from "./ted.js";
 
 const program: Command = new Command("crivo")
   .description(
@@ -30,6 +31,7 @@ for (const add of [
   addLoad,
   addSql,
   addCnpj,
+  addTed,
   addBuildCommands,
   addLs,
   addRecipe,
