@@ -18,7 +18,7 @@ interface Reference extends Omit<Rule, "message" | "fails"> {
   to: string[];
 }
 
-function referencesOf(contract: Contract): Reference[] {
+export function referencesOf(contract: Contract): Reference[] {
   const ofColumns = contract.columns.flatMap((column): Reference[] => {
     if (!column.references) return [];
     const { value } = column.references;

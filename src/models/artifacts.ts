@@ -118,9 +118,10 @@ export class Artifacts {
 
   resultEntry(
     node: Node,
-    { status, failures, message, startedAt, seconds, rowsAffected }: NodeResult,
+    { status, failures, message, startedAt, seconds, rowsAffected, load }: NodeResult,
   ): Settings {
     const completed_at = new Date(Date.parse(startedAt) + seconds * 1000).toISOString();
+    const [{ read = 0, published = 0, quarantined = 0 } = {}] = Object.values(load?.tables ?? {});
     return {
       unique_id: node.unique_id,
       status,
@@ -129,8 +130,10 @@ export class Artifacts {
       execution_time: seconds,
       timing: status === "skipped" ? [] : [{ name: "execute", started_at: startedAt, completed_at }],
       thread_id: "MainThread",
-      adapter_response:
-        status === "success" && message ? { _message: message, rows_affected: rowsAffected ?? -1 } : {},
+      adapter_response: {
+        ...(status === "success" && message && { _message: message, rows_affected: rowsAffected ?? -1 }),
+        ...(load && { code: load.status, read, published, quarantined }),
+      },
       compiled: node.compiled ?? null,
       compiled_code: node.compiled_code ?? null,
       relation_name: node.relation_name,

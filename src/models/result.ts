@@ -1,4 +1,5 @@
 import type { Row } from "../engine/engine.js";
+import type { LoadResult } from "../gate/result.js";
 import type { ResourceType } from "./node.js";
 
 export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";
@@ -29,6 +30,8 @@ export interface Outcome {
   rowsAffected?: number;
   /** A few of the rows that made a test fail or warn. */
   sample?: Row[];
+  /** What the gate made of a source's files. */
+  load?: LoadResult;
 }
 
 export interface NodeResult extends NodeInfo, Outcome {

@@ -2,6 +2,7 @@ import type { Result } from "../engine/engine.js";
 import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
 import { plural, shorten } from "../text.js";
 import { rowsAsTable } from "./rows.js";
+import { failureLines } from "./summary.js";
 import type { Paint, Style } from "./terminal.js";
 import { printable, printableLines } from "./terminal.js";
 
@@ -37,7 +38,13 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
       const { node, index, total } = event;
       const [lead, verdict] = wordsFor(node);
       const time = node.status === "skipped" ? "" : ` in ${node.seconds.toFixed(2)}s`;
-      return [dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], verdict) + time)];
+      const findings = Object.values(node.load?.tables ?? {}).flatMap((table) =>
+        failureLines(table.failures, paint),
+      );
+      return [
+        dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], verdict) + time),
+        ...findings.map((line) => `    ${line}`),
+      ];
     }
     default:
       return [

@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
 import { UsageError } from "../../errors.js";
 import { adapterFor } from "../adapters/index.js";
+import type { Gate } from "../gates/gate-sources.js";
 import { Graph } from "../graph.js";
-import type { Settings } from "../node.js";
+import type { Node, Settings } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import { Environment } from "../templates/environment.js";
 import { renderSettings, settingsGlobals } from "../templates/settings.js";
@@ -21,6 +22,8 @@ export interface Project {
   environment: Environment;
   graph: Graph;
   index: NodeIndex;
+  /** The sources that `build` loads. */
+  gates: ReadonlyMap<Node, Gate>;
 }
 
 export async function readProject(command: string, options: BuildOptions): Promise<Project> {
@@ -55,7 +58,13 @@ export async function readProject(command: string, options: BuildOptions): Promi
   const { root } = environment;
   const nodes = packages.flatMap((home) => new PackageReader(home, environment).read());
   const index = new NodeIndex(nodes, root.name);
-  const graph = new Graph(link(nodes, index, (node) => environment.fileOf(node), warn));
+  const linked = link(nodes, index, (node) => environment.fileOf(node), warn);
+  const gated = linked.filter((node) => node.resource_type === "source" && "crivo" in node.meta);
+  const gates =
+    command === "build" && gated.length > 0
+      ? await (await import("../gates/gate-sources.js")).findGates(gated, packages, environment)
+      : new Map();
+  const graph = new Graph(linked);
   const targetPath = resolve(dir, options.targetPath ?? String(root.settings["target-path"] ?? "target"));
-  return { dir, root, targetPath, profile, environment, graph, index };
+  return { dir, root, targetPath, profile, environment, graph, index, gates };
 }

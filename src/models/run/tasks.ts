@@ -17,7 +17,10 @@ export function taskFor(node: Node, invocation: Invocation): Task | undefined {
     (work: (job: Job) => Promise<Outcome>): Task =>
     () =>
       connections.use(async (session) => work(new Job(invocation, node, session)));
-  if (node.resource_type === "source") return undefined;
+  if (node.resource_type === "source") {
+    const gate = invocation.project.gates.get(node);
+    return gate && (async () => (await import("../gates/load-source.js")).loadSource(gate, invocation));
+  }
   if (node.resource_type === "operation") return job(runHook);
   if (command === "compile" && node.language === "sql") return job(compileOnly);
   const feature = leftOut(node, invocation);

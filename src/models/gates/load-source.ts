@@ -1,0 +1,48 @@
+import { CrivoError } from "../../errors.js";
+import { load } from "../../gate/load.js";
+import { hasFailed, type LoadResult, type TableResult } from "../../gate/result.js";
+import { grouped, plural, withoutSecrets } from "../../text.js";
+import type { Outcome } from "../result.js";
+import type { Invocation } from "../run/invocation.js";
+import type { Gate } from "./gate-sources.js";
+
+/** Sends a source's files through the gate. A tripped or refused load is the node's error. */
+export function loadSource(gate: Gate, { connections, options }: Invocation): Promise<Outcome> {
+  const { memory, tempDir, signal, onProgress } = options;
+  // The gate opens the database itself, and DuckDB allows one writer of a file.
+  return connections.whileClosed(async () => {
+    const to = connections.adapter.destination as string;
+    const failed = (cause: string): Outcome => {
+      const hint = `\nSuch flags belong to: crivo load ${gate.contractPath} FILE... --to ${withoutSecrets(to)}`;
+      return {
+        status: "error",
+        failures: null,
+        message: /--(accept|force|encoding)/.test(cause) ? cause + hint : cause,
+      };
+    };
+    try {
+      const result = await load(gate.contract, gate.inputs, { to, memory, tempDir, signal, onProgress });
+      const table = result.tables[gate.contract.name];
+      if (!table) return { ...failed(String(result.error)), load: result };
+      if (hasFailed(result)) return { ...failed(tripMessage(table)), load: result };
+      const message = successMessage(result, table);
+      return { status: "success", failures: null, message, rowsAffected: table.published, load: result };
+    } catch (error) {
+      if (error instanceof CrivoError) return failed(error.message);
+      throw error;
+    }
+  });
+}
+
+function successMessage(
+  { status }: LoadResult,
+  { read, published, quarantined, rows = 0 }: TableResult,
+): string {
+  if (status === "unchanged") return `unchanged, ${plural(rows, "row")}`;
+  return `${grouped(read)} read, ${grouped(published)} published, ${grouped(quarantined)} quarantined`;
+}
+
+function tripMessage({ objections }: TableResult): string {
+  const causes = objections.filter(({ onFail }) => onFail === "stop").map(({ message }) => message);
+  return `Tripped, and nothing was published: ${causes.join("; ")}.\nMend the input, or publish its good rows with --accept.`;
+}
