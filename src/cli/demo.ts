@@ -10,11 +10,19 @@ export function addDemo(program: Command): void {
     const { demo } = await import("../demo/demo.js");
     const result = await attended(flags, (options) => demo(dir, options));
     await printLoad(result, flags);
+    if (result.ted.status === "error") process.exitCode = 1;
     if (flags.json) return;
     console.log(`\nThe contract is ${dir}/transactions.yml. To see why rows were quarantined:`);
     console.log(
       `  npx crivo sql "select dq_line, dq_error_log from quarantine.transactions limit 5" --on ${dir}`,
     );
     console.log(`To see it all, with five earlier runs, open ${result.report} in a browser.`);
+    const { pass, total } = result.ted.counts;
+    console.log(
+      `\nThe dbt project ${dir}/ted went from raw files to tested tables: ${pass} of ${total} nodes passed. Try:`,
+    );
+    console.log(
+      `  npx crivo sql "select plano_acao, valor_firmado, empenhado from siafi_dbt.ted_resumo_orcamentario" --on ${dir}/ted/ted.duckdb`,
+    );
   });
 }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { ifMissing, UsageError } from "../errors.js";
 import { load } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
+import { build } from "../models/commands.js";
+import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 import { init } from "../packs.js";
 import { report } from "../report/html/report.js";
@@ -12,6 +14,8 @@ export interface DemoResult extends LoadResult {
   dir: string;
   /** The path of the HTML report. */
   report: string;
+  /** The build of the TED pack, in the subfolder `ted`. */
+  ted: BuildResult;
 }
 
 const MARKER = ".crivo-demo";
@@ -37,7 +41,13 @@ export async function demo(dir = "crivo-demo", options: RunOptions = {}): Promis
   for (const day of EARLIER_DAYS) await loadDay(day);
   const result = await loadDay({ rows: 10_000, dirty: 0.02 });
   const { file } = await report({ ...options, on: dir, out: join(dir, "report.html") });
-  return { ...result, dir, report: file };
+  return { ...result, dir, report: file, ted: await buildTed(join(dir, "ted"), options) };
+}
+
+async function buildTed(dir: string, options: RunOptions): Promise<BuildResult> {
+  await init("ted", dir, { force: true });
+  const vars = { duckdb_path: join(dir, "ted.duckdb") };
+  return build({ ...options, projectDir: dir, profilesDir: dir, target: "duckdb", vars });
 }
 
 /** The demo writes over its own files, so it takes only an empty folder or one that it made. */

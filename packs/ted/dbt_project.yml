@@ -1,0 +1,8 @@
+name: ted
+version: "1.0.0"
+config-version: 2
+profile: ted
+
+models:
+  ted:
+    +materialized: table

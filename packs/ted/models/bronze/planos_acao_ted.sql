@@ -1,0 +1,23 @@
+-- One row per raw row. Nothing is filtered or merged, so that the tests see what arrived.
+{{ read_raw(source('transfere_gov', 'planos_acao'), {
+    'id_plano_acao': 'integer',
+    'id_programa': 'integer',
+    'sigla_unidade_descentralizada': 'text',
+    'unidade_descentralizada': 'text',
+    'sigla_unidade_responsavel_execucao': 'text',
+    'unidade_responsavel_execucao': 'text',
+    'vl_total_plano_acao': 'money',
+    'dt_inicio_vigencia': 'date',
+    'dt_fim_vigencia': 'date',
+    'tx_objeto_plano_acao': 'text',
+    'tx_justificativa_plano_acao': 'text',
+    'in_forma_execucao_direta': 'boolean',
+    'in_forma_execucao_particulares': 'boolean',
+    'in_forma_execucao_descentralizada': 'boolean',
+    'tx_situacao_plano_acao': 'text',
+    'aa_ano_plano_acao': 'integer',
+    'vl_beneficiario_especifico': 'money',
+    'vl_chamamento_publico': 'money',
+    'sq_instrumento': 'text',
+    'aa_instrumento': 'integer',
+}) }}
