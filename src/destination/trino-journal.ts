@@ -75,7 +75,7 @@ export class TrinoJournal {
       await engine.query(sql`drop view ${this.name("pending")}`);
     } catch (error) {
       throw new UsageError(
-        `${messageOf(error)}\nThe commit has begun: each table is whole, old or new, and the next load into ${target.catalog} finishes it.`,
+        `${this.options.signal?.aborted ? "Interrupted." : messageOf(error)}\nThe commit has begun: each table is whole, old or new, and the next load into ${target.catalog} finishes it.`,
       );
     }
     this.cluster.spare(stagedBy(steps), false);

@@ -27,7 +27,9 @@ export function profileQueries(
     sql`cast(${isNumeric(column.type) ? id(column.name) : null} as double)`;
 
   // Multiplying by the golden ratio of 2^32 scatters row numbers, so that no rhythm in the file can bias the sample.
-  const isSampled = sql`dq_n * cast(2654435761 as bigint) % 4294967296 < ${Math.ceil((2 ** 32 * SAMPLE_ROWS) / Math.max(rowCount, 1))}`;
+  // In a cluster, the product of a row number past 2^31 would overflow.
+  const row = rowCount < 2 ** 30 ? sql`dq_n` : sql`dq_n % 2147483648`;
+  const isSampled = sql`${row} * cast(2654435761 as bigint) % 4294967296 < ${Math.ceil((2 ** 32 * SAMPLE_ROWS) / Math.max(rowCount, 1))}`;
   const needsAll = columns.some(({ drift }) => drift?.some(({ of }) => of === "mean" || of === "null_share"));
   const values = columns.flatMap((column, index) => [
     sql`${number(column)} as ${id(`value_${index}`)}`,
