@@ -1,0 +1,3 @@
+-- PostgreSQL's indexes for cnaes_hierarquia.sql.
+
+alter table cnaes_hierarquia add primary key (codigo);
