@@ -3,6 +3,7 @@ import type { BuildCommand, BuildEvent } from "../models/result.js";
 import { painterFor } from "../report/terminal.js";
 import { attended } from "./common.js";
 import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
+import { alertFlag, junitFlag, withOutlets } from "./outlets.js";
 
 const DESCRIPTIONS: Record<BuildCommand, string> = {
   build: "load a dbt project's seeds, build its models and run its tests",
@@ -19,7 +20,8 @@ export function addBuildCommands(program: Command): void {
       .option("-x, --fail-fast", "start no node after one fails");
     if (name !== "test") command.option("-f, --full-refresh", "rebuild incremental models from nothing");
     if (name === "test" || name === "build")
-      command.option("--store-failures", "keep each test's failing rows in a table");
+      command.option("--store-failures", "keep each test's failing rows in a table").addOption(junitFlag());
+    if (name === "build") command.addOption(alertFlag());
     command.action((flags: ProjectFlags) => runCommand(name, optionsOf(flags)));
   }
 }
@@ -40,7 +42,10 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
     if (!flags.quiet && (isMessage || (!flags.json && command !== "compile")))
       write(eventLines(event, paint));
   };
-  const result = await attended(flags, (options) => invoke(command, { ...options, onEvent }));
+  const result = await attended(
+    flags,
+    withOutlets((options) => invoke(command, { ...options, onEvent })),
+  );
   if (flags.json) console.log(JSON.stringify(result, null, 2));
   else if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
   if (result.status === "error") process.exitCode = 1;

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Option } from "commander";
 import type { LoadResult } from "../gate/result.js";
+import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 
 /** Where a result goes beside the terminal. */
@@ -21,7 +22,7 @@ export function junitFlag(): Option {
 }
 
 /** Makes a library call pass its result on as the flags ask. */
-export function withOutlets<Options extends RunOptions, T extends LoadResult>(
+export function withOutlets<Options extends RunOptions, T extends LoadResult | BuildResult>(
   run: (options: Options) => Promise<T>,
 ): (options: Options & OutletFlags) => Promise<T> {
   return async (options) => {

@@ -68,9 +68,11 @@ export async function readDestination<T>(
 async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
   const kind = /^postgres(ql)?:\/\//i.test(address)
     ? "postgres"
-    : isClusterAddress(address) ? "trino" : /\.(duckdb|ddb)$/i.test(address)
-      ? "duckdb"
-      : "folder";
+    : isClusterAddress(address)
+      ? "trino"
+      : /\.(duckdb|ddb)$/i.test(address)
+        ? "duckdb"
+        : "folder";
   if (kind === "folder" && (address.trim() === "" || /^[a-z][\w+.-]*:\/\//i.test(address))) {
     throw new UsageError(
       `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file, or a postgres:// or trino:// URL.`,

@@ -5,6 +5,7 @@ import { pipeline as pipe } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { Scratch } from "../engine/scratch.js";
 import { messageOf, RefusedError } from "../errors.js";
+import { Expansion } from "./expansion.js";
 
 /** One input with its wrapping taken off. */
 export interface Content {
@@ -37,6 +38,7 @@ export async function* unpack(
   path: string,
   name: string,
   scratch: Scratch,
+  outer?: Expansion,
   depth = 0,
 ): AsyncGenerator<Content> {
   if (depth > MAX_NESTING)
@@ -44,9 +46,10 @@ export async function* unpack(
   const handle = await open(path);
   const { buffer } = await handle.read(Buffer.alloc(5), 0, 5, 0).finally(() => handle.close());
   const kind = kindOf(buffer);
+  const { size } = await stat(path);
   const file: Content = {
     name,
-    size: (await stat(path)).size,
+    size,
     chunks: () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
   };
   if (kind === undefined) return yield file;
@@ -56,8 +59,11 @@ export async function* unpack(
       `${name}: this is an old or encrypted Excel file. Save it as .xlsx or CSV, with no password.`,
     );
 
+  const expansion = outer ?? new Expansion(name, size);
   const members =
-    kind === "gzip" ? [{ name, chunks: () => gunzip(path, name) }] : await zipContents(path, name);
+    kind === "gzip"
+      ? [{ name, chunks: () => gunzip(path, name, expansion) }]
+      : await zipContents(path, name, expansion);
   if (members === "xlsx") return yield { ...file, stored: { format: "xlsx", path } };
   for (const member of members) {
     if (!(await needsFile(member))) {
@@ -66,19 +72,22 @@ export async function* unpack(
     }
     const inner = scratch.path("unpacked");
     await pipe(member.chunks(), createWriteStream(inner));
-    yield* unpack(inner, member.name, scratch, depth + 1);
+    yield* unpack(inner, member.name, scratch, expansion, depth + 1);
   }
 }
 
-async function zipContents(path: string, name: string): Promise<Content[] | "xlsx"> {
+async function zipContents(path: string, name: string, expansion: Expansion): Promise<Content[] | "xlsx"> {
   const { zipMembers } = await import("./zip.js");
   const members = await zipMembers(path, name);
   if (members.length === 0)
     throw new RefusedError(`${name}: the zip holds no file. Check the export that made it.`);
+  // A member is cut off at its declared size, so that size can be trusted.
+  const size = members.reduce((sum, member) => sum + member.size, 0);
+  expansion.note(path, size);
   if (!members.some((member) => member.name === "[Content_Types].xml")) {
     return members.map((member) => ({ ...member, name: `${name}/${member.name}` }));
   }
-  if (members.reduce((sum, member) => sum + member.size, 0) > MAX_WORKBOOK_BYTES) {
+  if (size > MAX_WORKBOOK_BYTES) {
     throw new RefusedError(
       `${name}: the workbook unpacks to more than 500 MB, and is read in memory. Save the sheet as CSV.`,
     );
@@ -91,14 +100,21 @@ async function needsFile(content: Content): Promise<boolean> {
   return false;
 }
 
-async function* gunzip(path: string, name: string): AsyncGenerator<Buffer> {
+async function* gunzip(path: string, name: string, expansion: Expansion): AsyncGenerator<Buffer> {
+  const inflater = createGunzip({ chunkSize: CHUNK_BYTES });
+  let size = 0;
   try {
-    yield* pipeline(
+    for await (const chunk of pipeline(
       createReadStream(path, { highWaterMark: CHUNK_BYTES }),
-      createGunzip({ chunkSize: CHUNK_BYTES }),
+      inflater,
       () => {},
-    );
+    )) {
+      size += chunk.length;
+      expansion.note(path, size, inflater.bytesWritten);
+      yield chunk;
+    }
   } catch (error) {
+    if (error instanceof RefusedError) throw error;
     throw new RefusedError(
       `${name}: the gzip is cut short or damaged (${messageOf(error)}). Get the file again.`,
     );

@@ -2,6 +2,7 @@ import { UsageError } from "../errors.js";
 import { share } from "../gate/batch-rules.js";
 import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
 import { BadReply, HttpError } from "../http/retry.js";
+import type { BuildResult, NodeResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 import { grouped, plural, shorten } from "../text.js";
 import { printable } from "./terminal.js";
@@ -11,7 +12,9 @@ export interface Alert {
   /** All that Slack shows. */
   text: string;
   status: string;
-  tables: Record<string, TableCounts>;
+  tables?: Record<string, TableCounts>;
+  /** A build's nodes that failed or warned. */
+  nodes?: Pick<NodeResult, "name" | "resourceType" | "status" | "failures">[];
 }
 
 interface TableCounts extends Pick<TableResult, "read" | "published" | "quarantined"> {
@@ -45,11 +48,11 @@ export function checkWebhook(url: string): void {
 /** Posts to a webhook if the run needs a person's attention. A failed delivery is returned, never thrown. */
 export async function sendAlert(
   url: string,
-  result: LoadResult,
+  result: LoadResult | BuildResult,
   { signal, onProgress }: RunOptions = {},
 ): Promise<Delivery> {
   checkWebhook(url);
-  const alert = alertOf(result);
+  const alert = "results" in result ? buildAlert(result) : loadAlert(result);
   if (!alert) return { sent: false };
   const request = {
     url,
@@ -77,7 +80,7 @@ export async function sendAlert(
   }
 }
 
-function alertOf({ status, tables, accepted }: LoadResult): Alert | undefined {
+function loadAlert({ status, tables, accepted }: LoadResult): Alert | undefined {
   const counts = Object.entries(tables).map(([name, table]) => [name, countsOf(table)] as const);
   const lines = counts
     .filter(([, table]) => table.quarantined > 0 || table.objections.length > 0)
@@ -85,6 +88,21 @@ function alertOf({ status, tables, accepted }: LoadResult): Alert | undefined {
   if (lines.length === 0 && status !== "refused") return undefined;
   const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
   return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: Object.fromEntries(counts) };
+}
+
+function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {
+  const nodes = (["error", "fail", "warn"] as const)
+    .flatMap((wanted) => results.filter((node) => node.status === wanted))
+    .map(({ name, resourceType, status, failures }) => ({ name, resourceType, status, failures }));
+  if (status === "success") return undefined;
+  const lines = [
+    `crivo: the ${command} of ${project} failed: ${counts.pass} passed, ${counts.warn} warned, ${counts.error} failed, ${counts.skip} skipped`,
+    ...nodes.map(
+      ({ name, resourceType, status, failures }) =>
+        `• ${resourceType} ${name}: ${status}${failures ? `, ${plural(failures, "row")}` : ""}`,
+    ),
+  ];
+  return { text: slackText(lines), status, nodes };
 }
 
 function countsOf({ read, published, quarantined, failures, objections }: TableResult): TableCounts {

@@ -1,4 +1,5 @@
 import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
+import type { BuildResult, NodeResult, NodeStatus } from "../models/result.js";
 import { grouped, plural } from "../text.js";
 import { printableLines } from "./terminal.js";
 
@@ -11,15 +12,27 @@ interface Case {
   seconds?: number;
 }
 
-/** A result as JUnit XML. It holds no cell values, as CI servers show it to many. */
-export function toJUnit(result: LoadResult): string {
-  const cases = gateCases(result);
-  const suites = [...new Set(cases.map(({ suite }) => suite))].map((name) => {
-    const own = cases.filter(({ suite }) => suite === name);
-    return element("testsuite", { name, ...tally(own) }, own.map(testCase));
-  });
+const VERDICTS: Partial<Record<NodeStatus, Case["verdict"]>> = {
+  fail: "failure",
+  error: "error",
+  skipped: "skipped",
+  "no-op": "skipped",
+};
+
+/** A result as JUnit XML. It holds no sample rows, as CI servers show it to many. */
+export function toJUnit(result: LoadResult | BuildResult): string {
+  const cases = "results" in result ? result.results.map(nodeCase) : gateCases(result);
+  const bySuite = new Map(cases.map(({ suite }) => [suite, [] as Case[]]));
+  for (const each of cases) bySuite.get(each.suite)?.push(each);
+  const suites = [...bySuite].map(([name, own]) =>
+    element("testsuite", { name, ...tally(own) }, own.map(testCase)),
+  );
   const root = element("testsuites", { name: "crivo", ...tally(cases), time: result.seconds }, suites);
   return `<?xml version="1.0" encoding="UTF-8"?>\n${root}\n`;
+}
+
+function nodeCase({ path, name, status, message, seconds }: NodeResult): Case {
+  return { suite: path, name, verdict: VERDICTS[status], message: message ?? undefined, seconds };
 }
 
 function gateCases({ status, tables }: LoadResult): Case[] {

@@ -1,0 +1,104 @@
+import { spawnSync } from "node:child_process";
+import { gzipSync } from "node:zlib";
+import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
+import { expect, test } from "vitest";
+import { check } from "../../src/index.js";
+import { CLI } from "../support/cli.js";
+import { file } from "../support/files.js";
+
+const CONTRACT = "{ name: t, columns: { k: { type: integer }, v: { type: text } } }";
+const MB = 2 ** 20;
+
+/** Checks under caps on time and memory. */
+function capped(content, contract = CONTRACT) {
+  const args = [
+    "--max-old-space-size=200",
+    CLI,
+    "check",
+    file("t.yml", contract),
+    file("in", content),
+    "--memory",
+    "400MB",
+  ];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", timeout: 60_000 });
+  return { status, output: stdout + stderr };
+}
+
+/** Gzips may be joined, which makes a large one at no cost. */
+const joinedGzip = (start, filler, megabytes) =>
+  Buffer.concat([gzipSync(start), ...Array(megabytes).fill(gzipSync(Buffer.alloc(MB, filler)))]);
+
+async function zip(members, declared = {}) {
+  const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false });
+  for (const [name, content] of Object.entries(members))
+    await writer.add(name, new Uint8ArrayReader(content), declared);
+  return writer.close();
+}
+
+const declaring = (uncompressedSize) => ({
+  passThrough: true,
+  uncompressedSize,
+  signature: 0,
+  compressionMethod: 8,
+});
+const longRow = `1,${"a".repeat(MB - 3)}\n`;
+const EXPANSION = "unpacks to more than 500 times its size";
+
+test.each([
+  ["a gzip that expands", () => joinedGzip("k,v\n", longRow, 10_000), EXPANSION],
+  ["gzips that expand together", () => gzipSync(joinedGzip("k,v\n", longRow, 2000)), EXPANSION],
+  [
+    "a zip that expands",
+    () => zip({ "a.csv": Buffer.alloc(100), "b.csv": Buffer.alloc(100) }, declaring(200e6)),
+    EXPANSION,
+  ],
+  [
+    "nested archives",
+    () => [1, 2, 3, 4, 5].reduce((inner) => gzipSync(inner), Buffer.from("k,v\n1,a")),
+    "nested more than 3 deep",
+  ],
+  [
+    "a large workbook",
+    () => zip({ "[Content_Types].xml": Buffer.alloc(2 * MB) }, declaring(600e6)),
+    "more than 500 MB",
+  ],
+  ["a long record", () => joinedGzip("k,v\n1,a\n2,", "a", 200), "64 MiB"],
+  ["a long JSON record", () => joinedGzip('[{"k":1,"v":"', "a", 200), "64 MiB"],
+  ["a header of a million fields", () => `k,v${",x".repeat(1e6)}\n1,a`, '"x"'],
+])("%s is refused", async (_, make, message) => {
+  const { status, output } = capped(await make());
+  expect(output).toContain(message);
+  expect(output.length).toBeLessThan(1000);
+  expect(status).toBe(1);
+});
+
+test("deep JSON is a cell like any other", () => {
+  const { status, output } = capped(`{"k":1,"v":${"[".repeat(1e5)}${"]".repeat(1e5)}}`);
+  expect(output).toContain("1 read, 1 good");
+  expect(status).toBe(0);
+});
+
+const laughs = Array.from(
+  { length: 12 },
+  (_, level) => `a${level + 1}: &a${level + 1} [${Array(9).fill(`*a${level}`)}]`,
+);
+const wide = (count) =>
+  `{ name: t, columns: { ${Array.from({ length: count }, (_, index) => `c${index}: { type: text }`)} } }`;
+
+test.each([
+  ["aliases that multiply", ["a0: &a0 [x]", ...laughs].join("\n"), "aliases"],
+  ["an alias that holds itself", "name: t\ncolumns: &c { k: *c }", "t.yml"],
+  ["deep nesting", `name: t\ncolumns: ${"[".repeat(20_000)}${"]".repeat(20_000)}`, "t.yml"],
+  ["a column named __proto__", "{ name: t, columns: { __proto__: { type: text } } }", "Rename it"],
+  ["too many columns", wide(1501), "1 to 1500 columns"],
+])("a contract with %s is refused", (_, contract, message) => {
+  const { status, output } = capped("k,v", contract);
+  expect(output).toContain(message);
+  expect(output).not.toContain("fault in crivo");
+  expect(status).toBe(2);
+});
+
+test("a very repetitive file of ordinary size loads", async () => {
+  const { tables } = await check(file("t.yml", CONTRACT), file("in.gz", joinedGzip("k,v\n", longRow, 20)));
+  expect(tables.t.published).toBe(20);
+});
