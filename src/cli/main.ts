@@ -7,10 +7,13 @@ import { addCnpj } from "./cnpj.js";
 import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
 import { reportError } from "./failure.js";
+import { addInfer } from "./infer.js";
 import { addInit } from "./init.js";
 import { addLoad } from "./load.js";
 import { addLs } from "./ls.js";
+import { addQuarantine } from "./quarantine.js";
 import { addRecipe } from "./recipe.js";
+import { addReplay } from "./replay.js";
 import { addReport } from "./report.js";
 import { addSql } from "./sql.js";
 import { addTed } from "./ted.js";
@@ -27,8 +30,11 @@ const program: Command = new Command("crivo")
 for (const add of [
   addDemo,
   addInit,
+  addInfer,
   addCheck,
   addLoad,
+  addQuarantine,
+  addReplay,
   addSql,
   addCnpj,
   addTed,

@@ -10,13 +10,16 @@ import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
 
 const [NEWLINE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = [0x0a, 0x2c, 0x5b, 0x5d, 0x7b];
 
-/** Whether text starts as JSON records do, and not as a header such as `[id],[name]`. */
-export function looksLikeJson(head: Buffer): boolean {
-  return /^\s*(\{\s*["}]|\[\s*(\{|\]\s*$))/.test(head.toString("latin1", 0, 4096));
+/** Whether text starts as JSON records do, and not as a header such as `[id],[name]`; or is named as JSON Lines. */
+export function isJson(head: Buffer, name: string): boolean {
+  return (
+    /^\s*(\{\s*["}]|\[\s*(\{|\]\s*$))/.test(head.toString("latin1", 0, 4096)) ||
+    /\.(jsonl|ndjson)(\.gz)?$/i.test(name)
+  );
 }
 
-/** Reads an array of objects, or objects one after another, most often one a line. */
-export async function readJson(window: TextWindow, sink: Sink): Promise<void> {
+/** Reads an array of objects, or objects one after another, most often one a line. Returns the keys that name no column. */
+export async function readJson(window: TextWindow, sink: Sink): Promise<string[]> {
   const records = new JsonRecords(sink);
   const head = window.bytes;
   const first = skipSpace(head, 0);
@@ -25,6 +28,7 @@ export async function readJson(window: TextWindow, sink: Sink): Promise<void> {
     await readValues(window, records, sink, head[first] === OPEN_ARRAY);
   else await readLines(window, records, sink);
   records.finish();
+  return [...records.dropped];
 }
 
 async function readLines(window: TextWindow, records: JsonRecords, sink: Sink): Promise<void> {
@@ -91,6 +95,7 @@ async function readValues(
 /** Turns objects into rows. Values are cut from the text, so that a long number keeps its digits. */
 class JsonRecords {
   readonly encoding: EncodingGuard;
+  readonly dropped = new Set<string>();
   private readonly matcher: HeaderMatcher;
   /** Keys as they are written, with their columns. */
   private readonly columnByKey = new Map<string, number | undefined>();
@@ -113,7 +118,7 @@ class JsonRecords {
   /** A key may be left out of some objects, but not of all. */
   finish(): void {
     const { name, tally } = this.sink;
-    if (tally.records === tally.broken) return;
+    if (tally.records === tally.broken || this.sink.layout.columns.length === 0) return;
     const columns = new Set(this.columnByKey.values());
     this.matcher.bind(
       this.sink.layout.columns
@@ -158,7 +163,9 @@ class JsonRecords {
     if (column === undefined && this.sink.layout.extra_columns === "refuse") {
       throw new RefusedError(`${this.sink.name}:${line}: ${unexpectedColumns([JSON.parse(key)])}.`);
     }
-    if (column !== undefined || this.columnByKey.size < 10_000) this.columnByKey.set(key, column);
+    if (column === undefined && this.columnByKey.size >= 10_000) return undefined;
+    if (column === undefined) this.dropped.add(JSON.parse(key));
+    this.columnByKey.set(key, column);
     return column;
   }
 }

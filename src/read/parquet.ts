@@ -13,14 +13,7 @@ import type { Sink } from "./sink.js";
 export async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<(first: number) => Sql> {
   const { name, layout, tally } = sink;
   const file = readParquet([path]);
-  const fields = await select<{ column_name: string; column_type: string }>(
-    engine,
-    sql`describe from ${file}`,
-  ).catch((error) => {
-    throw new RefusedError(
-      `${name}: the Parquet file cannot be read: ${messageOf(error).split("\n")[0]}. Export it again.`,
-    );
-  });
+  const fields = await parquetFields(path, name, engine);
   const binding = new HeaderMatcher(layout).bind(
     fields.map((field) => field.column_name),
     name,
@@ -46,4 +39,17 @@ export async function parquetRows(path: string, sink: Sink, engine: Engine): Pro
   return (first) => sql`select cast(file_row_number + ${first} as integer) as dq_n, ${sink.file} as dq_file,
       cast(file_row_number + 1 as integer) as dq_line, ${cells.map((cell, column) => sql`${cell} as ${id(`dq_raw_${column}`)}`)}
     from ${file}`;
+}
+
+interface Field {
+  column_name: string;
+  column_type: string;
+}
+
+export function parquetFields(path: string, name: string, engine: Engine): Promise<Field[]> {
+  return select<Field>(engine, sql`describe from ${readParquet([path])}`).catch((error) => {
+    throw new RefusedError(
+      `${name}: the Parquet file cannot be read: ${messageOf(error).split("\n")[0]}. Export it again.`,
+    );
+  });
 }

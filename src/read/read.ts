@@ -9,7 +9,7 @@ import { asUtf8 } from "./encoding.js";
 import { Fingerprint } from "./fingerprint.js";
 import type { Layout } from "./header.js";
 import type { InputFile } from "./inputs.js";
-import { looksLikeJson, readJson } from "./json.js";
+import { isJson, readJson } from "./json.js";
 import { parquetRows } from "./parquet.js";
 import { printedAs } from "./parsed-page.js";
 import { BROKEN_COLUMNS, Sink, type Tally } from "./sink.js";
@@ -239,8 +239,7 @@ async function readContent(
     try {
       const window = new TextWindow(text);
       await window.advance(0);
-      const isJson = looksLikeJson(window.bytes) || /\.(jsonl|ndjson)(\.gz)?$/i.test(name);
-      await (isJson ? readJson(window, sink) : readCsv(window, sink));
+      await (isJson(window.bytes, name) ? readJson(window, sink) : readCsv(window, sink));
     } finally {
       await text.return(undefined);
     }

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import type { InferOptions } from "../gate/infer/infer.js";
+import { attended, type CommonFlags, print, withCommonFlags } from "./common.js";
+
+export function addInfer(program: Command): void {
+  const command = program
+    .command("infer")
+    .description("print a starting contract for a file")
+    .argument("<input...>", "files, globs or URLs of one layout")
+    .option("--name <table>", "the table's name (default: the file's)")
+    .option("--encoding <name>", "the inputs' encoding, such as windows-1252");
+  withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
+    const { infer } = await import("../gate/infer/infer.js");
+    const result = await attended(flags, (options) => infer(inputs, options));
+    print(result, flags, () => result.yaml.trimEnd());
+  });
+}
