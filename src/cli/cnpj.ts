@@ -3,6 +3,7 @@ import type { CnpjLoadOptions } from "../cnpj/load.js";
 import type { MonthSummary, ShareOptions } from "../cnpj/share.js";
 import { UsageError } from "../errors.js";
 import { attended, type CommonFlags, destinationFlag, print, printLoad, withCommonFlags } from "./common.js";
+import { alertFlag, withOutlets } from "./outlets.js";
 
 export function addCnpj(program: Command): void {
   const cnpj = program.command("cnpj").description("load Receita Federal's monthly company register");
@@ -26,7 +27,8 @@ export function addCnpj(program: Command): void {
     .option("--pack <dir>", 'use the contracts that "crivo init cnpj" copied there')
     .option("--keep-downloads", "leave the zips in the temporary folder")
     .option("--accept", "publish although a breaker objects")
-    .option("-f, --force", "load again, and replace tables that crivo did not create");
+    .option("-f, --force", "load again, and replace tables that crivo did not create")
+    .addOption(alertFlag());
   withCommonFlags(withShareFlags(load)).action(async (flags: CnpjLoadOptions & CommonFlags) => {
     const { cnpjLoad } = await import("../cnpj/load.js");
     const settings = {
@@ -35,7 +37,7 @@ export function addCnpj(program: Command): void {
       typed: !/^(false|0|no)$/i.test(process.env.PARQUET_TYPED_OUTPUT ?? ""),
       tables: flags.tables?.flatMap((names) => names.split(",")).filter((name) => name.trim() !== ""),
     };
-    const result = await attended(settings, cnpjLoad);
+    const result = await attended(settings, withOutlets(cnpjLoad));
     if (result.month && !flags.json) console.log(`CNPJ ${result.month}\n`);
     await printLoad(result, flags);
   });

@@ -12,7 +12,7 @@ export interface Alert {
   /** All that Slack shows. */
   text: string;
   status: string;
-  tables?: Record<string, TableCounts>;
+  tables: Record<string, TableCounts>;
   /** A build's nodes that failed or warned. */
   nodes?: Pick<NodeResult, "name" | "resourceType" | "status" | "failures">[];
 }
@@ -80,29 +80,42 @@ export async function sendAlert(
   }
 }
 
-function loadAlert({ status, tables, accepted }: LoadResult): Alert | undefined {
-  const counts = Object.entries(tables).map(([name, table]) => [name, countsOf(table)] as const);
-  const lines = counts
-    .filter(([, table]) => table.quarantined > 0 || table.objections.length > 0)
-    .flatMap(([name, table]) => tableLines(name, table, status === "published"));
+function loadAlert(result: LoadResult): Alert | undefined {
+  const { status, accepted } = result;
+  const lines = loadLines(result);
   if (lines.length === 0 && status !== "refused") return undefined;
   const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
-  return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: Object.fromEntries(counts) };
+  return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: tableCounts([result]) };
 }
 
 function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {
   const nodes = (["error", "fail", "warn"] as const)
     .flatMap((wanted) => results.filter((node) => node.status === wanted))
     .map(({ name, resourceType, status, failures }) => ({ name, resourceType, status, failures }));
-  if (status === "success") return undefined;
+  const loads = results.flatMap(({ load }) => load ?? []);
+  const gateLines = loads.flatMap(loadLines);
+  if (status === "success" && gateLines.length === 0) return undefined;
   const lines = [
-    `crivo: the ${command} of ${project} failed: ${counts.pass} passed, ${counts.warn} warned, ${counts.error} failed, ${counts.skip} skipped`,
+    `crivo: the ${command} of ${project} ${status === "success" ? "ended" : "failed"}: ${counts.pass} passed, ${counts.warn} warned, ${counts.error} failed, ${counts.skip} skipped`,
     ...nodes.map(
       ({ name, resourceType, status, failures }) =>
         `• ${resourceType} ${name}: ${status}${failures ? `, ${plural(failures, "row")}` : ""}`,
     ),
+    ...gateLines,
   ];
-  return { text: slackText(lines), status, nodes };
+  return { text: slackText(lines), status, nodes, tables: tableCounts(loads) };
+}
+
+function tableCounts(loads: readonly LoadResult[]): Alert["tables"] {
+  return Object.fromEntries(
+    loads.flatMap(({ tables }) => Object.entries(tables)).map(([name, table]) => [name, countsOf(table)]),
+  );
+}
+
+function loadLines({ status, tables }: LoadResult): string[] {
+  return Object.entries(tables)
+    .filter(([, table]) => table.quarantined > 0 || table.objections.length > 0)
+    .flatMap(([name, table]) => tableLines(name, countsOf(table), status === "published"));
 }
 
 function countsOf({ read, published, quarantined, failures, objections }: TableResult): TableCounts {

@@ -96,3 +96,16 @@ test("a node stands right of its furthest parent, and in line with its own", () 
     { column: 2, row: 0.5 },
   ]);
 });
+
+test("a build that passes still tells of the rows that its gate quarantined", async () => {
+  const { projectDir } = await project("duckdb", {
+    "t.yml": "{ name: t, schema: raw, breaker: { max_quarantined: 1 }, columns: { k: { type: integer } } }",
+    "in.csv": "k\n1\nprivate",
+    "models/s.yml":
+      "sources: [{ name: raw, tables: [{ name: t, meta: { crivo: { contract: t.yml, inputs: in.csv } } }] }]",
+  });
+  const { url, posts } = await webhook();
+  await sendAlert(url, await build({ projectDir }));
+  expect(posts[0].text.split("\n").slice(1)).toEqual(["t: 1 of 2 rows quarantined (50%)", "• k.type: 1"]);
+  expect(JSON.stringify(posts)).not.toContain("private");
+});
