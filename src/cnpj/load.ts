@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Contract } from "../contract/model.js";
 import { readContract } from "../contract/yaml.js";
-import { destinationKind } from "../destination/address.js";
+import { destinationKind } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { type LoadOptions, loadTables } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
@@ -49,7 +49,6 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
         contract: contracts[index] as Contract,
         inputs: zips.map((zip) => source.file(zip)),
       }));
-      for (const { inputs } of jobs) for (const file of inputs) file.expect?.();
       return {
         ...(await loadTables(jobs, { ...options, sourceMonth: source.name, asText })),
         month: source.name,

@@ -1,7 +1,7 @@
 import { stat, statfs } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { destinationKind } from "../destination/address.js";
+import { destinationKind } from "../destination/destination.js";
 import { ifMissing, UsageError } from "../errors.js";
 import { TABLES } from "./layout.js";
 
@@ -12,8 +12,8 @@ type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 const TEXT_PER_ZIP_BYTE = 3.7;
 
 /** For each byte of text, measured on invented months and rounded up. Scratch goes by the largest table. */
-const SCRATCH_PER_BYTE = { folder: 1.5, duckdb: 1.5, postgres: 2.3 };
-const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0 };
+const SCRATCH_PER_BYTE = { folder: 1.5, duckdb: 1.5, postgres: 2.3, trino: 2.3 };
+const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0, trino: 0 };
 
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
 export class SpaceCheck {

@@ -65,14 +65,14 @@ export async function readDestination<T>(
   );
 }
 
+export function destinationKind(address: string): "postgres" | "trino" | "duckdb" | "folder" {
+  if (/^postgres(ql)?:\/\//i.test(address)) return "postgres";
+  if (isClusterAddress(address)) return "trino";
+  return /\.(duckdb|ddb)$/i.test(address) ? "duckdb" : "folder";
+}
+
 async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
-  const kind = /^postgres(ql)?:\/\//i.test(address)
-    ? "postgres"
-    : isClusterAddress(address)
-      ? "trino"
-      : /\.(duckdb|ddb)$/i.test(address)
-        ? "duckdb"
-        : "folder";
+  const kind = destinationKind(address);
   if (kind === "folder" && (address.trim() === "" || /^[a-z][\w+.-]*:\/\//i.test(address))) {
     throw new UsageError(
       `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file, or a postgres:// or trino:// URL.`,

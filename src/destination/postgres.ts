@@ -1,5 +1,4 @@
-import { createReadStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Engine, select, selectValue } from "../engine/engine.js";
 import { PostgresEngine } from "../engine/postgres.js";
@@ -12,6 +11,7 @@ import { withoutSecrets } from "../text.js";
 import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
+import { followCsv } from "./growing-file.js";
 import { PostgresDrafts } from "./postgres-drafts.js";
 import { attachments, buildIndexes } from "./postgres-indexes.js";
 import { copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
@@ -21,6 +21,7 @@ import { readOwnCsv } from "./table-files.js";
 const WRITER_LOCK = 0x637269766f;
 const LOCK_NOT_AVAILABLE = "55P03";
 const DEADLOCK = "40P01";
+const SMALL_TABLE_ROWS = 100_000;
 
 /** Tables in PostgreSQL: copied aside, indexed, and swapped in, all in one transaction. */
 export class PostgresStore implements Store {
@@ -32,6 +33,8 @@ export class PostgresStore implements Store {
   private readonly successors = new Map<string, Sql>();
   /** The tables whose new columns wait for the last moment, and so must all their new rows. */
   private readonly widening = new Set<string>();
+  /** The files of small staged tables, such as lookups, so that reading one waits for no upload. */
+  private readonly localCopies = new Map<string, string>();
   private count = 0;
   readonly drafts: PostgresDrafts;
 
@@ -99,15 +102,14 @@ export class PostgresStore implements Store {
     const path = this.workspace.scratch.path("copy.csv");
     // Alone on a line and unquoted, a value of \. would end the data.
     const quoting = write.columns.length === 1 ? sql`, force_quote *` : sql``;
-    const changed = await copyRows(
-      this.workspace.duckdb,
-      rows,
-      path,
-      sql`format csv, header false${quoting}`,
-    );
-    this.uploads = inBackground(
-      this.uploads.then(() => this.upload(write, path, changed)).finally(() => rm(path, { force: true })),
-    );
+    await writeFile(path, "");
+    const writing = copyRows(this.workspace.duckdb, rows, path, sql`format csv, header${quoting}`);
+    const name = this.state.nameOf(write.table).text;
+    this.uploads = inBackground(this.uploads.then(() => this.upload(write, path, writing)));
+    this.localCopies.delete(name);
+    const changed = await writing;
+    if (!write.kept && changed <= SMALL_TABLE_ROWS) this.localCopies.set(name, path);
+    else this.uploads = inBackground(this.uploads.finally(() => rm(path, { force: true })));
     return { rows: changed };
   }
 
@@ -116,8 +118,10 @@ export class PostgresStore implements Store {
     stored: StoredTable | undefined,
     wanted?: TypedColumn[],
   ): Promise<Sql | undefined> {
-    await this.uploads;
     const name = this.state.nameOf(table);
+    const local = this.localCopies.get(name.text);
+    if (local && stored) return sql`select * from ${readOwnCsv([local], stored.columns)}`;
+    await this.uploads;
     const source = this.successors.get(name.text) ?? ((await this.state.exists(table)) ? name : undefined);
     const columns =
       wanted?.map((column) => stored?.columns.find((own) => own.name === column.name) ?? column) ??
@@ -159,16 +163,16 @@ export class PostgresStore implements Store {
     await this.uploads.catch(() => {});
   }
 
-  private async upload(write: Write, path: string, rows: number): Promise<void> {
+  private async upload(write: Write, path: string, writing: Promise<number>): Promise<void> {
     const { postgres, state } = this;
     const { table, kept, columns, previous } = write;
     const [schema, name] = [state.schemaOf(table), state.nameOf(table)];
     const copy = async (target: Sql, options: Sql): Promise<void> => {
-      const data = createReadStream(path, { highWaterMark: 1 << 20 });
       const taken = await postgres.copyIn(
-        sql`copy ${target} (${columnNames(columns)}) from stdin (format csv${options})`,
-        data,
+        sql`copy ${target} (${columnNames(columns)}) from stdin (format csv, header${options})`,
+        followCsv(path, writing),
       );
+      const rows = await writing;
       if (taken !== rows)
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
@@ -231,6 +235,7 @@ export class PostgresStore implements Store {
     this.uploads = Promise.resolve();
     this.swaps = [];
     this.successors.clear();
+    this.localCopies.clear();
     this.drafts.forget();
     this.widening.clear();
   }

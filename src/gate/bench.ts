@@ -10,6 +10,8 @@ import { clusterBench } from "./cluster-bench.js";
 export interface Bench {
   engine: Engine;
   dialect: Dialect;
+  /** With more columns than this, `split` falls behind its writers and hoards rows. */
+  widestSplit?: number;
   /** Runs a query once, and returns a relation with its rows. */
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
@@ -41,6 +43,7 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
   return {
     engine: duckdb,
     dialect: duckdbDialect,
+    widestSplit: 16,
     track: (task, work) => duckdb.track(task, work),
 
     async keep(query): Promise<Sql> {

@@ -13,6 +13,7 @@ import { profileQueries, readProfiles } from "./profile.js";
 import { referenceRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
+import { splitInTwoPasses } from "./two-passes.js";
 import { type Spellings, TypedRows } from "./typed-rows.js";
 import {
   countBroken,
@@ -86,8 +87,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
   const changes = [...rows.changes.values()];
   const changeFlags = changes.map((_, index) => id(`dq_changed_${index}`));
-  const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
-    flagged: flaggedRows(rows.cells, verdicts),
+  const measures: Record<string, Sql> = {
     ...profileQueries(contract, verdicts, good, batch.rowCount),
     ...(aggregates.length > 0 && {
       aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
@@ -95,7 +95,14 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     ...(changes.length > 0 && {
       changes: sql`select ${changes.map((changed, index) => sql`${changed} as ${changeFlags[index] as Sql}`)} from judged`,
     }),
-  });
+  };
+  const { main, sides } =
+    contract.columns.length > (bench.widestSplit ?? Number.POSITIVE_INFINITY)
+      ? await splitInTwoPasses(judging, verdicts, measures)
+      : await bench.split<string>(judgedRows(values(), verdicts), good, {
+          flagged: flaggedRows(rows.cells, verdicts),
+          ...measures,
+        });
   const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
 
   const totalsOf = async (expressions: Sql[], relation: Sql | undefined): Promise<unknown[]> =>

@@ -4,7 +4,7 @@ import { madeStaleBy } from "../destination/lineage.js";
 import { joinCluster } from "../engine/cluster.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
-import { type Inputs, resolveInputs } from "../read/inputs.js";
+import { type InputFile, type Inputs, resolveInputs } from "../read/inputs.js";
 import { benchOf } from "./bench.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
@@ -59,8 +59,14 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
           let staging: Promise<void> | undefined;
           try {
             for (const table of tables) await table.checkFit();
+            const due = new Map<TableLoad, InputFile[]>();
             for (const [index, table] of tables.entries()) {
-              const batch = await table.read(files[index] ?? []);
+              const inputs = files[index] ?? [];
+              if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
+            }
+            for (const file of [...due.values()].flat()) file.expect?.();
+            for (const [table, inputs] of due) {
+              const batch = await table.read(inputs);
               await staging;
               staging = batch && inBackground(table.stage(batch));
             }

@@ -114,7 +114,6 @@ export class TableLoad {
 
   /** The inputs' rows, or nothing when earlier batches hold them all. */
   async read(files: InputFile[]): Promise<Batch | undefined> {
-    if (await this.isUnchanged(files)) return undefined;
     const known = this.loads().flatMap((load) => (this.replaces(load) ? [] : load.inputs));
     const batch = await readBatch(files, this.contract, known, this.workspace);
     if (batch.sources.length > 0) return batch;

@@ -67,7 +67,7 @@ export function blamedName({ columns }: Rule): string | null {
   return columns.length === 0 ? null : columns.map(({ name }) => name).join(", ");
 }
 
-function shownColumns({ columns, reads }: Rule): Column[] {
+export function shownColumns({ columns, reads }: Rule): Column[] {
   return columns.length > 0 ? columns : (reads ?? []);
 }
 

@@ -1,4 +1,4 @@
-import { isAscii, isUtf8, transcode } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { RefusedError, UsageError } from "../errors.js";
 import { plural } from "../text.js";
 import type { Sink } from "./sink.js";
@@ -8,6 +8,8 @@ const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
   ["fffe", "utf-16le"],
   ["feff", "utf-16be"],
 ];
+
+const SLICE_BYTES = 1 << 14;
 
 export const ENCODING_HINT =
   'If the file comes from Excel or Windows, set "encoding: windows-1252" under "read", or pass --encoding';
@@ -33,9 +35,7 @@ async function decoderFor(encoding: string, file: string): Promise<(chunk?: Buff
   const label = encoding.toLowerCase().replace(/[-_ ]/g, "");
   if (label === "utf8" || label === "utf8sig") return (chunk = Buffer.alloc(0)) => chunk;
   // True Latin-1, where every byte is a character; the web's label of that name means Windows-1252.
-  if (label === "latin1" || label === "iso88591") {
-    return (chunk = Buffer.alloc(0)) => (isAscii(chunk) ? chunk : transcode(chunk, "latin1", "utf8"));
-  }
+  if (label === "latin1" || label === "iso88591") return latin1Decoder();
   const { default: iconv } = await import("iconv-lite");
   if (!iconv.encodingExists(encoding)) {
     throw new UsageError(
@@ -51,6 +51,20 @@ async function decoderFor(encoding: string, file: string): Promise<(chunk?: Buff
         `${file}: the text is not valid ${encoding}. Set the right "encoding" under "read", or pass --encoding.`,
       );
     }
+  };
+}
+
+/** Works in slices and into one buffer, since fresh memory costs more than the decoding. Each result lasts until the next. */
+function latin1Decoder(): (chunk?: Buffer) => Uint8Array {
+  let text = Buffer.alloc(0);
+  return (chunk = Buffer.alloc(0)) => {
+    if (text.length < 2 * chunk.length) text = Buffer.allocUnsafeSlow(2 * chunk.length);
+    let length = 0;
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+      const slice = chunk.subarray(at, at + SLICE_BYTES);
+      length += isAscii(slice) ? slice.copy(text, length) : text.write(slice.toString("latin1"), length);
+    }
+    return text.subarray(0, length);
   };
 }
 
