@@ -10,7 +10,7 @@ export function addDemo(program: Command): void {
     const { demo } = await import("../demo/demo.js");
     const result = await attended(flags, (options) => demo(dir, options));
     await printLoad(result, flags);
-    if (result.ted.status === "error") process.exitCode = 1;
+    if (result.ted.status === "error" || result.cnpj.status !== "published") process.exitCode = 1;
     if (flags.json) return;
     console.log(`\nThe contract is ${dir}/transactions.yml. To see why rows were quarantined:`);
     console.log(
@@ -23,6 +23,10 @@ export function addDemo(program: Command): void {
     );
     console.log(
       `  npx crivo sql "select plano_acao, valor_firmado, empenhado from siafi_dbt.ted_resumo_orcamentario" --on ${dir}/ted/ted.duckdb`,
+    );
+    console.log(`\nAn invented month of the company register went from its 37 zips into ${dir}/cnpj. Try:`);
+    console.log(
+      `  npx crivo sql "select uf, count(*) as n from estabelecimentos group by uf order by n desc limit 5" --on ${dir}/cnpj`,
     );
   });
 }

@@ -1,5 +1,6 @@
 import { mkdir, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type CnpjLoadResult, cnpjLoad } from "../cnpj/load.js";
 import { ifMissing, UsageError } from "../errors.js";
 import { load } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
@@ -8,6 +9,7 @@ import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 import { init } from "../packs.js";
 import { report } from "../report/html/report.js";
+import { writeMonth } from "./cnpj-month.js";
 import { type SampleOptions, writeTransactions } from "./transactions.js";
 
 export interface DemoResult extends LoadResult {
@@ -16,6 +18,8 @@ export interface DemoResult extends LoadResult {
   report: string;
   /** The build of the TED pack, in the subfolder `ted`. */
   ted: BuildResult;
+  /** The load of an invented CNPJ month, in the subfolder `cnpj`. */
+  cnpj: CnpjLoadResult;
 }
 
 const MARKER = ".crivo-demo";
@@ -41,7 +45,14 @@ export async function demo(dir = "crivo-demo", options: RunOptions = {}): Promis
   for (const day of EARLIER_DAYS) await loadDay(day);
   const result = await loadDay({ rows: 10_000, dirty: 0.02 });
   const { file } = await report({ ...options, on: dir, out: join(dir, "report.html") });
-  return { ...result, dir, report: file, ted: await buildTed(join(dir, "ted"), options) };
+  const ted = await buildTed(join(dir, "ted"), options);
+  return { ...result, dir, report: file, ted, cnpj: await loadMonth(join(dir, "cnpj"), options) };
+}
+
+async function loadMonth(dir: string, options: RunOptions): Promise<CnpjLoadResult> {
+  const from = join(dir, "zips");
+  await writeMonth(from, { month: "2026-08", companies: 2000 });
+  return cnpjLoad({ ...options, from, to: dir, force: true });
 }
 
 async function buildTed(dir: string, options: RunOptions): Promise<BuildResult> {

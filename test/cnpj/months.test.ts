@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { TABLES } from "../../src/cnpj/layout.js";
 import { checkDigits } from "../../src/demo/cnpj-records.js";
 import { writeZip } from "../../src/demo/zip-writer.js";
-import { cnpjLoad, readContract, sql } from "../../src/index.js";
+import { cnpjLoad, demo, readContract, sql } from "../../src/index.js";
 import { empresa, monthWith, record, socio } from "../support/cnpj.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
 import { folder } from "../support/files.js";
@@ -182,6 +182,17 @@ test("the pack's columns change only with its schemaVersion", async () => {
   const columns = contracts.map(({ name, columns }) => [name, columns.map(({ name, type }) => [name, type])]);
   const digest = createHash("sha256").update(JSON.stringify(columns)).digest("hex").slice(0, 16);
   expect(contracts.map(({ version }) => COLUMNS_OF_VERSION[version])).toEqual(Array(10).fill(digest));
+});
+
+test("the demo loads a month, and sets its stub company aside", async () => {
+  const { cnpj, dir } = await demo(folder());
+  expect(cnpj).toMatchObject({
+    status: "published",
+    tables: { empresas: { published: 2000, quarantined: 1 } },
+  });
+  expect(await sql("select count(razao_social) as n from empresas", { on: join(dir, "cnpj") })).toEqual([
+    { n: 2000 },
+  ]);
 });
 
 test("invented CNPJs have the official check digits", () => {
