@@ -24,6 +24,10 @@ const program: Command = new Command("crivo")
   )
   .version(VERSION)
   .showHelpAfterError("Add --help to see the options.")
+  // The value of a mistyped option may be a password or a webhook's address.
+  .configureOutput({
+    outputError: (text, write) => write(text.replace(/(unknown option '[^=\n]*)=.*'/, "$1'")),
+  })
   .exitOverride();
 
 // Each command's file holds only its flags; the code behind it is imported when it runs.
