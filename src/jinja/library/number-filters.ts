@@ -49,11 +49,18 @@ function parseInteger(text: string, base: number): bigint | undefined {
 /** Python's `round`: to the nearest, and a half to the even digit. */
 function rounded(value: Value, digits: number): Value {
   const number = asNumber(value, "What is rounded");
-  if (!(value instanceof Float) && digits >= 0) return signed("+", value);
+  if (!(value instanceof Float)) return digits >= 0 ? signed("+", value) : nearestMultiple(value, -digits);
   if (!Number.isFinite(number) || digits > 100) return value;
   const scale = 10 ** Math.min(Math.max(-digits, 0), 308);
-  const result = Math.sign(number) * Number(fixed(Math.abs(number) / scale, Math.max(digits, 0))) * scale;
-  return value instanceof Float ? new Float(result) : integer(BigInt(result));
+  return new Float(Math.sign(number) * Number(fixed(Math.abs(number) / scale, Math.max(digits, 0))) * scale);
+}
+
+function nearestMultiple(value: Value, zeros: number): Value {
+  checkDigits(zeros);
+  const [whole, unit] = [BigInt(numeric(value) ?? 0), 10n ** BigInt(zeros)];
+  const rest = ((whole % unit) + unit) % unit;
+  const goesUp = rest * 2n > unit || (rest * 2n === unit && (whole - rest) % (unit * 2n) !== 0n);
+  return integer(whole - rest + (goesUp ? unit : 0n));
 }
 
 export const NUMBER_FILTERS = {

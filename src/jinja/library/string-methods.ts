@@ -95,7 +95,8 @@ function search(fromEnd: boolean, required: boolean): Method<string> {
   return method(["sub", "start?", "end?"], (text, sub, start, end) => {
     const [within, sought] = [part(text, start, end), asString(sub, "What is sought")];
     const index = fromEnd ? within.lastIndexOf(sought) : within.indexOf(sought);
-    if (index === -1) return required ? fail(`${repr(sub)} is not in the string.`) : -1;
+    const startsPastEnd = asInteger(start ?? 0, "The start") > characters(text).length;
+    if (index === -1 || startsPastEnd) return required ? fail(`${repr(sub)} is not in the string.`) : -1;
     return characters(part(text, 0, start ?? 0) + within.slice(0, index)).length;
   });
 }

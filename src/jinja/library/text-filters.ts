@@ -4,7 +4,16 @@ import { methodsOf } from "../values/callable.js";
 import { Dict, Tuple } from "../values/collections.js";
 import { percentFormat } from "../values/format.js";
 import { toJson, unicodeEscape } from "../values/json.js";
-import { asInteger, asString, isTruthy, iterate, repr, toText, type Value } from "../values/value.js";
+import {
+  asInteger,
+  asString,
+  isTruthy,
+  iterate,
+  repr,
+  toText,
+  Undefined,
+  type Value,
+} from "../values/value.js";
 import { capitalize, center, replace, splitLines, strip } from "./string-methods.js";
 
 const filter = methodsOf<Value>();
@@ -52,7 +61,7 @@ export const TEXT_FILTERS = {
   truncate: filter(
     ["length?", "killwords?", "end?", "leeway?"],
     (value, length = 255, killwords, end, leeway) => {
-      const all = [...asString(value, "What is truncated")];
+      const all = [...(value instanceof Undefined ? "" : asString(value, "What is truncated"))];
       const [most, ending] = [asInteger(length, "The length"), asString(end ?? "...", "The end")];
       if (most < ending.length) fail(`The length must be at least ${ending.length}.`);
       if (all.length <= most + asInteger(leeway ?? 5, "The leeway")) return value;

@@ -107,6 +107,9 @@ function formatValue(value: Value, text: string): string {
   const own = value instanceof HostObject ? value.format(text) : undefined;
   if (own !== undefined) return own;
   const spec: Spec = SPEC.exec(text)?.groups ?? fail(`${repr(text)} is not a format that is supported.`);
+  if (spec.precision && !(value instanceof Float) && typeof value !== "string" && RADIXES[spec.type ?? "d"]) {
+    fail(`The format ${repr(text)} has a precision, which an integer cannot have.`);
+  }
   if (typeof value !== "string") return formatNumber(value, spec);
   if ((spec.type ?? "s") !== "s" || spec.sign || spec.grouping)
     fail(`The format ${repr(text)} needs a number.`);
