@@ -57,7 +57,8 @@ export class Macro {
   }
 
   bind(globals: Globals): Callable {
-    const { file, line, name } = this.block;
+    const { line, name, internal } = this.block;
+    const file = internal ? undefined : this.block.file;
     return (args, kwargs, run) =>
       callMacro(this.definition, args, kwargs, new Frame(run, globals, file, line, name));
   }

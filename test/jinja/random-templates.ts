@@ -358,7 +358,8 @@ const VARIABLES =
   "{% set n, x, s, numbers, d, ns = 4, 0.75, 'ab_ab', [5, 2, 1], {'a': [1], 'c': 2.0}, namespace(total=0) %}" +
   "{% set rows = [{'k': 'b', 'v': 1}, {'k': 'a', 'v': 0, 'w': 5}, {'k': 'B', 'v': 2}] %}";
 
-export function randomTemplates(seed: number, count: number) {
+/** With `through`, the same templates pass their literals through the function of that name. */
+export function randomTemplates(seed: number, count: number, through?: string) {
   let state = seed;
   const pick = (forms: string[]) => {
     state = (state * 48271) % 2147483647;
@@ -367,9 +368,9 @@ export function randomTemplates(seed: number, count: number) {
   const expand = (form: string, depth: number): string =>
     form.replace(/<(\w+)>/g, (_, name) => {
       const { leaves, branches } = GRAMMAR[name] as (typeof GRAMMAR)[string];
-      return depth > 0 && branches
-        ? expand(pick(branches), depth - 1)
-        : expand(pick(leaves), branches ? 0 : depth);
+      if (depth > 0 && branches) return expand(pick(branches), depth - 1);
+      const leaf = expand(pick(leaves), branches ? 0 : depth);
+      return through && ["int", "str", "ints", "dict"].includes(name) ? `${through}(${leaf})` : leaf;
     });
   const starts = [
     "{{ <int> }}",

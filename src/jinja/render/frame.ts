@@ -25,7 +25,7 @@ export class Frame {
   constructor(
     readonly run: Run,
     readonly globals: Globals,
-    readonly file: string,
+    private readonly file: string | undefined,
     public line: number,
     private readonly macro?: string,
     /** For the body of a `call` block or a recursive loop: the frame that it is written in. */
@@ -67,11 +67,15 @@ export class Frame {
 
   private interrupted(thrown: unknown): Value {
     this.run.depth--;
-    const place = { file: this.file, line: this.line, macro: this.macro };
-    if (!(thrown instanceof Return)) throw TemplateError.from(thrown).at(place);
+    if (!(thrown instanceof Return)) throw this.located(TemplateError.from(thrown));
     thrown.destination ??= this.owner ?? this;
     if (thrown.destination !== this) throw thrown;
-    if (!this.macro) throw new TemplateError("return() stands outside any macro.").at(place);
+    if (!this.macro) throw this.located(new TemplateError("return() stands outside any macro."));
     return thrown.value;
+  }
+
+  private located(error: TemplateError): TemplateError {
+    const { file, line, macro } = this;
+    return file === undefined ? error : error.at({ file, line, macro });
   }
 }

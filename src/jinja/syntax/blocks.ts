@@ -12,6 +12,8 @@ export interface Block {
   /** What stands between the tags, less the space that they trim. */
   body: string;
   bodyLine: number;
+  /** The user cannot open its file, so an error names its caller instead. */
+  internal?: boolean;
 }
 
 /** The start of a comment, an output or a tag, with the tag's name and the word after it. */

@@ -21,8 +21,6 @@ import { relationClass } from "./relation.js";
 import { orDefault, SERIALIZERS, SQL_FILTERS, YAML_FILTERS } from "./serialization.js";
 import { datetimeModule, pytzModule } from "./time-modules.js";
 
-export type AdapterType = "postgres" | "duckdb" | "trino";
-
 /** The release of dbt whose behaviour is followed. Packages branch on it. */
 export const DBT_VERSION = "1.11.0";
 
@@ -39,12 +37,7 @@ export function newRun({ parsing = false, native = false } = {}): Run {
 }
 
 /** The names that are the same for every node of a project. */
-export function builtinGlobals({
-  warn,
-}: {
-  adapter?: AdapterType;
-  warn(message: string): void;
-}): ReadonlyMap<string, Value> {
+export function builtinGlobals({ warn }: { warn(message: string): void }): ReadonlyMap<string, Value> {
   const exceptions = new Module("exceptions", {
     ...Object.fromEntries(
       RAISERS.map((name) => [name, define(name, ["msg", "node?"], (message) => fail(toText(message)))]),

@@ -1,6 +1,6 @@
 export { Column } from "./column.js";
 export { DateTime } from "./datetime.js";
-export { type AdapterType, builtinGlobals, DBT_VERSION, newRun } from "./globals.js";
+export { builtinGlobals, DBT_VERSION, newRun } from "./globals.js";
 export { builtinMacros } from "./macros/index.js";
 export { Relation } from "./relation.js";
 export { executeResult, ResultTable, resultStore } from "./results.js";

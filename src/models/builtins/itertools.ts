@@ -14,12 +14,14 @@ import {
 function choices<T>(length: number, options: (chosen: T[]) => readonly T[], run: Run): T[][] {
   let partial: T[][] = [[]];
   for (let place = 0; place < length && partial.length; place++) {
+    let count = 0;
     partial = partial.flatMap((chosen) => {
       const candidates = options(chosen);
+      count += candidates.length;
+      checkItems(count);
       run.spend(candidates.length * (place + 1));
       return candidates.map((option) => [...chosen, option]);
     });
-    checkItems(partial.length);
   }
   return partial;
 }

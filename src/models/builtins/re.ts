@@ -1,5 +1,4 @@
 import { type Context, createContext, Script } from "node:vm";
-import { codeOf } from "../../errors.js";
 import {
   asInteger,
   asString,
@@ -117,7 +116,8 @@ class Pattern extends HostObject {
     try {
       watchdog.script.runInContext(watchdog.context, { timeout: SECONDS_TO_MATCH * 1000 });
     } catch (error) {
-      if (codeOf(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      // The timeout is made in the other context, so it is no instance of our `Error`.
+      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
       fail(
         `The pattern ${repr(this.source)} took more than ${SECONDS_TO_MATCH} seconds to match. Simplify it.`,
       );

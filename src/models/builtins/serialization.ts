@@ -62,7 +62,7 @@ function toYaml(root: Value, sortMapEntries: boolean): string {
     if (value instanceof Float) return Object.assign(new Scalar(value.value), { minFractionDigits: 1 });
     return value instanceof HostObject || typeof value === "function" ? toText(value) : value;
   };
-  return stringify(plain(root), { version: "1.1", indentSeq: false, singleQuote: true, sortMapEntries });
+  return stringify(plain(root), { compat: "yaml-1.1", indentSeq: false, singleQuote: true, sortMapEntries });
 }
 
 export const SERIALIZERS = {

@@ -55,9 +55,10 @@ export abstract class NodeContext {
     return this.known.get(name);
   };
 
-  render(text: string): Awaitable<string> {
+  /** A render that a template asks for shares that template's `run`, and so its limits. */
+  render(text: string, run = this.newRun()): Awaitable<string> {
     if (!hasTemplateSyntax(text)) return text;
-    return this.environment.template(this.node, text).render(this.globals, this.newRun());
+    return this.environment.template(this.node, text).render(this.globals, run);
   }
 
   /** The node's own SQL: for a generic test, what its macro gives. */
@@ -156,7 +157,7 @@ export abstract class NodeContext {
       case "var":
         return varFunction(
           environment.varsOf(node.package_name),
-          (value) => (typeof value === "string" ? this.render(value) : fromJs(value)),
+          (value, run) => (typeof value === "string" ? this.render(value, run) : fromJs(value)),
           this.execute ? undefined : null,
         );
       case "this":
@@ -169,7 +170,7 @@ export abstract class NodeContext {
       case "adapter":
         return new Module(name, (method) => this.adapterMethod(method) ?? this.databaseMethod(method));
       case "render":
-        return define(name, ["string"], (text) => this.render(toText(text)));
+        return define(name, ["string"], (text, run) => this.render(toText(text), run));
       case "builtins":
         return new Module(name, (member) => this.contextName(member));
       case "context":
@@ -202,6 +203,10 @@ export abstract class NodeContext {
         settingsOf(node.config.persist_docs)[part] === true;
     const methods = {
       get: getter(setting),
+      set: define("set", ["name", "value"], (name, value) => {
+        if (this.execute) node.config = { ...node.config, [toText(name)]: toJs(value) };
+        return "";
+      }),
       meta_get: getter(meta),
       require: required(setting),
       meta_require: required(meta),

@@ -7,6 +7,7 @@ import {
   hasTemplateSyntax,
   Module,
   parse,
+  type Run,
   TemplateError,
   toJs,
   toText,
@@ -43,12 +44,12 @@ export function envVar(allowSecrets: boolean): Callable {
 /** `var`. Without `missing`, a variable that has neither a value nor a default is an error. */
 export function varFunction(
   vars: Settings,
-  present: (value: unknown) => Awaitable<Value>,
+  present: (value: unknown, run: Run) => Awaitable<Value>,
   missing?: null,
 ): Value {
-  const call = define("var", ["var_name", "default?"], (given, fallback = missing) => {
+  const call = define("var", ["var_name", "default?"], (given, fallback = missing, run) => {
     const name = toText(given);
-    if (Object.hasOwn(vars, name)) return present(vars[name]);
+    if (Object.hasOwn(vars, name)) return present(vars[name], run);
     if (fallback !== undefined) return fallback;
     throw new TemplateError(`The variable "${name}" is not set. Pass it with --vars, or give var a default.`);
   });

@@ -16,5 +16,5 @@ export function builtinMacros(): Block[] {
     TEST_MACROS,
     TRINO_MACROS,
   ].join("\n");
-  return findBlocks(source, "<built-in>", ["macro"]);
+  return findBlocks(source, "<built-in>", ["macro"]).map((block) => ({ ...block, internal: true }));
 }
