@@ -1,6 +1,7 @@
 import type { Engine } from "../engine/engine.js";
 import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
-import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
+import type { Dialect } from "../sql/dialect.js";
+import { duckdbDialect, literalPath, readParquet } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { FileFormat, Role } from "./catalog.js";
 import { copyRows, type Rows } from "./store.js";
@@ -55,8 +56,8 @@ function mapText(columns: readonly TypedColumn[], map: (text: Sql) => Sql): Sql[
 }
 
 /** An apostrophe keeps a spreadsheet from running `=1+1`. Text that starts with one gets another, so this can be undone. */
-export function asSpreadsheetText(text: Sql): Sql {
-  const isRisky = sql`regexp_matches(${text}, '^(''|[\t\r\n]|\\s*[=+@-])') and not regexp_full_match(${text}, '-[0-9][0-9.,]*')`;
+export function asSpreadsheetText(text: Sql, { matches }: Dialect = duckdbDialect): Sql {
+  const isRisky = sql`${matches(text, String.raw`(?:['\t\r\n]|\s*[=+@-])[\s\S]*`)} and not ${matches(text, "-[0-9][0-9.,]*")}`;
   return firstOf([[isRisky, sql`'''' || ${text}`]], text);
 }
 

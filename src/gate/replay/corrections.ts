@@ -49,7 +49,7 @@ export async function correctedRows(
   const cells = columns.map((column) => {
     const [text, old] = [sql`dq_new.${original(column)}`, sql`dq_old.${original(column)}`];
     // A CSV export guards formulas with an apostrophe, which a spreadsheet may keep or drop.
-    const isGuarded = sql`${asSpreadsheetText(old)} <> ${old} and ${text} <> ${old}
+    const isGuarded = sql`${asSpreadsheetText(old, dialect)} <> ${old} and ${text} <> ${old}
       and (substr(${old}, 1, 1) <> '''' or substr(${text}, 2, 1) = '''')`;
     return sql`${firstOf([[isGuarded, fromSpreadsheetText(text)]], text)} as ${saved(column)}`;
   });
