@@ -8,46 +8,53 @@ import type { ThriftStruct } from "./thrift.js";
  * Nothing is judged here: any other cell travels as text.
  */
 export interface Printed {
-  /** The value as a whole number of the type's smallest units, or NaN if the text is not exactly its print. */
-  parse(bytes: Buffer, start: number, end: number): number;
+  /** How many digits a number may have, and how many of them follow the point. A timestamp has none. */
+  digits: number;
+  scale: number;
   /** The column in Parquet's schema, without its name. */
   schema: ThriftStruct;
 }
 
-const [MINUS, POINT, ZERO, COLON, SPACE] = [0x2d, 0x2e, 0x30, 0x3a, 0x20];
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+/** As many digits as a double holds exactly. */
+const MOST_DIGITS = 15;
 const INT64 = { 1: { i32: 2 }, 3: { i32: 1 } };
 const LOCAL_MICROSECONDS = { 8: { 1: false, 2: { 2: {} } } };
 const DECIMAL = { i32: 5 };
 
 export function printedAs(type: ColumnType): Printed | undefined {
-  if (type === "integer")
-    return { parse: (bytes, start, end) => fixedPoint(bytes, start, end, 15, 0), schema: INT64 };
-  if (type === "timestamp") return { parse: microseconds, schema: { ...INT64, 10: LOCAL_MICROSECONDS } };
+  if (type === "integer") return { digits: MOST_DIGITS, scale: 0, schema: INT64 };
+  if (type === "timestamp") return { digits: 0, scale: 0, schema: { ...INT64, 10: LOCAL_MICROSECONDS } };
   const { precision = 0, scale = 0 } = decimalDigits(type) ?? {};
   if (precision <= scale || precision > 18) return undefined;
-  return {
-    parse: (bytes, start, end) => fixedPoint(bytes, start, end, Math.min(precision, 15), scale),
-    schema: { ...INT64, 6: DECIMAL, 7: { i32: scale }, 8: { i32: precision } },
-  };
+  const schema = { ...INT64, 6: DECIMAL, 7: { i32: scale }, 8: { i32: precision } };
+  return { digits: Math.min(precision, MOST_DIGITS), scale, schema };
 }
+
+/** The last value parsed, in its type's smallest units. Returning it would allocate a number for every cell. */
+const parsed = new Float64Array(1);
 
 /** `-12.50`: no plus, no leading zero, no minus zero, exactly `scale` decimal places. */
-function fixedPoint(bytes: Buffer, start: number, end: number, digits: number, scale: number): number {
-  const first = bytes[start] === MINUS ? start + 1 : start;
+function parseNumber(view: DataView, start: number, end: number, digits: number, scale: number): boolean {
+  const first = view.getUint8(start) === MINUS ? start + 1 : start;
   const point = scale === 0 ? end : end - scale - 1;
   const whole = point - first;
-  if (whole < 1 || whole + scale > digits || (whole > 1 && bytes[first] === ZERO)) return Number.NaN;
-  if (scale > 0 && bytes[point] !== POINT) return Number.NaN;
+  if (whole < 1 || whole + scale > digits || (whole > 1 && view.getUint8(first) === ZERO)) return false;
+  if (scale > 0 && view.getUint8(point) !== POINT) return false;
   let value = 0;
   for (let at = first; at < end; at++) {
-    const digit = (bytes[at] as number) - ZERO;
+    const digit = view.getUint8(at) - ZERO;
     if (digit >>> 0 <= 9) value = 10 * value + digit;
-    else if (at !== point) return Number.NaN;
+    else if (at !== point) return false;
   }
-  return first === start ? value : -value || Number.NaN;
+  parsed[0] = first === start ? value : -value;
+  return first === start || value !== 0;
 }
 
-const [FIRST_YEAR, YEARS] = [1900, 300];
+const FIRST_YEAR = 1900;
+const YEARS = 300;
 
 /** The day since 1970 on which each month starts, over the years whose microseconds a double holds exactly. */
 const MONTH_STARTS: Int32Array = Int32Array.from(
@@ -55,59 +62,64 @@ const MONTH_STARTS: Int32Array = Int32Array.from(
   (_, month) => Date.UTC(FIRST_YEAR, month) / 86_400_000,
 );
 
-/** Two digits as a number; anything else as one too large for any part of a time. */
-function pair(bytes: Buffer, at: number): number {
-  const tens = (bytes[at] as number) - ZERO;
-  const units = (bytes[at + 1] as number) - ZERO;
-  return tens >>> 0 <= 9 && units >>> 0 <= 9 ? 10 * tens + units : 9999;
+/** `2026-01-31 18:30:00`, four bytes at a time. Taking away `0000-00-00 00:00:00` must leave digits and zeros. */
+function parseTimestamp(view: DataView, at: number, end: number): boolean {
+  if (end - at !== 19) return false;
+  const years = view.getInt32(at) ^ 0x30303030;
+  const months = view.getInt32(at + 4) ^ 0x2d30302d;
+  const days = view.getInt32(at + 8) ^ 0x30302030;
+  const minutes = view.getInt32(at + 12) ^ 0x303a3030;
+  const seconds = view.getInt32(at + 15) ^ 0x303a3030;
+  const marks = (months & 0xff0000ff) | (days & 0xff00) | ((minutes | seconds) & 0xff0000);
+  const six = 0x06060606;
+  const raised = (years + six) | (months + six) | (days + six) | (minutes + six) | (seconds + six);
+  if (marks !== 0 || ((years | months | days | minutes | seconds | raised) & 0xf0f0f0f0) !== 0) return false;
+  const year = 100 * pair(years >> 16) + pair(years) - FIRST_YEAR;
+  const month = pair(months >> 8) - 1;
+  if (year >>> 0 >= YEARS || month >>> 0 >= 12) return false;
+  const monthStart = MONTH_STARTS[12 * year + month] as number;
+  const day = monthStart + pair(days >> 16) - 1;
+  const hour = 10 * (days & 0xff) + (minutes >> 24);
+  parsed[0] = day * 86_400e6 + (3600 * hour + 60 * pair(minutes) + pair(seconds)) * 1e6;
+  const isInMonth = day >= monthStart && day < (MONTH_STARTS[12 * year + month + 1] as number);
+  return isInMonth && hour < 24 && pair(minutes) < 60 && pair(seconds) < 60;
 }
 
-/** `2026-01-31 18:30:00` */
-function microseconds(bytes: Buffer, at: number, end: number): number {
-  if (end - at !== 19 || bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS || bytes[at + 10] !== SPACE)
-    return Number.NaN;
-  const year = 100 * pair(bytes, at) + pair(bytes, at + 2) - FIRST_YEAR;
-  const month = pair(bytes, at + 5) - 1;
-  if (year >>> 0 >= YEARS || month >>> 0 >= 12 || bytes[at + 13] !== COLON || bytes[at + 16] !== COLON)
-    return Number.NaN;
-  const monthStart = MONTH_STARTS[12 * year + month] as number;
-  const day = monthStart + pair(bytes, at + 8) - 1;
-  const hour = pair(bytes, at + 11);
-  const minute = pair(bytes, at + 14);
-  const second = pair(bytes, at + 17);
-  const isReal =
-    day >= monthStart &&
-    day < (MONTH_STARTS[12 * year + month + 1] as number) &&
-    hour < 24 &&
-    minute < 60 &&
-    second < 60;
-  return isReal ? (86_400 * day + 3600 * hour + 60 * minute + second) * 1e6 : Number.NaN;
+/** The number whose two digits are a word's last two bytes. */
+function pair(word: number): number {
+  return 10 * ((word >> 8) & 0xff) + (word & 0xff);
 }
 
 export class ParsedPage extends Page {
-  constructor(readonly printed: Printed) {
+  constructor(private readonly printed: Printed) {
     super();
   }
 
-  /** Takes the cells of a field that are printed values, and leaves them empty in the block. */
-  takeField({ bytes, bounds, width, rows }: CellBlock, field: number, firstRow: number): void {
+  /** Takes the cells of a field that are printed values, leaves them empty in the block, and returns how many. */
+  takeField({ bytes, bounds, width, rows }: CellBlock, field: number, firstRow: number): number {
     this.reserveRows(firstRow + rows);
     this.reserveBytes(this.length, 8 * rows);
-    const { present } = this;
-    const { parse } = this.printed;
+    const { present, length } = this;
+    const { digits, scale } = this.printed;
+    const source = new DataView(bytes.buffer, bytes.byteOffset);
     const target = new DataView(this.data.buffer);
-    let at = this.length;
+    let at = length;
     for (let row = firstRow, index = 2 * field; row < firstRow + rows; row++, index += 2 * width) {
+      const start = bounds[index] as number;
       const end = bounds[index + 1] as number;
-      const value = parse(bytes, bounds[index] as number, end);
-      if (Number.isNaN(value)) continue;
-      const high = Math.floor(value / 2 ** 32);
-      target.setUint32(at, value - high * 2 ** 32, true);
+      if (
+        !(digits === 0 ? parseTimestamp(source, start, end) : parseNumber(source, start, end, digits, scale))
+      )
+        continue;
+      const value = parsed[0] as number;
+      const high = Math.floor(value * 2 ** -32);
+      target.setInt32(at, (value - high * 2 ** 32) | 0, true);
       target.setInt32(at + 4, high, true);
       at += 8;
       present[row >> 3] = (present[row >> 3] as number) | (1 << (row & 7));
       bounds[index] = end;
     }
     this.length = at;
+    return (at - length) / 8;
   }
 }

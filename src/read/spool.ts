@@ -60,8 +60,9 @@ export class Spool {
   addBlock(block: CellBlock, fields: readonly number[], file: number): void {
     for (const [column, field] of fields.entries()) {
       if (field < 0) continue;
-      this.filling[column]?.parsed?.takeField(block, field, this.pending);
-      this.filling[column]?.text.addField(block, field, this.pending);
+      const { parsed, text } = this.filling[column] as Pages;
+      if (parsed?.takeField(block, field, this.pending) !== block.rows)
+        text.addField(block, field, this.pending);
     }
     const first = this.extend(block.rows);
     this.files.fill(file, first, this.pending);
@@ -129,8 +130,7 @@ export class Spool {
   private async flush(): Promise<void> {
     const count = this.pending;
     if (count === 0) return;
-    const numbers = new Int32Array(count);
-    for (let row = 0; row < count; row++) numbers[row] = this.rows - count + row;
+    const numbers = countFrom(this.rows - count, count);
     const buffers: Uint8Array[] = [];
     const chunk = (
       field: ThriftStruct,
@@ -192,6 +192,12 @@ export class Spool {
     };
     this.writing = inBackground((this.writing ?? open(this.path, "w")).then(append));
   }
+}
+
+function countFrom(first: number, count: number): Int32Array {
+  const numbers = new Int32Array(count);
+  for (let row = 0; row < count; row++) numbers[row] = first + row;
+  return numbers;
 }
 
 function int32(value = 0): Buffer {
