@@ -43,12 +43,13 @@ models:
 });
 
 test("a project's generate_schema_name wins", async () => {
-  const { a } = await nodesOf({
+  const { a, b } = await nodesOf({
     "macros/s.sql":
       "{% macro generate_schema_name(custom, node) %}\n {{ custom }}_{{ node.name }}\n{% endmacro %}",
     "models/a.sql": "{{ config(schema='x') }} select 1",
+    "models/b.sql": "{{ config(schema='x') }} select 1",
   });
-  expect(a.schema).toBe("x_a");
+  expect([a.schema, b.schema]).toEqual(["x_a", "x_b"]);
 });
 
 test("vars, and YAML values as Python reads them", async () => {

@@ -12,6 +12,7 @@ import {
 } from "../node.js";
 import type { Environment } from "../templates/environment.js";
 import { ParseContext } from "../templates/parse-context.js";
+import { RelationNames } from "../templates/relation-names.js";
 import { asHook, resolveConfig } from "./config.js";
 import { declaredTests, type TestSite } from "./generic-tests.js";
 import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
@@ -32,11 +33,13 @@ const DECLARED: [key: string, type: ResourceType][] = [
 export class PackageReader {
   private readonly nodes: Node[] = [];
   private readonly properties: Properties;
+  private readonly names: RelationNames;
 
   constructor(
     private readonly home: Package,
     private readonly environment: Environment,
   ) {
+    this.names = new RelationNames(environment, home.name);
     this.properties = new Properties(home, (settings, file) =>
       environment.renderProperties(settings, file, home),
     );
@@ -106,7 +109,7 @@ export class PackageReader {
     if (inline.length > 0)
       this.configure(node, node.test_metadata ? [...inline, ...own] : [...own, ...inline]);
     node.tags = [...new Set([...node.tags, ...node.config.tags])];
-    context.nameRelation();
+    this.names.assign(node);
     context.inspectHooks();
     const hasRelation = node.resource_type === "test" ? node.config.store_failures : !isEphemeral(node);
     if (hasRelation && node.resource_type !== "analysis")

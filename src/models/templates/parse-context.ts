@@ -1,9 +1,12 @@
-import { type Callable, fromJs, toText, type Value } from "../../jinja/index.js";
+import { type Callable, fromJs, type Value } from "../../jinja/index.js";
 import type { Node, Reference, Settings } from "../node.js";
 import { NodeContext } from "./context.js";
 import type { Environment } from "./environment.js";
 import { BUILTIN_PACKAGE, type PackageMacro } from "./macros.js";
 import { now } from "./settings.js";
+
+/** Any tag but one that prints a bare name. */
+const MAY_CALL = /\{%|\{\{(?!\s*\w+\s*\}\})/;
 
 /** The first pass over a node, with `execute` false: it records the calls to `ref`, `source` and `config`. */
 export class ParseContext extends NodeContext {
@@ -25,33 +28,22 @@ export class ParseContext extends NodeContext {
     if (language === "python") {
       const calls = raw_code.match(/(?<=\bdbt\.)(ref|source)\((\s*("[^"]*"|'[^']*')\s*,?\s*)+\)/g) ?? [];
       this.inspect(calls.map((call) => `{{ ${call} }}`).join(""));
-    } else if (test && (this.testMacro()?.packageName ?? BUILTIN_PACKAGE) === BUILTIN_PACKAGE) {
-      // A built-in test calls nothing of interest, and an unknown one fails alone when it runs.
-      now(this.testArguments(test.kwargs));
-    } else now(this.renderCode());
+    } else if (test && !this.mayDeclare(this.testMacro())) now(this.testArguments(test.kwargs));
+    else now(this.renderCode());
     return this.inline;
   }
 
   inspectHooks(): void {
     const { config } = this.node;
+    // A hook sees the node under its final name.
+    this.forget("model");
+    this.forget("this");
     for (const hook of [...(config["pre-hook"] ?? []), ...(config["post-hook"] ?? [])])
       this.inspect(hook.sql);
   }
 
-  /** Sets the node's database, schema and alias by the `generate_*_name` macros. */
-  nameRelation(): void {
-    const { node } = this;
-    const generate = (part: "database" | "schema" | "alias"): string => {
-      const macro = this.findMacro(`generate_${part}_name`) as PackageMacro;
-      return toText(
-        now(this.call(macro, [fromJs(node.config[part]), this.globals("model") as Value])),
-      ).trim();
-    };
-    this.forget("model");
-    this.forget("this");
-    node.database = String(node.config.target_database ?? generate("database"));
-    node.schema = String(node.config.target_schema ?? generate("schema"));
-    node.alias = generate("alias");
+  callMacro(name: string, args: Value[]): Value {
+    return now(this.call(this.findMacro(name) as PackageMacro, args));
   }
 
   protected ref(reference: Reference): Value {
@@ -79,8 +71,19 @@ export class ParseContext extends NodeContext {
   }
 
   protected override bind(macro: PackageMacro): Callable {
-    const { macros } = this.node.depends_on;
-    if (macro.packageName !== BUILTIN_PACKAGE && !macros.includes(macro.id)) macros.push(macro.id);
+    this.noteUse(macro);
     return super.bind(macro);
+  }
+
+  /** Whether a test's macro could reach `ref`, `source` or `config`. An unknown test fails alone, when it runs. */
+  private mayDeclare(macro: PackageMacro | undefined): boolean {
+    if (!macro || macro.packageName === BUILTIN_PACKAGE) return false;
+    this.noteUse(macro);
+    return MAY_CALL.test(macro.macro.block.body);
+  }
+
+  private noteUse({ id, packageName }: PackageMacro): void {
+    const { macros } = this.node.depends_on;
+    if (packageName !== BUILTIN_PACKAGE && !macros.includes(id)) macros.push(id);
   }
 }
