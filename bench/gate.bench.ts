@@ -24,7 +24,9 @@ function python(): string {
   const environment = join(DATA_DIR, "pandera");
   if (!flags.python && !existsSync(environment)) {
     const packages = ["python=3.12", "pandera", "pandas", "polars", "pyarrow"];
-    execFileSync("micromamba", ["create", "-y", "-p", environment, "-c", "conda-forge", ...packages], { stdio: "inherit" });
+    execFileSync("micromamba", ["create", "-y", "-p", environment, "-c", "conda-forge", ...packages], {
+      stdio: "inherit",
+    });
   }
   return flags.python ?? join(environment, "bin/python");
 }
@@ -32,7 +34,8 @@ function python(): string {
 async function input(name: string, options: SampleOptions): Promise<string> {
   const path = join(DATA_DIR, `transactions-${name}.csv`);
   mkdirSync(DATA_DIR, { recursive: true });
-  if (!existsSync(path)) await writeTransactions(`${path}.part`, options).then(() => renameSync(`${path}.part`, path));
+  if (!existsSync(path))
+    await writeTransactions(`${path}.part`, options).then(() => renameSync(`${path}.part`, path));
   return path;
 }
 
@@ -46,14 +49,24 @@ function runner(name: string, command: (out: string) => string[]): Runner {
 }
 
 function crivo(path: string, ...more: string[]): Runner {
-  return runner("crivo", (out) => [...CRIVO, "load", "packs/transactions/transactions.yml", path, "--to", out, ...more]);
+  return runner("crivo", (out) => [
+    ...CRIVO,
+    "load",
+    "packs/transactions/transactions.yml",
+    path,
+    "--to",
+    out,
+    ...more,
+  ]);
 }
 
 /** The good rows' number and sums, and the bad rows' lines with their numbers of reasons. */
 async function verdicts(good: string, bad: string, line: string): Promise<string> {
-  const text = query`select (select [count(*), sum(transaction_id), sum(round(100 * amount)::bigint)] from ${good}) as good,
+  const text =
+    query`select (select [count(*), sum(transaction_id), sum(round(100 * amount)::bigint)] from ${good}) as good,
     (select md5(string_agg(concat(line, ':', json_array_length(dq_error_log)), ',' order by line))
-      from (select columns(${line}) - ${line === "dq_line" ? 2 : 0} as line, dq_error_log from ${bad})) as bad`.text;
+      from (select columns(${line}) - ${line === "dq_line" ? 2 : 0} as line, dq_error_log from ${bad})) as bad`
+      .text;
   return JSON.stringify(await sql(text, { on: OUT }));
 }
 
@@ -61,19 +74,30 @@ for (const [count = "", format = "parquet"] of flags.cases.split(",").map((each)
   const [rows, rounds] = [Number(count), Number(flags.rounds)];
   if (format === "unordered") {
     // Multiplying by a prime shuffles the ids and keeps them distinct.
-    const path = await input(`${rows}-unordered`, { rows, dirty: 0.01, idOf: (row) => (row * 48_271_003) % 2_147_483_647 });
+    const path = await input(`${rows}-unordered`, {
+      rows,
+      dirty: 0.01,
+      idOf: (row) => (row * 48_271_003) % 2_147_483_647,
+    });
     await race(`${rows} rows with unordered keys, --memory 1GB`, [crivo(path, "--memory", "1GB")], rounds);
     continue;
   }
   const path = await input(count, { rows, dirty: 0.01 });
   const backends = flags.peers.split(",");
-  const peers = backends.map((backend) => runner(backend, (out) => [python(), "bench/pandera_gate.py", backend, format, path, out]));
+  const peers = backends.map((backend) =>
+    runner(backend, (out) => [python(), "bench/pandera_gate.py", backend, format, path, out]),
+  );
   await race(`${rows} rows to ${format}`, [crivo(path, "--format", format), ...peers], rounds, async () => {
     const at = (file: string): string => join(OUT, `${file}.${format}`);
-    const ours = await verdicts(at("crivo/silver/transactions"), at("crivo/quarantine/transactions"), "dq_line");
+    const ours = await verdicts(
+      at("crivo/silver/transactions"),
+      at("crivo/quarantine/transactions"),
+      "dq_line",
+    );
     for (const backend of backends) {
       const theirs = await verdicts(at(`${backend}/good`), at(`${backend}/bad`), "index");
-      if (theirs !== ours) throw new Error(`The verdicts differ: crivo ${ours}, Pandera on ${backend} ${theirs}.`);
+      if (theirs !== ours)
+        throw new Error(`The verdicts differ: crivo ${ours}, Pandera on ${backend} ${theirs}.`);
     }
   });
 }

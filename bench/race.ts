@@ -50,11 +50,16 @@ export async function time({ name, command, cwd, env, prepare }: Runner): Promis
  * Runs each in turn for several rounds, prints the medians with their ratio to the first runner's, and returns them.
  * `verify` checks after the first round that all gave the same result.
  */
-export async function race(title: string, runners: Runner[], rounds = 3, verify?: () => Promise<void>): Promise<Timing[]> {
+export async function race(
+  title: string,
+  runners: Runner[],
+  rounds = 3,
+  verify?: () => Promise<void>,
+): Promise<Timing[]> {
   const timings: Timing[][] = runners.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, runner] of runners.entries()) timings[index]?.push(await time(runner));
-if (round === 0) await verify?.();
+    if (round === 0) await verify?.();
   }
   const medians = timings.map(
     (each) => each.toSorted((a, b) => a.seconds - b.seconds)[rounds >> 1] as Timing,

@@ -80,10 +80,10 @@ async function losingCopies(
   const order = keepOrder(contract, isUnordered);
   const names = columnNames(columns);
   // Sorting one number a row finds the few suspects faster than grouping would, and spills well.
-  const digest =
-    columns.length === 1 && columns[0]?.type === "integer"
-      ? sql`${names}`
-      : sql`case when ${hasValues(columns)} then ${bench.dialect.hash(names)} end`;
+  const isOwnDigest = columns.length === 1 && columns[0]?.type === "integer";
+  const digest = isOwnDigest
+    ? sql`${names}`
+    : sql`case when ${hasValues(columns)} then ${bench.dialect.hash(names)} end`;
   const pairs = await bench.keep(
     bench.twins(sql`select dq_n, ${digest} as digest from (${values(columns)}) as dq_values`),
   );

@@ -5,7 +5,8 @@ import { crivo } from "../support/cli.js";
 import { folder } from "../support/files.js";
 
 const files = {
-  "c.yml": "name: t\nversion: 3\nmode: replace\nbreaker: { max_quarantined: 50% }\ncolumns:\n  k: { type: integer }\n  v: { type: text }\n",
+  "c.yml":
+    "name: t\nversion: 3\nmode: replace\nbreaker: { max_quarantined: 50% }\ncolumns:\n  k: { type: integer }\n  v: { type: text }\n",
   "in.csv": "k,v\n1,=1+1\n2,'b\nx,=1+1\n-y,'b\n",
   "bad.csv": "k,v\nx,a\n",
   "other.csv": "k\n1\n",
@@ -15,7 +16,9 @@ test("load prints a summary, writes the manifest, and is unchanged the second ti
   const cwd = folder(files);
   const { code, stdout } = await crivo(["load", "c.yml", "in.csv", "--to", "out"], { cwd });
   expect(code).toBe(0);
-  expect(stdout).toMatch(/t: 4 read, 2 published, 2 quarantined \(50%\)\n\n {2}2 {2}k.type must be a whole number\n +in.csv:4 {2}"x"/);
+  expect(stdout).toMatch(
+    /t: 4 read, 2 published, 2 quarantined \(50%\)\n\n {2}2 {2}k.type must be a whole number\n +in.csv:4 {2}"x"/,
+  );
   expect(stdout).toContain("out/quarantine/t.parquet");
   const sizeBytes = statSync(join(cwd, "out/t.parquet")).size;
   expect(JSON.parse(readFileSync(join(cwd, "out/manifest.json"), "utf8"))).toMatchObject({
@@ -34,7 +37,10 @@ test("in CSV, published values are exact, and quarantined ones stay text in a sp
   expect(readFileSync(join(cwd, "out/t.csv"), "utf8")).toBe("k,v\n1,=1+1\n2,'b\n");
   expect(readFileSync(join(cwd, "out/quarantine/t.csv"), "utf8")).toMatch(/\nx,'=1\+1,.*\n'-y,''b,/);
   const { stdout } = await crivo(["sql", "select k, v from quarantine.t", "--on", "out", "--json"], { cwd });
-  expect(JSON.parse(stdout)).toEqual([{ k: "x", v: "=1+1" }, { k: "-y", v: "'b" }]);
+  expect(JSON.parse(stdout)).toEqual([
+    { k: "x", v: "=1+1" },
+    { k: "-y", v: "'b" },
+  ]);
 });
 
 test.each([
@@ -63,7 +69,12 @@ test("a file that crivo did not create is replaced only with --force", async () 
 
 test("the demo splits its transactions, and can run again", async () => {
   const cwd = folder();
-  for (const _ of [1, 2]) expect(await crivo(["demo"], { cwd })).toMatchObject({ code: 0, stdout: expect.stringContaining("check_anomalia_zscore") });
-  const query = "select (select count(*) from silver.transactions) + (select count(dq_error_log) from quarantine.transactions) as n";
+  for (const _ of [1, 2])
+    expect(await crivo(["demo"], { cwd })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("check_anomalia_zscore"),
+    });
+  const query =
+    "select (select count(*) from silver.transactions) + (select count(dq_error_log) from quarantine.transactions) as n";
   expect((await crivo(["sql", query, "--on", "crivo-demo"], { cwd })).stdout).toBe("n\n10000\n");
 });

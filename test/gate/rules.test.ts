@@ -14,14 +14,31 @@ test("a row carries all its reasons, and a failed type mutes only the rules that
   const { reasons } = await sift(
     "a,b\nx,ZZZ\n-1,ok\n5,ok\n0,ok\n",
     { a: { type: "integer", min: 0 }, b: { type: "text", max_length: 2, not_in: ["ZZZ"] } },
-    { rules: [{ name: "has_a", sql: "coalesce(a, 0) <> 0" }, { name: "lower", sql: "b = lower(b)" }, { name: "throws", sql: "10 // a < 99" }] },
+    {
+      rules: [
+        { name: "has_a", sql: "coalesce(a, 0) <> 0" },
+        { name: "lower", sql: "b = lower(b)" },
+        { name: "throws", sql: "10 // a < 99" },
+      ],
+    },
   );
-  expect(reasons).toEqual(["2 a.type", "2 b.not_in", "2 b.max_length", "2 lower", "3 a.min", "5 has_a", "5 throws"]);
+  expect(reasons).toEqual([
+    "2 a.type",
+    "2 b.not_in",
+    "2 b.max_length",
+    "2 lower",
+    "3 a.min",
+    "5 has_a",
+    "5 throws",
+  ]);
 });
 
 test("warn publishes and counts; stop trips", async () => {
   const warned = await sift(column([1, -1]), { x: { type: "integer", min: { value: 0, on_fail: "warn" } } });
-  expect(warned.table).toMatchObject({ published: 2, failures: [{ check: "min", rows: 1, example: { line: 3, value: "-1" } }] });
+  expect(warned.table).toMatchObject({
+    published: 2,
+    failures: [{ check: "min", rows: 1, example: { line: 3, value: "-1" } }],
+  });
   const stopped = await sift(column([1, -1]), { x: { type: "integer", min: { value: 0, on_fail: "stop" } } });
   expect(stopped.status).toBe("tripped");
 });
@@ -33,30 +50,50 @@ test.each([
   [{ order_by: "v desc" }, ["c", "d"]],
 ])("keep %j chooses among the copies that pass", async (keep, kept) => {
   const columns = { k: integer, j: text, v: { type: "text", pattern: "[a-z]" } };
-  const { good } = await sift("k,j,v\n1,x,A\n01,x,b\n1,x,c\n1,x,zz\n1,y,d\n", columns, { key: ["k", "j"], keep });
+  const { good } = await sift("k,j,v\n1,x,A\n01,x,b\n1,x,c\n1,x,zz\n1,y,d\n", columns, {
+    key: ["k", "j"],
+    keep,
+  });
   expect(good.map((row) => row.v)).toEqual(kept);
 });
 
 test("duplicates are found anywhere in a large batch, and rows keep their order", async () => {
   const keys = Array.from({ length: 900_000 }, (_, index) => index);
-  const copies = [[262_143, 262_144], [5, 899_999]];
+  const copies = [
+    [262_143, 262_144],
+    [5, 899_999],
+  ];
   for (const [from, to] of copies) keys[to] = from;
   const to = await freshDestination("folder");
-  await load(defineContract({ name: "t", key: "x", columns: { x: integer } }), file("in.csv", column(keys)), { to });
-  expect((await sql("select dq_line - 2 as n from quarantine.t", { on: to })).map((row) => row.n)).toEqual([5, 262_143, 262_144, 899_999]);
-  expect(await sql("from (select x, lag(x) over () as before from t) where x < before", { on: to })).toEqual([]);
+  await load(defineContract({ name: "t", key: "x", columns: { x: integer } }), file("in.csv", column(keys)), {
+    to,
+  });
+  expect((await sql("select dq_line - 2 as n from quarantine.t", { on: to })).map((row) => row.n)).toEqual([
+    5, 262_143, 262_144, 899_999,
+  ]);
+  expect(await sql("from (select x, lag(x) over () as before from t) where x < before", { on: to })).toEqual(
+    [],
+  );
 });
 
 test("zscore fails at exactly the limit, and leaves out values that fail their own rules", async () => {
   // Nineteen values with mean 0 and sample deviation 1.
-  const { reasons } = await sift(column([3, -3, ...repeat(0, 17), 1000]), { x: { type: "integer", max: 100, zscore: 3 } });
+  const { reasons } = await sift(column([3, -3, ...repeat(0, 17), 1000]), {
+    x: { type: "integer", max: 100, zscore: 3 },
+  });
   expect(reasons).toEqual(["2 x.zscore", "3 x.zscore", "21 x.max", "21 x.zscore"]);
 });
 
 test("zscore passes a constant column, and says when it cannot fire", async () => {
   const x = { type: "float", zscore: 3 };
-  expect((await sift(column(repeat(0.1, 50)), { x })).table).toMatchObject({ quarantined: 0, notices: [expect.stringMatching(/deviation is zero/)] });
-  expect((await sift(column([1, 2, 9999]), { x })).table).toMatchObject({ quarantined: 0, notices: [expect.stringMatching(/too small/)] });
+  expect((await sift(column(repeat(0.1, 50)), { x })).table).toMatchObject({
+    quarantined: 0,
+    notices: [expect.stringMatching(/deviation is zero/)],
+  });
+  expect((await sift(column([1, 2, 9999]), { x })).table).toMatchObject({
+    quarantined: 0,
+    notices: [expect.stringMatching(/too small/)],
+  });
 });
 
 test("mad sees outliers that hide each other from zscore", async () => {
@@ -69,10 +106,20 @@ test("batch rules stop by default", async () => {
   const { status, table } = await sift(
     "x,at\n1,2020-01-01\n2,2020-01-02\n",
     { x: integer, at: { type: "date", freshness: "2d" } },
-    { row_count: { min: 3 }, rules: [{ name: "sum", aggregate: "sum(x) = 4", on_fail: "warn" }, { name: "fine", aggregate: "max(x) = 2" }] },
+    {
+      row_count: { min: 3 },
+      rules: [
+        { name: "sum", aggregate: "sum(x) = 4", on_fail: "warn" },
+        { name: "fine", aggregate: "max(x) = 2" },
+      ],
+    },
   );
   expect(status).toBe("tripped");
-  expect(table.objections.map(({ check, onFail }) => `${check} ${onFail}`)).toEqual(["row_count stop", "at.freshness stop", "sum warn"]);
+  expect(table.objections.map(({ check, onFail }) => `${check} ${onFail}`)).toEqual([
+    "row_count stop",
+    "at.freshness stop",
+    "sum warn",
+  ]);
 });
 
 test("the breaker trips above a tenth quarantined, on an empty table, and on one that shrinks by over half", async () => {
@@ -92,24 +139,40 @@ test("the last run's spelling settles a file that leaves it in doubt", async () 
   const dir = folder({ "a.csv": "x\n02/13/2026", "b.csv": "x\n13/02/2026", "c.txt": "x\n01/03/2026" });
   await load(contract, join(dir, "*.csv"), { to });
   await load(contract, join(dir, "c.txt"), { to });
-  expect((await sql("select x from t order by x", { on: to })).map((row) => row.x)).toEqual(["2026-02-13", "2026-02-13", "2026-03-01"]);
+  expect((await sql("select x from t order by x", { on: to })).map((row) => row.x)).toEqual([
+    "2026-02-13",
+    "2026-02-13",
+    "2026-03-01",
+  ]);
 });
 
 test("references to a file", async () => {
   const references = { file: file("codes.csv", "name;code\na;01\n"), column: "code" };
-  expect((await sift(column(["01", "1"]), { x: { type: "text", references } })).reasons).toEqual(["3 x.references"]);
+  expect((await sift(column(["01", "1"]), { x: { type: "text", references } })).reasons).toEqual([
+    "3 x.references",
+  ]);
 });
 
 onEachDestination((fresh) => {
   const parents = defineContract({ name: "parents", mode: "replace", columns: { id: integer } });
-  const children = (max_quarantined) => defineContract({ name: "children", breaker: { max_quarantined }, columns: { x: { type: "integer", references: "parents.id" } } });
-  const jobs = (limit) => [{ contract: parents, inputs: [{ id: 1 }] }, { contract: children(limit), inputs: [{ x: 1 }, { x: 2 }] }];
+  const children = (max_quarantined) =>
+    defineContract({
+      name: "children",
+      breaker: { max_quarantined },
+      columns: { x: { type: "integer", references: "parents.id" } },
+    });
+  const jobs = (limit) => [
+    { contract: parents, inputs: [{ id: 1 }] },
+    { contract: children(limit), inputs: [{ x: 1 }, { x: 2 }] },
+  ];
 
   test("tables load together: a reference sees the run's own rows, and one trip stops all", async () => {
     const to = await fresh();
     expect((await loadTables(jobs(0), { to })).status).toBe("tripped");
     await expect(sql("select * from parents", { on: to })).rejects.toThrow(/does not exist/);
-    expect((await loadTables(jobs(1), { to })).tables.children.failures).toMatchObject([{ check: "references", example: { value: "2" } }]);
+    expect((await loadTables(jobs(1), { to })).tables.children.failures).toMatchObject([
+      { check: "references", example: { value: "2" } },
+    ]);
     expect((await check(children(1), [{ x: 3 }], { on: to })).tables.children.quarantined).toBe(1);
   });
 });

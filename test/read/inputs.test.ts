@@ -9,11 +9,15 @@ import { sift } from "../support/gate.js";
 
 const columns = { id: { type: "integer" }, ação: { type: "text" } };
 const clean = "id,ação\n1,pão\n2,€\n";
-const rows = [{ id: 1, ação: "pão" }, { id: 2, ação: "€" }];
+const rows = [
+  { id: 1, ação: "pão" },
+  { id: 2, ação: "€" },
+];
 
 async function zip(files) {
   const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false });
-  for (const [name, content] of Object.entries(files)) await writer.add(name, new Uint8ArrayReader(new Uint8Array(Buffer.from(content))));
+  for (const [name, content] of Object.entries(files))
+    await writer.add(name, new Uint8ArrayReader(new Uint8Array(Buffer.from(content))));
   return writer.close();
 }
 
@@ -22,7 +26,10 @@ test.each([
   ["old Mac line ends", clean.replaceAll("\n", "\r")],
   ["UTF-16 with its mark", Buffer.from(`\ufeff${clean.replaceAll(",", "\t")}`, "utf16le")],
   ["gzip", gzipSync(clean)],
-  ["a zip of two files", await zip({ "a.csv": "id,ação\n1,pão", "__MACOSX/._a.csv": "x", "b.csv.gz": gzipSync("ação;id\n€;2") })],
+  [
+    "a zip of two files",
+    await zip({ "a.csv": "id,ação\n1,pão", "__MACOSX/._a.csv": "x", "b.csv.gz": gzipSync("ação;id\n€;2") }),
+  ],
   ["a JSON array", JSON.stringify(rows, null, 2)],
   ["JSON Lines", rows.map((row) => JSON.stringify(row)).join("\r\n\r\n")],
 ])("%s reads as the clean file does", async (_, content) => {
@@ -30,7 +37,11 @@ test.each([
 });
 
 test.each([
-  ["another encoding", Buffer.from("id,acao\n1,p\xE3o\n2,m\xE3e\n", "latin1"), /in.csv:2: the file is not UTF-8.*encoding: windows-1252/],
+  [
+    "another encoding",
+    Buffer.from("id,acao\n1,p\xE3o\n2,m\xE3e\n", "latin1"),
+    /in.csv:2: the file is not UTF-8.*encoding: windows-1252/,
+  ],
   ["a cut zip", (await zip({ "a.csv": clean })).subarray(0, 60), /zip is cut short/],
   ["a cut gzip", gzipSync(clean).subarray(0, 20), /gzip is cut short/],
   ["cut JSON", JSON.stringify(rows).slice(0, -5), /JSON is cut short/],
@@ -38,16 +49,23 @@ test.each([
   ["an unknown column", "id,ação,x\n1,a,b\n", /in.csv:1: unexpected column "x".*extra_columns: drop/],
   ["no content", "", /empty/],
 ])("a file with %s is refused", async (_, content, message) => {
-  expect(await sift(content, columns)).toMatchObject({ status: "refused", error: expect.stringMatching(message) });
+  expect(await sift(content, columns)).toMatchObject({
+    status: "refused",
+    error: expect.stringMatching(message),
+  });
 });
 
 test("title, blank and skipped lines are counted apart", async () => {
-  const { table } = await sift("x\nTitle\nid,ação\n1,a\n\nTotal,1\n", columns, { read: { skip: 1, skip_rows: ["total"] } });
+  const { table } = await sift("x\nTitle\nid,ação\n1,a\n\nTotal,1\n", columns, {
+    read: { skip: 1, skip_rows: ["total"] },
+  });
   expect(table).toMatchObject({ read: 1, lines: { title: 1, blank: 1, skipped: 2 } });
 });
 
 test("a URL is loaded, and its password is not recorded", async () => {
-  const server = createServer((request, response) => response.end(request.headers.authorization ? clean : ""));
+  const server = createServer((request, response) =>
+    response.end(request.headers.authorization ? clean : ""),
+  );
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   const url = `http://user:hunter2@127.0.0.1:${server.address().port}/in.csv?token=hunter2`;
   const result = await check(defineContract({ name: "t", columns }), url).finally(() => server.close());
@@ -56,22 +74,40 @@ test("a URL is loaded, and its password is not recorded", async () => {
 });
 
 test("objects keep their values", async () => {
-  const contract = defineContract({ name: "t", columns: { n: { type: "integer" }, day: { type: "date" }, note: { type: "text", nullable: true } } });
+  const contract = defineContract({
+    name: "t",
+    columns: { n: { type: "integer" }, day: { type: "date" }, note: { type: "text", nullable: true } },
+  });
   const to = await freshDestination("folder");
   await load(contract, new Set([{ n: 2n ** 60n, day: new Date("2026-01-31") }]), { to });
-  expect(await sql("select n, day, note from t", { on: to })).toEqual([{ n: String(2n ** 60n), day: "2026-01-31", note: null }]);
+  expect(await sql("select n, day, note from t", { on: to })).toEqual([
+    { n: String(2n ** 60n), day: "2026-01-31", note: null },
+  ]);
 });
 
 test("any JSON value reaches a text column as it was written", async () => {
   const values = fc.sample(fc.jsonValue({ stringUnit: "grapheme", maxDepth: 3 }), { seed: 3, numRuns: 500 });
-  const { good } = await sift(JSON.stringify(values.map((v, k) => ({ v, k }))), { k: { type: "integer" }, v: { type: "text", nullable: true } });
-  expect(good.map((row) => row.v)).toEqual(values.map((v) => (v === null || v === "" ? null : typeof v === "string" ? v : JSON.stringify(v))));
+  const { good } = await sift(JSON.stringify(values.map((v, k) => ({ v, k }))), {
+    k: { type: "integer" },
+    v: { type: "text", nullable: true },
+  });
+  expect(good.map((row) => row.v)).toEqual(
+    values.map((v) => (v === null || v === "" ? null : typeof v === "string" ? v : JSON.stringify(v))),
+  );
 });
 
 test("noise never crashes the delimited reader, and every line with text is accounted for", async () => {
-  const noise = fc.string({ unit: fc.constantFrom('"', '"', ",", "\n", "\r", "a", "é", " ", "\0"), minLength: 2000, maxLength: 4000, size: "max" });
+  const noise = fc.string({
+    unit: fc.constantFrom('"', '"', ",", "\n", "\r", "a", "é", " ", "\0"),
+    minLength: 2000,
+    maxLength: 4000,
+    size: "max",
+  });
   for (const body of fc.sample(noise, { seed: 4, numRuns: 8 })) {
-    const { good, bad } = await sift(`x,y\n${body}`, { x: { type: "text", nullable: true }, y: { type: "text", nullable: true } });
+    const { good, bad } = await sift(`x,y\n${body}`, {
+      x: { type: "text", nullable: true },
+      y: { type: "text", nullable: true },
+    });
     const kept = [...good, ...bad].map((row) => `${row.x ?? ""}${row.y ?? ""}${row.dq_raw ?? ""}`).join("");
     expect(kept.replace(/[^aé]/g, "").length).toBe(body.replace(/[^aé]/g, "").length);
   }

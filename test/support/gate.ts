@@ -9,14 +9,17 @@ export async function sift(content: string | Uint8Array, columns, more = {}, nam
   const contract = defineContract({ name: "t", mode: "replace", breaker, columns, ...more });
   const on = await freshDestination("folder");
   const result = await load(contract, file(name, content), { to: on });
-  if (result.status !== "published") return { ...result, table: result.tables.t, good: [], bad: [], reasons: [] };
+  if (result.status !== "published")
+    return { ...result, table: result.tables.t, good: [], bad: [], reasons: [] };
   const rows = await sql(
     "select (select list(t) from t) as good, (select list(q order by dq_line) from quarantine.t q) as bad",
     { on },
   );
   const [good, bad] = [rows[0].good ?? [], rows[0].bad ?? []];
   const reasons = bad.flatMap((row) =>
-    JSON.parse(row.dq_error_log).map(({ column, check }) => `${row.dq_line} ${column ? `${column}.` : ""}${check}`),
+    JSON.parse(row.dq_error_log).map(
+      ({ column, check }) => `${row.dq_line} ${column ? `${column}.` : ""}${check}`,
+    ),
   );
   return { ...result, table: result.tables.t, good, bad, reasons };
 }
@@ -24,9 +27,15 @@ export async function sift(content: string | Uint8Array, columns, more = {}, nam
 /** What each text becomes in a column: its published value, or FAILS. */
 async function convert(texts: string[], column, more = {}) {
   const lines = texts.map((text, k) => `${k},"${text.replaceAll('"', '""')}"`);
-  const { good, error } = await sift(["k,v", ...lines].join("\n"), { k: { type: "integer" }, v: column }, more);
+  const { good, error } = await sift(
+    ["k,v", ...lines].join("\n"),
+    { k: { type: "integer" }, v: column },
+    more,
+  );
   if (error) throw new Error(error);
-  return Object.fromEntries(texts.map((text, k) => [text, (good.find((row) => row.k === k) ?? { v: FAILS }).v]));
+  return Object.fromEntries(
+    texts.map((text, k) => [text, (good.find((row) => row.k === k) ?? { v: FAILS }).v]),
+  );
 }
 
 export const FAILS = "<fails>";
