@@ -6,6 +6,8 @@ import { continuesHeader, HeaderMatcher, skipTest } from "./header.js";
 import type { Sink } from "./sink.js";
 import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
 
+const SLICE_BYTES = 1 << 16;
+
 const QUOTE_MESSAGES = {
   unclosed: "has a quote that is never closed",
   stray: 'has a quote inside a quoted field, where it must be doubled ("")',
@@ -106,6 +108,18 @@ class CsvReader {
 
   /** Reads the whole records of the text, and returns how many bytes they took. */
   read(text: Buffer, isLast: boolean): number {
+    let used = 0;
+    // A slice stays in the processor's cache while each of its columns is copied out.
+    for (let taken = 1; taken > 0 && used + 2 * SLICE_BYTES < text.length; used += taken) {
+      const end = text.indexOf(this.start.syntax.newline, used + SLICE_BYTES) + 1;
+      taken = this.readSlice(text.subarray(used, end), false);
+    }
+    used += this.readSlice(text.subarray(used), isLast);
+    this.encoding.endBlock();
+    return used;
+  }
+
+  private readSlice(text: Buffer, isLast: boolean): number {
     const { scanner, sink } = this;
     const { width, fields } = this.start.binding;
     scanner.start(text, isLast);
@@ -124,7 +138,6 @@ class CsvReader {
       this.lines[rows++] = line;
     }
     sink.addBlock(scanner.block(width, rows, this.lines), fields);
-    this.encoding.endBlock();
     return scanner.position;
   }
 
