@@ -12,6 +12,13 @@ import { parseTrinoAddress, type TrinoTarget } from "./trino-address.js";
 import { insertRows } from "./trino-insert.js";
 import { describeTable } from "./trino-table.js";
 
+/** Statistics and tight compression cost more than a short-lived table repays. Each applies where the catalog has it. */
+const SCRATCH_SETTINGS: Record<string, string> = {
+  collect_extended_statistics_on_write: "false",
+  collect_column_statistics_on_write: "false",
+  compression_codec: "SNAPPY",
+};
+
 export function sourceOf(session: string): string {
   return `crivo-${session}`;
 }
@@ -26,6 +33,7 @@ export class TrinoCluster implements Cluster {
   private readonly scratch = new Set<string>();
   private readonly schemas: string[] = [];
   private readonly ensured = new Set<string>();
+  private scratchWriter: TrinoEngine | undefined;
   private count = 0;
 
   private constructor(
@@ -79,7 +87,10 @@ export class TrinoCluster implements Cluster {
     await this.ensureSchema(this.home);
     const name = scratchPrefix(this.session) + ++this.count;
     this.scratch.add(name);
-    const { changed } = await this.engine.query(sql`create table ${this.scratchName(name)} as ${query}`);
+    this.scratchWriter ??= await this.openScratchWriter();
+    const { changed } = await this.scratchWriter.query(
+      sql`create table ${this.scratchName(name)} as ${query}`,
+    );
     return { name, rows: changed };
   }
 
@@ -134,8 +145,19 @@ export class TrinoCluster implements Cluster {
     return describeTable(this.engine, id(catalog, schema, table), withoutSecrets(address));
   }
 
-  close(): Promise<void> {
-    return this.engine.cleanUp(
+  private async openScratchWriter(): Promise<TrinoEngine> {
+    const { catalog, session } = this.target;
+    const known = (await this.engine.query(sql`show session`)).rows.map(([name]) => name);
+    const settings = Object.entries(SCRATCH_SETTINGS)
+      .map(([name, value]) => [`${catalog}.${name}`, value])
+      .filter(([name]) => known.includes(name));
+    const target = { ...this.target, session: { ...Object.fromEntries(settings), ...session } };
+    return new TrinoEngine(target, this.signal, sourceOf(this.session));
+  }
+
+  async close(): Promise<void> {
+    await this.scratchWriter?.close();
+    await this.engine.cleanUp(
       ...[...this.scratch].map((name) => sql`drop table if exists ${this.scratchName(name)}`),
       ...this.schemas.map((name) => sql`drop schema if exists ${id(this.target.catalog, name)} cascade`),
     );

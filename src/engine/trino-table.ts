@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { RefusedError, UsageError } from "../errors.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { trinoDialect } from "../sql/trino-dialect.js";
@@ -27,7 +28,7 @@ export async function describeTable(engine: Engine, relation: Sql, label: string
     text: asText(id(name), type),
     isText: /^(var)?char/.test(type),
   }));
-  const row = trinoDialect.hash(fields.flatMap(({ name, text }) => [sql`${name}`, text]));
+  const row = trinoDialect.hash(fields.map(({ text }) => text));
   return {
     relation,
     fields,
@@ -36,7 +37,8 @@ export async function describeTable(engine: Engine, relation: Sql, label: string
         sql`select count(*), lower(to_hex(checksum(${row}))) from ${relation}`,
       );
       const [count, checksum] = summary.rows[0] as [number, string | null];
-      return { rows: count, fingerprint: `rows-${count}-${checksum ?? 0}` };
+      const content = JSON.stringify([fields.map(({ name }) => name), count, checksum]);
+      return { rows: count, fingerprint: createHash("sha256").update(content).digest("hex") };
     },
   };
 }

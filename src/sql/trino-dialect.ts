@@ -21,7 +21,7 @@ export const trinoDialect: Dialect = {
   codePoint: (text, position) => sql`codepoint(cast(substr(${text}, ${position}, 1) as varchar(1)))`,
   hash: (values) => {
     const texts = values.map((value) => sql`coalesce(cast(${value} as varchar), chr(30))`);
-    return sql`from_big_endian_64(xxhash64(to_utf8(${join(texts, " || chr(31) || ")})))`;
+    return sql`from_big_endian_64(xxhash64(to_utf8(array_join(array[${texts}], chr(31)))))`;
   },
   jsonObject: (entries) => {
     const members = entries.map(
@@ -65,7 +65,7 @@ export function fromRe2(pattern: string): string {
     });
   const inClass = (members: string): string =>
     members.replace(/\[:\w+:\]|\\[pP]\w|\\x\{\w+\}|\\.|[[\]&]/gs, (token) =>
-      token.length === 1 ? `\\${token}` : (CLASSES[token] ?? escaped(token)),
+      token.length === 1 ? `\\${token}` : token === "\\S" ? "\\S\\x0b" : (CLASSES[token] ?? escaped(token)),
     );
   const endsLines = /\(\?[a-z]*m/.test(pattern);
   return pattern.replace(
