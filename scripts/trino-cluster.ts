@@ -38,7 +38,8 @@ export function findTrino(): string | undefined {
 export function installTrino(): void {
   if (findTrino()) return;
   execFileSync("micromamba", ["create", "-qy", "-p", CONDA_PREFIX, "-c", "conda-forge", "trino-server=434"], {
-    stdio: "inherit",
+    // A shell evaluates this script's own output.
+    stdio: ["ignore", process.stderr, process.stderr],
   });
 }
 

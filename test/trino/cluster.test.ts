@@ -1,5 +1,5 @@
 // One file, so that these run in turn: they share a catalog, and the last kills the worker.
-import "./conformance.js";
 import "./commands.js";
 import "./project.js";
+import "./conformance.js";
 import "./failures.js";
