@@ -6,3 +6,4 @@ profile: ted
 models:
   ted:
     +materialized: table
+    +pre-hook: "{{ prefer_hash_joins() }}"

@@ -10,6 +10,11 @@
     {%- endif -%}
 {%- endmacro %}
 
+{#- A table of the column's different values, each with its plain form as `texto`. -#}
+{% macro distinct_texts(relation, column) -%}
+    (select {{ column }}, {{ plain(column) }} as texto from {{ relation }} group by {{ column }}) as textos
+{%- endmacro %}
+
 {#- The pattern as a SQL literal that matches whole words only. -#}
 {% macro words(pattern) -%}
     {%- set edge = '\\y' if target.type == 'postgres' else '\\b' -%}

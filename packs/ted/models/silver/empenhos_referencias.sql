@@ -25,28 +25,51 @@
     end end
 {% endset %}
 
-with textos as (
+{% set opt_out = 'SEM +VINCULO|SEM +VINC[. ]*/ *TED|TED' ~ gap ~ 'S/[NV]O?' %}
+
+{#- Texts repeat from one movement to the next, so each is read once. #}
+{% set empenhos = ref('empenhos_tesouro_ted') %}
+
+with descricoes as materialized (
     select
-        *,
-        {{ plain('ne_ccor_descricao') }} as descricao,
-        {{ plain('fonte_recursos_detalhada_descricao') }} as fonte,
-        upper(trim(ne_info_complementar)) as informacao,
-        {{ plain('doc_observacao') }} as observacao
-    from {{ ref('empenhos_tesouro_ted') }}
-    offset 0 -- keeps PostgreSQL from working each text out again wherever it is read
+        ne_ccor_descricao,
+        {{ mentions('texto', opt_out) }} as sem_vinculo,
+        {{ cited('texto', keyword ~ gap ~ number, as_number) }} as numero,
+        {{ cited('texto', note, as_note) }} as nc,
+        {{ cited('texto', ted, as_ted) }} as numero_ted
+    from {{ distinct_texts(empenhos, 'ne_ccor_descricao') }}
+),
+
+fontes as materialized (
+    select
+        fonte_recursos_detalhada_descricao,
+        {{ cited('texto', keyword ~ gap ~ acronym ~ short_number ~ acronym ~ number, as_number) }} as numero
+    from {{ distinct_texts(empenhos, 'fonte_recursos_detalhada_descricao') }}
+),
+
+observacoes as materialized (
+    select
+        doc_observacao,
+        {{ cited('texto', keyword ~ gap ~ number, as_number) }} as numero,
+        {{ cited('texto', ted, as_ted) }} as numero_ted
+    from {{ distinct_texts(empenhos, 'doc_observacao') }}
 )
 
 select
     {{ commitment_columns() }},
     right({{ code('ne_ccor') }}, 12) as ne,
     left({{ code('ne_ccor') }}, 6) as orgao_id,
-    coalesce({{ mentions('descricao', 'SEM +VINCULO|SEM +VINC[. ]*/ *TED|TED' ~ gap ~ 'S/[NV]O?') }}, false) as sem_vinculo,
-    {{ cited('descricao', keyword ~ gap ~ number, as_number) }} as na_descricao,
-    {{ cited('fonte', keyword ~ gap ~ acronym ~ short_number ~ acronym ~ number, as_number) }} as na_fonte,
+    coalesce(descricoes.sem_vinculo, false) as sem_vinculo,
+    descricoes.numero as na_descricao,
+    fontes.numero as na_fonte,
     case
-        when informacao ~ '^(?:[0-9]{3}[.]?[0-9]{3}|1[A-Z0-9]{5})$' then replace(informacao, '.', '')
+        when ne_info_complementar ~ '^ *(?:[0-9]{3}[.]?[0-9]{3}|1[A-Za-z0-9]{5}) *$'
+            then upper(trim(replace(ne_info_complementar, '.', '')))
     end as na_informacao,
-    {{ cited('observacao', keyword ~ gap ~ number, as_number) }} as na_observacao,
-    {{ cited('descricao', note, as_note) }} as nc,
-    coalesce({{ cited('descricao', ted, as_ted) }}, {{ cited('observacao', ted, as_ted) }}) as numero_ted_normalizado
-from textos
+    observacoes.numero as na_observacao,
+    descricoes.nc,
+    coalesce(descricoes.numero_ted, observacoes.numero_ted) as numero_ted_normalizado
+from {{ empenhos }}
+left join descricoes using (ne_ccor_descricao)
+left join fontes using (fonte_recursos_detalhada_descricao)
+left join (select * from observacoes where coalesce(numero, numero_ted) is not null) as observacoes using (doc_observacao)
