@@ -27,7 +27,7 @@ export function addBuildCommands(program: Command): void {
 }
 
 async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<void> {
-  const [{ invoke }, { closingLines, eventLines }] = await Promise.all([
+  const [{ invoke }, { closingLines, compiledLines, eventLines }] = await Promise.all([
     import("../models/commands.js"),
     import("../report/dbt-lines.js"),
   ]);
@@ -46,6 +46,7 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
     flags,
     withOutlets((options) => invoke(command, { ...options, onEvent })),
   );
+  if (!flags.json) for (const line of compiledLines(result, flags)) console.log(line);
   if (flags.json) console.log(JSON.stringify(result, null, 2));
   else if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
   if (result.status === "error") process.exitCode = 1;

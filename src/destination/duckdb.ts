@@ -1,6 +1,7 @@
 import { mkdir, rm, stat } from "node:fs/promises";
 import { dirname, parse, resolve } from "node:path";
 import type { Engine } from "../engine/engine.js";
+import { takeTurn } from "../engine/turns.js";
 import type { Workspace } from "../engine/workspace.js";
 import { ifMissing, messageOf, UsageError } from "../errors.js";
 import { columnNames, displayName, type TableName } from "../sql/column-type.js";
@@ -10,19 +11,6 @@ import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { countRows, type Drafts } from "./drafts.js";
 import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
-
-/** DuckDB's lock on a file holds against other processes only, so runs within this one take turns. */
-const turns = new Map<string, Promise<void>>();
-
-async function takeTurn(path: string): Promise<() => void> {
-  while (turns.has(path)) await turns.get(path);
-  let done: () => void;
-  turns.set(path, new Promise((resolve) => (done = resolve)));
-  return () => {
-    turns.delete(path);
-    done();
-  };
-}
 
 /** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
 export class DuckDbStore implements Store {

@@ -28,6 +28,8 @@ export interface Outcome {
   failures: number | null;
   message: string | null;
   rowsAffected?: number;
+  /** The SQL, from `compile` alone. */
+  compiledCode?: string;
   /** A few of the rows that made a test fail or warn. */
   sample?: Row[];
   /** What the gate made of a source's files. */

@@ -53,6 +53,18 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
   }
 }
 
+/** The SQL of each node that `compile` was asked for by name. */
+export function compiledLines(
+  { results }: BuildResult,
+  { select = [], quiet }: { select?: readonly string[]; quiet?: boolean },
+): string[] {
+  return results.flatMap(({ name, compiledCode }) =>
+    compiledCode !== undefined && select.includes(name)
+      ? [...(quiet ? [] : [`Compiled node '${name}' is:`]), compiledCode]
+      : [],
+  );
+}
+
 /** What went wrong, what was left out, and the `Done.` line. */
 export function closingLines({ results, counts, seconds }: BuildResult, paint: Paint): string[] {
   if (results.length === 0) return [];

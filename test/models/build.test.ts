@@ -166,6 +166,33 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
     ]);
   });
 
+  test("two runs at once in one process both land, and an empty file is no model", async () => {
+    const { projectDir, query } = await project(engine, {
+      "models/a.sql": "select 1 as k",
+      "models/b.sql": "select 2 as k",
+      "models/empty.sql": "\n",
+    });
+    await query("create schema dw");
+    const results = await Promise.all(["a empty", "b"].map((name) => run({ projectDir, select: [name] })));
+    expect(results.map(verdicts)).toEqual([{ a: "success" }, { b: "success" }]);
+    expect(await query("select a.k + b.k as k from dw.a, dw.b")).toEqual([{ k: 3 }]);
+  });
+
+  test("a failed start hook skips the nodes only when the project asks", async () => {
+    for (const skips of [false, true]) {
+      const settings = `on-run-start: [select nope, select 1]\nflags: { skip_nodes_if_on_run_start_fails: ${skips} }`;
+      const { projectDir } = await project(engine, {
+        "dbt_project.yml": settings,
+        "models/a.sql": "select 1 as k",
+      });
+      expect(Object.values(verdicts(await run({ projectDir })))).toEqual([
+        "error",
+        "skipped",
+        skips ? "skipped" : "success",
+      ]);
+    }
+  });
+
   test("an abort stops a running model and frees the database", async () => {
     const slow =
       engine === "postgres" ? "pg_sleep(60)::text as s" : "sum(hash(range)) as s from range(1e12::bigint)";

@@ -77,6 +77,11 @@ test("ls prints names or JSON lines", async () => {
   expect(stdout).toBe('{"name":"a","config.materialized":"table"}\n');
 });
 
+test("compile prints the SQL of a node selected by name", async () => {
+  const { stdout } = await crivo(["compile", "-q", "-s", "a"], { cwd: offline(files) });
+  expect(stdout).toBe(" select 1 as k union all select 2\n");
+});
+
 test("no connection exits 2 and shows no password", async () => {
   const output = {
     type: "postgres",

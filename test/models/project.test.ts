@@ -174,6 +174,10 @@ test.each([
   ],
   [{ "models/a.sql": "{{ env_var('DBT_ENV_SECRET_X', '') }}" }, "only profiles.yml may read"],
   [{ "models/s.yml": "models:\n  - name: a\n   columns: []" }, "models/s.yml:3: "],
+  [
+    { "models/s.yml": "models:\n  - name: a\n    description: '{{ doc(\"x\") }}'" },
+    "models/s.yml:3: There is no docs block",
+  ],
   [{ "models/s.yml": "models: { a: 1 }" }, '"models" must be a list'],
   [{ "packages.yml": "packages: [{ package: a/b }]" }, "dbt_packages holds none"],
   [{ "profiles.yml": "shop: { target: a, outputs: { a: { type: oracle } } }" }, 'has the type "oracle"'],

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
 import type { DuckDBInstance } from "@duckdb/node-api";
 import { type Engine, select } from "../../engine/engine.js";
+import { takeTurn } from "../../engine/turns.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
@@ -44,6 +45,7 @@ export class DuckDbAdapter implements Adapter {
   };
   private readonly output: Settings;
   private instance: Promise<DuckDBInstance> | undefined;
+  private endTurn: (() => void) | undefined;
 
   constructor(
     { output, file }: Profile,
@@ -74,6 +76,8 @@ export class DuckDbAdapter implements Adapter {
     const instance = await this.instance?.catch(() => undefined);
     this.instance = undefined;
     instance?.closeSync();
+    this.endTurn?.();
+    this.endTurn = undefined;
   }
 
   nameKey(name: string): string {
@@ -153,6 +157,7 @@ export class DuckDbAdapter implements Adapter {
   private async open(): Promise<DuckDBInstance> {
     const { DuckDbEngine, openDuckDb } = await import("../../engine/duckdb.js");
     const { destination, output, options } = this;
+    if (destination) this.endTurn = await takeTurn(destination);
     const settings: Settings = { memory_limit: options.memory, temp_directory: options.tempDir };
     if (destination && !existsSync(destination)) {
       mkdirSync(dirname(destination), { recursive: true });

@@ -7,6 +7,7 @@ import type { Node, Settings } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import { Environment } from "../templates/environment.js";
 import { renderSettings, settingsGlobals } from "../templates/settings.js";
+import { lineFinder } from "./lines.js";
 import { link, NodeIndex } from "./link.js";
 import { findPackages, findProjectDir, type Package, PROJECT_FILE } from "./packages.js";
 import { type Profile, readProfile } from "./profile.js";
@@ -35,8 +36,9 @@ export async function readProject(command: string, options: BuildOptions): Promi
     options.onEvent?.({ kind: "warning", message });
   };
 
+  const lineOf = lineFinder(dir);
   const renderProfile = (settings: Settings, file: string): Settings =>
-    renderSettings(settings, file, settingsGlobals({ vars, warn, allowSecrets: true }));
+    renderSettings(settings, file, settingsGlobals({ vars, warn, allowSecrets: true }), lineOf);
   const named = { profile: readYaml(join(dir, PROJECT_FILE), PROJECT_FILE)?.profile };
   const profileName = options.profile ?? renderProfile(named, PROJECT_FILE).profile;
   const profile = readProfile(dir, profileName, options, renderProfile);
@@ -53,8 +55,8 @@ export async function readProject(command: string, options: BuildOptions): Promi
   };
 
   const globals = settingsGlobals({ vars, warn, target });
-  const packages = findPackages(dir, (settings, file) => renderSettings(settings, file, globals));
-  const environment = new Environment({ command, options, packages, adapter, target, vars, warn });
+  const packages = findPackages(dir, (settings, file) => renderSettings(settings, file, globals, lineOf));
+  const environment = new Environment({ command, options, packages, adapter, target, vars, warn, lineOf });
   const { root } = environment;
   const nodes = packages.flatMap((home) => new PackageReader(home, environment).read());
   const index = new NodeIndex(nodes, root.name);

@@ -189,7 +189,8 @@ export class PackageReader {
         database: this.environment.adapter.database,
         schema: this.environment.adapter.schema,
       });
-      this.environment.locate(node, `${this.home.prefix}${PROJECT_FILE} (${phase})`, 1);
+      const file = this.home.prefix + PROJECT_FILE;
+      this.environment.locate(node, file, this.environment.setup.lineOf(file, node.raw_code));
       this.nodes.push(node);
     }
   }

@@ -50,6 +50,8 @@ export class Session {
   readonly adapter: Adapter;
   private opened: Promise<Engine> | undefined;
   private isReusable = true;
+  private isInTransaction = false;
+  private hasChangedCatalog = false;
 
   constructor(
     private readonly connections: Connections,
@@ -69,12 +71,17 @@ export class Session {
     try {
       return await (await this.engine()).query(raw(text));
     } finally {
-      if (/\b(create|drop|alter|call|do)\b/i.test(text)) this.connections.listings.clear();
+      if (/\b(create|drop|alter|call|do)\b/i.test(text)) {
+        this.hasChangedCatalog = true;
+        this.connections.listings.clear();
+      }
     }
   }
 
   async transaction<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
     const engine = await this.engine();
+    this.isInTransaction = true;
+    this.hasChangedCatalog = false;
     try {
       if (this.adapter.supportsTransactions) await engine.query(sql`begin`);
       const result = await work(engine);
@@ -85,6 +92,10 @@ export class Session {
       this.isReusable = false;
       this.connections.listings.clear();
       throw error;
+    } finally {
+      this.isInTransaction = false;
+      // Others may have listed a schema before the commit showed them the change.
+      if (this.hasChangedCatalog) this.connections.listings.clear();
     }
   }
 
@@ -92,11 +103,10 @@ export class Session {
     return (await this.listing(relation)).get(this.keyOf(relation, "identifier"));
   }
 
-  /** Notes a committed change. */
-  async remember(relation: Relation, kind: RelationKind | undefined): Promise<void> {
-    const [listing, key] = [await this.listing(relation), this.keyOf(relation, "identifier")];
-    if (kind) listing.set(key, kind);
-    else listing.delete(key);
+  /** Notes a relation that this session has built. */
+  async remember(relation: Relation, kind: RelationKind): Promise<void> {
+    const listing = await this.connections.listings.get(this.schemaKey(relation));
+    listing?.set(this.keyOf(relation, "identifier"), kind);
   }
 
   /** Returns the connection if another node can use it. */
@@ -111,14 +121,20 @@ export class Session {
     return this.adapter.nameKey(String(relation[part]), relation.quote[part]);
   }
 
+  private schemaKey(relation: Relation): string {
+    return `${this.keyOf(relation, "database")}\0${this.keyOf(relation, "schema")}`;
+  }
+
   private listing(relation: Relation): Promise<Listing> {
     const { adapter, connections } = this;
-    const key = `${this.keyOf(relation, "database")}\0${this.keyOf(relation, "schema")}`;
+    const key = this.schemaKey(relation);
     let listing = connections.listings.get(key);
     if (!listing) {
       listing = this.engine()
         .then((engine) => adapter.relationsIn(engine, relation.with({ identifier: null })))
         .then((found) => new Map(found.map(({ name, kind }) => [adapter.nameKey(name, true), kind])));
+      // A transaction may not see what others have committed since it began.
+      if (this.isInTransaction) return listing;
       connections.listings.set(key, listing);
       listing.catch(() => connections.listings.delete(key));
     }

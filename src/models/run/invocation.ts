@@ -1,7 +1,7 @@
 import { CrivoError, messageOf, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
-import { displayName, isEphemeral, type Node } from "../node.js";
+import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
@@ -46,12 +46,13 @@ export class Invocation {
     try {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
       options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
-      await this.runHooks("on-run-start");
+      const hasStarted = await this.runHooks("on-run-start");
+      const mayRun = hasStarted || !settingsOf(project.root.settings.flags).skip_nodes_if_on_run_start_fails;
       let [index, hasFailed] = [0, false];
       const runNode = async (node: Node, task?: Task): Promise<boolean> => {
         const succeeded = await this.perform(
           node,
-          options.failFast && hasFailed ? undefined : task,
+          !mayRun || (options.failFast && hasFailed) ? undefined : task,
           ++index,
           tasks.size,
         );
@@ -128,8 +129,8 @@ export class Invocation {
   }
 
   /** Packages' hooks run before the project's own, and a failed one skips those after it. */
-  private async runHooks(phase: string): Promise<void> {
-    if (this.command === "compile") return;
+  private async runHooks(phase: string): Promise<boolean> {
+    if (this.command === "compile") return true;
     const isOwn = (node: Node): number => Number(node.package_name === this.project.root.name);
     const hooks = this.project.graph.nodes
       .filter((node) => node.resource_type === "operation" && node.tags.includes(phase))
@@ -143,6 +144,7 @@ export class Invocation {
         hooks.length,
       );
     }
+    return succeeded;
   }
 
   /** Runs a task, or skips the node without one. Returns whether what follows may run. */

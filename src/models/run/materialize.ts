@@ -61,6 +61,8 @@ export async function materialize(
 
   const inside = await runHooks(node.config["pre-hook"] ?? [], false);
   let after: Hook[] = [];
+  // Listed out here, the schema is remembered for the other nodes.
+  await session.kindOf(relation);
   const built = await session.transaction(async (engine) => {
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));

@@ -22,6 +22,7 @@ export function taskFor(node: Node, invocation: Invocation): Task | undefined {
     return gate && (async () => (await import("../gates/load-source.js")).loadSource(gate, invocation));
   }
   if (node.resource_type === "operation") return job(runHook);
+  if (node.raw_code === "" && ["model", "test"].includes(node.resource_type)) return undefined;
   if (command === "compile" && node.language === "sql") return job(compileOnly);
   const feature = leftOut(node, invocation);
   if (feature)
@@ -49,8 +50,7 @@ export function leftOut(
 }
 
 async function compileOnly(job: Job): Promise<Outcome> {
-  await job.compile();
-  return { status: "success", failures: null, message: null };
+  return { status: "success", failures: null, message: null, compiledCode: await job.compile() };
 }
 
 async function runHook(job: Job): Promise<Outcome> {

@@ -14,6 +14,7 @@ import type { Adapter } from "../adapters/adapter.js";
 import { builtinGlobals, DateTime, Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
+import type { LineFinder } from "../project/lines.js";
 import { FOLDER_KINDS, type Package } from "../project/packages.js";
 import { readText } from "../project/yaml.js";
 import { Macros } from "./macros.js";
@@ -31,6 +32,7 @@ interface Setup {
   /** Those of the command line. */
   vars: Settings;
   warn(message: string): void;
+  lineOf: LineFinder;
 }
 
 /** What all templates of one invocation share. */
@@ -91,10 +93,10 @@ export class Environment {
   /** The node's code, or other text of its file, parsed once. */
   template(node: Node, text = node.raw_code): Template {
     const file = this.fileOf(node);
-    const line = text === node.raw_code ? this.origins.get(node)?.line : 1;
-    const key = `${file}:${line}:${text}`;
+    const key = `${file}:${text}`;
     let template = this.templates.get(key);
     if (!template) {
+      const line = text === node.raw_code ? this.origins.get(node)?.line : this.setup.lineOf(file, text);
       template = parse(text, file, line);
       this.templates.set(key, template);
     }
@@ -156,7 +158,7 @@ export class Environment {
       globals = (name) => (name === "doc" ? doc : common(name));
       this.propertyGlobals.set(home, globals);
     }
-    return renderSettings(settings, file, globals);
+    return renderSettings(settings, file, globals, this.setup.lineOf);
   }
 
   private doc(name: string, packageNames: string[]): string {

@@ -15,6 +15,7 @@ import {
 } from "../../jinja/index.js";
 import { builtinGlobals, newRun } from "../builtins/index.js";
 import { isSettings, type Settings } from "../node.js";
+import type { LineFinder } from "../project/lines.js";
 
 const SECRET_PREFIX = "DBT_ENV_SECRET";
 
@@ -75,13 +76,20 @@ export function settingsGlobals({ vars, warn, target, allowSecrets = false }: Se
 }
 
 /** Renders, in place, each text in a YAML file's values. */
-export function renderSettings(settings: Settings, file: string, globals: Globals): Settings {
+export function renderSettings(
+  settings: Settings,
+  file: string,
+  globals: Globals,
+  lineOf: LineFinder,
+): Settings {
   // An alias repeats an object, which must be rendered once.
   const seen = new Set<unknown>();
   const visit = (value: unknown): unknown => {
     if (typeof value === "string") {
       if (!hasTemplateSyntax(value)) return value;
-      return toJs(now(parse(value, file).renderNative(globals, newRun({ native: true }))));
+      return toJs(
+        now(parse(value, file, lineOf(file, value)).renderNative(globals, newRun({ native: true }))),
+      );
     }
     if ((!Array.isArray(value) && !isSettings(value)) || seen.has(value)) return value;
     seen.add(value);
