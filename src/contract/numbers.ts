@@ -12,15 +12,20 @@ export type NumberSpelling = "." | "," | "plain" | "whole";
 
 const EXPONENT = String.raw`[eE][+-]?\d{1,3}`;
 
+const MINUS = "\u2212";
+/** The spaces that group thousands. */
+const SPACES = " \u00a0\u202f";
+
 function digitsPattern(spelling: NumberSpelling, fraction: string): string {
   if (spelling === "whole") return String.raw`\d+(?:[.,]00?)?`;
-  const [mark, group] = spelling === "," ? [",", "[. \u00a0]"] : [String.raw`\.`, "[, \u00a0]"];
+  const [mark, group] = spelling === "," ? [",", `[.${SPACES}]`] : [String.raw`\.`, `[,${SPACES}]`];
   const whole = spelling === "plain" ? String.raw`\d+` : String.raw`(?:\d+|[1-9]\d{0,2}(?:${group}\d{3})+)`;
   return `(?:${whole}(?:${mark}${fraction})?|${mark}(?:${fraction}))`;
 }
 
+/** A negative number has a hyphen or a true minus sign before it, a hyphen after it, or brackets. */
 function signed(digits: string): string {
-  return String.raw`[ \t]*(?:[+-]?${digits}|\(${digits}\))[ \t]*`;
+  return String.raw`[ \t]*(?:[+${MINUS}-]?${digits}|${digits}-|\(${digits}\))[ \t]*`;
 }
 
 /** The pattern of all numbers that are written with this decimal mark. */
@@ -43,8 +48,9 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
   const pointed = (text: Sql): Sql => (spelling === "," ? sql`replace(${text}, ',', '.')` : text);
   const standard = (text: Sql): Sql => {
     const group = { ".": ",", ",": ".", plain: "", whole: "" }[spelling];
-    const bare = dialect.replaceAll(text, `[${group} \u00a0\\t)+]`, "");
-    return sql`replace(replace(${bare}, '(', '-'), ',', '.')`;
+    const bare = dialect.replaceAll(text, `[${group}${SPACES}\\t)+]|-[ \\t]*$`, "");
+    const sign = firstOf([[dialect.matches(text, ".*-[ \\t]*"), sql`'-'`]], sql`''`);
+    return sql`(${sign} || translate(${bare}, ${`(${MINUS},`}, '--.'))`;
   };
   const noGroups = (text: Sql): Sql =>
     spelling === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`;

@@ -7,6 +7,7 @@ import { columnNames } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { aggregateRules } from "./batch-rules.js";
 import { duplicateRules } from "./duplicates.js";
+import { hintsFor } from "./hints.js";
 import type { Judging } from "./judging.js";
 import { measureOutliers, outlierRules } from "./outliers.js";
 import { profileQueries, readProfiles } from "./profile.js";
@@ -132,7 +133,13 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
   }
   const result: TableResult = {
     ...emptyResult(),
-    ...{ read, published, quarantined, statistics, notices: judging.notices },
+    ...{
+      read,
+      published,
+      quarantined,
+      statistics,
+      notices: [...judging.notices, ...hintsFor(failures, contract)],
+    },
     inputs: batch.sources.map(({ name }) => name),
     alreadyLoaded: batch.known.map(({ name }) => name),
     lines: {

@@ -30,9 +30,13 @@ export class HeaderMatcher {
     for (const [index, column] of layout.columns.entries()) {
       for (const name of headerNames(column)) this.columnByName.set(name, index);
     }
-    // A column's own name serves too, so that what crivo wrote can be read back.
+    // A column's own name serves too, so that what crivo wrote can be read back, and so does it in words.
     for (const [index, { name }] of layout.columns.entries()) {
       if (!this.columnByName.has(fold(name))) this.columnByName.set(fold(name), index);
+    }
+    for (const [index, { name }] of layout.columns.entries()) {
+      const words = fold(name.replaceAll("_", " "));
+      if (words && !this.columnByName.has(words)) this.columnByName.set(words, index);
     }
   }
 

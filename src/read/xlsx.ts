@@ -1,3 +1,5 @@
+import { buffer } from "node:stream/consumers";
+import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import readWorkbook from "read-excel-file/node";
 import { weighSpellings } from "../contract/spelling.js";
 import { messageOf, RefusedError } from "../errors.js";
@@ -5,8 +7,11 @@ import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold, quotedList } from "../text.js";
 import { continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
 import type { Sink } from "./sink.js";
+import { zipMembers } from "./zip.js";
 
 type Cell = string | boolean | Date | { digits: string } | null;
+
+const ERROR_TYPE = ' t="e"';
 
 export interface Sheet {
   sheet: string;
@@ -14,7 +19,8 @@ export interface Sheet {
 }
 
 export async function readSheets(path: string, name: string): Promise<Sheet[]> {
-  const sheets = await readWorkbook(path, { trim: false, parseNumber: (digits) => ({ digits }) }).catch(
+  const source = await withErrorsAsText(path, name);
+  const sheets = await readWorkbook(source, { trim: false, parseNumber: (digits) => ({ digits }) }).catch(
     (error) => {
       throw new RefusedError(
         `${name}: the workbook cannot be read: ${messageOf(error)}. Save it again as .xlsx or CSV.`,
@@ -22,6 +28,29 @@ export async function readSheets(path: string, name: string): Promise<Sheet[]> {
     },
   );
   return sheets as unknown as Sheet[];
+}
+
+/** The library reads a cell such as `#DIV/0!` as empty, which would publish it as NULL. */
+async function withErrorsAsText(path: string, name: string): Promise<string | Buffer> {
+  const members = (await zipMembers(path, name)).filter((member) => /\.(xml|rels)$/.test(member.name));
+  let hasErrors = false;
+  for (const member of members.filter((each) => each.name.includes("worksheets/"))) {
+    let tail = "";
+    for await (const chunk of member.chunks()) {
+      hasErrors ||=
+        chunk.includes(ERROR_TYPE) || (tail + chunk.toString("latin1", 0, 6)).includes(ERROR_TYPE);
+      tail = chunk.subarray(-6).toString("latin1");
+    }
+  }
+  if (!hasErrors) return path;
+  const zip = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
+  for (const member of members) {
+    const xml = (await buffer(member.chunks()))
+      .toString("latin1")
+      .replace(/(<(?:\w+:)?c(?: [^>]*?)?) t="e"/g, '$1 t="str"');
+    await zip.add(member.name, new Uint8ArrayReader(new Uint8Array(Buffer.from(xml, "latin1"))));
+  }
+  return Buffer.from(await zip.close());
 }
 
 /** Reads the named sheet, or else the first that has the contract's header. A row's number is its line. */

@@ -39,7 +39,7 @@ export async function editCells(path: string, cells: Record<string, string | num
 
 type Cell = string | number | boolean | Date | null | undefined;
 
-/** A workbook with these sheets, whose numbers, booleans and dates are typed cells. */
+/** A workbook with these sheets, whose numbers, booleans, dates and errors are typed cells. */
 export async function workbook(sheets: Record<string, Cell[][]>) {
   const schemas = "http://schemas.openxmlformats.org";
   const relations = `${schemas}/officeDocument/2006/relationships`;
@@ -47,6 +47,8 @@ export async function workbook(sheets: Record<string, Cell[][]>) {
     if (cell === null || cell === undefined) return "";
     if (cell instanceof Date) return `<c r="${address}" s="1"><v>${cell.getTime() / 864e5 + 25_569}</v></c>`;
     if (typeof cell === "boolean") return `<c r="${address}" t="b"><v>${Number(cell)}</v></c>`;
+    if (typeof cell === "string" && /^#.*[!A]$/.test(cell))
+      return `<c r="${address}" t="e"><f>1/0</f><v>${cell}</v></c>`;
     if (typeof cell === "number") return `<c r="${address}"><v>${cell}</v></c>`;
     return `<c r="${address}" t="inlineStr"><is><t xml:space="preserve">${cell.replace(/[&<]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</t></is></c>`;
   };

@@ -27,7 +27,7 @@ export interface Hints {
 
 const PLACEHOLDER = /^\s*(n\/?[ad]|#n\/[ad]|null|nulo|none|nan|nat|-+|\?|\\N|)\s*$/i;
 const BOOLEAN = /^\s*(true|false|yes|no|sim|n[ãa]o|verdadeiro|falso)\s*$/i;
-const WHOLE = /^\s*(-?\d+|\(\d+\))\s*$/;
+const WHOLE = /^\s*([-\u2212]?\d+|\d+-|\(\d+\))\s*$/;
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[+-]?\d{1,3}$/i;
 /** A value that a number would not give back as written. */
 export const CODE_PATTERN: string = String.raw`\s*(0\d|\+\d{8}).*`;
