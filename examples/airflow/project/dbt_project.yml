@@ -1,0 +1,2 @@
+name: daily
+profile: daily

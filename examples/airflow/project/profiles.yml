@@ -1,0 +1,4 @@
+daily:
+  target: local
+  outputs:
+    local: { type: duckdb, path: warehouse.duckdb }
