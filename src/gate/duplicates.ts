@@ -91,7 +91,7 @@ async function losingCopies(
     sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`,
     rowCount,
   );
-  if (!suspects) return undefined;
+  if (!suspects || (isOwnDigest && !order)) return suspects;
 
   const failsOthers = anyOf(others.map((rule) => sql`coalesce(${rule.fails}, false)`));
   const rank = order
