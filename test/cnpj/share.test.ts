@@ -274,3 +274,16 @@ test("the command takes the reference loader's flags and variables", async () =>
   );
   expect(await companies(DATABASE_URL)).toEqual(exact);
 });
+
+test("the commands of docs/cnpj.md run", async () => {
+  const options = { cwd: folder(), env: { BASE_URL: share.url, TMPDIR: tempDir } };
+  const commands = readFileSync("docs/cnpj.md", "utf8").match(/^crivo .*/gm);
+  let printed = "";
+  for (const command of commands) {
+    const args = command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
+    const { code, stdout, stderr } = await crivo(args.slice(1), options);
+    expect(code, stderr).toBe(0);
+    printed = stdout;
+  }
+  expect(printed).toMatch(/SP\s+\d+/);
+});
