@@ -77,7 +77,7 @@ if (!values.prepare) {
   console.table(
     await select(
       trino,
-      sql`select node_id, sum(raw_input_positions) as rows_read, sum(split_cpu_time_ms) / 1000 as cpu_seconds
+      sql`select node_id, sum(raw_input_rows) as rows_handled, sum(split_cpu_time_ms) / 1000 as cpu_seconds
           from system.runtime.tasks where created >= from_iso8601_timestamp(${started}) group by 1 order by 1`,
     ),
   );
