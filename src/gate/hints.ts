@@ -6,6 +6,10 @@ import type { Failure } from "./result.js";
 /** Causes that a value does not show at a glance, most of them habits of spreadsheets. */
 const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][] = [
   [
+    (value) => /^(grand |sub)?total( geral)?:?$/i.test(value),
+    'starts a row of totals. Leave such rows out with "skip_rows" under "read"',
+  ],
+  [
     (value, { type }) => isTemporal(type) && /^[1-7]\d{4}([.,]\d+)?$/.test(value),
     "looks like a spreadsheet's day number. Format the column as dates and save the file again",
   ],

@@ -63,9 +63,11 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
     );
   }
   sink.tally.title += found.line - skipped.line;
+  // A header typed as "a, b, c" shows that the spaces are no part of the cells.
+  const isSpaced = found.cells.length > 1 && found.cells.slice(1).every((cell) => /^ \S/.test(cell));
   return {
-    syntax: found.syntax,
-    binding: matcher.bind(found.cells, where),
+    syntax: isSpaced ? { ...found.syntax, isSpaced } : found.syntax,
+    binding: matcher.bind(isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells, where),
     ...found.next,
     header: Buffer.from(found.raw),
   };

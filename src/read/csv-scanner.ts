@@ -2,10 +2,13 @@ import type { CellBlock } from "./pages.js";
 
 const QUOTE = 0x22;
 const CR = 0x0d;
+const SPACE = 0x20;
 
 export interface CsvSyntax {
   delimiter: number;
   newline: number;
+  /** Whether a space after a separator belongs to it. */
+  isSpaced?: boolean;
 }
 
 /** Why a record could not be split into fields. */
@@ -46,7 +49,7 @@ export class CsvScanner {
   /** Scans one record, keeping at most `most` fields' bounds. False when the text holds no further whole record. */
   next(index: number, most: number): boolean {
     const { bytes, view, limit } = this;
-    const { delimiter, newline } = this.syntax;
+    const { delimiter, newline, isSpaced } = this.syntax;
     if (this.position >= limit) return false;
     if (index + 2 * most > this.bounds.length) this.grow(index + 2 * most);
     const { bounds } = this;
@@ -91,6 +94,7 @@ export class CsvScanner {
       fields++;
       if (bytes[at] === newline) break;
       at++;
+      if (isSpaced && bytes[at] === SPACE) at++;
     }
     this.fields = fields;
     return this.close(at, breaks);

@@ -65,6 +65,17 @@ test("a workbook's numbers read alike, whether stored as numbers or as text", as
   ]);
 });
 
+test("a space after each separator is dropped only where the header has it too", async () => {
+  const text = having({ type: "text" });
+  expect((await loaded(text, file("in.csv", 'item_name, v\na, x\na, "y, z"\na, \na,w'))).good).toEqual([
+    "x",
+    "y, z",
+    null,
+    "w",
+  ]);
+  expect((await loaded(text, file("in.csv", "item_name,v\na, x"))).good).toEqual([" x"]);
+});
+
 test("a header may spell a name in words", async () => {
   expect((await check(having(money), file("in.csv", "Item Name,V\na,1"))).tables.t.published).toBe(1);
 });
@@ -73,6 +84,7 @@ test.each([
   [{ type: "date" }, "46024", /day number/],
   [{ type: "date" }, "02/01/26", /two-digit year/],
   [{ type: "integer" }, "1,23457E+13", /exponent/],
+  [money, "Total", /skip_rows/],
   [money, "R$ 5,00", /currency/],
   [{ type: "text", in: ["BRL"] }, " BRL", /trim: true/],
   [{ type: "text", in: ["BRL"] }, "brl", /case: upper/],
