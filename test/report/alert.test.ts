@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { defineContract, load, sendAlert, sql } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
+import { empresa, monthWith } from "../support/cnpj.js";
 import { freshDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { webhook } from "../support/webhook.js";
@@ -97,4 +98,15 @@ test("what is no address is refused before the load, and not repeated", async ()
     2,
     "error: --alert takes a webhook's address, which starts with https:// or http://.\n",
   ]);
+});
+
+test("cnpj load names only the tables that need attention", async () => {
+  const [{ url, posts }, to] = [await webhook(), await freshDestination("folder")];
+  const from = await monthWith({ Empresas0: [empresa(), '"private";"cut short"\n'] });
+  await crivo(["cnpj", "load", "--from", from, "--tables", "empresas", "--to", to, "--alert", url]);
+  expect(posts[0].text.split("\n").filter((line) => !line.startsWith("•"))).toEqual([
+    expect.stringContaining("crivo: "),
+    expect.stringMatching(/^empresas: 1 of \d+ rows/),
+  ]);
+  expect(JSON.stringify(posts)).not.toContain("private");
 });
