@@ -15,7 +15,7 @@ export interface FileLayout {
 
 /** Level 1 with the newer encodings is both faster and smaller than the defaults; small dictionaries give up early. */
 const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v2,
-  dictionary_size_limit 8000, write_bloom_filter false`;
+  dictionary_size_limit 2000, write_bloom_filter false`;
 
 /** Returns the number of rows written. */
 export function writeTableFile(

@@ -196,7 +196,7 @@ async function findKnown(
   known: readonly InputIdentity[],
 ): Promise<InputIdentity | undefined> {
   if (!known.some((input) => input.sizeBytes === (content.size ?? input.sizeBytes))) return undefined;
-  const fingerprint = await (await Fingerprint.of(content.chunks())).digest();
+  const fingerprint = await Fingerprint.of(content.chunks());
   return known.find((input) => input.fingerprint === fingerprint);
 }
 
@@ -218,9 +218,8 @@ async function readContent(
       unit: "bytes",
     });
   async function* chunks(): AsyncGenerator<Buffer> {
-    for await (const chunk of identity === undefined
-      ? fingerprint.observe(content.chunks())
-      : content.chunks()) {
+    for await (const chunk of content.chunks()) {
+      fingerprint.add(chunk);
       options.signal?.throwIfAborted();
       report(content.size ?? Number.POSITIVE_INFINITY);
       sizeBytes += chunk.length;
@@ -244,5 +243,5 @@ async function readContent(
       await text.return(undefined);
     }
   }
-  return { name, sizeBytes, fingerprint: identity ?? (await fingerprint.digest()), query };
+  return { name, sizeBytes, fingerprint: identity ?? fingerprint.digest(), query };
 }
