@@ -1,5 +1,5 @@
 import assert from "node:assert";
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startPostgres } from "../scripts/postgres-server.js";
@@ -24,6 +24,7 @@ const { values: flags } = parseArgs({
 const MONTH = "2026-08";
 const zips: string = join(DATA_DIR, `cnpj-${flags.companies}`);
 const work: string = join(DATA_DIR, "cnpj-work");
+mkdirSync(work, { recursive: true });
 if (!existsSync(zips)) {
   await writeMonth(`${zips}.part`, { month: MONTH, companies: Number(flags.companies) });
   renameSync(`${zips}.part`, zips);

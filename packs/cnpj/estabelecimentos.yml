@@ -100,7 +100,7 @@ columns:
   telefone_2: *text
   ddd_fax: *text
   fax: *text
-  correio_eletronico: *text
+  correio_eletronico: { type: text, nullable: true, sensitive: true }
   situacao_especial: *text
   data_situacao_especial: *date
 

@@ -57,17 +57,15 @@ async function loadListed(
       const { status, error = "" } = result;
       if (month.check.isMixed) return error;
       if (status === "published" && !options.keepDownloads) await cache.remove(listing.zips);
-      // Only inflating shows a wrong checksum, so a zip that arrived damaged is found by the load.
-      const damaged = listing.zips.find(({ name }) =>
-        error.startsWith(`${name}: the zip is cut short or damaged`),
-      );
-      if (!damaged) return result;
-      await month.forget(damaged);
-      if (refetched.has(damaged.name)) return result;
-      refetched.add(damaged.name);
+      // Damage shows only on inflating, and may look like any other fault, so no refused zip is kept.
+      const refused = listing.zips.find(({ name }) => error.startsWith(name));
+      if (!refused) return result;
+      await month.forget(refused);
+      if (refetched.has(refused.name) || !error.includes("cut short or damaged")) return result;
+      refetched.add(refused.name);
       options.onProgress?.({
         kind: "notice",
-        message: `${damaged.name} arrived damaged. Downloading it again.`,
+        message: `${refused.name} arrived damaged. Downloading it again.`,
       });
     }
   } finally {

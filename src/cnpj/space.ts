@@ -11,7 +11,7 @@ type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 /** As in the source. */
 const TEXT_PER_ZIP_BYTE = 3.7;
 
-/** For each byte of text, measured on invented months and rounded up. Scratch goes by the largest table. */
+/** For each byte of text. Scratch goes by the largest table: its spool, the next one's, and for a server its CSV. */
 const SCRATCH_PER_BYTE = { folder: 1.5, duckdb: 1.5, postgres: 2.3, trino: 2.3 };
 const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0, trino: 0 };
 

@@ -16,7 +16,7 @@ import { parseListing } from "../../src/cnpj/webdav.js";
 import { writeMonth } from "../../src/demo/cnpj-month.js";
 import { cnpjLoad, cnpjMonths, sql } from "../../src/index.js";
 import { crivo, start } from "../support/cli.js";
-import { monthWith } from "../support/cnpj.js";
+import { monthWith, record } from "../support/cnpj.js";
 import { freshDestination, hasPostgres, onEachDestination } from "../support/destinations.js";
 import { folder } from "../support/files.js";
 
@@ -125,6 +125,13 @@ test("a zip that arrives damaged once is downloaded again", async () => {
   expect((await load(to, { tables: ["empresas"] })).status).toBe("published");
   expect(await companies(to)).toEqual(exact);
   expect(downloads()).toHaveLength(11);
+});
+
+test("a zip that is refused is not kept for the next run", async () => {
+  share.months = { "2026-08": await monthWith({ Paises: record("1", "2", "3") }) };
+  const result = await load(await freshDestination("folder"), { tables: ["motivos", "paises"] });
+  expect(result).toMatchObject({ status: "refused", error: expect.stringMatching(/^Paises\.zip/) });
+  expect(cached()).toEqual([expect.stringMatching(/Motivos\.zip$/)]);
 });
 
 test("a killed load keeps its downloads, and the next resumes them", async () => {
