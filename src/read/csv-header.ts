@@ -43,11 +43,11 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
 
   if (!header) {
     const wanted = layout.columns.length;
-    const widths = syntaxes.map((syntax) => ({ syntax, width: usualWidth([...rowsUnder(syntax)], wanted) }));
-    const { syntax, width } =
-      widths.find((option) => option.width === wanted) ??
-      widths.reduce((a, b) => (b.width > a.width ? b : a));
-    return { syntax, binding: matcher.bindByPosition(width, name), ...skipped };
+    const options = syntaxes.map((syntax) => ({ syntax, ...usualWidth([...rowsUnder(syntax)], wanted) }));
+    const { syntax, width } = options.reduce((best, next) =>
+      (next.fitting - best.fitting || next.width - best.width) > 0 ? next : best,
+    );
+    return { syntax, binding: matcher.bindByPosition(width || wanted, name), ...skipped };
   }
 
   const found = matcher.pick(interleaved(syntaxes.map(rowsUnder)));
@@ -102,9 +102,10 @@ function* interleaved<T>(sequences: Iterator<T>[]): Generator<T> {
 }
 
 /** The contract's width if any row has it, since the rest may be broken; else the commonest. */
-function usualWidth(rows: HeadRow[], wanted: number): number {
+function usualWidth(rows: HeadRow[], wanted: number): { width: number; fitting: number } {
   const counts = new Map<number, number>();
   for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  if (counts.has(wanted)) return wanted;
-  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0] ?? wanted;
+  const fitting = counts.get(wanted) ?? 0;
+  const [commonest = 0] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [];
+  return { width: fitting > 0 ? wanted : commonest, fitting };
 }

@@ -55,6 +55,21 @@ test.each([
   });
 });
 
+test.each(['"01";"a"\n"02";"b, c"\n', "01;a\n02;b, c\n", "01\ta\n02\tb, c\n"])(
+  "with no header, the separator is the one that most rows fit: %j",
+  async (content) => {
+    const { good } = await sift(
+      content,
+      { code: { type: "text" }, name: { type: "text" } },
+      { read: { header: false } },
+    );
+    expect(good).toEqual([
+      { code: "01", name: "a" },
+      { code: "02", name: "b, c" },
+    ]);
+  },
+);
+
 test("title, blank and skipped lines are counted apart", async () => {
   const { table } = await sift("x\nTitle\nid,ação\n1,a\n\nTotal,1\n", columns, {
     read: { skip: 1, skip_rows: ["total"] },
