@@ -27,6 +27,8 @@ export interface Contract<Row = unknown> extends Omit<z.output<typeof contractSh
   /** The folder from which the contract's own paths start. */
   dir: string;
   locate(path: ContractPath): string;
+  /** What an ODCS file declares that crivo cannot run, a sentence each. Every run lists them. */
+  notRun?: string[];
   /** Carries the row type for `RowOf`; never set. */
   readonly _row?: Row;
 }

@@ -26,6 +26,9 @@ export interface Rule {
   authored?: { path: ContractPath; trial: Sql };
 }
 
+/** The name under which a subquery in an aggregate rule reads the batch's good rows. */
+export const GOOD_ROWS: Sql = id("dq_good_rows");
+
 export function textOf(contract: Contract, column: Column): Sql {
   return id(`dq_text_${contract.columns.indexOf(column)}`);
 }

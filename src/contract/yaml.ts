@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { codeOf, messageOf, UsageError } from "../errors.js";
-import { parseContract } from "./contract.js";
+import { type Origin, parseContract } from "./contract.js";
 import type { Contract, ContractPath } from "./model.js";
 
 /** Keys whose values are compared with cells, so that `01` or `1.10` must stay as written. */
@@ -19,7 +19,9 @@ const VALUE_KEYS = new Set([
   "with",
 ]);
 
-export async function readContract(path: string): Promise<Contract> {
+/** Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects. */
+export async function readContract(address: string): Promise<Contract> {
+  const [, path = address, object] = /^(.+\.(?:ya?ml|json))#([^/\\]+)$/i.exec(address) ?? [];
   const source = await readFile(path, "utf8").catch((error) => {
     const cause = codeOf(error) === "ENOENT" ? "no such file" : messageOf(error);
     throw new UsageError(
@@ -38,12 +40,18 @@ export async function readContract(path: string): Promise<Contract> {
     throw new UsageError(`${at(error.pos[0])}: ${error.message}.${hint}`);
   }
   keepSpellings(document, at);
-  const data = toData(document, path);
+  const origin: Origin = { dir: dirname(resolve(path)), locate: (where) => at(offsetOf(document, where)) };
+  if (document.has("apiVersion") || document.get("kind") === "DataContract") {
+    const { keepNumbers, parseOdcs } = await import("./odcs/odcs.js");
+    keepNumbers(document);
+    return parseOdcs(toData(document, path), object, origin);
+  }
+  if (object !== undefined)
+    throw new UsageError(`${path} is no ODCS file, so it has one table. Leave out #${object}.`);
   const columns = document.get("columns");
   const written = isMap(columns) ? columns.items.map((pair) => String(pair.key)) : [];
-  return parseContract(data, {
-    dir: dirname(resolve(path)),
-    locate: (where) => at(offsetOf(document, where)),
+  return parseContract(toData(document, path), {
+    ...origin,
     columnOrder: written.length > 0 && !written.includes("<<") ? written : undefined,
   });
 }

@@ -1,6 +1,6 @@
 import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { columnsReadBy, type Rule, rowRules } from "../contract/row-rules.js";
+import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
 import type { Batch } from "../read/read.js";
 import { columnNames } from "../sql/column-type.js";
@@ -70,7 +70,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     rowCount: batch.rowCount,
     isUnordered: batch.isUnordered,
     values,
-    notices: [],
+    notices: [...(contract.notRun ?? [])],
   };
 
   const rules = rowRules(contract, rows.withNul, dialect);
@@ -107,7 +107,13 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
   const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
 
   const totalsOf = async (expressions: Sql[], relation: Sql | undefined): Promise<unknown[]> =>
-    (relation && (await engine.query(sql`select ${expressions}, count(*) from ${relation}`)).rows[0]) ?? [];
+    (relation &&
+      (
+        await engine.query(
+          sql`with ${GOOD_ROWS} as (select * from ${relation}) select ${expressions}, count(*) from ${GOOD_ROWS}`,
+        )
+      ).rows[0]) ??
+    [];
   const holds = await totalsOf(
     aggregates.map((rule) => rule.holds),
     sides.aggregated,

@@ -1,5 +1,5 @@
 import type { Contract, ContractPath } from "../contract/model.js";
-import { authoredSql, rowRules } from "../contract/row-rules.js";
+import { authoredSql, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
 import { QueryError } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { sqlType } from "../sql/column-type.js";
@@ -10,7 +10,7 @@ import { keepOrder } from "./duplicates.js";
 /** Has the engine check the contract's own SQL and patterns on no rows, so that a slip is reported at its line. */
 export async function tryContract(contract: Contract, { engine, dialect }: Bench): Promise<void> {
   const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
-  const table = sql`(select 0 as dq_file, 0 as dq_n, ${nulls}) as dq_trial`;
+  const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
   const order = keepOrder(contract);
   const trials: { path: ContractPath; trial: Sql }[] = [
     ...rowRules(contract, new Set(), dialect).flatMap((rule) => rule.authored ?? []),
@@ -29,7 +29,9 @@ export async function tryContract(contract: Contract, { engine, dialect }: Bench
   const problems: string[] = [];
   for (const { path, trial } of trials) {
     try {
-      const { columns } = await engine.query(sql`select ${trial} from ${table} where false`);
+      const { columns } = await engine.query(
+        sql`with ${GOOD_ROWS} as (${table}) select ${trial} from ${GOOD_ROWS} where false`,
+      );
       if (columns[0]?.kind !== "boolean")
         problems.push(`${contract.locate(path)}: the SQL must be a condition, true or false.`);
     } catch (error) {

@@ -29,30 +29,14 @@ export class Builder {
   async admit(program: Program): Promise<void> {
     for (const step of program.steps) {
       if (step.kind !== "create") continue;
-      const refuse = (cause: string): UsageError =>
-        new UsageError(`${step.at}: ${displayName(step.table)} ${cause}.`);
-      const stored = this.stored(step.table);
-      const rival = this.makers.get(this.key(step.table));
-      if ((stored && !stored.recipe) || isReserved(step.table))
-        throw refuse("belongs to the loads, which no recipe changes. Choose another name");
+      const conflict = this.conflictOf(step, program);
+      if (conflict) throw new UsageError(`${step.at}: ${displayName(step.table)} ${conflict}.`);
       if (step.isTemporary) continue;
-      if (
-        rival &&
-        rival !== program &&
-        rival.outputs.some(({ table }) => this.key(table) === this.key(step.table))
-      )
-        throw refuse(`is also created by ${rival.recipe.path}. Rename one of them`);
-      if (stored?.recipe && stored.recipe.name !== program.recipe.name && !this.destination.options.force)
-        throw refuse(
-          `was built by the recipe ${stored.recipe.name}. Choose another name, or pass --force to replace it`,
-        );
-      this.makers.set(this.key(step.table), program);
-      const table = this.nameInCatalog(step.table);
-      this.writes.set(
-        step,
-        await this.destination.plan({ table, role: "derived", columns: [], replaces: "table" }),
-      );
+      const change = { table: this.nameInCatalog(step.table), role: "derived", replaces: "table" } as const;
+      this.writes.set(step, await this.destination.plan({ ...change, columns: [] }));
     }
+    for (const { table, isTemporary } of program.outputs)
+      if (!isTemporary) this.makers.set(this.key(table), program);
     for (const step of program.steps)
       if (step.kind === "setup") await located(step, () => this.engine.query(this.text(step.tokens)));
   }
@@ -99,6 +83,17 @@ export class Builder {
 
   stored(table: TableName): StoredTable | undefined {
     return this.destination.tables.find((stored) => this.key(stored) === this.key(table));
+  }
+
+  private conflictOf({ table, isTemporary }: Creation, { recipe }: Program): string | undefined {
+    const stored = this.stored(table);
+    if ((stored && !stored.recipe) || isReserved(table))
+      return "belongs to the loads, which no recipe changes. Choose another name";
+    const rival = this.makers.get(this.key(table));
+    if (rival) return `is also created by ${rival.recipe.path}. Rename one of them`;
+    const owner = stored?.recipe?.name ?? recipe.name;
+    if (owner === recipe.name || isTemporary || this.destination.options.force) return undefined;
+    return `was built by the recipe ${owner}. Choose another name, or pass --force to replace it`;
   }
 
   /** Whether the table is a lasting one that holds a query's rows, and is never touched again. */

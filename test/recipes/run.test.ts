@@ -153,6 +153,8 @@ onEachDestination((fresh, kind) => {
     await recipe(path("one"), { on, force: true });
     expect(await rows(on, "select n from mine")).toEqual([[1]]);
     await expect(recipe(path("two"), { on })).rejects.toThrow(/mine was built by the recipe one/);
+    const shadow = file("shadow.sql", "create temp table mine as select 2; create table t as select 1");
+    await expect(recipe([path("one"), shadow], { on })).rejects.toThrow(/mine is also created by .*one\.sql/);
   });
 
   test("what reads the clock, or a table that crivo does not keep, is never skipped", async () => {

@@ -30,7 +30,7 @@ export async function findQuarantine(
   destination: Destination,
   { table }: QuarantineOptions,
 ): Promise<StoredTable> {
-  const isContract = typeof table === "object" || /\.(ya?ml|json)$/i.test(table ?? "");
+  const isContract = typeof table === "object" || /\.(ya?ml|json)(#.+)?$/i.test(table ?? "");
   const name = table && isContract ? (await resolveContract(table)).name : (table as string | undefined);
   const all = destination.tables.filter((each) => each.schema === quarantineOf(each).schema);
   const found = all.filter(
