@@ -284,7 +284,9 @@ test("the command takes the reference loader's flags and variables", async () =>
 
 test("the commands of docs/cnpj.md run", async () => {
   const options = { cwd: folder(), env: { BASE_URL: share.url, TMPDIR: tempDir } };
-  const commands = readFileSync("docs/cnpj.md", "utf8").match(/^crivo .*/gm);
+  const commands = readFileSync("docs/cnpj.md", "utf8")
+    .split("```")[1]
+    .match(/^crivo .*/gm);
   let printed = "";
   for (const command of commands) {
     const args = command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
