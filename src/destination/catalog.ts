@@ -24,6 +24,8 @@ export interface Provenance {
   schemaVersion: string | number;
   sourceMonth?: string;
   inputs: InputIdentity[];
+  /** Under `append`, the inputs that this batch had before it was sent again. */
+  superseded?: InputIdentity[];
   read: number;
   quarantined: number;
   /** Failing rows by rule. */

@@ -115,6 +115,9 @@ export class TableLoad {
   /** The inputs' rows, or nothing when earlier batches hold them all. */
   async read(files: InputFile[]): Promise<Batch | undefined> {
     const known = this.loads().flatMap((load) => (this.replaces(load) ? [] : load.inputs));
+    // A retry of an old file must not undo its correction. Naming a batch says that it is wanted again.
+    if (this.contract.mode === "append" && this.options.batch === undefined)
+      known.push(...this.loads().flatMap((load) => load.superseded ?? []));
     const batch = await readBatch(files, this.contract, known, this.workspace);
     if (batch.sources.length > 0) return batch;
     this.result.alreadyLoaded = batch.known.map(({ name }) => name);
@@ -269,6 +272,7 @@ export class TableLoad {
     const failures: Record<string, number> = Object.create(null);
     for (const failure of result.failures)
       failures[failureLabel(failure)] = (failures[failureLabel(failure)] ?? 0) + failure.rows;
+    const before = this.contract.mode === "append" && this.loads().find((load) => this.replaces(load));
     return {
       run: this.destination.run,
       batch: batchName,
@@ -276,6 +280,7 @@ export class TableLoad {
       schemaVersion: this.contract.version,
       sourceMonth: this.options.sourceMonth,
       inputs: batch.sources.map(({ name, fingerprint, sizeBytes }) => ({ name, fingerprint, sizeBytes })),
+      ...(before && { superseded: [...(before.superseded ?? []), ...before.inputs] }),
       ...{ read: result.read, quarantined: result.quarantined, failures, fixes: result.fixes, baseline },
     };
   }
