@@ -178,11 +178,15 @@ function typeMessage(column: Column, contract: Contract): string {
   return messages[column.type] ?? 'must not hold a NUL character, unless "strip_nul" is set';
 }
 
+/** The words of a piece of SQL. A string, a comment and a quoted name are one each. */
+function tokensOf(text: string): string[] {
+  return text.match(/'[^']*'|--.*|"(?:[^"]|"")*"|[\p{L}\p{N}_]+/gu) ?? [];
+}
+
 /** The columns that a piece of SQL names. */
 export function columnsReadBy(text: string, contract: Contract): Column[] {
-  const tokens = text.match(/'[^']*'|--.*|"(?:[^"]|"")*"|[\p{L}\p{N}_]+/gu) ?? [];
   const names = new Set(
-    tokens.map((token) =>
+    tokensOf(text).map((token) =>
       token
         .replace(/^"(.*)"$/s, "$1")
         .replaceAll('""', '"')
@@ -204,7 +208,9 @@ function sqlRule(
 ): Pick<Rule, "message" | "fails" | "authored" | "reads"> {
   const holds = sql`coalesce(${authoredSql(text)}, true)`;
   // A row that makes the condition throw fails it, and the others go on. `try` takes no subquery or window.
-  const safe = /\b(select|over|random)\b/i.test(text) ? holds : sql`coalesce(try(${holds}), false)`;
+  const safe = tokensOf(text).some((token) => /^(select|over|random)$/i.test(token))
+    ? holds
+    : sql`coalesce(try(${holds}), false)`;
   const reads = columnsReadBy(text, contract);
   const muted = anyOf(reads.map((column) => failsType(contract, column)));
   return {

@@ -176,3 +176,8 @@ onEachDestination((fresh) => {
     expect((await check(children(1), [{ x: 3 }], { on: to })).tables.children.quarantined).toBe(1);
   });
 });
+
+test("a row that makes a rule throw fails it, whatever words the rule's strings hold", async () => {
+  const rules = [{ name: "r", sql: "x = 'game over' or x::int > 0 -- select" }];
+  expect((await sift(column(["1", "zz"]), { x: text }, { rules })).reasons).toEqual(["3 r"]);
+});
