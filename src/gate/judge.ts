@@ -11,7 +11,7 @@ import { hintsFor } from "./hints.js";
 import type { Judging } from "./judging.js";
 import { measureOutliers, outlierRules } from "./outliers.js";
 import { profileQueries, readProfiles } from "./profile.js";
-import { referenceRules } from "./references.js";
+import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
 import { splitInTwoPasses } from "./two-passes.js";
@@ -40,12 +40,10 @@ export interface Precedent {
   outlierRules(judging: Judging): Promise<Rule[]>;
 }
 
-export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destination"> {
+export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destination" | "published"> {
   /** The spellings that the last run found. */
   recorded: Record<string, Spelling>;
   precedent?: Precedent;
-  /** The values that the table already has in these columns, where they count as duplicates. */
-  published(columns: Column[]): Promise<Sql | undefined>;
   /** Takes the good rows, which have the contract's columns and `dq_n`, and returns how many it got. */
   publish(rows: Rows): Promise<number>;
 }
@@ -79,6 +77,7 @@ export async function judge(contract: Contract, batch: Batch, hearing: Hearing):
     const outliers = (await precedent?.outlierRules(judging)) ?? outlierRules(judging, measured);
     rules.push(...outliers, ...(await referenceRules(judging)));
     rules.push(...(await duplicateRules(judging, rules, hearing.published)));
+    rules.push(...(await strandedRules(judging, rules)));
     return measured;
   });
 

@@ -4,12 +4,17 @@ import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
 import { messageOf, RefusedError, UsageError } from "../errors.js";
 import { resolveInputs } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
-import { displayName, sqlType, type TableName } from "../sql/column-type.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { displayName, isNumeric, sqlType, type TableName } from "../sql/column-type.js";
+import { id, type Sql, sql, unionAll } from "../sql/sql.js";
+import { quotedList } from "../text.js";
 import { hasMatch, hasValues } from "./duplicates.js";
 import type { Judging } from "./judging.js";
 import { settleSpellings } from "./spellings.js";
 import { TypedRows } from "./typed-rows.js";
+import { goodRows, judgedRows, toVerdicts } from "./verdicts.js";
+
+/** Each link of a chain of references costs a pass over the batch. */
+const MAX_STRANDED_DEPTH = 100;
 
 interface Reference extends Omit<Rule, "message" | "fails"> {
   table?: string;
@@ -55,39 +60,93 @@ export async function referenceRules(judging: Judging): Promise<Rule[]> {
     const target = await (file === undefined
       ? tableValues(judging, reference)
       : fileValues(judging, reference, file));
-    const orphans = sql`select dq_n from (${judging.values(columns)}) as dq_new where ${hasValues(columns)} and not ${hasMatch(columns, target)}`;
-    const fails = await judging.bench.rowSet(orphans, judging.rowCount).catch((error) => {
-      throw new UsageError(
-        `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${messageOf(error).split("\n")[0]}`,
-      );
-    });
+    const fails = await judging.bench
+      .rowSet(orphans(judging, columns, target), judging.rowCount)
+      .catch((error) => {
+        throw new UsageError(
+          `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${messageOf(error).split("\n")[0]}`,
+        );
+      });
     if (fails)
       rules.push({ name, columns, onFail, message: `must be in ${table ?? file} (${to.join(", ")})`, fails });
   }
   return rules;
 }
 
+/**
+ * Where a table refers to itself: rules for the rows whose target is in the batch, and fails one of `others`.
+ * Such a row may be a target in its turn, so the search goes on until it finds no more.
+ */
+export async function strandedRules(judging: Judging, others: readonly Rule[]): Promise<Rule[]> {
+  const { contract, bench, rowCount, values } = judging;
+  const references = referencesOf(contract).filter(({ table }) => isNamed(contract, table));
+  const stranded = new Map<Reference, Rule>();
+  for (let depth = 0; depth <= MAX_STRANDED_DEPTH; depth++) {
+    let isGrowing = false;
+    for (const reference of references) {
+      const { name, columns, onFail, table, to } = reference;
+      const verdicts = toVerdicts([...others, ...stranded.values()]);
+      const good = await bench.keep(sql`with judged as (${judgedRows(values(), verdicts)})
+        select ${to.map((column) => id(column))} from (${goodRows(contract, verdicts)}) as dq_good`);
+      const [wanted, kept] = [
+        await ownValues(judging, reference, values(columnsNamed(contract, to))),
+        await ownValues(judging, reference, sql`select * from ${good}`),
+      ];
+      const found = sql`${orphans(judging, columns, kept)} and ${hasMatch(columns, wanted)}`;
+      const known = stranded.get(reference)?.fails;
+      if (known && !(await bench.rowSet(sql`${found} and not ${known}`, rowCount))) continue;
+      const fails = await bench.rowSet(found, rowCount);
+      if (!fails) continue;
+      const message = `refers to a row of ${table} that is not published`;
+      stranded.set(reference, { name, columns, onFail, message, fails });
+      isGrowing = true;
+    }
+    if (!isGrowing) return [...stranded.values()];
+  }
+  throw new RefusedError(
+    `${contract.name}: a chain of more than ${MAX_STRANDED_DEPTH} rows refers to a row that fails. Set "on_fail: warn" on the reference to see which row that is, and mend it.`,
+  );
+}
+
+function orphans({ values }: Judging, columns: readonly Column[], target: Sql): Sql {
+  return sql`select dq_n from (${values(columns)}) as dq_new where ${hasValues(columns)} and not ${hasMatch(columns, target)}`;
+}
+
+function isNamed(candidate: TableName, table: string | undefined): boolean {
+  return candidate.name === table || displayName(candidate) === table;
+}
+
 /** The target's values, under the names and types of the columns that refer to them. */
-async function tableValues(
-  { contract, destination, values }: Judging,
-  { table = "", columns, to }: Reference,
+function aliased({ columns, to }: Reference, source: Sql): Sql {
+  return sql`select ${columns.map((column, index) => sql`${comparable(id(to[index]), column)} as ${id(column.name)}`)} from (${source}) as dq_target`;
+}
+
+/** A row may refer to one of its own batch, or under append to one of another. */
+async function ownValues(
+  { contract, destination, published }: Judging,
+  reference: Reference,
+  batch: Sql,
 ): Promise<Sql> {
-  const aliased = (source: Sql): Sql =>
-    sql`select ${columns.map((column, index) => sql`${comparable(id(to[index]), column)} as ${id(column.name)}`)} from (${source}) as dq_target`;
+  const targets = columnsNamed(contract, reference.to);
+  const earlier =
+    contract.mode === "append" &&
+    ((await published(targets)) ?? (await destination?.read(contract, targets)));
+  return unionAll([batch, ...(earlier ? [earlier] : [])].map((source) => aliased(reference, source)));
+}
+
+async function tableValues(judging: Judging, reference: Reference): Promise<Sql> {
+  const { contract, destination, values } = judging;
+  const { table = "", columns, to } = reference;
+  if (isNamed(contract, table)) return ownValues(judging, reference, values(columnsNamed(contract, to)));
   const wanted = columns.map(({ type }, index) => ({ name: to[index] ?? "", type }));
   const [, schema, name = table] = /^([^.]+)\.(.+)$/.exec(table) ?? [];
-  const named = (candidate: TableName): boolean =>
-    candidate.name === table || displayName(candidate) === table;
-  if (named(contract)) {
-    // A row may refer to one of its own batch, or under append to an earlier one.
-    const earlier = contract.mode === "append" ? await destination?.read(contract, wanted) : undefined;
-    return sql`${aliased(values(columnsNamed(contract, to)))}${earlier ? sql` union all ${aliased(earlier)}` : sql``}`;
-  }
   if (!destination)
     throw new UsageError(`${contract.name} refers to the table ${table}. Say where that is with --on DEST.`);
-  const known = destination.tables.find((candidate) => candidate.role === "data" && named(candidate));
+  const known = destination.tables.find(
+    (candidate) => candidate.role === "data" && isNamed(candidate, table),
+  );
   const source = await destination.read(known ?? { schema, name }, wanted);
-  if (source) return aliased(source);
+  if (source) return aliased(reference, source);
   throw new UsageError(
     `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
   );
@@ -98,7 +157,7 @@ function comparable(value: Sql, { type }: Column): Sql {
   return type === "text" ? sql`cast(${value} as ${sqlType(type)})` : value;
 }
 
-/** The file is read by the referring columns' own types and form fixes. */
+/** The file is read by the referring columns' own types and form fixes. The inputs' declared spellings settle only doubt. */
 async function fileValues(
   { contract, workspace, bench }: Judging,
   reference: Reference,
@@ -115,12 +174,23 @@ async function fileValues(
     layout,
     [],
     workspace,
-  );
+  ).catch((error) => {
+    if (!(error instanceof RefusedError)) throw error;
+    // The reader's advice names settings that apply only to the inputs.
+    const [cause] = error.message.split(/\. (?=[A-Z])|: (?=give its name)|\.$/);
+    throw new RefusedError(
+      `${cause}. ${contract.name} refers to this file, which must be UTF-8 with a header that has ${quotedList(reference.to)}.`,
+    );
+  });
   const damaged = batch.sources.find((source) => source.tally.broken > 0);
   if (damaged)
     throw new RefusedError(
       `${damaged.name}, which ${contract.name} refers to, has records that cannot be read. Mend it, or save it as UTF-8.`,
     );
   const rows = new TypedRows(layout, batch, bench.dialect);
-  return rows.values(await settleSpellings(layout, batch.sources, rows, {}, bench));
+  const declared = columns.flatMap(({ name, type }) => {
+    const spelling = isNumeric(type) ? contract.read.decimal : contract.read.date_format;
+    return spelling ? [[name, spelling]] : [];
+  });
+  return rows.values(await settleSpellings(layout, batch.sources, rows, Object.fromEntries(declared), bench));
 }
