@@ -21,6 +21,8 @@ import { offsetText, parseOffset, UTC, Zone } from "./timezone.js";
 const ISO =
   /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d)(?::(\d\d)(?::(\d\d)(?:\.(\d+))?)?)?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 const DAYS_BEFORE_1970 = 719_163;
+/** Macros tell a date from a datetime by asking for one of these. */
+const TIME_ATTRIBUTES = [...FIELD_NAMES.slice(3), "tzinfo", "date", "timestamp", "utcoffset", "astimezone"];
 const TIMESPECS = table({ hours: 2, minutes: 5, seconds: 8, milliseconds: 12, microseconds: 15 });
 
 /** Python's `datetime`, or with `isDate` its `date`. */
@@ -70,6 +72,7 @@ export class DateTime extends HostObject {
   }
 
   override attribute(name: string): Value | undefined {
+    if (this.isDate && TIME_ATTRIBUTES.includes(name)) return undefined;
     if (name === "tzinfo") return this.zone ?? null;
     return Object.hasOwn(this.fields, name)
       ? this.fields[name as keyof Fields]

@@ -1,4 +1,4 @@
-import { fail, HostObject, repr, type Value } from "../../jinja/index.js";
+import { callValue, define, fail, HostObject, repr, type Value } from "../../jinja/index.js";
 import { digits, floorDivide, SECOND } from "./timedelta.js";
 
 /** A fixed offset, or a zone of the IANA database. */
@@ -33,7 +33,12 @@ export class Zone extends HostObject {
   }
 
   override attribute(name: string): Value | undefined {
-    return name === "zone" ? this.name : undefined;
+    if (name !== "localize") return name === "zone" ? this.name : undefined;
+    return define(name, ["dt"], (time, run) => {
+      const isNaive = time instanceof HostObject && time.attribute("tzinfo") === null;
+      if (!isNaive) return fail("localize() needs a datetime that has no time zone yet.");
+      return callValue(time.attribute("replace") ?? null, [], new Map([["tzinfo", this]]), run);
+    });
   }
 
   override fingerprint(): string {

@@ -18,6 +18,7 @@ export class Macros {
   /** The materializations that the project defines or redefines. */
   readonly materializations = new Set<string>();
   private readonly byPackage = new Map<string, Map<string, PackageMacro>>();
+  private readonly dispatched = new Map<string, PackageMacro | undefined>();
   private readonly root: Package;
 
   constructor(
@@ -54,6 +55,12 @@ export class Macros {
 
   /** The engine's variant of a macro, or else the default one, from the first package that has either. */
   dispatch(name: string, namespace: string | undefined, from: string): PackageMacro | undefined {
+    const key = `${name} ${namespace} ${from}`;
+    if (!this.dispatched.has(key)) this.dispatched.set(key, this.findVariant(name, namespace, from));
+    return this.dispatched.get(key);
+  }
+
+  private findVariant(name: string, namespace: string | undefined, from: string): PackageMacro | undefined {
     const variants = [`${this.adapterType}__${name}`, `default__${name}`];
     const candidates =
       namespace === undefined || !this.hasPackage(namespace)

@@ -113,9 +113,19 @@ test.each([
   ["modules.re.search('(', 'a')", "The pattern '(' is wrong or not supported"],
   ["modules.re.match('(a+)+$', 'a' * 99 ~ '!')", "The pattern '(a+)+$' took more than 2 seconds to match."],
   ["modules.itertools.product(range(600000), repeat=2)", "past the limit of 1,000,000 items"],
+  ["modules.datetime.date(2024, 1, 1).hour", "The date has no attribute 'hour'."],
   ["modules.os", "The modules has no attribute 'os'."],
 ])("%s fails", async (expression, reason) => {
   expect(await failure(`{{ ${expression} }}`, globals)).toContain(reason);
+});
+
+test("a zone gives a time the offset of its season", async () => {
+  const local = (month: number) =>
+    print(`modules.pytz.timezone('Europe/Lisbon').localize(modules.datetime.datetime(2024, ${month}, 1))`);
+  expect([await local(1), await local(7)]).toEqual([
+    "2024-01-01 00:00:00+00:00",
+    "2024-07-01 00:00:00+01:00",
+  ]);
 });
 
 test("a name with a quote stays one name", () => {
