@@ -84,7 +84,9 @@ onEachEngine((engine) => {
   test("a table that another loader made is not replaced", async () => {
     const { projectDir, query } = await project(engine, FILES);
     await query("create schema raw; create table raw.shops as select 'mine' as shop");
-    expect(messageOf(await build({ projectDir }), "raw.shops")).toContain("that crivo did not create");
+    expect(messageOf(await build({ projectDir }), "raw.shops")).toMatch(
+      /did not create.*remove the source's input files/s,
+    );
     expect(await query("select shop from raw.shops")).toEqual([{ shop: "mine" }]);
   });
 });

@@ -12,14 +12,11 @@ export function loadSource(gate: Gate, { connections, options }: Invocation): Pr
   // The gate opens the database itself, and DuckDB allows one writer of a file.
   return connections.whileClosed(async () => {
     const to = connections.adapter.destination as string;
-    const failed = (cause: string): Outcome => {
-      const hint = `\nSuch flags belong to: crivo load ${gate.contractPath} FILE... --to ${withoutSecrets(to)}`;
-      return {
-        status: "error",
-        failures: null,
-        message: /--(accept|force|encoding)/.test(cause) ? cause + hint : cause,
-      };
-    };
+    const failed = (cause: string): Outcome => ({
+      status: "error",
+      failures: null,
+      message: [cause, ...nextSteps(cause, gate, to)].join("\n"),
+    });
     try {
       const result = await load(gate.contract, gate.inputs, { to, memory, tempDir, signal, onProgress });
       const table = result.tables[gate.contract.name];
@@ -32,6 +29,15 @@ export function loadSource(gate: Gate, { connections, options }: Invocation): Pr
       throw error;
     }
   });
+}
+
+/** The gate's messages speak of flags that `build` does not have. */
+function nextSteps(cause: string, { contractPath }: Gate, to: string): string[] {
+  if (!/--(accept|force|encoding)/.test(cause)) return [];
+  const command = `That flag belongs to: crivo load ${contractPath} FILE... --to ${withoutSecrets(to)}`;
+  return cause.includes("--force")
+    ? [command, "To build on the table as it is, remove the source's input files."]
+    : [command];
 }
 
 function successMessage(
