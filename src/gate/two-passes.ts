@@ -27,8 +27,13 @@ export async function splitInTwoPasses(
 
   let flagged = sides.flagged as Sql;
   const settled: Verdict[] = [];
-  for (const verdict of verdicts.filter(({ onFail }) => onFail !== "warn")) {
-    const fails = await bench.rowSet(sql`select dq_n from ${flagged} where ${verdict.flag}`, rowCount);
+  // One of the rejecting rules stands for them all: the main query need not know why a row is out.
+  for (const verdict of [
+    ...verdicts.filter(rejects).slice(0, 1),
+    ...verdicts.filter(({ onFail }) => onFail === "nullify"),
+  ]) {
+    const flag = rejects(verdict) ? sql`dq_rejected` : verdict.flag;
+    const fails = await bench.rowSet(sql`select dq_n from ${flagged} where ${flag}`, rowCount);
     if (fails) settled.push({ ...verdict, fails });
   }
   // A quarantined row needs all its cells.

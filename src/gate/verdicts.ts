@@ -94,7 +94,7 @@ export async function countFailures(
   { engine }: Bench,
 ): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
   const counts = [sql`dq_rejected`, ...verdicts.map(({ flag }) => flag)].map(
-    (flag) => sql`count(*) filter (where ${flag})`,
+    (flag) => sql`count(nullif(${flag}, false))`,
   );
   const [rejected = 0, ...rows] = (await engine.query(sql`select ${counts} from ${relation}`))
     .rows[0] as number[];

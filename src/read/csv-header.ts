@@ -80,7 +80,7 @@ export function* headRows(head: Buffer, syntax: CsvSyntax, from: HeadRow["next"]
   Object.assign(scanner, from);
   for (let count = 0; count <= MAX_TITLE_ROWS; count++) {
     const { position, line } = scanner;
-    if (!scanner.next(0, MAX_FIELDS)) return;
+    if (!scanner.next(0, Math.min(MAX_FIELDS, head.length))) return;
     const cells = Array.from({ length: Math.min(scanner.fields, MAX_FIELDS) }, (_, field) =>
       scanner.text(0, field),
     );

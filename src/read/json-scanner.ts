@@ -45,3 +45,14 @@ export function* membersOf(
     at = skipSpace(bytes, skipSpace(bytes, end) + 1);
   }
 }
+
+const SPACE = String.raw`[ \t\r\n]*`;
+const PLAIN_VALUE = String.raw`"[^"\\\x00-\x1f]*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null`;
+
+/** Matches only valid JSON: an object with these keys, as written, and no nesting or escape. Each value is a group. */
+export function flatObjectPattern(keys: readonly string[]): RegExp {
+  const members = keys.map((key) =>
+    [key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), ":", `(${PLAIN_VALUE})`].join(SPACE),
+  );
+  return new RegExp(["^", "\\{", members.join(`${SPACE},${SPACE}`), "\\}", "$"].join(SPACE));
+}

@@ -3,12 +3,15 @@ import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { wholeLines } from "./csv.js";
 import { EncodingGuard } from "./encoding.js";
 import { HeaderMatcher, unexpectedColumns } from "./header.js";
-import { endOfValue, membersOf, skipSpace } from "./json-scanner.js";
+import { endOfValue, flatObjectPattern, membersOf, skipSpace } from "./json-scanner.js";
 import { nativeNumber } from "./native.js";
 import type { Sink } from "./sink.js";
 import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
 
 const [NEWLINE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = [0x0a, 0x2c, 0x5b, 0x5d, 0x7b];
+
+const LONGEST_MATCHED = 100_000;
+const MOST_MATCHED_KEYS = 300;
 
 /** Whether text starts as JSON records do, and not as a header such as `[id],[name]`; or is named as JSON Lines. */
 export function isJson(head: Buffer, name: string): boolean {
@@ -100,6 +103,10 @@ class JsonRecords {
   /** Keys as they are written, with their columns. */
   private readonly columnByKey = new Map<string, number | undefined>();
 
+  /** The keys of a recent record. Most records have the same, and one match then checks and splits them. */
+  private shape: { pattern: RegExp; columns: (number | undefined)[] } | undefined;
+  private misses = 0;
+
   constructor(private readonly sink: Sink) {
     this.encoding = new EncodingGuard(sink);
     this.matcher = new HeaderMatcher(sink.layout);
@@ -109,6 +116,16 @@ class JsonRecords {
 
   add(text: Buffer, start: number, end: number, line: number): void {
     if (this.encoding.rejects(text, start, end, line)) return;
+    const values =
+      end - start < LONGEST_MATCHED && this.shape?.pattern.exec(text.toString("utf8", start, end));
+    if (values) {
+      const cells: (string | undefined)[] = [];
+      for (const [member, column] of this.shape?.columns.entries() ?? []) {
+        if (column !== undefined) cells[column] = this.cellOf(values[member + 1] as string, column);
+      }
+      this.sink.addRow(cells, line);
+      return;
+    }
     const raw = text.subarray(start, end);
     const cells = this.cellsOf(raw, line);
     if (typeof cells === "string") this.sink.addBroken(raw, line, "json", cells);
@@ -138,14 +155,23 @@ class JsonRecords {
     }
     if (raw[start] !== OPEN_OBJECT) return "is not a JSON object";
     const cells: (string | undefined)[] = [];
+    const keys: string[] = [];
     for (const [key, keyEnd, at] of membersOf(raw, start)) {
-      const column = this.columnOf(raw.toString("utf8", key, keyEnd), line);
+      keys.push(raw.toString("utf8", key, keyEnd));
+      const column = this.columnOf(keys.at(-1) as string, line);
       if (column === undefined) continue;
       if (column in cells) return `has the key ${raw.toString("utf8", key, keyEnd)} twice`;
       const value = raw.toString("utf8", at, endOfValue(raw, at));
       const cell = this.cellOf(value, column);
       if (cell && /\p{Cs}/u.test(cell)) return "has half of a surrogate pair, which is no character";
       cells[column] = cell;
+    }
+    // Making a pattern is slow, so a file of many shapes gets a new one only now and then.
+    if (this.misses++ % 1000 === 0 && keys.length <= MOST_MATCHED_KEYS) {
+      this.shape = {
+        pattern: flatObjectPattern(keys),
+        columns: keys.map((key) => this.columnByKey.get(key)),
+      };
     }
     return cells;
   }

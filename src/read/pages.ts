@@ -95,11 +95,21 @@ export class TextPage extends Page {
   addText(text: string, row: number): void {
     if (text === "") return;
     this.reserveRows(row + 1);
-    this.reserveBytes(this.length, Buffer.byteLength(text));
-    const size = this.data.write(text, this.length + 4);
+    this.reserveBytes(this.length, 3 * text.length);
+    const size = writeText(text, this.data, this.length + 4);
     this.length = this.data.writeInt32LE(size, this.length) + size;
     this.present[row >> 3] = (this.present[row >> 3] as number) | (1 << (row & 7));
   }
+}
+
+/** Returns the bytes written. For short ASCII, a loop is quicker than a call into Node. */
+function writeText(text: string, target: Buffer, at: number): number {
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code > 0x7f || text.length > 40) return target.write(text, at);
+    target[at + index] = code;
+  }
+  return text.length;
 }
 
 const DELTA_BLOCK = 512;

@@ -50,7 +50,7 @@ export async function* unpack(
   const file: Content = {
     name,
     size,
-    chunks: () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
+    chunks: () => createReadStream(path, { highWaterMark: Math.min(CHUNK_BYTES, size + 1) }),
   };
   if (kind === undefined) return yield file;
   if (kind === "parquet") return yield { ...file, stored: { format: kind, path } };
