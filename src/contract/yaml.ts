@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
@@ -22,12 +23,14 @@ const VALUE_KEYS = new Set([
 /** Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects. */
 export async function readContract(address: string): Promise<Contract> {
   const [, path = address, object] = /^(.+\.(?:ya?ml|json))#([^/\\]+)$/i.exec(address) ?? [];
-  const source = await readFile(path, "utf8").catch((error) => {
+  const bytes = await readFile(path).catch((error) => {
     const cause = codeOf(error) === "ENOENT" ? "no such file" : messageOf(error);
     throw new UsageError(
       `Cannot read the contract ${path}: ${cause}. "crivo init transactions" writes one to start from.`,
     );
   });
+  if (!isUtf8(bytes)) throw new UsageError(`${path}: the contract is not UTF-8. Save it again as UTF-8.`);
+  const source = bytes.toString();
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
   const at = (offset: number): string => {

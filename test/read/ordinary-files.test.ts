@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { check, defineContract, load, sql } from "../../src/index.js";
+import { check, defineContract, load, readContract, sql } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
 import { file, folder } from "../support/files.js";
 import { workbook } from "../support/workbook.js";
@@ -74,6 +74,11 @@ test("a space after each separator is dropped only where the header has it too",
     "w",
   ]);
   expect((await loaded(text, file("in.csv", "item_name,v\na, x"))).good).toEqual([" x"]);
+});
+
+test("a contract in another encoding is refused, since its accents would match no cell", async () => {
+  const yaml = Buffer.from("name: t\ncolumns:\n  v: { type: text, in: [São] }", "latin1");
+  await expect(readContract(file("c.yml", yaml))).rejects.toThrow(/not UTF-8/);
 });
 
 test("a header may spell a name in words", async () => {
