@@ -4,7 +4,7 @@ import type { InputIdentity } from "../read/read.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 
 /** The version of everything that crivo stores beside the data. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 export const STATE_SCHEMA = "_crivo";
 

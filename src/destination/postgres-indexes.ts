@@ -8,7 +8,7 @@ import type { Write } from "./store.js";
 export const OWN = "crivo";
 
 /** A name within PostgreSQL's 63 bytes that is still its own. */
-export function boundedName(name: string): string {
+function boundedName(name: string): string {
   if (Buffer.byteLength(name) <= 63) return name;
   return `${name.replace(/[^\w]/g, "").slice(0, 54)}_${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
 }

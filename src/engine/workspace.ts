@@ -43,7 +43,7 @@ export async function withWorkspace<T>(
 }
 
 /** DuckDB's settings for a bound on the whole process's memory. */
-export function memorySettings(memory: string | undefined): Record<string, string> {
+function memorySettings(memory: string | undefined): Record<string, string> {
   const bytes = memory === undefined ? defaultMemory() : parseMemory(memory);
   // DuckDB's allocator holds on to about a third more than it has handed out.
   const limit = Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * 0.7);

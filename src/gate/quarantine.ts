@@ -20,7 +20,7 @@ export const rejectedOf = ({ name }: TableName): TableName => ({
 });
 
 export const FINDINGS: TableName = { schema: STATE_SCHEMA, name: "findings" };
-export const QUARANTINE_HISTORY: TableName = { schema: STATE_SCHEMA, name: "quarantine_history" };
+const QUARANTINE_HISTORY: TableName = { schema: STATE_SCHEMA, name: "quarantine_history" };
 
 function columns(...names: string[]): TypedColumn[] {
   return names.map((name) => ({ name, type: name === "dq_line" ? "integer" : "text" }));

@@ -1,5 +1,5 @@
 export { type Awaitable, after, mapInOrder } from "./awaitable.js";
-export { fail, type Place, TemplateError } from "./error.js";
+export { fail, TemplateError } from "./error.js";
 export { checkItems, LIMITS } from "./limits.js";
 export { type Globals, returnFromMacro } from "./render/frame.js";
 export { Run } from "./run.js";
@@ -26,7 +26,6 @@ export {
   asNumber,
   asString,
   type Callable,
-  equals,
   Float,
   HostObject,
   integer,
@@ -35,8 +34,6 @@ export {
   type Kwargs,
   repr,
   toText,
-  typeName,
-  Undefined,
   type Value,
   wrongType,
 } from "./values/value.js";

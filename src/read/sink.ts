@@ -68,7 +68,7 @@ export class Sink {
 }
 
 /** The bytes as text, with each one that is not UTF-8 written as `\xE3`. */
-export function losslessText(bytes: Buffer): string {
+function losslessText(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   const character = /[\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF]{3}|[\x80-\xFF]/g;
   return bytes.toString("latin1").replace(character, (run) => {

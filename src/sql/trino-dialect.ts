@@ -57,7 +57,7 @@ const CLASSES: Record<string, string> = {
 };
 
 /** Respells what Trino's regular expressions would refuse, or read in another way than RE2 does. */
-export function fromRe2(pattern: string): string {
+function fromRe2(pattern: string): string {
   const escaped = (token: string): string =>
     token.replace(/^\\([pP])(\w)$/, "\\$1{$2}").replace(/^\\x\{(\w+)\}$/, (_, hex) => {
       const character = String.fromCodePoint(Number.parseInt(hex, 16));

@@ -55,7 +55,7 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
   });
 }
 
-export async function replayTable(
+async function replayTable(
   contract: Contract,
   options: ReplayOptions,
   destination: Destination,

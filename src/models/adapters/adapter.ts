@@ -31,7 +31,8 @@ export interface Adapter {
   readonly destination: string | undefined;
   readonly supportsTransactions: boolean;
   readonly incrementalStrategies: readonly string[];
-  readonly seedTypes: Record<SeedType, string>;
+  /** The seed types that the engine spells in another way. */
+  readonly seedTypes: Partial<Record<SeedType, string>>;
   /** Whether a seed's cell `null`, in any letter case, is NULL in a column of text too. */
   readonly nullWordIsNull: boolean;
 

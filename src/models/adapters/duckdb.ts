@@ -33,16 +33,7 @@ export class DuckDbAdapter implements Adapter {
   readonly supportsTransactions = true;
   readonly incrementalStrategies = ["append", "delete+insert", "merge"];
   readonly nullWordIsNull = false;
-  readonly seedTypes = {
-    integer: "integer",
-    bigint: "bigint",
-    float: "double",
-    boolean: "boolean",
-    date: "date",
-    timestamp: "timestamp",
-    timestamptz: "timestamptz",
-    text: "text",
-  };
+  readonly seedTypes = { float: "double" };
   private readonly output: Settings;
   private instance: Promise<DuckDBInstance> | undefined;
   private endTurn: (() => void) | undefined;

@@ -26,16 +26,7 @@ export class PostgresAdapter implements Adapter {
   readonly supportsTransactions = true;
   readonly incrementalStrategies = ["append", "delete+insert", "merge"];
   readonly nullWordIsNull = true;
-  readonly seedTypes = {
-    integer: "integer",
-    bigint: "bigint",
-    float: "float8",
-    boolean: "boolean",
-    date: "date",
-    timestamp: "timestamp",
-    timestamptz: "timestamptz",
-    text: "text",
-  };
+  readonly seedTypes = { float: "float8" };
   private readonly output: Settings;
   private sslMode: string;
 

@@ -30,11 +30,7 @@ export class TrinoAdapter implements Adapter {
   readonly incrementalStrategies = ["append", "delete+insert", "merge"];
   readonly nullWordIsNull = true;
   readonly seedTypes = {
-    integer: "integer",
-    bigint: "bigint",
     float: "double",
-    boolean: "boolean",
-    date: "date",
     timestamp: "timestamp(6)",
     timestamptz: "timestamp(6) with time zone",
     text: "varchar",

@@ -58,7 +58,7 @@ export function specOf({ dir, root, environment }: Project, options: ProjectOpti
   return { operator: "difference", parts: [included, union(exclude)], indirect: "eager" };
 }
 
-export function parseTerm(text: string, indirect: IndirectSelection): Term {
+function parseTerm(text: string, indirect: IndirectSelection): Term {
   const { at, up, down, method, value = "" } = TERM.exec(text)?.groups ?? {};
   if (at && down !== undefined)
     throw new UsageError(`The selector "${text}" has both "@" and a final "+". Keep one.`);
