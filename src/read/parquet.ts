@@ -18,13 +18,25 @@ export async function parquetRows(path: string, sink: Sink, engine: Engine): Pro
     fields.map((field) => field.column_name),
     name,
   );
+  const bound = binding.fields.flatMap((field) => fields[field] ?? []);
+  // Hive, Impala and early Spark store text as plain bytes.
+  for (const { column_name } of bound.filter((field) => field.column_type === "BLOB")) {
+    const row = await selectValue<number | null>(
+      engine,
+      sql`select min(file_row_number) + 1 from ${file} where ${id(column_name)} is not null and try(decode(${id(column_name)})) is null`,
+    );
+    if (row !== null)
+      throw new RefusedError(
+        `${name}:${row}: the column "${column_name}" holds bytes that are not UTF-8 text. Export it as text, such as hex, or leave it out of the contract.`,
+      );
+  }
   const cells = layout.columns.map(({ type }, column) => {
     const field = fields[binding.fields[column] ?? -1];
     if (!field) return sql`cast(null as varchar)`;
     const value = id(field.column_name);
-    if (field.column_type === "VARCHAR") {
+    if (field.column_type === "VARCHAR" || field.column_type === "BLOB") {
       sink.withNul.add(column);
-      return sql`nullif(${value}, '')`;
+      return sql`nullif(${field.column_type === "BLOB" ? sql`decode(${value})` : value}, '')`;
     }
     if (/^(STRUCT|MAP)|\]$/.test(field.column_type)) return sql`cast(to_json(${value}) as varchar)`;
     if (isNumeric(type) && layout.read.decimal === ",")
