@@ -75,17 +75,20 @@ export class HeaderMatcher {
     );
   }
 
-  /** The first candidate that names all required columns; failing that, the closest, for the message. */
+  /** Whether a row names all required columns, and at least one. */
+  isHeader(cells: readonly string[]): boolean {
+    const found = new Set(this.columnsOf(cells).filter((column) => column !== undefined));
+    return (
+      found.size > 0 && this.layout.columns.every((column, index) => column.optional || found.has(index))
+    );
+  }
+
+  /** The first candidate that is a header; failing that, the closest, for the message. */
   pick<T extends { cells: readonly string[] }>(candidates: Iterable<T>): T | undefined {
     let [best, bestScore]: [T | undefined, number] = [undefined, 0];
     for (const candidate of candidates) {
+      if (this.isHeader(candidate.cells)) return candidate;
       const found = new Set(this.columnsOf(candidate.cells).filter((column) => column !== undefined));
-      if (
-        found.size > 0 &&
-        this.layout.columns.every((column, index) => column.optional || found.has(index))
-      ) {
-        return candidate;
-      }
       const score = found.size + Math.min(candidate.cells.filter(Boolean).length, 2) / 10;
       if (score > bestScore) [best, bestScore] = [candidate, score];
     }

@@ -53,19 +53,28 @@ async function withErrorsAsText(path: string, name: string): Promise<string | Bu
   return Buffer.from(await zip.close());
 }
 
-/** Reads the named sheet, or else the first that has the contract's header. A row's number is its line. */
+/** Reads the named sheet, or else the one that has the contract's header. A row's number is its line. */
 export async function readXlsx(path: string, sink: Sink): Promise<void> {
   const { name, layout, tally } = sink;
   const { skip = 0, header = true, header_rows = 1 } = layout.read;
   const matcher = new HeaderMatcher(layout);
   const sheets = chosenSheets(await readSheets(path, name), sink);
-  const found = matcher.pick(
-    sheets.flatMap(({ data }) =>
-      data
-        .slice(skip, skip + MAX_TITLE_ROWS)
-        .map((row, index) => ({ cells: row.map(cellText), data, line: skip + index + 1 })),
-    ),
+  const candidates = sheets.flatMap(({ sheet, data }) =>
+    data
+      .slice(skip, skip + MAX_TITLE_ROWS)
+      .map((row, index) => ({ cells: row.map(cellText), sheet, data, line: skip + index + 1 })),
   );
+  const headers = header ? candidates.filter(({ cells }) => matcher.isHeader(cells)) : [];
+  const filled = headers.filter(({ data, line }) =>
+    data.slice(line).some((row) => row.some((cell) => cellText(cell).trim() !== "")),
+  );
+  const rivals = [...new Set(filled.map(({ sheet }) => sheet))];
+  if (rivals.length > 1) {
+    throw new RefusedError(
+      `${name}: the sheets ${quotedList(rivals)} all have the contract's columns. Choose one with "sheet" under "read", or save each as a file of its own.`,
+    );
+  }
+  const found = filled[0] ?? matcher.pick(candidates);
   if (!found) throw new RefusedError(`${name}: the workbook is empty. Check the export that made it.`);
   const data = header ? found.data : (sheets[0]?.data ?? []);
   const binding = header
