@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
+import { conversionOf } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
-import { messageOf, RefusedError, UsageError } from "../errors.js";
+import { QueryError } from "../engine/engine.js";
+import { RefusedError, UsageError } from "../errors.js";
 import { resolveInputs } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
-import { displayName, isNumeric, sqlType, type TableName } from "../sql/column-type.js";
+import { displayName, isNumeric, type TableName } from "../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import { hasMatch, hasValues } from "./duplicates.js";
@@ -57,14 +59,15 @@ export async function referenceRules(judging: Judging): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const reference of referencesOf(judging.contract)) {
     const { name, columns, onFail, table, file, to } = reference;
-    const target = await (file === undefined
+    const fails = await (file === undefined
       ? tableValues(judging, reference)
-      : fileValues(judging, reference, file));
-    const fails = await judging.bench
-      .rowSet(orphans(judging, columns, target), judging.rowCount)
+      : fileValues(judging, reference, file)
+    )
+      .then((target) => judging.bench.rowSet(orphans(judging, columns, target), judging.rowCount))
       .catch((error) => {
+        if (!(error instanceof QueryError)) throw error;
         throw new UsageError(
-          `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${messageOf(error).split("\n")[0]}`,
+          `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
         );
       });
     if (fails)
@@ -117,21 +120,30 @@ function isNamed(candidate: TableName, table: string | undefined): boolean {
 }
 
 /** The target's values, under the names and types of the columns that refer to them. */
-function aliased({ columns, to }: Reference, source: Sql): Sql {
-  return sql`select ${columns.map((column, index) => sql`${comparable(id(to[index]), column)} as ${id(column.name)}`)} from (${source}) as dq_target`;
+async function aliased({ contract, bench }: Judging, { columns, to }: Reference, source: Sql): Promise<Sql> {
+  const from = sql`from (${source}) as dq_target`;
+  const targets = await bench.engine.query(sql`select ${to.map((name) => id(name))} ${from} limit 0`);
+  const values = columns.map((column, index) => {
+    const value = id(to[index]);
+    const text = sql`cast(${value} as varchar)`;
+    // Numbers of any type compare exactly as they are, and text is read as a cell is: the engine's casts round.
+    if (column.type !== "text" && targets.columns[index]?.kind !== "other")
+      return sql`${value} as ${id(column.name)}`;
+    const conversion = conversionOf(column, "plain", contract, bench.dialect);
+    return sql`${conversion?.exact(text) ?? text} as ${id(column.name)}`;
+  });
+  return sql`select ${values} ${from}`;
 }
 
 /** A row may refer to one of its own batch, or under append to one of another. */
-async function ownValues(
-  { contract, destination, published }: Judging,
-  reference: Reference,
-  batch: Sql,
-): Promise<Sql> {
+async function ownValues(judging: Judging, reference: Reference, batch: Sql): Promise<Sql> {
+  const { contract, destination, published } = judging;
   const targets = columnsNamed(contract, reference.to);
   const earlier =
     contract.mode === "append" &&
     ((await published(targets)) ?? (await destination?.read(contract, targets)));
-  return unionAll([batch, ...(earlier ? [earlier] : [])].map((source) => aliased(reference, source)));
+  const own = await aliased(judging, reference, batch);
+  return earlier ? unionAll([own, await aliased(judging, reference, earlier)]) : own;
 }
 
 async function tableValues(judging: Judging, reference: Reference): Promise<Sql> {
@@ -146,15 +158,10 @@ async function tableValues(judging: Judging, reference: Reference): Promise<Sql>
     (candidate) => candidate.role === "data" && isNamed(candidate, table),
   );
   const source = await destination.read(known ?? { schema, name }, wanted);
-  if (source) return aliased(reference, source);
+  if (source) return aliased(judging, reference, source);
   throw new UsageError(
     `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
   );
-}
-
-/** Numbers of any type compare exactly as they are; a cast could round. */
-function comparable(value: Sql, { type }: Column): Sql {
-  return type === "text" ? sql`cast(${value} as ${sqlType(type)})` : value;
 }
 
 /** The file is read by the referring columns' own types and form fixes. The inputs' declared spellings settle only doubt. */

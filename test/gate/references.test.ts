@@ -61,3 +61,15 @@ test.each([
   const references = { file: file("cities.csv", content) };
   expect((await sift("city\nRio", { city: { type: "text", references } })).error).toMatch(message);
 });
+
+onEachDestination((fresh) => {
+  test("a number refers to a text column by exact value, whatever else that column holds", async () => {
+    const to = await fresh();
+    const codes = defineContract({ name: "codes", columns: { id: { type: "text" } } });
+    await load(codes, file("codes.csv", "id\n001\nA7\n1.5\n3\n"), { to });
+    const columns = { id: { type: "integer", references: "codes" } } as const;
+    const contract = defineContract({ name: "t", breaker: { max_quarantined: "100%" }, columns });
+    await load(contract, file("in.csv", "id\n1\n2\n3\n"), { to });
+    expect(await ids(to)).toEqual([1, 3]);
+  });
+});
