@@ -74,7 +74,10 @@ export class TableLoad {
   async checkFit(): Promise<void> {
     const { contract, destination, stored } = this;
     const namesake = destination.tables.find(
-      (table) => table.role === "data" && table.name === contract.name && !isSameTable(table, contract),
+      (table) =>
+        table.role === "data" &&
+        table.name.toLowerCase() === contract.name.toLowerCase() &&
+        !isSameTable(table, contract),
     );
     if (namesake) {
       throw new UsageError(

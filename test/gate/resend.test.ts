@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineContract, load, sql } from "../../src/index.js";
-import { onEachDestination } from "../support/destinations.js";
+import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 
 const contract = defineContract({ name: "t", columns: { v: { type: "text" } } });
@@ -19,4 +19,13 @@ onEachDestination((fresh) => {
     await load(contract, csv("first"), { to, batch });
     expect(await values(to)).toEqual(["first", "second"]);
   });
+});
+
+test("names that differ only in letter case are one table's, even under force", async () => {
+  const to = await freshDestination("duckdb");
+  await load(contract, csv("first"), { to });
+  const other = defineContract({ name: "T", columns: { v: { type: "text" } } });
+  await expect(load(other, csv("second"), { to, force: true })).rejects.toThrow(
+    /already has t, and a name is unique/,
+  );
 });
