@@ -201,16 +201,19 @@ export function authoredSql(text: string): Sql {
   return raw(`(${text}\n)`);
 }
 
+/** `try` takes no subquery, window or volatile function. */
+export function canCatch(text: string): boolean {
+  return !tokensOf(text).some((token) => /^(select|over|random)$/i.test(token));
+}
+
 function sqlRule(
   text: string,
   path: ContractPath,
   contract: Contract,
 ): Pick<Rule, "message" | "fails" | "authored" | "reads"> {
   const holds = sql`coalesce(${authoredSql(text)}, true)`;
-  // A row that makes the condition throw fails it, and the others go on. `try` takes no subquery or window.
-  const safe = tokensOf(text).some((token) => /^(select|over|random)$/i.test(token))
-    ? holds
-    : sql`coalesce(try(${holds}), false)`;
+  // A row that makes the condition throw fails it, and the others go on.
+  const safe = canCatch(text) ? sql`coalesce(try(${holds}), false)` : holds;
   const reads = columnsReadBy(text, contract);
   const muted = anyOf(reads.map((column) => failsType(contract, column)));
   return {

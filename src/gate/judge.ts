@@ -14,6 +14,7 @@ import { profileQueries, readProfiles } from "./profile.js";
 import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
+import { blameAuthoredSql } from "./trial.js";
 import { splitInTwoPasses } from "./two-passes.js";
 import { type Spellings, TypedRows } from "./typed-rows.js";
 import {
@@ -55,7 +56,13 @@ export interface Judgement {
 }
 
 /** Gives every row of a batch its verdicts, in one pass that also hands over the good rows. */
-export async function judge(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
+export function judge(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
+  return judgeRows(contract, batch, hearing).catch((error) => {
+    throw blameAuthoredSql(error, contract);
+  });
+}
+
+async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
   const { bench, precedent } = hearing;
   const { engine, dialect } = bench;
   const rows = new TypedRows(contract, batch, dialect, precedent?.spellingOf);

@@ -1,5 +1,5 @@
 import type { Contract, ContractPath } from "../contract/model.js";
-import { authoredSql, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
+import { authoredSql, canCatch, columnsReadBy, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
 import { QueryError } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { sqlType } from "../sql/column-type.js";
@@ -42,4 +42,32 @@ export async function tryContract(contract: Contract, { engine, dialect }: Bench
     }
   }
   if (problems.length > 0) throw new UsageError(problems.join("\n"));
+}
+
+/** An error that a value raised in the contract's own SQL, told at that SQL's line and without a sensitive value. */
+export function blameAuthoredSql(error: unknown, contract: Contract): unknown {
+  if (!(error instanceof QueryError && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message)))
+    return error;
+  const { columns, rules, keep } = contract;
+  const uncaught = (text?: string): string | undefined => (text && !canCatch(text) ? text : undefined);
+  const authored: [ContractPath, string | undefined][] = [
+    ...columns.map(({ name, sql }): [ContractPath, string | undefined] => [
+      ["columns", name, "sql"],
+      uncaught(sql?.value),
+    ]),
+    ...rules.map((rule, index): [ContractPath, string | undefined] => [
+      ["rules", index],
+      rule.aggregate ?? uncaught(rule.sql),
+    ]),
+    [["keep"], typeof keep === "object" ? keep.order_by : undefined],
+  ];
+  const suspects = authored.filter(([, text]) => text !== undefined);
+  if (suspects.length === 0) return error;
+  const isHidden = suspects.some(([, text = ""]) =>
+    columnsReadBy(text, contract).some((column) => column.sensitive),
+  );
+  const cause = isHidden ? "" : ` (${error.message.split("\n")[0]})`;
+  return new UsageError(
+    `${suspects.map(([path]) => contract.locate(path)).join(" or ")}: the SQL fails on a value of this batch${cause}. Guard it with try_cast or try.`,
+  );
 }

@@ -181,3 +181,17 @@ test("a row that makes a rule throw fails it, whatever words the rule's strings 
   const rules = [{ name: "r", sql: "x = 'game over' or x::int > 0 -- select" }];
   expect((await sift(column(["1", "zz"]), { x: text }, { rules })).reasons).toEqual(["3 r"]);
 });
+
+test.each([
+  { rules: [{ name: "r", aggregate: "sum(x::int) > 0" }] },
+  { rules: [{ name: "r", sql: "x::int in (select 1)" }] },
+  { key: ["k"], keep: { order_by: "x::int" } },
+])("SQL whose throw no row can take is named, and shows no sensitive value: %j", async (more) => {
+  const run = (x) => sift("k,x\n1,1\n1,secret", { k: integer, x }, more);
+  await expect(run(text)).rejects.toThrow(
+    /the SQL fails on a value of this batch \(.*'secret'.*\)\. Guard it/,
+  );
+  await expect(run({ ...text, sensitive: true })).rejects.toThrow(
+    /of this batch\. Guard it with try_cast or try\.$/,
+  );
+});
