@@ -30,9 +30,9 @@ export interface Outcome {
   rowsAffected?: number;
   /** The SQL, from `compile` alone. */
   compiledCode?: string;
-  /** A few of the rows that made a test fail or warn. */
+  /** A few of the rows that made a test fail or warn. Absent downstream of a sensitive column. */
   sample?: Row[];
-  /** What the gate made of a source's files. */
+  /** What the gate made of a source's files, without the figures of sensitive columns. */
   load?: LoadResult;
 }
 

@@ -1,6 +1,6 @@
 import { CrivoError } from "../../errors.js";
 import { load } from "../../gate/load.js";
-import { hasFailed, type LoadResult, type TableResult } from "../../gate/result.js";
+import { hasFailed, type LoadResult, type TableResult, withoutSensitive } from "../../gate/result.js";
 import { grouped, plural, withoutSecrets } from "../../text.js";
 import type { Outcome } from "../result.js";
 import type { Invocation } from "../run/invocation.js";
@@ -18,7 +18,9 @@ export function loadSource(gate: Gate, { connections, options }: Invocation): Pr
       message: [cause, ...nextSteps(cause, gate, to)].join("\n"),
     });
     try {
-      const result = await load(gate.contract, gate.inputs, { to, memory, tempDir, signal, onProgress });
+      const loaded = await load(gate.contract, gate.inputs, { to, memory, tempDir, signal, onProgress });
+      const shown = Object.entries(loaded.tables).map(([name, each]) => [name, withoutSensitive(each)]);
+      const result: LoadResult = { ...loaded, tables: Object.fromEntries(shown) };
       const table = result.tables[gate.contract.name];
       if (!table) return { ...failed(String(result.error)), load: result };
       if (hasFailed(result)) return { ...failed(tripMessage(table)), load: result };

@@ -47,8 +47,19 @@ export async function runTest(job: Job): Promise<Outcome> {
     status,
     failures,
     message: `Got ${failures} result${failures === 1 ? "" : "s"}, configured to ${status} if ${(isError ? errorIf : warnIf).text}`,
-    sample: await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`),
+    ...(!(await mayShowSensitive(job)) && {
+      sample: await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`),
+    }),
   };
+}
+
+/** SQL may carry a sensitive column downstream under any name, so the mark covers all that is built on its source. */
+async function mayShowSensitive({ node, invocation: { project } }: Job): Promise<boolean> {
+  for (const each of project.graph.ancestors([node])) {
+    if (each.resource_type !== "source" || !("crivo" in each.meta)) continue;
+    if (await (await import("../gates/sensitive.js")).holdsSensitive(each, project)) return true;
+  }
+  return false;
 }
 
 async function stored(job: Job, violations: Sql): Promise<Sql> {
