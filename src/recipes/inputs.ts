@@ -1,5 +1,6 @@
 import type { RecipeRun, StoredTable } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
+import type { Drafts } from "../destination/drafts.js";
 import { type Engine, select } from "../engine/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { sql } from "../sql/sql.js";
@@ -8,7 +9,11 @@ import { wordOf } from "./script.js";
 
 /** What makes a result depend on more than tables: files, other databases, the clock, chance. */
 const OUTSIDE_SOURCES =
-  / (from|join) ' | (read_\w+|\w+_scan|query(_table)?|dblink|now|today|random|\w*uuid\w*) \( | (current_(date|time|timestamp)|localtimestamp) /;
+  / (from|join) ' | (read_\w+|\w+_scan|glob|query(_table)?|dblink|now|today|age|(clock|statement|transaction|get_current)_time\w*|random|\w*uuid\w*) \( | (current_(date|\w*time|\w*timestamp)|localtime(stamp)?) /;
+
+/** DuckDB reads a file wherever a table may stand, quoted or not, and PostgreSQL takes some words for dates. */
+const OUTSIDE_TOKEN =
+  /\.((csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?)['"]?$|^'(now|today|yesterday|tomorrow)'$/i;
 
 export interface Inputs {
   /** The revision of each of crivo's tables that the recipe reads. */
@@ -18,11 +23,14 @@ export interface Inputs {
 }
 
 /** The tables and views that the engine has, crivo's or not. */
-export function relationsOf(engine: Engine): Promise<TableName[]> {
+export function relationsOf(engine: Engine, { engineName }: Drafts): Promise<TableName[]> {
+  // PostgreSQL's information schema leaves these out.
+  const materialized =
+    engineName === "postgres" ? sql`union all select schemaname, matviewname from pg_matviews` : sql``;
   return select<TableName>(
     engine,
     sql`select table_schema as "schema", table_name as "name" from information_schema.tables
-        where table_schema not in ('information_schema', 'pg_catalog')`,
+        where table_schema not in ('information_schema', 'pg_catalog') ${materialized}`,
   );
 }
 
@@ -59,6 +67,7 @@ export function inputsOf(
     revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
     isOpen:
       relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
+      steps.some(({ tokens }) => tokens.some(({ text }) => OUTSIDE_TOKEN.test(text))) ||
       steps.some(({ tokens }) => OUTSIDE_SOURCES.test(` ${tokens.map(wordOf).join(" ")} `)),
   };
 }

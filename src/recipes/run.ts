@@ -75,7 +75,7 @@ async function runAll(
     programs.push(await compile(each, destination.drafts));
   }
   const engine = await destination.engine();
-  const relations = await relationsOf(engine);
+  const relations = await relationsOf(engine, destination.drafts);
   const builder = new Builder(destination, engine);
   for (const program of programs) await builder.admit(program);
 

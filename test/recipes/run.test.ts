@@ -159,7 +159,12 @@ onEachDestination((fresh, kind) => {
 
   test("what reads the clock, or a table that crivo does not keep, is never skipped", async () => {
     const on = await loaded();
-    const sources = ["(select current_date) as today"];
+    const sources = ["(select current_date) as today", "(select age(timestamp '2020-01-01')::text) as since"];
+    const rates = file("rates.csv", "rate\n1\n");
+    if (kind === "postgres") {
+      await psql(on, "create materialized view kept as select 1 as one");
+      sources.push("kept", "(select 'today'::date) as today");
+    } else sources.push(`"${rates}"`, `sales, '${rates}'`);
     if (kind !== "folder") await byHand(kind, on, "create mine").then(() => sources.push("mine"));
     for (const source of sources) {
       const path = file("open.sql", `create table copied as select * from ${source}`);
