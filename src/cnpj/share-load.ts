@@ -26,12 +26,18 @@ export function loadFromShare(options: Options, load: Load): Promise<LoadResult>
       );
     }
     const candidates = options.month ? [options.month] : months.toReversed();
+    const held = options.month ? "" : await heldMonth(options);
     for (const month of candidates) {
+      if (month < held) {
+        throw new RefusedError(
+          `The destination holds ${held}, which the share does not list now. Run this again later, or go back with --month ${month}.`,
+        );
+      }
       const outcome = await loadListed(share, await share.listing(month), options, load);
       if (typeof outcome !== "string") return outcome;
       const problem = `${month} is not complete: ${outcome}`;
       // Passing over the month that is loaded would put older data in its place.
-      if (month === candidates.at(-1) || (await holdsMonth(options, month))) throw new RefusedError(problem);
+      if (month === candidates.at(-1) || month === held) throw new RefusedError(problem);
       options.onProgress?.({
         kind: "notice",
         message: `Passing over ${month} for the month before. ${problem}`,
@@ -73,14 +79,21 @@ async function loadListed(
   }
 }
 
-/** A destination that cannot be read holds nothing; the load will say what is wrong with it. */
-function holdsMonth(options: Options, month: string): Promise<boolean> {
+/** The newest month in the destination, or "". One that cannot be read holds none; the load will say what is wrong. */
+function heldMonth(options: Options): Promise<string> {
   return withWorkspace(options, (workspace) =>
-    withDestination(options.to, { access: "read" }, workspace, async ({ tables }) =>
-      tables.some(({ parts }) => parts.some((part) => part.provenance?.sourceMonth === month)),
+    withDestination(
+      options.to,
+      { access: "read" },
+      workspace,
+      async ({ tables }) =>
+        tables
+          .flatMap(({ parts }) => parts.flatMap((part) => part.provenance?.sourceMonth ?? []))
+          .sort()
+          .at(-1) ?? "",
     ),
   ).catch((error) => {
-    if (error instanceof UsageError) return false;
+    if (error instanceof UsageError) return "";
     throw error;
   });
 }

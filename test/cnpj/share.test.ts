@@ -194,6 +194,13 @@ test("the newest complete month is the default, but never in place of a newer on
     status: "refused",
     error: expect.stringContaining("2026-08 is not complete"),
   });
+
+  share.months = { "2026-07": july };
+  expect(await load(to, { tables })).toMatchObject({
+    status: "refused",
+    error: expect.stringContaining("holds 2026-08, which the share does not list"),
+  });
+  expect(await load(to, { tables, month: "2026-07" })).toMatchObject({ status: "published" });
 });
 
 test("too little space is reported before any download", async () => {
