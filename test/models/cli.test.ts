@@ -96,6 +96,16 @@ test("no connection exits 2 and shows no password", async () => {
   expect(stdout + stderr).not.toContain("s3");
 });
 
+test("an error shows no DBT_ENV_SECRET_ value", async () => {
+  const attach = [{ path: "absent/{{ env_var('DBT_ENV_SECRET_KEY') }}.duckdb", read_only: true }];
+  const { stderr } = await crivo(["build"], {
+    cwd: offline(files, { type: "duckdb", attach }),
+    env: { DBT_ENV_SECRET_KEY: "s3cret" },
+  });
+  expect(stderr).toContain("absent/*****.duckdb");
+  expect(stderr).not.toContain("s3cret");
+});
+
 test("the manual's project builds as it shows", async () => {
   const manual = readFileSync("docs/models.md", "utf8");
   const shown = [...manual.matchAll(/^```\w+\n(?:#|--) (\S+)\n(.*?)^```/gms)].map(([, name, text]) => [

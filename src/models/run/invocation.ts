@@ -5,6 +5,7 @@ import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
+import { withoutEnvSecrets } from "../templates/settings.js";
 import { Connections } from "./connections.js";
 import { failureStore } from "./data-test.js";
 import { runInOrder } from "./scheduler.js";
@@ -69,6 +70,9 @@ export class Invocation {
         skip: (node) => this.record(node, SKIPPED, new Date(), ++index, tasks.size),
       });
       await this.runHooks("on-run-end");
+    } catch (error) {
+      if (error instanceof CrivoError) error.message = withoutEnvSecrets(error.message);
+      throw error;
     } finally {
       await this.connections.close();
     }
@@ -166,6 +170,7 @@ export class Invocation {
     const result = {
       ...infoOf(node),
       ...outcome,
+      message: outcome.status === "error" ? withoutEnvSecrets(outcome.message ?? "") : outcome.message,
       compiledPath: node.compiled_path ?? null,
       startedAt: startedAt.toISOString(),
       seconds: (Date.now() - startedAt.getTime()) / 1000,

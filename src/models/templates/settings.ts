@@ -42,6 +42,14 @@ export function envVar(allowSecrets: boolean): Callable {
   });
 }
 
+/** A database's error may quote a setting of the profile, and so a secret that it read. */
+export function withoutEnvSecrets(text: string): string {
+  return Object.entries(process.env)
+    .flatMap(([name, value]) => (name.startsWith(SECRET_PREFIX) && value?.trim() ? [value] : []))
+    .sort((a, b) => b.length - a.length)
+    .reduce((shown, secret) => shown.replaceAll(secret, "*****"), text);
+}
+
 /** `var`. Without `missing`, a variable that has neither a value nor a default is an error. */
 export function varFunction(
   vars: Settings,
