@@ -81,6 +81,23 @@ onEachEngine((engine) => {
     );
   });
 
+  if (engine === "postgres")
+    test("the gate loads as the profile's role", async () => {
+      const { projectDir, query } = await project(engine, FILES);
+      const path = join(projectDir, "profiles.yml");
+      const profiles = JSON.parse(readFileSync(path, "utf8"));
+      const { dev } = profiles.shop.outputs;
+      dev.role = `"Loader of ${dev.dbname}"`;
+      writeFileSync(path, JSON.stringify(profiles));
+      await query(`create role ${dev.role}; grant create on database "${dev.dbname}" to ${dev.role}`);
+      expect(verdicts(await build({ projectDir }))).toMatchObject({ totals: "success" });
+      expect(
+        await query(
+          "select tableowner::text from pg_tables where tablename = 'shops' and schemaname = 'raw'",
+        ),
+      ).toEqual([{ tableowner: `Loader of ${dev.dbname}` }]);
+    });
+
   test("a table that another loader made is not replaced", async () => {
     const { projectDir, query } = await project(engine, FILES);
     await query("create schema raw; create table raw.shops as select 'mine' as shop");

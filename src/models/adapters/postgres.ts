@@ -48,7 +48,15 @@ export class PostgresAdapter implements Adapter {
       : String(output.sslmode ?? process.env.PGSSLMODE ?? "prefer");
   }
 
+  /** The gate connects by itself, and what it loads must belong to the role that the models run as. */
   get destination(): string {
+    if (!this.output.role) return this.address;
+    const role = String(this.output.role);
+    const name = /^"(.*)"$/.exec(role)?.[1] ?? role.toLowerCase();
+    return `${this.address}&options=${encodeURIComponent(`-c role=${name.replace(/[\s\\]/g, "\\$&")}`)}`;
+  }
+
+  private get address(): string {
     const { output, database, sslMode } = this;
     const [host, port] = [String(this.target.host), String(this.target.port)];
     const query = new URLSearchParams({
@@ -69,7 +77,7 @@ export class PostgresAdapter implements Adapter {
 
   async connect(): Promise<Engine> {
     const { PostgresEngine } = await import("../../engine/postgres.js");
-    const open = (): Promise<Engine> => PostgresEngine.connect(this.destination, this.options.signal);
+    const open = (): Promise<Engine> => PostgresEngine.connect(this.address, this.options.signal);
     // libpq's `prefer` goes on without TLS where the server has none, and the driver's does not.
     const mayBePlain = ["allow", "prefer"].includes(this.sslMode);
     const engine = await open().catch((error) => {
