@@ -5,15 +5,18 @@ import { type Engine, select } from "../engine/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
-import { wordOf } from "./script.js";
+import { type Token, wordOf } from "./script.js";
 
 /** What makes a result depend on more than tables: files, other databases, the clock, chance. */
 const OUTSIDE_SOURCES =
   / (from|join) ' | (read_\w+|\w+_scan|glob|query(_table)?|dblink|now|today|age|(clock|statement|transaction|get_current)_time\w*|random|\w*uuid\w*) \( | (current_(date|\w*time|\w*timestamp)|localtime(stamp)?) /;
 
-/** DuckDB reads a file wherever a table may stand, quoted or not, and PostgreSQL takes some words for dates. */
-const OUTSIDE_TOKEN =
-  /\.((csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?)['"]?$|^'(now|today|yesterday|tomorrow)'$/i;
+/** DuckDB reads a file wherever a table may stand, quoted or not. A web address in a list is only a value. */
+const FILE_AS_TABLE =
+  /^(from|join|,) (?!'https?:).*\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?['"]?$/i;
+
+/** PostgreSQL reads these as dates. */
+const CLOCK_WORD = /^'(now|today|yesterday|tomorrow)'$/i;
 
 export interface Inputs {
   /** The revision of each of crivo's tables that the recipe reads. */
@@ -67,9 +70,17 @@ export function inputsOf(
     revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
     isOpen:
       relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
-      steps.some(({ tokens }) => tokens.some(({ text }) => OUTSIDE_TOKEN.test(text))) ||
-      steps.some(({ tokens }) => OUTSIDE_SOURCES.test(` ${tokens.map(wordOf).join(" ")} `)),
+      steps.some(({ tokens }) => readsOutside(tokens)),
   };
+}
+
+function readsOutside(tokens: readonly Token[]): boolean {
+  return (
+    OUTSIDE_SOURCES.test(` ${tokens.map(wordOf).join(" ")} `) ||
+    tokens.some(
+      ({ text }, index) => CLOCK_WORD.test(text) || FILE_AS_TABLE.test(`${tokens[index - 1]?.text} ${text}`),
+    )
+  );
 }
 
 /** Whether the tables that a run read are as they were, and those that it made are still there. */

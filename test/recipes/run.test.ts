@@ -173,6 +173,16 @@ onEachDestination((fresh, kind) => {
     }
   });
 
+  test("a value that only looks like a file leaves a recipe skipped", async () => {
+    const on = await loaded();
+    const path = file(
+      "cited.sql",
+      "create table cited as select shop, 'https://example.org/a.csv' as url from sales where shop <> 'b.csv'",
+    );
+    await recipe(path, { on });
+    expect(statuses(await recipe(path, { on }))).toEqual(["cited unchanged"]);
+  });
+
   if (kind === "folder")
     test("a table is a Parquet file with exact sums, outside the manifest", async () => {
       const on = await fresh();
