@@ -110,9 +110,10 @@ function* columnProblems(column: Column, contract: Contract): Problems {
   }
   yield* emptyRanges(column);
   for (const [key, setting] of Object.entries(column)) {
-    if ((setting as { on_fail?: string })?.on_fail === "nullify" && !column.nullable.value) {
+    const onFail = (setting as { on_fail?: string })?.on_fail;
+    if ((onFail === "nullify" || (onFail === "warn" && key === "typeRule")) && !column.nullable.value) {
       const path = at(key === "typeRule" ? "type" : key);
-      yield { path, message: `nullify publishes NULL, so "${column.name}" needs "nullable: true".` };
+      yield { path, message: `${onFail} publishes NULL here, so "${column.name}" needs "nullable: true".` };
     }
   }
   if (column.optional && !column.nullable.value) {

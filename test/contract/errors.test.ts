@@ -15,6 +15,7 @@ test.each([
   ["{ type: integer, min: ten }", "", /min: expected a number/],
   ["{ type: integer, min: { value: 1, on_fail: skip } }", "", /on_fail: expected one of "quarantine"/],
   ["{ type: integer, min: { value: 1, on_fail: nullify } }", "", /needs "nullable: true"/],
+  ["{ type: { value: integer, on_fail: warn } }", "", /warn publishes NULL here/],
   ["{ type: date, date_format: dd/mm/yyyy }", "", /has no year/],
   ["{ type: timestamptz, timezone: Brasil }", "", /unknown time zone/],
   ["{ type: text }", "key: [b]", /c.yml:4:1: there is no column "b"/],
