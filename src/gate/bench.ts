@@ -46,10 +46,11 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
     widestSplit: 16,
     track: (task, work) => duckdb.track(task, work),
 
+    // A file, because a temporary table would not outlast the rollback of a tripped run.
     async keep(query): Promise<Sql> {
-      const name = id(`dq_kept_${++count}`);
-      await duckdb.query(sql`create temp table ${name} as ${query}`);
-      return sql`temp.main.${name}`;
+      const path = scratch.path("kept.parquet");
+      await duckdb.query(copyToScratch(query, path));
+      return sql`(from ${readParquet([path])})`;
     },
 
     // A bit for each row, where a join would cost more and lose the rows' order.
@@ -86,7 +87,7 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
       }));
       const writers = outputs.map(
         ({ name, query, path }) =>
-          sql`${id(`dq_${name}`)} as (copy (${query}) to ${path} (compression uncompressed, dictionary_size_limit 0))`,
+          sql`${id(`dq_${name}`)} as (${copyToScratch(query, path)})`,
       );
       return {
         main: { with: sql`${[sql`judged as materialized (${judged})`, ...writers]}`, select: main },
@@ -96,4 +97,8 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
       };
     },
   };
+}
+
+function copyToScratch(query: Sql, path: string): Sql {
+  return sql`copy (${query}) to ${path} (compression uncompressed, dictionary_size_limit 0)`;
 }
