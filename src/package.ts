@@ -6,4 +6,6 @@ const require: NodeJS.Require = createRequire(import.meta.url);
 
 export const VERSION: string = require("crivo/package.json").version;
 
-export const PACKS_DIR: string = join(dirname(require.resolve("crivo/package.json")), "packs");
+export const PACKAGE_DIR: string = dirname(require.resolve("crivo/package.json"));
+
+export const PACKS_DIR: string = join(PACKAGE_DIR, "packs");

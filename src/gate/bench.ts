@@ -86,8 +86,7 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
         path: scratch.path(`${name}.parquet`),
       }));
       const writers = outputs.map(
-        ({ name, query, path }) =>
-          sql`${id(`dq_${name}`)} as (${copyToScratch(query, path)})`,
+        ({ name, query, path }) => sql`${id(`dq_${name}`)} as (${copyToScratch(query, path)})`,
       );
       return {
         main: { with: sql`${[sql`judged as materialized (${judged})`, ...writers]}`, select: main },

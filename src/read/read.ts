@@ -13,8 +13,9 @@ import { isJson, readJson } from "./json.js";
 import { parquetRows } from "./parquet.js";
 import { printedAs } from "./parsed-page.js";
 import { BROKEN_COLUMNS, Sink, type Tally } from "./sink.js";
-import { ORIGIN_COLUMNS, Spool } from "./spool.js";
+import { ORIGIN_COLUMNS } from "./spool.js";
 import { areTables, readTables, sentToCluster } from "./tables.js";
+import { ThreadedSpool } from "./threaded-spool.js";
 import { type Content, unpack } from "./unpack.js";
 import { TextWindow } from "./window.js";
 
@@ -114,8 +115,8 @@ async function readFiles(
       : { name: rawName(position) };
   });
   const spools = {
-    rows: new Spool(scratch.path("rows.parquet"), columns),
-    broken: new Spool(
+    rows: new ThreadedSpool(scratch.path("rows.parquet"), columns),
+    broken: new ThreadedSpool(
       scratch.path("broken.parquet"),
       BROKEN_COLUMNS.map((name) => ({ name })),
     ),
@@ -139,6 +140,7 @@ async function readFiles(
         }
         const sink = new Sink(content.name, layout, sources.length, spools);
         const first = spools.rows.rows;
+        spools.rows.expectedBytes = content.size ?? before.size;
         const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
         const source = { ...identity, first, tally: sink.tally, native: sink.native, withNul: sink.withNul };
         sources.push(source);
@@ -183,7 +185,7 @@ async function readFiles(
   };
 }
 
-function spooled(spool: Spool, names: readonly string[]): Sql {
+function spooled(spool: ThreadedSpool, names: readonly string[]): Sql {
   if (spool.rows > 0) return sql`select * from ${readParquet([spool.path])}`;
   return noRows([
     ...ORIGIN_COLUMNS.map((name) => ({ name, type: "integer" as const })),

@@ -32,7 +32,7 @@ export class Sink {
     readonly name: string,
     readonly layout: Layout,
     readonly file: number,
-    private readonly spools: { rows: Spool; broken: Spool },
+    private readonly spools: Record<"rows" | "broken", Pick<Spool, "addBlock" | "addRow" | "drain">>,
   ) {}
 
   addBlock(block: CellBlock, fields: readonly number[]): void {

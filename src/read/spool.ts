@@ -112,8 +112,6 @@ export class Spool {
   }
 
   private extend(count: number): number {
-    if (this.rows + count > MAX_ROWS)
-      throw new RefusedError("A run takes at most 2 billion rows a table. Load fewer files at once.");
     const first = this.pending;
     this.pending += count;
     this.rows += count;
@@ -192,6 +190,11 @@ export class Spool {
     };
     this.writing = inBackground((this.writing ?? open(this.path, "w")).then(append));
   }
+}
+
+export function checkRowCount(rows: number): void {
+  if (rows > MAX_ROWS)
+    throw new RefusedError("A run takes at most 2 billion rows a table. Load fewer files at once.");
 }
 
 function countFrom(first: number, count: number): Int32Array {

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream";
 import { pipeline as pipe } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { Scratch } from "../engine/scratch.js";
-import { messageOf, RefusedError } from "../errors.js";
+import { inBackground, messageOf, RefusedError } from "../errors.js";
 import { Expansion } from "./expansion.js";
 
 /** One input with its wrapping taken off. */
@@ -12,6 +12,7 @@ export interface Content {
   name: string;
   /** Unknown for gzip until it is read. */
   size?: number;
+  /** Each chunk lasts until the next is asked for. */
   chunks(): AsyncIterable<Buffer>;
   /** A format that must be read from a file, and that file. Text is streamed instead. */
   stored?: { format: "parquet" | "xlsx"; path: string };
@@ -50,7 +51,7 @@ export async function* unpack(
   const file: Content = {
     name,
     size,
-    chunks: () => createReadStream(path, { highWaterMark: Math.min(CHUNK_BYTES, size + 1) }),
+    chunks: () => fileChunks(path, Math.min(CHUNK_BYTES, size + 1)),
   };
   if (kind === undefined) return yield file;
   if (kind === "parquet") return yield { ...file, stored: { format: kind, path } };
@@ -98,6 +99,25 @@ async function zipContents(path: string, name: string, expansion: Expansion): Pr
 async function needsFile(content: Content): Promise<boolean> {
   for await (const head of content.chunks()) return kindOf(head) !== undefined;
   return false;
+}
+
+/** Reads ahead into two buffers in turn. A fresh one for each chunk would keep the garbage collector busy. */
+async function* fileChunks(path: string, chunkBytes: number): AsyncGenerator<Buffer> {
+  const handle = await open(path);
+  try {
+    let spare = Buffer.allocUnsafeSlow(chunkBytes);
+    for (
+      let read = await handle.read(Buffer.allocUnsafeSlow(chunkBytes), 0, chunkBytes);
+      read.bytesRead > 0;
+    ) {
+      const next = inBackground(handle.read(spare, 0, chunkBytes));
+      yield read.buffer.subarray(0, read.bytesRead);
+      spare = read.buffer;
+      read = await next;
+    }
+  } finally {
+    await handle.close();
+  }
 }
 
 async function* gunzip(path: string, name: string, expansion: Expansion): AsyncGenerator<Buffer> {

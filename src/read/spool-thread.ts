@@ -1,0 +1,17 @@
+import { on } from "node:events";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { Spool } from "./spool.js";
+import type { Parcel } from "./threaded-spool.js";
+
+// The other half of `ThreadedSpool`. A failure ends the thread, and reaches the reader as its error.
+const port = parentPort as MessagePort;
+const spool: Spool = new Spool(...(workerData as ConstructorParameters<typeof Spool>));
+
+for await (const [parcel] of on(port, "message") as AsyncIterable<[Parcel | undefined]>) {
+  for (const call of parcel?.calls ?? []) {
+    if ("block" in call) spool.addBlock(...call.block);
+    else spool.addRow(...call.row);
+  }
+  await (parcel ? spool.drain() : spool.finish().finally(() => spool.close()));
+  port.postMessage(parcel?.memory);
+}
