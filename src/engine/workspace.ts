@@ -10,6 +10,8 @@ export interface Workspace {
   duckdb: DuckDbEngine;
   scratch: Scratch;
   options: RunOptions;
+  /** The bytes that DuckDB may hold. */
+  memoryLimit: number;
   /** Set by `joinCluster`: the rows are then there, and DuckDB sees none of them. */
   cluster?: Cluster;
 }
@@ -32,7 +34,12 @@ export async function withWorkspace<T>(
     const instance = await openDuckDb(":memory:", { ...limits, temp_directory: scratch.path("spill") });
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      const workspace: Workspace = { duckdb, scratch, options };
+      const workspace: Workspace = {
+        duckdb,
+        scratch,
+        options,
+        memoryLimit: Number.parseInt(limits.memory_limit ?? "", 10),
+      };
       return await work(workspace).finally(() => Promise.all([duckdb.close(), workspace.cluster?.close()]));
     } finally {
       instance.closeSync();

@@ -10,8 +10,8 @@ import { clusterBench } from "./cluster-bench.js";
 export interface Bench {
   engine: Engine;
   dialect: Dialect;
-  /** With more columns than this, `split` falls behind its writers and hoards rows. */
-  widestSplit?: number;
+  /** Whether `split` suits a batch of this size. Default: any. */
+  canSplit?(columns: number, rows: number): boolean;
   /** Runs a query once, and returns a relation with its rows. */
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
@@ -38,12 +38,13 @@ export function benchOf(workspace: Workspace): Bench {
   return workspace.cluster ? clusterBench(workspace.cluster, workspace.options) : duckdbBench(workspace);
 }
 
-export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
+export function duckdbBench({ duckdb, scratch, memoryLimit }: Workspace): Bench {
   let count = 0;
   return {
     engine: duckdb,
     dialect: duckdbDialect,
-    widestSplit: 16,
+    // Several writers in one statement hoard wide rows, and can wait on each other for good once memory is short.
+    canSplit: (columns, rows) => columns <= 16 && 20 * columns * rows <= memoryLimit,
     track: (task, work) => duckdb.track(task, work),
 
     // A file, because a temporary table would not outlast the rollback of a tripped run.

@@ -104,7 +104,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     }),
   };
   const { main, sides } =
-    contract.columns.length > (bench.widestSplit ?? Number.POSITIVE_INFINITY)
+    bench.canSplit?.(contract.columns.length, batch.rowCount) === false
       ? await splitInTwoPasses(judging, verdicts, measures)
       : await bench.split<string>(judgedRows(values(), verdicts), good, {
           flagged: flaggedRows(rows.cells, verdicts),

@@ -7,7 +7,7 @@ import { rawOf } from "./typed-rows.js";
 import { flaggedRows, goodRows, judgedRows, shownColumns, type Verdict } from "./verdicts.js";
 
 /**
- * What `Bench.split` does, for rows too wide to stream to several writers at once.
+ * What `Bench.split` does, for rows too wide or too many to stream to several writers at once.
  * The side queries go first, and read only the columns that rules read. The main one runs no rule: it looks the verdicts up.
  */
 export async function splitInTwoPasses(

@@ -195,3 +195,26 @@ test.each([
     /of this batch\. Guard it with try_cast or try\.$/,
   );
 });
+
+test("a batch that is large for the memory limit gets the same verdicts in two passes", async () => {
+  const lines = Array.from(
+    { length: 1_500_000 },
+    (_, k) => `${k === 9 ? 8 : k},${k % 100_000 === 1 ? "x" : k % 7},a,b,c`,
+  );
+  const input = file("in.csv", `k,v,a,b,c\n${lines.join("\n")}`);
+  const contract = defineContract({
+    name: "t",
+    key: "k",
+    columns: { k: integer, v: { type: "integer", zscore: 3 }, a: text, b: text, c: text },
+  });
+  const quarantines = [];
+  for (const memory of ["400MB", "4GB"]) {
+    const to = await freshDestination("folder");
+    expect((await load(contract, input, { to, memory })).tables.t).toMatchObject({
+      published: 1_499_983,
+      quarantined: 17,
+    });
+    quarantines.push(await sql("select * from quarantine.t", { on: to }));
+  }
+  expect(quarantines[0]).toEqual(quarantines[1]);
+});
