@@ -5,7 +5,7 @@ import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, Relation } from "../builtins/index.js";
 import type { Settings } from "../node.js";
-import type { Profile } from "../project/profile.js";
+import { type Profile, requiredSetting } from "../project/profile.js";
 import {
   type Adapter,
   type Fill,
@@ -31,17 +31,18 @@ export class PostgresAdapter implements Adapter {
   private sslMode: string;
 
   constructor(
-    { output, file, target }: Profile,
+    profile: Profile,
     private readonly options: RunOptions,
   ) {
-    const required = (key: string, value = output[key]): string => {
-      if (value == null) throw new UsageError(`${file}: the target "${target}" needs "${key}".`);
-      return String(value);
-    };
+    const { output } = profile;
     this.output = output;
-    this.database = required("dbname", output.dbname ?? output.database);
-    this.schema = required("schema");
-    const [host, user, port] = [required("host"), required("user"), Number(output.port ?? 5432)];
+    this.database = requiredSetting(profile, "dbname", output.dbname ?? output.database);
+    this.schema = requiredSetting(profile, "schema");
+    const [host, user, port] = [
+      requiredSetting(profile, "host"),
+      requiredSetting(profile, "user"),
+      Number(output.port ?? 5432),
+    ];
     this.target = { host, user, port, dbname: this.database, role: output.role ?? null };
     this.sslMode = host.startsWith("/")
       ? "disable"

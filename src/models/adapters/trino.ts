@@ -8,7 +8,7 @@ import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, type Relation } from "../builtins/index.js";
 import { type Settings, settingsOf } from "../node.js";
-import type { Profile } from "../project/profile.js";
+import { type Profile, requiredSetting } from "../project/profile.js";
 import {
   type Adapter,
   dropStatement,
@@ -39,28 +39,29 @@ export class TrinoAdapter implements Adapter {
   private readonly scratch: Relation[] = [];
 
   constructor(
-    { output, file, target }: Profile,
+    profile: Profile,
     private readonly options: RunOptions,
   ) {
-    const required = (key: string, value = output[key]): string => {
-      if (value == null) throw new UsageError(`${file}: the target "${target}" needs "${key}".`);
-      return String(value);
-    };
+    const { output, file } = profile;
     const method = String(output.method ?? "none");
     if (!["none", "ldap", "jwt"].includes(method))
       throw new UsageError(
         `${file}: crivo signs in to Trino by the method none, ldap or jwt, not "${method}".`,
       );
-    this.database = required("database", output.database ?? output.catalog);
-    this.schema = required("schema");
-    const [host, port, user] = [required("host"), Number(required("port")), required("user")];
+    this.database = requiredSetting(profile, "database", output.database ?? output.catalog);
+    this.schema = requiredSetting(profile, "schema");
+    const [host, port, user] = [
+      requiredSetting(profile, "host"),
+      Number(requiredSetting(profile, "port")),
+      requiredSetting(profile, "user"),
+    ];
     this.target = { host, port, user, catalog: this.database };
     const query = new URLSearchParams(settingsOf(output.session_properties) as Record<string, string>);
     if (output.http_scheme) query.set("ssl", String(output.http_scheme === "https"));
-    if (method === "jwt") query.set("token", required("jwt_token"));
+    if (method === "jwt") query.set("token", requiredSetting(profile, "jwt_token"));
     const [name, password, ...path] = [
       user,
-      method === "ldap" ? required("password") : "",
+      method === "ldap" ? requiredSetting(profile, "password") : "",
       this.database,
       this.schema,
     ].map(encodeURIComponent);

@@ -41,3 +41,13 @@ export function readProfile(
   const target = options.target ?? String(render({ target: profile.target }, file).target ?? "default");
   return { name, target, file, output: render(pick(settingsOf(profile.outputs), "target", target), file) };
 }
+
+/** A setting that the target must have. `value` is for one that goes by several keys. */
+export function requiredSetting(
+  { output, file, target }: Profile,
+  key: string,
+  value: unknown = output[key],
+): string {
+  if (value == null) throw new UsageError(`${file}: the target "${target}" needs "${key}".`);
+  return String(value);
+}
