@@ -1,4 +1,12 @@
-import { createWriteStream, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { parseArgs } from "node:util";
@@ -27,7 +35,7 @@ function* commitments(rows: number): Generator<string> {
   const random = seededRandom(1);
   const below = (limit: number): number => Math.floor(random() * limit);
   const money = (): string => `"${1 + below(999)}.${100 + below(900)},${10 + below(90)}"`;
-  yield `${readFileSync("packs/ted/data/ne_tesouro/sample.csv", "utf8").split("\n").slice(0, 8).join("\n")}\n`;
+  yield `${readFileSync("packs/ted/samples/ne_tesouro/sample.csv", "utf8").split("\n").slice(0, 8).join("\n")}\n`;
   for (let serial = 0; serial < rows / MOVEMENTS_PER_COMMITMENT; serial++) {
     const plan = below(PLANS);
     const [number, short, way] = [100_000 + plan, `${plan}/2024`, below(10)];
@@ -58,7 +66,8 @@ async function project(rows: number): Promise<string> {
   ];
   mkdirSync(dir, { recursive: true });
   await init("ted", dir, { force: true });
-  rmSync(join(dir, "data/ne_tesouro/sample.csv"));
+  for (const table of ["nc_tesouro_pre_2026", "nc_tesouro_pos__2026", "pf_tesouro"])
+    cpSync(join(dir, "samples", table), join(dir, "data", table), { recursive: true });
   const save = (table: string, record: (plan: number) => object): void =>
     writeFileSync(
       join(dir, `data/transferegov/${table}.jsonl`),

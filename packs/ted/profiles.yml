@@ -5,6 +5,10 @@ ted:
       type: duckdb
       path: "{{ var('duckdb_path', 'ted.duckdb') }}"
       schema: siafi_dbt
+    sample:
+      type: duckdb
+      path: "{{ var('sample_path', 'sample.duckdb') }}"
+      schema: siafi_dbt
     postgres:
       type: postgres
       host: "{{ env_var('PGHOST', 'localhost') }}"

@@ -22,7 +22,7 @@ export function addDemo(program: Command): void {
       `\nThe dbt project ${dir}/ted went from raw files to tested tables: ${pass} of ${total} nodes passed. Try:`,
     );
     console.log(
-      `  npx crivo sql "select plano_acao, valor_firmado, empenhado from siafi_dbt.ted_resumo_orcamentario" --on ${dir}/ted/ted.duckdb`,
+      `  npx crivo sql "select plano_acao, valor_firmado, empenhado from siafi_dbt.ted_resumo_orcamentario" --on ${dir}/ted/sample.duckdb`,
     );
     console.log(`\nAn invented month of the company register went from its 37 zips into ${dir}/cnpj. Try:`);
     console.log(

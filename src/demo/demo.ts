@@ -57,8 +57,8 @@ async function loadMonth(dir: string, options: RunOptions): Promise<CnpjLoadResu
 
 async function buildTed(dir: string, options: RunOptions): Promise<BuildResult> {
   await init("ted", dir, { force: true });
-  const vars = { duckdb_path: join(dir, "ted.duckdb") };
-  return build({ ...options, projectDir: dir, profilesDir: dir, target: "duckdb", vars });
+  const vars = { sample_path: join(dir, "sample.duckdb") };
+  return build({ ...options, projectDir: dir, profilesDir: dir, target: "sample", vars });
 }
 
 /** The demo writes over its own files, so it takes only an empty folder or one that it made. */

@@ -1,22 +1,22 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { build, check } from "../../src/index.js";
+import { build, check, init } from "../../src/index.js";
 import { onEachEngine } from "../models/support.js";
 import { crivo } from "../support/cli.js";
 import { file, folder } from "../support/files.js";
 import { pack } from "./support.js";
 
 const CONTRACT = "packs/ted/contracts/ne_tesouro.yml";
-const SAMPLE = readFileSync("packs/ted/data/ne_tesouro/sample.csv", "utf8").slice(1);
+const SAMPLE = readFileSync("packs/ted/samples/ne_tesouro/sample.csv", "utf8").slice(1);
 const windows = (text: string) => file("ne.csv", iconv.encode(text, "windows-1252"));
 
 test("init, then build, passes with no further set-up, and the docs' queries run", async () => {
   const cwd = join(folder(), "ted");
   expect((await crivo(["init", "ted", cwd])).stdout).toContain(".gitignore");
-  const { code, stdout } = await crivo(["build"], { cwd });
+  const { code, stdout } = await crivo(["build", "--target", "sample"], { cwd });
   expect(stdout).toContain("17 read, 15 published, 2 quarantined");
   expect(stdout).toContain("Done. PASS=57 WARN=0 ERROR=0 SKIP=0");
   expect(code).toBe(0);
@@ -24,9 +24,29 @@ test("init, then build, passes with no further set-up, and the docs' queries run
   expect(queries.length).toBeGreaterThan(1);
   for (const query of queries) {
     expect(
-      JSON.parse((await crivo(["sql", query, "--on", "ted.duckdb", "--json"], { cwd })).stdout),
+      JSON.parse((await crivo(["sql", query, "--on", "sample.duckdb", "--json"], { cwd })).stdout),
     ).not.toEqual([]);
   }
+});
+
+test("no invented row reaches the default target, even after the samples were built", async () => {
+  const cwd = join(folder(), "ted");
+  await init("ted", cwd);
+  await crivo(["build", "--target", "sample"], { cwd });
+  const empty = await crivo(["build"], { cwd });
+  expect(empty.code).toBe(1);
+  expect(empty.stdout).toMatch(/There is no table siafi\.ne_tesouro\. Save its files .* --target sample/);
+
+  writeFileSync(join(cwd, "data/transferegov/programas.jsonl"), '{"id_programa":7}\n');
+  writeFileSync(
+    join(cwd, "data/transferegov/planos_acao.jsonl"),
+    '{"id_plano_acao":8,"id_programa":7,"sq_instrumento":null}\n',
+  );
+  cpSync(windows(SAMPLE.split("\n").slice(0, 9).join("\n")), join(cwd, "data/ne_tesouro/mine.csv"));
+  expect((await crivo(["build"], { cwd })).code).toBe(0);
+  const query = "select documento, linhas from siafi_dbt.totais_por_documento";
+  const { stdout } = await crivo(["sql", query, "--on", "ted.duckdb", "--json"], { cwd });
+  expect(JSON.parse(stdout)).toEqual([{ documento: "NE", linhas: 1 }]);
 });
 
 onEachEngine((engine) => {
@@ -109,6 +129,6 @@ test("the demo builds the pack too", async () => {
   const cwd = folder();
   const { code, stdout } = await crivo(["demo"], { cwd });
   expect([code, stdout.includes("57 of 57 nodes passed")]).toEqual([0, true]);
-  const [, query, on] = /sql "(.*)" --on (.*ted\.duckdb)/.exec(stdout);
+  const [, query, on] = /sql "(.*)" --on (.*sample\.duckdb)/.exec(stdout);
   expect((await crivo(["sql", query, "--on", on], { cwd })).stdout).toContain("38250.25");
 });

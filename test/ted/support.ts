@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
 import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
@@ -9,11 +9,11 @@ import type { EngineName } from "../models/support.js";
 import { freshDestination, psql } from "../support/destinations.js";
 import { folder } from "../support/files.js";
 
-/** A copy of the pack on an empty database, with or without its sample files. */
+/** A copy of the pack on an empty database, with or without the sample files as its data. */
 export async function pack(engine: EngineName, { samples = false } = {}) {
   const dir = join(folder(), "ted (copy)");
   await init("ted", dir);
-  if (!samples) rmSync(join(dir, "data"), { recursive: true });
+  if (samples) cpSync(join(dir, "samples"), join(dir, "data"), { recursive: true });
   const address = engine === "postgres" ? await freshDestination(engine) : join(dir, "ted.duckdb");
   if (engine === "postgres") {
     const { hostname, port, pathname } = new URL(address);

@@ -5,6 +5,10 @@
     {%- for column in adapter.get_columns_in_relation(relation) if execute -%}
         {%- do found.update({column.name | lower: column}) -%}
     {%- endfor -%}
+    {%- if execute and not found and not optional and flags.WHICH in ('build', 'run') -%}
+        {%- do exceptions.raise_compiler_error('There is no table ' ~ relation.schema ~ '.' ~ relation.identifier
+            ~ '. Save its files under data/, as models/sources.yml says, or try the invented ones with: crivo build --target sample') -%}
+    {%- endif -%}
 select
     {%- for name, type in columns.items() %}
     {{ typed(name, type, found.get(name)) }} as {{ name }},
