@@ -30,7 +30,7 @@ export interface Outcome {
   rowsAffected?: number;
   /** The SQL, from `compile` alone. */
   compiledCode?: string;
-  /** A few of the rows that made a test fail or warn. Absent downstream of a sensitive column. */
+  /** A few of the rows that made a test fail or warn. Absent where the database has a sensitive column. */
   sample?: Row[];
   /** What the gate made of a source's files, without the figures of sensitive columns. */
   load?: LoadResult;

@@ -1,4 +1,4 @@
-import type { Result } from "../engine/engine.js";
+import type { Result, Row } from "../engine/engine.js";
 import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
 import { plural, shorten } from "../text.js";
 import { rowsAsTable } from "./rows.js";
@@ -131,28 +131,27 @@ function wordsFor(node: NodeResult): [lead: string, verdict: string] {
     : [`ERROR ${verb}ing ${subject(node)}`, "ERROR"];
 }
 
-function faultLines(
-  { status, resourceType, name, path, message, sample = [], compiledPath, relation }: NodeResult,
-  paint: Paint,
-): string[] {
-  const heading = printable(
-    `${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`,
-  );
+function faultLines(node: NodeResult, paint: Paint): string[] {
+  const { status, resourceType, name, path, message, sample, compiledPath, relation } = node;
+  const heading = `${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`;
+  const details = printableLines(message ?? "").split("\n");
+  if (sample?.length) details.push("", ...sampleLines(sample, paint));
+  else if (!sample && status !== "error")
+    details.push("No rows are shown: the database has sensitive columns.");
+  if (compiledPath) details.push("", `compiled code at ${printable(compiledPath)}`);
+  if (resourceType === "test" && relation)
+    details.push(`all failing rows: select * from ${printable(relation)}`);
+  return [paint(STYLES[status], printable(heading)), ...details.map((line) => line && `  ${line}`)];
+}
+
+function sampleLines(sample: Row[], paint: Paint): string[] {
   const table: Result = {
-    columns: Object.keys(sample[0] ?? {}).map((column) => ({ name: column, kind: "other" })),
+    columns: Object.keys(sample[0] ?? {}).map((name) => ({ name, kind: "other" })),
     rows: sample.map((row) =>
       Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value)),
     ),
     changed: 0,
   };
-  const details = [
-    ...printableLines(message ?? "").split("\n"),
-    // The table's last line counts its rows, which here are only a sample.
-    ...(sample.length > 0 ? ["", ...rowsAsTable(table, paint).split("\n").slice(0, -1)] : []),
-    ...(compiledPath ? ["", `compiled code at ${printable(compiledPath)}`] : []),
-    ...(resourceType === "test" && relation
-      ? [`all failing rows: select * from ${printable(relation)}`]
-      : []),
-  ];
-  return [paint(STYLES[status], heading), ...details.map((line) => line && `  ${line}`)];
+  // The table's last line counts its rows, which here are only a sample.
+  return rowsAsTable(table, paint).split("\n").slice(0, -1);
 }

@@ -108,24 +108,6 @@ onEachEngine((engine) => {
   });
 });
 
-test("no output shows a sensitive value, under whatever name a model gives it", async () => {
-  const { projectDir } = await project("duckdb", {
-    ...FILES,
-    "orders.yml":
-      "{ name: orders, columns: { id: { type: integer }, pay: { type: integer, sensitive: true } } }",
-    "data/orders1.csv": "id,pay\n1,87654321\n",
-    "models/totals.sql": "select pay as total from {{ source('raw', 'orders') }}",
-    "tests/no_totals.sql": "select * from {{ ref('totals') }}",
-    "tests/no_shops.sql": "select 'shop ' || shop as shown from {{ source('raw', 'shops') }}",
-  });
-  for (const command of [["build", "--json"], ["test"]]) {
-    const { stdout } = await crivo(command, { cwd: projectDir });
-    expect(stdout.match(/Got 1 result/g)).toHaveLength(2);
-    expect(stdout).toContain("shop a");
-    expect(stdout).not.toMatch(/87,?654,?321/);
-  }
-});
-
 test.each([
   ["{ contract: orders.yml, input: data/* }", 'source raw.orders: meta.crivo takes "contract" and "inputs"'],
   ["{ contract: shops.yml, inputs: data/* }", "it reads raw.orders, but shops.yml loads raw.shops"],

@@ -32,7 +32,7 @@ export async function project(engine: EngineName, files: Record<string, string |
     const address = await freshDestination("postgres");
     const { hostname: host, port, pathname } = new URL(address);
     const output = { type: engine, host, port, user: "postgres", password: "", dbname: pathname.slice(1) };
-    return { projectDir: offline(files, output), query: (text: string) => psql(address, text) };
+    return { projectDir: offline(files, output), address, query: (text: string) => psql(address, text) };
   }
   const path = join(folder(), "shop.duckdb");
   const query = async (text: string) => {
@@ -43,7 +43,7 @@ export async function project(engine: EngineName, files: Record<string, string |
       instance.closeSync();
     });
   };
-  return { projectDir: offline(files, { type: engine, path }), query };
+  return { projectDir: offline(files, { type: engine, path }), address: path, query };
 }
 
 export function onEachEngine(tests: (engine: EngineName) => void) {

@@ -7,7 +7,6 @@ import { referencesOf } from "../../gate/references.js";
 import { type InputFile, matchFiles } from "../../read/inputs.js";
 import { displayName as tableName } from "../../sql/column-type.js";
 import { displayName, type Node, settingsOf, textsOf } from "../node.js";
-import type { Package } from "../project/packages.js";
 import type { Environment } from "../templates/environment.js";
 
 /** What `build` loads into a source. */
@@ -23,13 +22,11 @@ export interface Gate {
  */
 export async function findGates(
   sources: readonly Node[],
-  packages: readonly Package[],
   environment: Environment,
 ): Promise<Map<Node, Gate>> {
   const gates = new Map<Node, Gate>();
   for (const source of sources) {
-    const home = packages.find(({ name }) => name === source.package_name) as Package;
-    const gate = await gateOf(source, home, environment);
+    const gate = await gateOf(source, environment);
     if (gate) gates.set(source, gate);
   }
   for (const [source, { contract }] of gates) {
@@ -45,7 +42,8 @@ export async function findGates(
   return gates;
 }
 
-async function gateOf(source: Node, home: Package, environment: Environment): Promise<Gate | undefined> {
+async function gateOf(source: Node, environment: Environment): Promise<Gate | undefined> {
+  const home = environment.packageOf(source);
   const refuse = (cause: string): UsageError =>
     new UsageError(`${environment.fileOf(source)}: source ${displayName(source)}: ${cause}.`);
   const { contract: file, inputs: patterns, ...others } = settingsOf(source.meta.crivo);

@@ -64,7 +64,7 @@ export async function readProject(command: string, options: BuildOptions): Promi
   const gated = linked.filter((node) => node.resource_type === "source" && "crivo" in node.meta);
   const gates =
     command === "build" && gated.length > 0
-      ? await (await import("../gates/gate-sources.js")).findGates(gated, packages, environment)
+      ? await (await import("../gates/gate-sources.js")).findGates(gated, environment)
       : new Map();
   const graph = new Graph(linked);
   const targetPath = resolve(dir, options.targetPath ?? String(root.settings["target-path"] ?? "target"));

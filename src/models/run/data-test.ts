@@ -1,4 +1,4 @@
-import { select } from "../../engine/engine.js";
+import { type Engine, QueryError, type Row, select } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
 import { named, rowsWritten } from "../adapters/adapter.js";
@@ -30,9 +30,9 @@ export async function runTest(job: Job): Promise<Outcome> {
     config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`),
   );
   const engine = await job.session.engine();
-  const [count, warnIf, errorIf] = [config.fail_calc, config.warn_if, config.error_if].map((each) =>
-    raw(String(each)),
-  ) as [Sql, Sql, Sql];
+  const count = raw(String(config.fail_calc));
+  const warnIf = raw(String(config.warn_if));
+  const errorIf = raw(String(config.error_if));
   const { rows } = await engine.query(
     sql`select ${count} as failures, ${count} ${warnIf} as should_warn, ${count} ${errorIf} as should_error from ${violations} dbt_internal_test`,
   );
@@ -47,19 +47,18 @@ export async function runTest(job: Job): Promise<Outcome> {
     status,
     failures,
     message: `Got ${failures} result${failures === 1 ? "" : "s"}, configured to ${status} if ${(isError ? errorIf : warnIf).text}`,
-    ...(!(await mayShowSensitive(job)) && {
-      sample: await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`),
-    }),
+    sample: await sampleOf(violations, engine),
   };
 }
 
-/** SQL may carry a sensitive column downstream under any name, so the mark covers all that is built on its source. */
-async function mayShowSensitive({ node, invocation: { project } }: Job): Promise<boolean> {
-  for (const each of project.graph.ancestors([node])) {
-    if (each.resource_type !== "source" || !("crivo" in each.meta)) continue;
-    if (await (await import("../gates/sensitive.js")).holdsSensitive(each, project)) return true;
+/** Counting may skip a column that cannot be computed. Showing it must not change the test's verdict. */
+async function sampleOf(violations: Sql, engine: Engine): Promise<Row[]> {
+  try {
+    return await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`);
+  } catch (error) {
+    if (error instanceof QueryError) return [];
+    throw error;
   }
-  return false;
 }
 
 async function stored(job: Job, violations: Sql): Promise<Sql> {

@@ -1,6 +1,7 @@
-import { CrivoError, messageOf, UsageError } from "../../errors.js";
+import { CrivoError, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
+import { reachesSensitive, withoutValues } from "../gates/sensitive.js";
 import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
@@ -19,6 +20,7 @@ export class Invocation {
   readonly artifacts: Artifacts;
   readonly results = new Map<Node, NodeResult>();
   private graph: Value | undefined;
+  private sensitive: Promise<boolean> | undefined;
 
   constructor(
     readonly command: BuildCommand,
@@ -157,13 +159,28 @@ export class Invocation {
     options.signal?.throwIfAborted();
     const startedAt = new Date();
     if (task) options.onEvent?.({ kind: "start", node: infoOf(node), index, total });
-    const outcome = await (task?.() ?? Promise.resolve(SKIPPED)).catch((error): Outcome => {
-      options.signal?.throwIfAborted();
-      if (!(error instanceof CrivoError)) throw error;
-      return { status: "error", failures: null, message: messageOf(error) };
-    });
+    const outcome = task ? await this.attempt(task) : SKIPPED;
     this.record(node, outcome, startedAt, index, total);
     return !["error", "fail", "skipped"].includes(outcome.status);
+  }
+
+  /** Every output is made from the outcome, so this is where values that may be sensitive are left out. */
+  private async attempt(task: Task): Promise<Outcome> {
+    try {
+      const outcome = await task();
+      return outcome.sample && (await this.isSensitive()) ? { ...outcome, sample: undefined } : outcome;
+    } catch (error) {
+      this.options.signal?.throwIfAborted();
+      if (!(error instanceof CrivoError)) throw error;
+      const masked = withoutValues(error);
+      const message = masked && (await this.isSensitive()) ? masked : error.message;
+      return { status: "error", failures: null, message };
+    }
+  }
+
+  private isSensitive(): Promise<boolean> {
+    this.sensitive ??= reachesSensitive(this.project, this.connections);
+    return this.sensitive;
   }
 
   private record(node: Node, outcome: Outcome, startedAt: Date, index: number, total: number): void {

@@ -81,6 +81,10 @@ export class Environment {
     ]);
   }
 
+  packageOf({ package_name }: Node): Package {
+    return this.setup.packages.find(({ name }) => name === package_name) ?? this.root;
+  }
+
   /** Records where a node's code starts, for messages. */
   locate(node: Node, file: string, line: number): void {
     this.origins.set(node, { file, line });
