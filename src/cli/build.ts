@@ -46,8 +46,11 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
     flags,
     withOutlets((options) => invoke(command, { ...options, onEvent })),
   );
-  if (!flags.json) for (const line of compiledLines(result, flags)) console.log(line);
-  if (flags.json) console.log(JSON.stringify(result, null, 2));
-  else if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
+  if (flags.json) {
+    console.log(JSON.stringify(result, null, 2));
+  } else {
+    for (const line of compiledLines(result, flags)) console.log(line);
+    if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
+  }
   if (result.status === "error") process.exitCode = 1;
 }

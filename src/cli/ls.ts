@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { displayName, type Node, settingsOf } from "../models/node.js";
+import { displayName, type Node, valueAt } from "../models/node.js";
 import type { BuildEvent } from "../models/result.js";
 import { printable } from "../report/terminal.js";
 import { attended } from "./common.js";
@@ -16,11 +16,8 @@ const FORMATS = {
   },
   name: displayName,
   path: (node: Node): string => node.original_file_path,
-  json: (node: Node, keys: string[]): string => {
-    const at = (key: string): unknown =>
-      key.split(".").reduce<unknown>((level, part) => settingsOf(level)[part], node);
-    return JSON.stringify(Object.fromEntries(keys.map((key) => [key, at(key)])));
-  },
+  json: (node: Node, keys: string[]): string =>
+    JSON.stringify(Object.fromEntries(keys.map((key) => [key, valueAt(node, key.split("."))]))),
 };
 
 interface ListFlags extends ProjectFlags {

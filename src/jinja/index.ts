@@ -4,7 +4,8 @@ export { checkItems, LIMITS } from "./limits.js";
 export { type Globals, returnFromMacro } from "./render/frame.js";
 export { Run } from "./run.js";
 export { type Block, findBlocks } from "./syntax/blocks.js";
-export { hasTemplateSyntax, Macro, parse, parseExpression, Template } from "./template.js";
+export { withUnixNewlines } from "./syntax/lexer.js";
+export { hasTemplateSyntax, Macro, parse, Template } from "./template.js";
 export { calculate } from "./values/arithmetic.js";
 export {
   boundMethod,

@@ -12,7 +12,7 @@ import type { Callable, Value } from "./values/value.js";
 export class Template {
   constructor(
     private readonly statements: Statement[],
-    readonly file: string,
+    private readonly file: string,
   ) {}
 
   render(globals: Globals, run = new Run()): Awaitable<string> {
@@ -33,11 +33,6 @@ export function parse(source: string, file: string, firstLine = 1): Template {
   return new Template(parseStatements(source, file, firstLine), file);
 }
 
-/** An expression written without braces. `renderNative` gives its value. */
-export function parseExpression(source: string, file: string, line = 1): Template {
-  return parse(`{{ ${source} }}`, file, line);
-}
-
 export function hasTemplateSyntax(text: string): boolean {
   return /\{[{%#]/.test(text);
 }
@@ -47,14 +42,6 @@ export class Macro {
   private parsed: MacroDefinition | undefined;
 
   constructor(readonly block: Block) {}
-
-  get name(): string {
-    return this.block.name;
-  }
-
-  get parameters(): string[] {
-    return this.definition.parameters.map(({ name }) => name);
-  }
 
   bind(globals: Globals): Callable {
     const { line, name, internal } = this.block;

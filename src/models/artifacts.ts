@@ -3,31 +3,32 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { VERSION } from "../package.js";
 import { DBT_VERSION } from "./builtins/index.js";
-import type { Node, ResourceType, Settings } from "./node.js";
+import {
+  DECLARED_TYPES,
+  type Node,
+  pluralOf,
+  RESOURCE_TYPES,
+  type ResourceType,
+  type Settings,
+} from "./node.js";
 import type { Project } from "./project/project.js";
-import { readYaml } from "./project/yaml.js";
+import { namedEntries, readYaml } from "./project/yaml.js";
 import type { BuildCommand, NodeResult } from "./result.js";
 
-const KINDS: Partial<Record<ResourceType, string>> = {
-  source: "sources",
-  exposure: "exposures",
-  metric: "metrics",
-  semantic_model: "semantic_models",
-  saved_query: "saved_queries",
-  unit_test: "unit_tests",
-  function: "functions",
-};
+export function manifestKeyOf(type: ResourceType): string {
+  return type === "source" || DECLARED_TYPES.includes(type) ? pluralOf(type) : "nodes";
+}
 
 /** Nodes by id, under the keys that the manifest and `graph` give their kinds. */
 export function nodesByKind(
   nodes: readonly Node[],
   entryOf = (node: Node): unknown => node,
 ): Record<string, Settings> {
-  const kinds: Record<string, Settings> = Object.fromEntries(
-    ["nodes", "groups", ...Object.values(KINDS)].map((key) => [key, {}]),
-  );
-  for (const node of nodes)
-    (kinds[KINDS[node.resource_type] ?? "nodes"] as Settings)[node.unique_id] = entryOf(node);
+  const kinds: Record<string, Settings> = { groups: {} };
+  for (const key of new Set(RESOURCE_TYPES.map(manifestKeyOf))) {
+    const own = nodes.filter((node) => manifestKeyOf(node.resource_type) === key);
+    kinds[key] = Object.fromEntries(own.map((node) => [node.unique_id, entryOf(node)]));
+  }
   return kinds;
 }
 
@@ -47,9 +48,10 @@ export class Artifacts {
 
   saveCompiled(node: Node, text: string): void {
     const { package_name, original_file_path: file, path } = node;
+    const ofFile = join(this.project.targetPath, "compiled", package_name, file);
     // A YAML file holds many nodes, so it becomes a folder. A test's own name may hold anything.
-    const own = file.endsWith(".sql") ? [] : [node.test_metadata ? path.replace(/[/\\]/g, "_") : path];
-    const saved = join(this.project.targetPath, "compiled", package_name, file, ...own);
+    const ownName = node.test_metadata ? path.replace(/[/\\]/g, "_") : path;
+    const saved = /\.sql$/i.test(file) ? ofFile : join(ofFile, ownName);
     this.write(saved, text);
     Object.assign(node, {
       compiled: true,
@@ -74,8 +76,7 @@ export class Artifacts {
         macro_sql: block.source,
       },
     ]);
-    const selectors = (readYaml(join(project.dir, "selectors.yml"), "selectors.yml")?.selectors ??
-      []) as Settings[];
+    const { selectors } = readYaml(join(project.dir, "selectors.yml"), "selectors.yml") ?? {};
     const checksum = (node: Node): Settings =>
       node.test_metadata
         ? { name: "none", checksum: "" }
@@ -90,7 +91,9 @@ export class Artifacts {
       macros: Object.fromEntries(macros),
       docs: {},
       disabled: {},
-      selectors: Object.fromEntries(selectors.map((selector) => [selector.name, selector])),
+      selectors: Object.fromEntries(
+        namedEntries(selectors, "selectors", "selectors.yml").map((each) => [each.name, each]),
+      ),
       parent_map: edges((node) => node.depends_on.nodes),
       child_map: edges((node) => graph.childrenOf(node).map(({ unique_id }) => unique_id)),
     });
@@ -116,12 +119,9 @@ export class Artifacts {
     });
   }
 
-  resultEntry(
-    node: Node,
-    { status, failures, message, startedAt, seconds, rowsAffected, load }: NodeResult,
-  ): Settings {
+  resultEntry(node: Node, result: NodeResult): Settings {
+    const { status, failures, message, startedAt, seconds } = result;
     const completed_at = new Date(Date.parse(startedAt) + seconds * 1000).toISOString();
-    const [{ read = 0, published = 0, quarantined = 0 } = {}] = Object.values(load?.tables ?? {});
     return {
       unique_id: node.unique_id,
       status,
@@ -130,10 +130,7 @@ export class Artifacts {
       execution_time: seconds,
       timing: status === "skipped" ? [] : [{ name: "execute", started_at: startedAt, completed_at }],
       thread_id: "MainThread",
-      adapter_response: {
-        ...(status === "success" && message && { _message: message, rows_affected: rowsAffected ?? -1 }),
-        ...(load && { code: load.status, read, published, quarantined }),
-      },
+      adapter_response: adapterResponse(result),
       compiled: node.compiled ?? null,
       compiled_code: node.compiled_code ?? null,
       relation_name: node.relation_name,
@@ -168,4 +165,11 @@ export class Artifacts {
     this.folders.add(folder);
     writeFileSync(path, text);
   }
+}
+
+function adapterResponse({ status, message, rowsAffected = -1, load }: NodeResult): Settings {
+  const response = status === "success" && message ? { _message: message, rows_affected: rowsAffected } : {};
+  if (!load) return response;
+  const { read = 0, published = 0, quarantined = 0 } = Object.values(load.tables)[0] ?? {};
+  return { ...response, code: load.status, read, published, quarantined };
 }

@@ -58,7 +58,8 @@ function reach(from: Iterable<Node>, depth: number, next: (node: Node) => Node[]
   const found = new Set<Node>();
   let frontier = [...from];
   for (let step = 0; step < depth && frontier.length > 0; step++) {
-    frontier = frontier.flatMap(next).filter((node) => !found.has(node) && found.add(node));
+    frontier = [...new Set(frontier.flatMap(next))].filter((node) => !found.has(node));
+    for (const node of frontier) found.add(node);
   }
   return found;
 }

@@ -19,6 +19,21 @@ export const RESOURCE_TYPES = [
 
 export type ResourceType = (typeof RESOURCE_TYPES)[number];
 
+/** The kinds that YAML alone declares, sources apart. crivo places them in the graph and builds none. */
+export const DECLARED_TYPES: readonly ResourceType[] = [
+  "exposure",
+  "unit_test",
+  "semantic_model",
+  "metric",
+  "saved_query",
+  "function",
+];
+
+/** As the keys of YAML files and of the manifest spell it. */
+export function pluralOf(type: string): string {
+  return type === "analysis" ? "analyses" : `${type.replace(/y$/, "ie")}s`;
+}
+
 export interface Hook {
   sql: string;
   /** Whether it runs inside the node's transaction. */
@@ -140,7 +155,13 @@ export function settingsOf(value: unknown): Settings {
 
 /** dbt takes one item wherever it takes a list. */
 export function listOf(value: unknown): unknown[] {
-  return value === undefined || value === null ? [] : Array.isArray(value) ? value : [value];
+  if (value === undefined || value === null) return [];
+  return Array.isArray(value) ? value : [value];
+}
+
+/** What stands at a path of keys, such as `meta.owner`. */
+export function valueAt(settings: unknown, keys: readonly string[]): unknown {
+  return keys.reduce((level, key) => settingsOf(level)[key], settings);
 }
 
 export function textsOf(value: unknown): string[] {

@@ -1,10 +1,10 @@
 import type { Result, Row } from "../engine/engine.js";
+import { pluralOf } from "../models/node.js";
 import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
-import { plural, shorten } from "../text.js";
+import { grouped, plural, shorten } from "../text.js";
 import { rowsAsTable } from "./rows.js";
 import { failureLines } from "./summary.js";
-import type { Paint, Style } from "./terminal.js";
-import { printable, printableLines } from "./terminal.js";
+import { type Paint, printable, printableLines, type Style } from "./terminal.js";
 
 const LINE_WIDTH = 80;
 const LONGEST_CELL = 40;
@@ -22,14 +22,10 @@ const STYLES: Record<NodeStatus, Style> = {
 /** dbt's lines for an event, without their time. Orchestrators match on this wording. */
 export function eventLines(event: BuildEvent, paint: Paint): string[] {
   switch (event.kind) {
-    case "found":
-      return [
-        `Found ${
-          Object.entries(event.counts)
-            .map(([type, count]) => counted(count, type))
-            .join(", ") || "no nodes"
-        }`,
-      ];
+    case "found": {
+      const counts = Object.entries(event.counts).map(([type, count]) => counted(count, type));
+      return [`Found ${counts.join(", ") || "no nodes"}`];
+    }
     case "begin":
       return [`Concurrency: ${event.threads} threads (target='${printable(event.target)}')`, ""];
     case "start":
@@ -46,10 +42,10 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
         ...findings.map((line) => `    ${line}`),
       ];
     }
-    default:
-      return [
-        (event.kind === "warning" ? `[${paint("yellow", "WARNING")}]: ` : "") + printableLines(event.message),
-      ];
+    case "warning":
+      return [`[${paint("yellow", "WARNING")}]: ${printableLines(event.message)}`];
+    case "log":
+      return [printableLines(event.message)];
   }
 }
 
@@ -58,11 +54,10 @@ export function compiledLines(
   { results }: BuildResult,
   { select = [], quiet }: { select?: readonly string[]; quiet?: boolean },
 ): string[] {
-  return results.flatMap(({ name, compiledCode }) =>
-    compiledCode !== undefined && select.includes(name)
-      ? [...(quiet ? [] : [`Compiled node '${name}' is:`]), compiledCode]
-      : [],
-  );
+  return results.flatMap(({ name, compiledCode }) => {
+    if (compiledCode === undefined || !select.includes(name)) return [];
+    return quiet ? [compiledCode] : [`Compiled node '${name}' is:`, compiledCode];
+  });
 }
 
 /** What went wrong, what was left out, and the `Done.` line. */
@@ -96,10 +91,8 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
 }
 
 function counted(count: number, type: string): string {
-  const noun = type === "test" ? "data test" : type.replace("_", " ");
-  return plural(count, noun)
-    .replace(/sis+$/, count === 1 ? "sis" : "ses")
-    .replace(/ys$/, "ies");
+  const noun = type === "test" ? "data_test" : type;
+  return `${grouped(count)} ${(count === 1 ? noun : pluralOf(noun)).replace("_", " ")}`;
 }
 
 function dotted(text: string, verdict: string): string {
@@ -125,10 +118,10 @@ function wordsFor(node: NodeResult): [lead: string, verdict: string] {
   const isOk = status === "success";
   if (resourceType === "operation")
     return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
-  const verb = resourceType === "model" ? "creat" : "load";
+  const [done, doing] = resourceType === "model" ? ["created", "creating"] : ["loaded", "loading"];
   return isOk
-    ? [`OK ${verb}ed ${subject(node)}`, printable(message ?? "OK")]
-    : [`ERROR ${verb}ing ${subject(node)}`, "ERROR"];
+    ? [`OK ${done} ${subject(node)}`, printable(message ?? "OK")]
+    : [`ERROR ${doing} ${subject(node)}`, "ERROR"];
 }
 
 function faultLines(node: NodeResult, paint: Paint): string[] {

@@ -4,7 +4,6 @@ import {
   fromJs,
   Module,
   parse,
-  parseExpression,
   Run,
   returnFromMacro,
   toJs,
@@ -75,7 +74,7 @@ test("a lenient run passes over what is undefined", async () => {
 
 test("a lone expression keeps its value", () => {
   const none = () => undefined;
-  expect(toJs(parseExpression("{'a': (1, 2.5)}", "a.yml").renderNative(none) as Value)).toEqual({
+  expect(toJs(parse("{{ {'a': (1, 2.5)} }}", "a.yml").renderNative(none) as Value)).toEqual({
     a: [1, 2.5],
   });
   expect(parse("{{ '5432' | int }}", "a.yml").renderNative(none)).toBe(5432);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findBlocks, Macro, parse, TemplateError } from "../../src/jinja/index.js";
+import { findBlocks, parse, TemplateError } from "../../src/jinja/index.js";
 import { randomTemplates } from "./random-templates.js";
 import { failure, render } from "./support.js";
 
@@ -79,7 +79,6 @@ test("blocks in comments, raw text and strings are not blocks", () => {
     { tag: "test", name: "positive", line: 3, body: '{{ "{% endtest %}" }}', bodyLine: 4 },
     { tag: "docs", name: "orders", line: 6, body: "It's {{ one" },
   ]);
-  expect(new Macro(blocks[0]).parameters).toEqual(["model", "column_name"]);
 });
 
 test("a broken macro fails when it is called, at its own line", async () => {

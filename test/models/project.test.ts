@@ -6,6 +6,10 @@ import { compile, ls } from "../../src/index.js";
 import { withCtes } from "../../src/models/run/compile.js";
 import { messageOf, offline } from "./support.js";
 
+const ALIAS_BOMB = Array.from({ length: 30 }, (_, level) =>
+  level === 0 ? "a0: &a0 x" : `a${level}: &a${level} [*a${level - 1}, *a${level - 1}, *a${level - 1}]`,
+).join("\n");
+
 async function nodesOf(files: Record<string, string>, vars = {}) {
   const nodes = await ls({ projectDir: offline(files), vars });
   return Object.fromEntries(nodes.map((node) => [node.name, node]));
@@ -79,6 +83,20 @@ test("packages: models, dispatch, and the root project's overrides", async () =>
     "models/a.sql": "{{ kit.say('hi') }} {{ kit.say('bye') }} {{ ref('kit', 'part') }}",
   });
   expect(sql).toEqual({ part: "2", a: 'duck root "memory"."dw"."renamed"' });
+});
+
+test("any value of a template can stand in a config", async () => {
+  const projectDir = offline({
+    "models/a.sql":
+      "{{ config(meta={'day': modules.datetime.date(2026, 1, 2), 'big': 2 ** 70, 'in': this}) }}",
+  });
+  await ls({ projectDir });
+  const { nodes } = JSON.parse(readFileSync(join(projectDir, "target/manifest.json"), "utf8"));
+  expect(nodes["model.shop.a"].meta).toEqual({
+    day: "2026-01-02",
+    big: "1180591620717411303424",
+    in: '"memory"."dw"."a"',
+  });
 });
 
 test("docs blocks, source identifiers and model versions", async () => {
@@ -178,6 +196,9 @@ test.each([
     { "models/s.yml": "models:\n  - name: a\n    description: '{{ doc(\"x\") }}'" },
     "models/s.yml:3: There is no docs block",
   ],
+  [{ "models/s.yml": "models: [{ name: a, meta: &a { x: *a } }]" }, "models/s.yml: its aliases expand past"],
+  [{ "models/s.yml": ALIAS_BOMB }, "models/s.yml: its aliases expand past 10,000,000 characters"],
+  [{ "models/a.sql": `{{ config(post_hook='{"sql": x') }}` }, "starts as JSON and is not"],
   [{ "models/s.yml": "models: { a: 1 }" }, '"models" must be a list'],
   [{ "packages.yml": "packages: [{ package: a/b }]" }, "dbt_packages holds none"],
   [{ "profiles.yml": "shop: { target: a, outputs: { a: { type: oracle } } }" }, 'has the type "oracle"'],

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seed } from "../../src/index.js";
-import { inferType, parseSeed } from "../../src/models/run/seed-file.js";
+import { parseSeed, type Seed } from "../../src/models/run/seed-file.js";
+import { inferType } from "../../src/models/run/seed-types.js";
 import { messageOf, offline, onEachEngine, project } from "./support.js";
 
 test.each([
@@ -29,23 +30,70 @@ test("any quoted cells come back as they were written", () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(cell, cell)), fc.constantFrom("\n", "\r\n"), (rows, newline) => {
       const lines = rows.map((row) => row.map((text) => `"${text.replaceAll('"', '""')}"`).join(","));
-      expect(parseSeed(Buffer.from(["a,b", ...lines].join(newline)), ",", "f").rows).toEqual(rows);
+      expect(parseSeed(["a,b", ...lines].join(newline), ",", "f").rows).toEqual(rows);
     }),
     { seed: 1 },
   );
 });
 
 test.each([
+  "a,b\r1,x\r",
+  "\na,b\n  \n1,x\n\n",
+  "a ,b \n1,x\n",
+  "a, b\n1, x\n",
+  'a, b\n1, "x"\n',
+  "a,b,,\r\n1,x,,\r\n",
+])("%j is the clean seed", (text) => {
+  expect(parseSeed(text, ",", "f")).toEqual({ header: ["a", "b"], rows: [["1", "x"]] });
+});
+
+test("any text is a table, or is refused with its line", () => {
+  const text = fc.string({ unit: fc.constantFrom('"', ",", ";", "\n", "\r", "ã", " ", "x"), maxLength: 30 });
+  const property = fc.property(text, (content) => {
+    let seed: Seed;
+    try {
+      seed = parseSeed(content, ",", "f");
+    } catch (error) {
+      expect(error.message).toMatch(/^f:\d+: /);
+      return;
+    }
+    for (const row of seed.rows) expect(row).toHaveLength(seed.header.length);
+    expect([seed.header, seed.rows].join().split("x")).toHaveLength(content.split("x").length);
+  });
+  fc.assert(property, { seed: 2, numRuns: 1000 });
+});
+
+test.each([
   ["a,b\n1,2\n1,2,3\n", "seeds/s.csv:3: the row has 3 cells and the header 2"],
   ['a,b\n1,"2\n', "seeds/s.csv:2: a quote is unclosed"],
-  ["a;b\n1;2\n", `Set the seed's "delimiter"`],
-  ["", "each column needs a name"],
-  [Buffer.from("a\nação\n", "latin1"), "the file is not UTF-8"],
-])("a broken seed names its fault: %j", async (content, message) => {
+  ["a,b\n1,Silva, Ana,\n", "the row has 4 cells"],
+  ["a,b\nSilva, Ana,\n", "the row has 3 cells"],
+  ["a,b,\n1,2,3\n", "seeds/s.csv:2: the row has 3 cells and the header 2"],
+  ["a;b\n1,5;2\n", `Set the seed's "delimiter" to ";"`],
+  ["a\tb\n1\t2\n", `Set the seed's "delimiter" to "\\t"`],
+  ["Sales,,\na,b,c\n", "no title above the header"],
+  ["", "the first line must name each column"],
+  [`${"a,".repeat(1600)}a\n`, "at most 1600 columns"],
+  [Buffer.from("a\nação\n", "latin1"), "seeds/s.csv:2: the file is not UTF-8"],
+  [Buffer.from("a\n1\n", "utf16le"), "seeds/s.csv:1: the file holds a NUL, as UTF-16 does"],
+])("a broken seed names its fault: %#", async (content, message) => {
   expect(messageOf(await seed({ projectDir: offline({ "seeds/s.csv": content }) }), "s")).toContain(message);
 });
 
 onEachEngine((engine) => {
+  test("column_types finds a column in any case, and no value is taken for another", async () => {
+    const { projectDir, query } = await project(engine, {
+      "seeds/upper.csv": "CODE\n1.10\n",
+      "seeds/doubtful.csv": "day\n01/01/2026\n01/02/2026\n",
+      "seeds/wrong.csv": "day\nsoon\n",
+      "dbt_project.yml": "seeds: { +column_types: { code: text, day: date } }",
+    });
+    const result = await seed({ projectDir });
+    expect(await query("select * from dw.upper")).toEqual([{ CODE: "1.10" }]);
+    expect(messageOf(result, "doubtful")).toContain('"01/02/2026" may have the day or the month first');
+    expect(messageOf(result, "wrong")).toMatch(/^seeds\/wrong\.csv: .*"soon".*\nChange the value/);
+  });
+
   test("a seed loses no data", async () => {
     const { projectDir, query } = await project(engine, {
       "seeds/s.csv": `\ufeffcode,price,big,whole,At,note\r\n007,"1,50",3000000000,1.0,2026-01-02T10:00:00-03:00,"it's ""a""\n\\."\r\n\r\n,,NULL,,, x \r\n`,
@@ -55,7 +103,7 @@ onEachEngine((engine) => {
         "seeds: { shop: { typed: { +delimiter: ';', +column_types: { code: int, n: text } }, round: { +column_types: { n: int } } } }",
     });
     await seed({ projectDir });
-    expect(messageOf(await seed({ projectDir }), "round")).toContain('"1.5" in "n" is no int');
+    expect(messageOf(await seed({ projectDir }), "round")).toContain('in "n", "1.5" is no int');
     expect(await query("select * from dw.s order by code")).toEqual([
       {
         code: "007",

@@ -1,7 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { UsageError } from "../../src/errors.js";
 import { build, ls, type ProjectOptions } from "../../src/index.js";
+import { RESOURCE_TYPES } from "../../src/models/node.js";
+import { readProject } from "../../src/models/project/project.js";
+import { selectNodes } from "../../src/models/selection/select.js";
 import { offline } from "./support.js";
 
 const files = {
@@ -94,6 +99,66 @@ test("selectors.yml", async () => {
 
 test("an unknown method is refused", async () => {
   await expect(names({ select: ["tga:x"] })).rejects.toThrow('"tga" is not a selector method');
+});
+
+const PIECES = [
+  ..."+ + @ : , . / * ** ? [ ] [! - ! ^ \\ ( { | $ 0 2 99999999999999999999 ã 😀 __proto__ constructor".split(
+    " ",
+  ),
+  ..."fqn: tag: path: file: source: config. version: test_type: state: sales stg_ models shop .sql".split(
+    " ",
+  ),
+  " ",
+];
+
+test("any selector selects, or is refused with its cause", async () => {
+  const project = await readProject("list", { projectDir: offline(files) });
+  const selected = (select: string[], exclude: string[] = []) =>
+    selectNodes(project, { select, exclude }, RESOURCE_TYPES);
+  const selector = fc
+    .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 })
+    .map((each) => each.join(""));
+  const property = fc.property(selector, (text) => {
+    try {
+      expect(selected([text, text])).toEqual(selected([text]));
+      expect(selected([text], [text])).toEqual([]);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      expect(error.message).toMatch(/selector|is not a/);
+    }
+  });
+  fc.assert(property, { seed: 3, numRuns: 1500 });
+});
+
+test("any definition in selectors.yml selects, or is refused with its cause", async () => {
+  const projectDir = offline(files);
+  const project = await readProject("list", { projectDir });
+  const keys = "union intersection exclude method value parents children_depth indirect_selection tag".split(
+    " ",
+  );
+  const { definition } = fc.letrec((tie) => ({
+    definition: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom("sales", "+sales", "fqn", "selector", "s", "empty", "", true, null, -1),
+      fc.array(tie("definition"), { maxLength: 3 }),
+      fc.dictionary(fc.constantFrom(...keys), tie("definition"), { maxKeys: 3 }),
+    ),
+  }));
+  const property = fc.property(definition, (given) => {
+    writeFileSync(
+      join(projectDir, "selectors.yml"),
+      JSON.stringify({ selectors: [{ name: "s", definition: given }] }),
+    );
+    try {
+      expect(project.graph.nodes).toEqual(
+        expect.arrayContaining(selectNodes(project, { selector: "s" }, RESOURCE_TYPES)),
+      );
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      expect(error.message).toMatch(/^selectors\.yml: |is not a |is one of /);
+    }
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
 test("state: and result: compare with an earlier run", async () => {

@@ -47,14 +47,11 @@ export const LIST_METHODS = table({
   }),
   remove: ofList(["value"], (list, value, run) => none(list.splice(indexOf(list, value, run), 1))),
   reverse: ofList([], (list, run) => none(run.weigh(list).reverse())),
-  sort: ofList(["reverse?"], (list, reverse, run) =>
-    none(
-      Object.assign(
-        list,
-        sortedBy(run.weigh(list), (item) => item, isTruthy(reverse ?? false)),
-      ),
-    ),
-  ),
+  sort: ofList(["reverse?"], (list, reverse = false, run) => {
+    const sorted = sortedBy(run.weigh(list), (item) => item, isTruthy(reverse));
+    for (const [index, item] of sorted.entries()) list[index] = item;
+    return null;
+  }),
   copy: ofList([], (list) => [...list]),
   clear: ofList([], (list) => none(list.splice(0))),
 });

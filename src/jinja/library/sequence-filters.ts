@@ -91,11 +91,8 @@ export const SEQUENCE_FILTERS = {
   ),
   reverse: filter([], (value) => {
     const items = iterate(value).toReversed();
-    return typeof value === "string"
-      ? items.join("")
-      : value instanceof Generated
-        ? items
-        : new Generated(items);
+    if (typeof value === "string") return items.join("");
+    return value instanceof Generated ? items : new Generated(items);
   }),
   sum: filter(["attribute?", "start?"], (value, path, start = 0, run) =>
     iterate(value)

@@ -10,18 +10,16 @@ type Optional = Value | undefined;
 
 export function strip(text: string, unwanted: Optional, sides: "start" | "end" | "both"): string {
   if (unwanted === undefined || unwanted === null) {
-    return sides === "both" ? text.trim() : sides === "start" ? text.trimStart() : text.trimEnd();
+    if (sides === "both") return text.trim();
+    return sides === "start" ? text.trimStart() : text.trimEnd();
   }
   const set = new Set(asString(unwanted, "What is stripped"));
   const all = [...text];
   const kept = (character: string): boolean => !set.has(character);
   if (!all.some(kept)) return "";
-  return all
-    .slice(
-      sides === "end" ? 0 : all.findIndex(kept),
-      sides === "start" ? undefined : all.findLastIndex(kept) + 1,
-    )
-    .join("");
+  const start = sides === "end" ? 0 : all.findIndex(kept);
+  const end = sides === "start" ? all.length : all.findLastIndex(kept) + 1;
+  return all.slice(start, end).join("");
 }
 
 export function replace(text: string, old: string, replacement: string, count: Optional): string {
@@ -36,6 +34,7 @@ export function capitalize(text: string): string {
 
 export function center(text: string, width: number, fill = " "): string {
   const missing = Math.max(width - characters(text).length, 0);
+  // Python puts an odd space on the left when the width is odd too.
   const before = Math.floor(missing / 2) + (missing & width & 1);
   return repeatWithin(fill, before) + text + repeatWithin(fill, missing - before);
 }

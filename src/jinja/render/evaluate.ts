@@ -108,7 +108,8 @@ function both(
 /** Appending to a long text does not copy it, so only the shorter side counts as work. */
 function join(left: Value, right: Value, run: Run): string {
   const textOf = (value: Value): string => (typeof value === "string" ? value : run.weigh(toText(value)));
-  const [start, end] = [textOf(left), textOf(right)];
+  const start = textOf(left);
+  const end = textOf(right);
   run.weigh(start.length < end.length ? start : end);
   return concatenate(start, end);
 }
@@ -129,8 +130,8 @@ function compareChain(
   let left = first;
   const broken = firstResult(links, ({ operator, operand }) =>
     after(evaluate(operand, scope), (right) => {
-      if (!(right instanceof Dict || right instanceof ValueSet) || !operator.endsWith("in"))
-        scope.frame.run.weigh(right);
+      const isLookUp = operator.endsWith("in") && (right instanceof Dict || right instanceof ValueSet);
+      if (!isLookUp) scope.frame.run.weigh(right);
       if (!holds(left, operator, right)) return true;
       left = right;
       return undefined;

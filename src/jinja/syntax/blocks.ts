@@ -1,5 +1,5 @@
 import { TemplateError } from "../error.js";
-import { LineCounter, RAW_END, withUnixNewlines } from "./lexer.js";
+import { LineCounter, NAME_CHARACTER, RAW_END, STRING, withUnixNewlines } from "./lexer.js";
 
 /** A `{% tag name ... %} ... {% endtag %}` at the top of a file, not yet parsed. */
 export interface Block {
@@ -17,13 +17,10 @@ export interface Block {
 }
 
 /** The start of a comment, an output or a tag, with the tag's name and the word after it. */
-const START = /\{#|\{\{|\{%([-+]?)\s*(\w*)\s*(\w*)/g;
-const STRING = String.raw`'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"`;
-const ENDS = {
-  comment: /#\}/g,
-  output: new RegExp(String.raw`${STRING}|\}\}`, "gs"),
-  tag: new RegExp(String.raw`${STRING}|%\}`, "gs"),
-};
+const START = new RegExp(String.raw`\{#|\{\{|\{%([-+]?)\s*(\w*)\s*(${NAME_CHARACTER}*)`, "g");
+const COMMENT_END = /#\}/g;
+const OUTPUT_END = new RegExp(String.raw`${STRING.source}|\}\}`, "gs");
+const TAG_END = new RegExp(String.raw`${STRING.source}|%\}`, "gs");
 
 /** Finds the blocks with these tags. It only skims, so a package's macros cost little until one is called. */
 export function findBlocks(text: string, file: string, tags: readonly string[]): Block[] {
@@ -40,9 +37,7 @@ export function findBlocks(text: string, file: string, tags: readonly string[]):
   START.lastIndex = 0;
   for (let match = START.exec(source); match; match = START.exec(source)) {
     const [opener, trim, tag, name = ""] = match;
-    const ending =
-      tag === "raw" ? RAW_END : ENDS[opener === "{#" ? "comment" : opener === "{{" ? "output" : "tag"];
-    const end = endOf(source, START.lastIndex, ending);
+    const end = endOf(source, START.lastIndex, endingOf(opener, tag));
     if (end === undefined) {
       // Between blocks, and in prose, a stray opener is only text.
       if (!open || opener === "{{") continue;
@@ -71,6 +66,12 @@ export function findBlocks(text: string, file: string, tags: readonly string[]):
     }
   }
   return open ? refuse(`This ${open.tag} is never closed. Add {% end${open.tag} %}.`, open.line) : blocks;
+}
+
+function endingOf(opener: string, tag: string | undefined): RegExp {
+  if (opener === "{#") return COMMENT_END;
+  if (opener === "{{") return OUTPUT_END;
+  return tag === "raw" ? RAW_END : TAG_END;
 }
 
 /** The position after the first match that is not a quoted string. */

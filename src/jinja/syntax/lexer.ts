@@ -12,15 +12,26 @@ const RAW_START = /\s*raw\s*(?:-%\}\s*|%\})/y;
 export const RAW_END = /\{%([-+]?)\s*endraw\s*(?:-%\}\s*|\+?%\})/g;
 const SPACE = /\s*/y;
 const TAG_ENDS = { "{{": /-\}\}\s*|\}\}/y, "{%": /-%\}\s*|\+?%\}/y };
-const NAME = /[A-Za-z_\u00aa-\u1fff\u3040-\ud7ff][\w\u00aa-\u1fff\u3040-\ud7ff]*/y;
+/** Ranges stand in for the letters of all scripts, whose Unicode class is slow to compile. */
+export const NAME_CHARACTER = String.raw`[\w\u00aa-\u1fff\u3040-\ud7ff]`;
+const NAME = new RegExp(`${NAME_CHARACTER}+`, "y");
 const FLOAT = /(?<!\.)\d+(?:_\d+)*(?:(?:\.\d+(?:_\d+)*)?e[+-]?\d+|\.\d+(?:_\d+)*)/iy;
 const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy;
-const STRING = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/sy;
+export const STRING = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/sy;
 const SYMBOL = /\/\/|\*\*|[=!<>]=|[-+/*%~[\](){}<>=.:|,;]/y;
 const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|.)/gs;
 const ESCAPED: Record<string, string> = {
-  ...{ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" },
-  ...{ "\n": "", "\\": "\\", "'": "'", '"': '"' },
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+  "\n": "",
+  "\\": "\\",
+  "'": "'",
+  '"': '"',
 };
 
 export function withUnixNewlines(source: string): string {
@@ -114,7 +125,8 @@ class Lexer {
         return;
       }
       const { kind, text } = this.token();
-      if (kind === "symbol") openBraces += text === "{" ? 1 : text === "}" ? -1 : 0;
+      if (kind === "symbol" && text === "{") openBraces++;
+      if (kind === "symbol" && text === "}") openBraces--;
     }
   }
 

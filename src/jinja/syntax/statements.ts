@@ -104,8 +104,11 @@ class Parser {
     const { tokens } = this;
     const branches = [];
     do {
-      const start = { line: tokens.current.line, condition: expressionList(tokens) };
-      branches.push({ ...start, body: this.body("if", line, ["elif", "else"]) });
+      branches.push({
+        line: tokens.current.line,
+        condition: expressionList(tokens),
+        body: this.body("if", line, ["elif", "else"]),
+      });
     } while (tokens.skip("elif"));
     return { kind: "if", branches, otherwise: this.otherwise("if", line), line };
   }
@@ -197,12 +200,15 @@ class Parser {
     const named = this.tokens.namesSince(start);
     const takes = (special: string): boolean =>
       named.has(special) && !parameters.some((each) => each.name === special);
-    const extras = {
+    return {
+      name,
+      parameters,
+      body,
+      line,
       takesVarargs: takes("varargs"),
       takesKwargs: takes("kwargs"),
       takesCaller: takes("caller"),
     };
-    return { name, parameters, body, line, ...extras };
   }
 
   private parameters(): MacroDefinition["parameters"] {

@@ -56,6 +56,7 @@ function onFloats(a: number, operator: ArithmeticOperator, b: number): number {
       return a * b;
     case "/":
       return a / b;
+    // A result of zero takes its sign as in Python, here and for `%`.
     case "//":
       return Math.round((a - (a % b)) / b) - (signsDiffer(a % b, b) ? 1 : 0) || 0 * (a / b);
     case "%":

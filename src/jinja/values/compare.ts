@@ -36,7 +36,7 @@ function contains(container: Value, item: Value): boolean {
 export function compare(left: Value, right: Value): number {
   if (typeof left === "string" && typeof right === "string") return compareText(left, right);
   const [a, b] = [numeric(left), numeric(right)];
-  if (a !== undefined && b !== undefined) return a < b ? -1 : a > b ? 1 : a <= b ? 0 : Number.NaN;
+  if (a !== undefined && b !== undefined) return compareNumbers(a, b);
   if (Array.isArray(left) && Array.isArray(right)) return compareItems(left, right);
   if (left instanceof Tuple && right instanceof Tuple) return compareItems(left.items, right.items);
   const order = left instanceof HostObject ? left.compare(right) : undefined;
@@ -46,6 +46,13 @@ export function compare(left: Value, right: Value): number {
 export function mismatch(action: string, left: Value, right: Value): never {
   for (const side of [left, right]) if (side instanceof Undefined) side.fail();
   return fail(`${action} ${typeName(left)} and ${typeName(right)}.`);
+}
+
+/** `===` would tell 1 from 1n. */
+function compareNumbers(a: number | bigint, b: number | bigint): number {
+  if (a < b) return -1;
+  if (a > b) return 1;
+  return a <= b ? 0 : Number.NaN;
 }
 
 function compareText(left: string, right: string): number {

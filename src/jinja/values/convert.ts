@@ -13,13 +13,14 @@ export function fromJs(data: unknown): Value {
   return new Dict(entries.map(([key, value]) => [fromJs(key), fromJs(value)]));
 }
 
-/** A value as plain data. Functions and the host's own objects stay as they are. */
+/** A value as data that JSON can hold, so a very long integer is text. Functions and the host's own objects stay as they are. */
 export function toJs(root: Value): unknown {
   let visited = 0;
   const convert = (value: Value): unknown => {
     checkItems(++visited);
     if (Array.isArray(value)) return value.map(convert);
     if (value instanceof Float) return value.value;
+    if (typeof value === "bigint") return String(value);
     if (value instanceof Undefined) return undefined;
     if (value instanceof Dict) {
       return Object.fromEntries(value.entries().map(([key, item]) => [toText(key), convert(item)]));

@@ -72,6 +72,11 @@ export abstract class HostObject {
   toString(): string {
     return this.repr();
   }
+
+  /** For a value that a template leaves in the host's data. */
+  toJSON(): string | number {
+    return this.toString();
+  }
 }
 
 export class Float extends HostObject {
@@ -87,6 +92,10 @@ export class Float extends HostObject {
 
   override repr(): string {
     return floatText(this.value);
+  }
+
+  override toJSON(): number {
+    return this.value;
   }
 }
 
@@ -131,7 +140,8 @@ export function typeName(value: Value): string {
   if (value instanceof HostObject) return value.typeName;
   if (Array.isArray(value)) return "list";
   if (typeof value === "function") return "function";
-  return typeof value === "string" ? "str" : typeof value === "boolean" ? "bool" : "int";
+  if (typeof value === "string") return "str";
+  return typeof value === "boolean" ? "bool" : "int";
 }
 
 /** Fails for a value of the wrong type. An undefined one knows better what went wrong. */
@@ -146,7 +156,8 @@ export function isTruthy(value: Value): boolean {
 
 /** Python's `str`. */
 export function toText(value: Value): string {
-  return typeof value === "string" ? value : value instanceof HostObject ? value.toString() : repr(value);
+  if (typeof value === "string") return value;
+  return value instanceof HostObject ? value.toString() : repr(value);
 }
 
 export function repr(value: Value): string {
@@ -197,7 +208,8 @@ export function lengthOf(value: Value): number {
 /** The number in an int, a bool or a float. */
 export function numeric(value: Value): number | bigint | undefined {
   if (typeof value === "number" || typeof value === "bigint") return value;
-  return typeof value === "boolean" ? Number(value) : value instanceof Float ? value.value : undefined;
+  if (typeof value === "boolean") return Number(value);
+  return value instanceof Float ? value.value : undefined;
 }
 
 /** An int in its one spelling: a `number` wherever that is exact. */

@@ -1,5 +1,5 @@
 import type { Engine, Result } from "../../engine/engine.js";
-import { raw, type Sql } from "../../sql/sql.js";
+import { join, raw, type Sql } from "../../sql/sql.js";
 import type { Column, Relation } from "../builtins/index.js";
 import type { NodeConfig, Settings } from "../node.js";
 
@@ -32,7 +32,7 @@ export interface Adapter {
   readonly supportsTransactions: boolean;
   readonly incrementalStrategies: readonly string[];
   /** The seed types that the engine spells in another way. */
-  readonly seedTypes: Partial<Record<SeedType, string>>;
+  readonly seedTypes: Readonly<Record<string, string>>;
   /** Whether a seed's cell `null`, in any letter case, is NULL in a column of text too. */
   readonly nullWordIsNull: boolean;
 
@@ -60,14 +60,26 @@ export interface Adapter {
   grant?(engine: Engine, relation: Relation, grants: Record<string, string[]>): Promise<void>;
 }
 
+/** Gives a new connection its settings, or closes it. */
+export async function prepared(engine: Engine, statements: readonly Sql[]): Promise<Engine> {
+  try {
+    await engine.query(join(statements, ";"));
+    return engine;
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+}
+
 export function named(relation: Relation): Sql {
   return raw(String(relation));
 }
 
-export function withSuffix(relation: Relation, suffix: string, longest = 63): Relation {
-  return relation.with({
-    identifier: String(relation.identifier).slice(0, longest - suffix.length) + suffix,
-  });
+/** The name is cut to make room, since an engine would cut the suffix off. */
+export function withSuffix(relation: Relation, suffix: string, mostBytes: number): Relation {
+  const name = String(relation.identifier);
+  const { read } = new TextEncoder().encodeInto(name, new Uint8Array(mostBytes - suffix.length));
+  return relation.with({ identifier: name.slice(0, read) + suffix });
 }
 
 export function dropStatement(relation: Relation, kind: RelationKind): Sql {

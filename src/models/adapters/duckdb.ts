@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { dirname, parse, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { DuckDBInstance } from "@duckdb/node-api";
 import { type Engine, select } from "../../engine/engine.js";
 import { takeTurn } from "../../engine/turns.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
-import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { Column, Relation } from "../builtins/index.js";
+import { id, join, type Sql, sql } from "../../sql/sql.js";
+import { Column, type ColumnFields, Relation } from "../builtins/index.js";
 import { isSettings, listOf, type Settings, settingsOf } from "../node.js";
 import type { Profile } from "../project/profile.js";
 import {
@@ -14,9 +14,9 @@ import {
   dropStatement,
   type Fill,
   named,
+  prepared,
   type RelationKind,
   type Replacement,
-  withSuffix,
 } from "./adapter.js";
 
 const IN_MEMORY = ":memory:";
@@ -48,7 +48,7 @@ export class DuckDbAdapter implements Adapter {
       throw new UsageError(`${file}: crivo does not support ${unsupported} in a DuckDB target. Remove it.`);
     this.output = output;
     this.destination = path === IN_MEMORY ? undefined : resolve(path);
-    this.database = String(output.database ?? (this.destination ? parse(path).name : "memory"));
+    this.database = String(output.database ?? (this.destination ? catalogName(path) : "memory"));
     this.schema = String(output.schema ?? "main");
     this.target = { path, external_root: output.external_root ?? "." };
   }
@@ -59,8 +59,7 @@ export class DuckDbAdapter implements Adapter {
     const engine = await DuckDbEngine.connect(await this.instance, { signal: this.options.signal });
     const settings = Object.entries(settingsOf(this.output.settings));
     const statements = settings.map(([name, value]) => sql`set ${id(name)} = ${String(value)}`);
-    await engine.query(join([sql`reset timezone`, ...statements], ";"));
-    return engine;
+    return prepared(engine, [sql`reset timezone`, ...statements]);
   }
 
   async release(): Promise<void> {
@@ -94,12 +93,7 @@ export class DuckDbAdapter implements Adapter {
   }
 
   async columnsOf(engine: Engine, { database, schema, identifier }: Relation): Promise<Column[]> {
-    const rows = await select<{
-      name: string;
-      dtype: string;
-      precision: number | null;
-      scale: number | null;
-    }>(
+    const rows = await select<ColumnFields>(
       engine,
       sql`select column_name as name, data_type as dtype, numeric_precision as precision, numeric_scale as scale
           from duckdb_columns() where lower(table_name) = lower(${identifier})
@@ -113,7 +107,7 @@ export class DuckDbAdapter implements Adapter {
   async replaceTable(engine: Engine, { relation, existing }: Replacement, fill: Fill): Promise<number> {
     if (!existing) return fill(sql`create table ${named(relation)}`, relation);
     // The model may read the table that it replaces.
-    const fresh = withSuffix(relation, "__dbt_tmp", Number.POSITIVE_INFINITY);
+    const fresh = relation.with({ identifier: `${relation.identifier}__dbt_tmp` });
     const rows = await fill(sql`create or replace table ${named(fresh)}`, fresh);
     await engine.query(
       sql`${dropStatement(relation, existing)}; alter table ${named(fresh)} rename to ${id(String(relation.identifier))}`,
@@ -149,19 +143,16 @@ export class DuckDbAdapter implements Adapter {
     const { DuckDbEngine, openDuckDb } = await import("../../engine/duckdb.js");
     const { destination, output, options } = this;
     if (destination) this.endTurn = await takeTurn(destination);
-    const settings: Settings = { memory_limit: options.memory, temp_directory: options.tempDir };
+    const given = Object.entries(settingsOf(output.config_options));
+    const settings = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+    if (options.memory) settings.memory_limit = options.memory;
+    if (options.tempDir) settings.temp_directory = options.tempDir;
     if (destination && !existsSync(destination)) {
       mkdirSync(dirname(destination), { recursive: true });
       // The older storage format lets DuckDB 1.2 and later open the file.
       settings.storage_compatibility_version = "v1.2.0";
     }
-    const given = Object.entries({ ...settingsOf(output.config_options) }).concat(Object.entries(settings));
-    const instance = await openDuckDb(
-      destination ?? IN_MEMORY,
-      Object.fromEntries(
-        given.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
-      ),
-    );
+    const instance = await openDuckDb(destination ?? IN_MEMORY, settings);
     const setUp = [
       ...listOf(output.extensions).map((each) => sql`load ${String(isSettings(each) ? each.name : each)}`),
       ...listOf(output.attach).map((each) => attachStatement(settingsOf(each))),
@@ -178,10 +169,18 @@ export class DuckDbAdapter implements Adapter {
   }
 }
 
+/** DuckDB names a file's database by what stands before the first dot, and keeps three names for itself. */
+function catalogName(path: string): string {
+  const name = /[^.]+/.exec(basename(path))?.[0] ?? "";
+  return /^(main|temp|system)$/i.test(name) ? `${name}_db` : name;
+}
+
 function attachStatement({ path, alias, type, read_only }: Settings): Sql {
-  const options = [
-    ...(type ? [sql`type ${id(String(type))}`] : []),
-    ...(read_only ? [raw("read_only")] : []),
-  ];
-  return sql`attach ${String(path)} ${alias ? sql`as ${id(String(alias))}` : sql``} ${options.length > 0 ? sql`(${options})` : sql``}`;
+  const clauses = [sql`attach ${String(path)}`];
+  if (alias) clauses.push(sql`as ${id(String(alias))}`);
+  const options: Sql[] = [];
+  if (type) options.push(sql`type ${id(String(type))}`);
+  if (read_only) options.push(sql`read_only`);
+  if (options.length > 0) clauses.push(sql`(${options})`);
+  return join(clauses, " ");
 }

@@ -27,21 +27,21 @@ export async function putTableInPlace(
   fresh: Relation,
 ): Promise<void> {
   const { relation, existing } = replacement;
-  const [schema, name, freshName] = await takeTurn(engine, relation, fresh);
-  if (existing === "table" && !(await attempt(engine, () => swapTable(engine, schema, name, freshName))))
+  const [schema, name, freshName] = await lockViews(engine, relation, fresh);
+  if (existing === "table" && !(await faultOf(engine, () => swapTable(engine, schema, name, freshName))))
     return;
   const bare = relation.with({ database: null, schema: null });
   await rebuildAround(engine, replacement, sql`alter table ${named(fresh)} rename to ${named(bare)}`);
 }
 
 export async function putViewInPlace(engine: Engine, replacement: Replacement, create: Sql): Promise<void> {
-  await takeTurn(engine, replacement.relation, replacement.relation);
-  if (replacement.existing === "view" && !(await attempt(engine, () => engine.query(create)))) return;
+  await lockViews(engine, replacement.relation, replacement.relation);
+  if (replacement.existing === "view" && !(await faultOf(engine, () => engine.query(create)))) return;
   await rebuildAround(engine, replacement, create);
 }
 
 /** Waits for the lock if views stand on the relation. Returns the names as the catalog spells them. */
-async function takeTurn(engine: Engine, old: Relation, fresh: Relation): Promise<[string, string, string]> {
+async function lockViews(engine: Engine, old: Relation, fresh: Relation): Promise<[string, string, string]> {
   const { rows } = await engine.query(
     sql`select pg_advisory_xact_lock(${VIEW_LOCK})
           from pg_depend where classid = 'pg_rewrite'::regclass and refobjid = ${oidOf(old)} limit 1;
@@ -52,7 +52,7 @@ async function takeTurn(engine: Engine, old: Relation, fresh: Relation): Promise
 }
 
 /** Returns the fault of work that the server refused, and leaves the transaction usable. */
-async function attempt(engine: Engine, work: () => Promise<unknown>): Promise<CrivoError | undefined> {
+async function faultOf(engine: Engine, work: () => Promise<unknown>): Promise<CrivoError | undefined> {
   await engine.query(sql`savepoint attempt`);
   try {
     await work();
@@ -76,7 +76,7 @@ async function rebuildAround(
     sql`${raw(drops.join(""))} ${dropStatement(relation, existing as RelationKind)}; ${create}`,
   );
   for (const view of views) {
-    const fault = await attempt(engine, () => engine.query(raw(view.definition)));
+    const fault = await faultOf(engine, () => engine.query(raw(view.definition)));
     if (fault && !isPending(view.schema, view.name)) {
       throw new UsageError(
         `The view ${view.qualified} does not fit the new ${relation.schema}.${relation.identifier}: ${messageOf(fault)}. ` +

@@ -3,13 +3,14 @@ import type { PostgresEngine } from "../../engine/postgres.js";
 import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
-import { Column, Relation } from "../builtins/index.js";
+import { Column, type ColumnFields, Relation } from "../builtins/index.js";
 import type { Settings } from "../node.js";
 import { type Profile, requiredSetting } from "../project/profile.js";
 import {
   type Adapter,
   type Fill,
   named,
+  prepared,
   type RelationKind,
   type Replacement,
   withSuffix,
@@ -38,11 +39,9 @@ export class PostgresAdapter implements Adapter {
     this.output = output;
     this.database = requiredSetting(profile, "dbname", output.dbname ?? output.database);
     this.schema = requiredSetting(profile, "schema");
-    const [host, user, port] = [
-      requiredSetting(profile, "host"),
-      requiredSetting(profile, "user"),
-      Number(output.port ?? 5432),
-    ];
+    const host = requiredSetting(profile, "host");
+    const user = requiredSetting(profile, "user");
+    const port = Number(output.port ?? 5432);
     this.target = { host, user, port, dbname: this.database, role: output.role ?? null };
     this.sslMode = host.startsWith("/")
       ? "disable"
@@ -59,7 +58,8 @@ export class PostgresAdapter implements Adapter {
 
   private get address(): string {
     const { output, database, sslMode } = this;
-    const [host, port] = [String(this.target.host), String(this.target.port)];
+    const host = String(this.target.host);
+    const port = String(this.target.port);
     const query = new URLSearchParams({
       host,
       port,
@@ -88,17 +88,10 @@ export class PostgresAdapter implements Adapter {
     });
     const { role, search_path } = this.output;
     // Models run in the server's own zone, as they do under dbt.
-    await engine
-      .query(
-        sql`reset timezone;
-          ${search_path ? sql`select set_config('search_path', ${String(search_path)}, false);` : sql``}
-          ${role ? sql`set role ${raw(String(role))}` : sql``}`,
-      )
-      .catch(async (error) => {
-        await engine.close();
-        throw error;
-      });
-    return engine;
+    const setUp = [sql`reset timezone`];
+    if (search_path) setUp.push(sql`select set_config('search_path', ${String(search_path)}, false)`);
+    if (role) setUp.push(sql`set role ${raw(String(role))}`);
+    return prepared(engine, setUp);
   }
 
   async release(): Promise<void> {}
@@ -131,13 +124,7 @@ export class PostgresAdapter implements Adapter {
   }
 
   async columnsOf(engine: Engine, relation: Relation): Promise<Column[]> {
-    const rows = await select<{
-      name: string;
-      dtype: string;
-      charSize: number | null;
-      precision: number | null;
-      scale: number | null;
-    }>(
+    const rows = await select<ColumnFields>(
       engine,
       sql`select attname as name, format_type(atttypid, null) as dtype,
             information_schema._pg_char_max_length(atttypid, atttypmod) as "charSize",

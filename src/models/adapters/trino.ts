@@ -50,22 +50,17 @@ export class TrinoAdapter implements Adapter {
       );
     this.database = requiredSetting(profile, "database", output.database ?? output.catalog);
     this.schema = requiredSetting(profile, "schema");
-    const [host, port, user] = [
-      requiredSetting(profile, "host"),
-      Number(requiredSetting(profile, "port")),
-      requiredSetting(profile, "user"),
-    ];
+    const host = requiredSetting(profile, "host");
+    const port = Number(requiredSetting(profile, "port"));
+    const user = requiredSetting(profile, "user");
     this.target = { host, port, user, catalog: this.database };
     const query = new URLSearchParams(settingsOf(output.session_properties) as Record<string, string>);
     if (output.http_scheme) query.set("ssl", String(output.http_scheme === "https"));
     if (method === "jwt") query.set("token", requiredSetting(profile, "jwt_token"));
-    const [name, password, ...path] = [
-      user,
-      method === "ldap" ? requiredSetting(profile, "password") : "",
-      this.database,
-      this.schema,
-    ].map(encodeURIComponent);
-    this.destination = `trino://${name}:${password}@${host}:${port}/${path.join("/")}?${query}`;
+    const password = method === "ldap" ? requiredSetting(profile, "password") : "";
+    const login = [user, password].map(encodeURIComponent).join(":");
+    const path = [this.database, this.schema].map(encodeURIComponent).join("/");
+    this.destination = `trino://${login}@${host}:${port}/${path}?${query}`;
   }
 
   async connect(): Promise<TrinoEngine> {

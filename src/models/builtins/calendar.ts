@@ -113,9 +113,21 @@ export function strftime(format: string, clock: bigint, zone?: { name: string; o
 }
 
 const PATTERNS: Record<string, string> = {
-  ...{ Y: "\\d{4}", y: "\\d\\d", m: "1[0-2]|0?[1-9]", d: "3[01]|[12]\\d|0?[1-9]", B: MONTHS.join("|") },
-  ...{ H: "2[0-3]|[01]?\\d", I: "1[0-2]|0?[1-9]", M: "[0-5]?\\d", S: "[0-5]?\\d", f: "\\d{1,6}", p: "AM|PM" },
-  ...{ b: "[a-z]{3}", a: "[a-z]{3}", A: WEEKDAYS.join("|"), z: "Z|[-+]\\d\\d:?\\d\\d" },
+  Y: "\\d{4}",
+  y: "\\d\\d",
+  m: "1[0-2]|0?[1-9]",
+  d: "3[01]|[12]\\d|0?[1-9]",
+  B: MONTHS.join("|"),
+  H: "2[0-3]|[01]?\\d",
+  I: "1[0-2]|0?[1-9]",
+  M: "[0-5]?\\d",
+  S: "[0-5]?\\d",
+  f: "\\d{1,6}",
+  p: "AM|PM",
+  b: "[a-z]{3}",
+  a: "[a-z]{3}",
+  A: WEEKDAYS.join("|"),
+  z: "Z|[-+]\\d\\d:?\\d\\d",
 };
 
 export function strptime(text: string, format: string): { clock: bigint; offset?: bigint } {

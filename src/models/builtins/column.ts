@@ -12,7 +12,7 @@ import {
   toText,
   type Value,
 } from "../../jinja/index.js";
-import { quoteName } from "./relation.js";
+import { id } from "../../sql/sql.js";
 
 export interface ColumnFields {
   name: string;
@@ -49,7 +49,7 @@ export class Column extends HostObject {
   }
 
   get quoted(): string {
-    return quoteName(this.name);
+    return id(this.name).text;
   }
 
   /** The type with its size, as a `cast` or a `create table` needs it. */

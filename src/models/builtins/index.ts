@@ -1,6 +1,6 @@
-export { Column } from "./column.js";
+export { Column, type ColumnFields } from "./column.js";
 export { DateTime } from "./datetime.js";
 export { builtinGlobals, DBT_VERSION, newRun } from "./globals.js";
 export { builtinMacros } from "./macros/index.js";
-export { Relation } from "./relation.js";
+export { CTE_PREFIX, Relation } from "./relation.js";
 export { executeResult, ResultTable, resultStore } from "./results.js";

@@ -46,8 +46,9 @@ function arrangements(
 /** Items side by side: as many as the shortest list has, or with a `fill` the longest. */
 export function zipped(sources: Value[], run: Run, fill?: Value): Generated {
   const lists = sources.map(iterate);
-  const length =
-    lists.length && Math[fill === undefined ? "min" : "max"](...lists.map((list) => list.length));
+  if (lists.length === 0) return tuples([]);
+  const lengths = lists.map((list) => list.length);
+  const length = fill === undefined ? Math.min(...lengths) : Math.max(...lengths);
   run.spend(length * lists.length);
   return tuples(
     Array.from({ length }, (_, index) =>

@@ -57,10 +57,6 @@ export function translate(pattern: string, givenFlags: number): RegExp {
 
 /** JavaScript refuses needless escapes and bare closing brackets, which Python takes as themselves. */
 function literal(piece: string): string {
-  const character = /^\\[^A-Za-z\d]$/u.test(piece)
-    ? piece.slice(1)
-    : /^[{}\]]$/.test(piece)
-      ? piece
-      : undefined;
-  return character === undefined ? piece : `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  if (!/^(\\[^A-Za-z\d]|[{}\]])$/u.test(piece)) return piece;
+  return `\\u{${piece.replace(/^\\/, "").codePointAt(0)?.toString(16)}}`;
 }

@@ -218,7 +218,11 @@ function withPattern(name: string, method: Method<Pattern>): Callable {
 export const reModule = new Module("modules.re", {
   ...Object.fromEntries([...PATTERN_METHODS].map(([name, method]) => [name, withPattern(name, method)])),
   ...FLAGS,
-  ...{ IGNORECASE: FLAGS.I, MULTILINE: FLAGS.M, DOTALL: FLAGS.S, VERBOSE: FLAGS.X, ASCII: FLAGS.A },
+  IGNORECASE: FLAGS.I,
+  MULTILINE: FLAGS.M,
+  DOTALL: FLAGS.S,
+  VERBOSE: FLAGS.X,
+  ASCII: FLAGS.A,
   compile: define("compile", ["pattern", "flags?"], (pattern, flags) => compile(pattern, flags)),
   escape: define("escape", ["pattern"], (text) =>
     asString(text, "The text").replace(/[()[\]{}?*+\-|^$\\.&~#\s]/g, "\\$&"),

@@ -16,6 +16,9 @@ import {
   type Value,
   wrongType,
 } from "../../jinja/index.js";
+import { id } from "../../sql/sql.js";
+
+export const CTE_PREFIX = "__dbt__cte__";
 
 const PARTS = ["database", "schema", "identifier"] as const;
 type Part = (typeof PARTS)[number];
@@ -26,10 +29,6 @@ export interface RelationFields extends Partial<Record<Part, string | null>> {
   type?: string | null;
   quote?: Partial<Policy>;
   include?: Partial<Policy>;
-}
-
-export function quoteName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }
 
 /** The name of a table or view, which prints as SQL. */
@@ -53,7 +52,8 @@ export class Relation extends HostObject {
   }
 
   with(changes: RelationFields): Relation {
-    const [quote, include] = [amended(this.quote, changes.quote), amended(this.include, changes.include)];
+    const quote = amended(this.quote, changes.quote);
+    const include = amended(this.include, changes.include);
     return new Relation({ ...this, ...changes, quote, include });
   }
 
@@ -102,7 +102,7 @@ export class Relation extends HostObject {
     for (const part of PARTS) {
       const name = this[part];
       if (name !== null && this.include[part])
-        text += (text && ".") + (this.quote[part] ? quoteName(name) : name);
+        text += (text && ".") + (this.quote[part] ? id(name).text : name);
     }
     return text;
   }
@@ -157,7 +157,7 @@ const METHODS: ReadonlyMap<string, Method<Relation>> = table({
   render: method([], String),
   quote: policyMethod("quote"),
   include: policyMethod("include"),
-  quoted: method(["identifier"], (_, name) => quoteName(toText(name))),
+  quoted: method(["identifier"], (_, name) => id(toText(name)).text),
   incorporate: method(["**changes"], (relation, changes) => relation.with(changesOf(changes))),
   replace_path: method(["**parts"], (relation, parts) => relation.with(partsOf(parts, nameOf))),
   without_identifier: method([], (relation) =>
@@ -195,7 +195,7 @@ export const relationClass: Module = new Module("Relation", {
   add_ephemeral_prefix: define(
     "add_ephemeral_prefix",
     ["name"],
-    (name) => `__dbt__cte__${asString(name, "The name")}`,
+    (name) => CTE_PREFIX + asString(name, "The name"),
   ),
   Table: "table",
   View: "view",

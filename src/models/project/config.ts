@@ -5,6 +5,7 @@ import {
   listOf,
   type Node,
   type NodeConfig,
+  pluralOf,
   type ResourceType,
   type Settings,
   settingsOf,
@@ -55,11 +56,11 @@ const DEFAULTS: Partial<Record<ResourceType, Settings>> = {
 /** Where dbt_project.yml configures a kind of node, if not under its plural. */
 const SECTIONS: Partial<Record<ResourceType, string[]>> = {
   test: ["tests", "data_tests"],
-  analysis: ["analyses"],
   saved_query: ["saved-queries"],
   semantic_model: ["semantic-models"],
 };
 
+const HOOK_AS_JSON = /^\s*\{\s*"(sql|transaction)"/;
 const MERGED_BY_KEY = new Set(["meta", "column_types", "quoting", "docs", "contract"]);
 
 /**
@@ -86,7 +87,7 @@ export function resolveConfig(
 
 function projectLayers({ settings }: Package, { resource_type, fqn }: Node): Settings[] {
   const layers: Settings[] = [];
-  for (const section of SECTIONS[resource_type] ?? [`${resource_type}s`]) {
+  for (const section of SECTIONS[resource_type] ?? [pluralOf(resource_type)]) {
     let level = settings[section];
     for (let depth = 0; isSettings(level); level = level[fqn[depth++] as string]) {
       const layer: Settings = {};
@@ -112,11 +113,20 @@ function apply(config: NodeConfig, key: string, value: unknown): void {
 
 /** A hook is SQL, a mapping, or the JSON text that `before_begin` and `after_commit` return. */
 export function asHook(value: unknown): Hook {
-  const hook =
-    typeof value === "string" && /^\s*\{\s*"(sql|transaction)"/.test(value) ? JSON.parse(value) : value;
+  const hook = typeof value === "string" && HOOK_AS_JSON.test(value) ? parseHook(value) : value;
   return isSettings(hook)
     ? { sql: String(hook.sql ?? ""), transaction: hook.transaction !== false }
     : { sql: String(hook), transaction: true };
+}
+
+function parseHook(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new UsageError(
+      `The hook ${json} starts as JSON and is not. Write it as SQL, or as a mapping with "sql".`,
+    );
+  }
 }
 
 /** `+select` adds to the grantees of the layers below, and `select` replaces them. */

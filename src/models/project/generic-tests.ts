@@ -30,6 +30,7 @@ const CONFIG_KEYS = [
 ];
 
 const LONGEST_ALIAS = 63;
+const TEST_NAME = /^(\w+\.)?[\w\P{ASCII}]+$/u;
 
 /** Where a list of tests stands in a YAML file. */
 export interface TestSite {
@@ -94,18 +95,14 @@ function genericTest(declared: unknown, site: TestSite): { node: Node; config: S
   return { node, config };
 }
 
+/** A test is `name`, `name: { ... }` or `{ test_name: name, ... }`. */
 function nameAndBody(declared: unknown, { file, target }: TestSite): [string, Settings] {
-  const test = typeof declared === "string" ? { [declared]: {} } : settingsOf(declared);
-  const { test_name: named, ...rest } = test;
-  const [[name, body] = [], ...surplus] = named === undefined ? Object.entries(test) : [[named, rest]];
-  if (
-    typeof name === "string" &&
-    /^(\w+\.)?\w+$/.test(name) &&
-    surplus.length === 0 &&
-    isSettings(body ?? {})
-  ) {
+  const test = typeof declared === "string" ? { [declared]: null } : settingsOf(declared);
+  const { test_name, ...rest } = test;
+  const entries = test_name === undefined ? Object.entries(test) : [[test_name, rest]];
+  const [name, body] = entries[0] ?? [];
+  if (entries.length === 1 && typeof name === "string" && TEST_NAME.test(name) && isSettings(body ?? {}))
     return [name, settingsOf(body)];
-  }
   throw new UsageError(
     `${file.shown}: cannot read this test of ${target.name}: ${JSON.stringify(declared)}. ` +
       "Write the test's name, with its arguments indented under it.",

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { readText } from "./yaml.js";
+import { readText } from "./text-file.js";
 
 /** The line of a file, named from the project's root, where a template stands. */
 export type LineFinder = (file: string, template: string) => number;
@@ -12,7 +12,7 @@ export function lineFinder(projectDir: string): LineFinder {
     let lines = files.get(file);
     if (!lines) {
       const path = resolve(projectDir, file);
-      lines = existsSync(path) ? readText(path).split("\n") : [];
+      lines = existsSync(path) ? readText(path, file).split("\n") : [];
       files.set(file, lines);
     }
     const start = template.replace(/^\{\{ | \}\}$|\n.*/gs, "");

@@ -19,6 +19,7 @@ export class NodeIndex {
   }
 
   ref({ name, package: home, version }: Reference, from: Node): Node | undefined {
+    // Compared as text: `v=2` names version "2", and neither side has one in a model without versions.
     const candidates = (this.byName.get(name) ?? []).filter(
       (node) =>
         (home ?? node.package_name) === node.package_name &&
@@ -33,8 +34,11 @@ export class NodeIndex {
 
   /** An enabled node first: the root project's, then the asking package's, then any. */
   private nearest(candidates: Node[], from: Node): Node | undefined {
-    const rank = (node: Node): number =>
-      node.config.enabled ? [from.package_name, this.rootName].indexOf(node.package_name) : -2;
+    const rank = ({ config, package_name }: Node): number => {
+      if (!config.enabled) return 0;
+      if (package_name === this.rootName) return 3;
+      return package_name === from.package_name ? 2 : 1;
+    };
     return candidates.sort((a, b) => rank(b) - rank(a))[0];
   }
 }
@@ -60,10 +64,12 @@ export function link(
         continue;
       }
       const fault = `${fileOf(node)}: ${node.name} depends on ${call}, which ${parent ? "is disabled" : "was not found"}.`;
-      if (isTest(node)) node.config.enabled = false;
-      if (!isTest(node))
+      if (isTest(node)) {
+        node.config.enabled = false;
+        if (!parent) warn(`${fault} The test does not run.`);
+      } else {
         faults.push(`${fault} ${parent ? "Enable it" : "Check the name"}, or remove the call.`);
-      else if (!parent) warn(`${fault} The test does not run.`);
+      }
     }
   }
   const enabled = nodes.filter(({ config }) => config.enabled);

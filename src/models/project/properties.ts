@@ -1,7 +1,8 @@
 import { UsageError } from "../../errors.js";
 import { type ColumnInfo, isSettings, listOf, type Settings, settingsOf, textsOf } from "../node.js";
 import { FOLDER_KINDS, type Package, type PackageFile } from "./packages.js";
-import { namedEntries, parseYaml, readText } from "./yaml.js";
+import { readText } from "./text-file.js";
+import { namedEntries, parseYaml } from "./yaml.js";
 
 /** What a YAML file says of one model, seed, source or the like. */
 export interface Entry {
@@ -23,7 +24,7 @@ export class Properties {
     const files = FOLDER_KINDS.flatMap((kind) => home.files(kind, ".yml", ".yaml"));
     this.documents = [...new Map(files.map((file) => [file.original, file])).values()].map((file) => ({
       file,
-      settings: parseYaml(readText(file.absolute), file.shown),
+      settings: parseYaml(readText(file.absolute, file.shown), file.shown),
     }));
   }
 

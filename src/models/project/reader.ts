@@ -1,10 +1,12 @@
 import { posix } from "node:path";
 import { findBlocks } from "../../jinja/index.js";
 import {
+  DECLARED_TYPES,
   isEphemeral,
   listOf,
   type Node,
   newNode,
+  pluralOf,
   type ResourceType,
   type Settings,
   settingsOf,
@@ -17,17 +19,8 @@ import { asHook, resolveConfig } from "./config.js";
 import { declaredTests, type TestSite } from "./generic-tests.js";
 import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
 import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
-import { namedEntries, readText } from "./yaml.js";
-
-/** Kinds that exist in YAML alone. crivo places them in the graph and builds none. */
-const DECLARED: [key: string, type: ResourceType][] = [
-  ["exposures", "exposure"],
-  ["unit_tests", "unit_test"],
-  ["semantic_models", "semantic_model"],
-  ["metrics", "metric"],
-  ["saved_queries", "saved_query"],
-  ["functions", "function"],
-];
+import { readText } from "./text-file.js";
+import { namedEntries } from "./yaml.js";
 
 /** Turns the files of one package into nodes, disabled ones included, that name their parents but are not yet linked. */
 export class PackageReader {
@@ -54,8 +47,8 @@ export class PackageReader {
     this.readFiles("test", "data_tests", singular);
     this.readSnapshots();
     for (const entry of properties.entries("sources")) this.readSource(entry);
-    for (const [key, type] of DECLARED)
-      for (const entry of properties.entries(key)) this.readDeclared(type, entry);
+    for (const type of DECLARED_TYPES)
+      for (const entry of properties.entries(pluralOf(type))) this.readDeclared(type, entry);
     for (const phase of ["on-run-start", "on-run-end"]) this.readHooks(phase);
     return this.nodes;
   }
@@ -67,16 +60,18 @@ export class PackageReader {
       ({ body }) => body.v !== undefined && body.v === body.latest_version,
     );
     for (const file of files) {
-      const { name, ext } = posix.parse(file.path);
+      // macOS may spell a file's accents apart from their letters.
+      const { name, ext } = posix.parse(file.path.normalize());
       const entry = entries.get(name) ?? latest.find(({ body }) => body.name === name);
       entries.delete(String(entry?.body.defined_in ?? name));
-      const text = type === "seed" ? "" : readText(file.absolute);
+      const text = type === "seed" ? "" : readText(file.absolute, file.shown);
       const node = this.nodeIn(file, type, entry?.body.name ?? name, {
         raw_code: text.trim(),
-        language: ext === ".py" ? "python" : "sql",
+        language: ext.toLowerCase() === ".py" ? "python" : "sql",
       });
       if (type === "analysis") node.fqn.splice(1, 0, "analysis");
-      this.add(node, entry, text.slice(0, text.search(/\S|$/)).split("\n").length);
+      const blankStart = text.slice(0, text.search(/\S|$/));
+      this.add(node, entry, blankStart.split("\n").length);
     }
     for (const [name, { file }] of entries) {
       this.environment.warn(`${file.shown} describes "${name}", which has no file. Its tests do not run.`);
@@ -86,7 +81,9 @@ export class PackageReader {
   private readSnapshots(): void {
     const entries = this.properties.byFileName("snapshots");
     for (const file of this.home.files("snapshot", ".sql")) {
-      for (const { name, body, bodyLine } of findBlocks(readText(file.absolute), file.shown, ["snapshot"])) {
+      for (const { name, body, bodyLine } of findBlocks(readText(file.absolute, file.shown), file.shown, [
+        "snapshot",
+      ])) {
         this.add(this.nodeIn(file, "snapshot", name, { raw_code: body }), entries.get(name), bodyLine);
       }
     }

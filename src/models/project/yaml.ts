@@ -1,15 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import * as yaml from "js-yaml";
 import { UsageError } from "../../errors.js";
 import { Float } from "../../jinja/index.js";
+import { grouped } from "../../text.js";
 import { isSettings, type Settings } from "../node.js";
+import { readText } from "./text-file.js";
 
-/** `1.0` must print as such in SQL and in a test's name. */
-class WholeFloat extends Float {
-  toJSON(): number {
-    return this.value;
-  }
-}
+const MOST_ALIASES = 10_000;
+/** What aliases may add to a file, in characters. */
+const MOST_EXPANSION = 10_000_000;
 
 function adjusted<T>(
   tag: yaml.ScalarTagDefinition<T>,
@@ -33,28 +32,46 @@ const SCHEMA: yaml.Schema = new yaml.Schema([
   yaml.nullYaml11Tag,
   adjusted(yaml.boolYaml11Tag, (value, text) => (text.length === 1 ? text : value)),
   adjusted(yaml.intYaml11Tag, (value, text) => (Number.isSafeInteger(value) ? value : text)),
-  adjusted(yaml.floatYaml11Tag, (value) => (Number.isInteger(value) ? new WholeFloat(value) : value)),
+  // `1.0` must print as such in SQL and in a test's name.
+  adjusted(yaml.floatYaml11Tag, (value) => (Number.isInteger(value) ? new Float(value) : value)),
 ]);
+
+/** `json` lets a repeated key win, as it does in dbt. */
+const OPTIONS = { schema: SCHEMA, json: true, maxAliases: MOST_ALIASES, maxTotalMergeKeys: MOST_EXPANSION };
 
 /** Reads a mapping. A fault quotes none of the text, which in a profile may be a password. */
 export function parseYaml(text: string, file: string): Settings {
+  let settings: unknown;
   try {
-    // `json` lets a repeated key win, as it does in dbt.
-    const settings = yaml.loadAll(text, { schema: SCHEMA, json: true, maxAliases: 10_000 })[0] ?? {};
-    if (isSettings(settings)) return settings;
+    settings = yaml.loadAll(text, OPTIONS)[0] ?? {};
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
     throw new UsageError(`${file}:${(error.mark?.line ?? 0) + 1}: ${error.reason}. Mend the YAML there.`);
   }
-  throw new UsageError(`${file}: expected YAML of the form "key: value".`);
+  if (!isSettings(settings)) throw new UsageError(`${file}: expected YAML of the form "key: value".`);
+  if (text.includes("*") && isLongerThan(text.length + MOST_EXPANSION, settings)) {
+    throw new UsageError(
+      `${file}: its aliases expand past ${grouped(MOST_EXPANSION)} characters. Look for one that repeats others, or itself.`,
+    );
+  }
+  return settings;
 }
 
-export function readText(path: string): string {
-  return readFileSync(path, "utf8").replace(/^\ufeff/, "");
+/** Aliases share their values, so a small file may be huge, or endless, to whatever walks it. */
+function isLongerThan(limit: number, settings: Settings): boolean {
+  const unread: object[] = [settings];
+  let length = 0;
+  for (let next = unread.pop(); next && length <= limit; next = unread.pop()) {
+    for (const value of Object.values(next)) {
+      length += typeof value === "string" ? value.length + 1 : 1;
+      if (typeof value === "object" && value !== null) unread.push(value);
+    }
+  }
+  return length > limit;
 }
 
 export function readYaml(path: string, file: string): Settings | undefined {
-  return existsSync(path) ? parseYaml(readText(path), file) : undefined;
+  return existsSync(path) ? parseYaml(readText(path, file), file) : undefined;
 }
 
 /** A list of mappings, each with a name, as under `models:` or `columns:`. */
@@ -64,6 +81,6 @@ export function namedEntries(value: unknown, key: string, file: string): (Settin
     throw new UsageError(`${file}: "${key}" must be a list in which each item has a "name".`);
   }
   return entries.map((entry) =>
-    typeof entry.name === "string" ? entry : { ...entry, name: `${entry.name}` },
+    typeof entry.name === "string" ? entry : { ...entry, name: String(entry.name) },
   );
 }

@@ -1,5 +1,5 @@
+import { CTE_PREFIX } from "../builtins/index.js";
 import type { Node } from "../node.js";
-import { CTE_PREFIX } from "../templates/environment.js";
 import type { Session } from "./connections.js";
 import type { Invocation } from "./invocation.js";
 import { RunContext } from "./run-context.js";

@@ -20,6 +20,13 @@ function typeOf(column: ColumnInfo, node: Node): Sql {
   return raw(String(column.data_type).replace(/^string$/i, "text"));
 }
 
+function withoutSize(type: string): string {
+  return type
+    .toLowerCase()
+    .replace(/\(.*\)/, "")
+    .replace("character varying", "text");
+}
+
 /** Refuses a relation whose columns' names or types are not those of the model's enforced contract. */
 export async function checkContract({ node, session }: Job, engine: Engine, built: Relation): Promise<void> {
   if (!isEnforced(node)) return;
@@ -30,16 +37,10 @@ export async function checkContract({ node, session }: Job, engine: Engine, buil
   if (declared.length === 0)
     throw new UsageError(`The contract of ${node.name} lists no columns. Add them in its YAML.`);
   const model = await adapter.stage(engine, built.with({ identifier: "contract" }), sql`select ${declared}`);
-  const describe = (columns: Column[]): string[] =>
-    columns.map(
-      ({ name, dtype }) =>
-        `${adapter.nameKey(name, true)} ${dtype
-          .toLowerCase()
-          .replace(/\(.*\)/, "")
-          .replace("character varying", "text")}`,
-    );
-  const expected = describe(await adapter.columnsOf(engine, model));
-  const found = describe(await adapter.columnsOf(engine, built));
+  const describe = ({ name, dtype }: Column): string =>
+    `${adapter.nameKey(name, true)} ${withoutSize(dtype)}`;
+  const expected = (await adapter.columnsOf(engine, model)).map(describe);
+  const found = (await adapter.columnsOf(engine, built)).map(describe);
   await engine.query(dropStatement(model, "table"));
   const differences = [
     ...expected

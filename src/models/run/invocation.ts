@@ -51,26 +51,7 @@ export class Invocation {
       options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
       const hasStarted = await this.runHooks("on-run-start");
       const mayRun = hasStarted || !settingsOf(project.root.settings.flags).skip_nodes_if_on_run_start_fails;
-      let [index, hasFailed] = [0, false];
-      const runNode = async (node: Node, task?: Task): Promise<boolean> => {
-        const succeeded = await this.perform(
-          node,
-          !mayRun || (options.failFast && hasFailed) ? undefined : task,
-          ++index,
-          tasks.size,
-        );
-        hasFailed ||= !succeeded;
-        // Compiling builds nothing, so one fault spoils no other node.
-        return succeeded || command === "compile";
-      };
-      await runInOrder({
-        graph: project.graph,
-        selected: new Set(tasks.keys()),
-        threads,
-        testsBlock: command === "build",
-        run: (node) => runNode(node, tasks.get(node)),
-        skip: (node) => this.record(node, SKIPPED, new Date(), ++index, tasks.size),
-      });
+      await this.runNodes(tasks, threads, mayRun);
       await this.runHooks("on-run-end");
     } catch (error) {
       if (error instanceof CrivoError) error.message = withoutEnvSecrets(error.message);
@@ -114,6 +95,30 @@ export class Invocation {
     };
   }
 
+  private runNodes(tasks: ReadonlyMap<Node, Task>, threads: number, mayRun: boolean): Promise<void> {
+    const { command, options } = this;
+    let index = 0;
+    let isStopped = !mayRun;
+    return runInOrder({
+      graph: this.project.graph,
+      selected: new Set(tasks.keys()),
+      threads,
+      testsBlock: command === "build",
+      run: async (node) => {
+        const succeeded = await this.perform(
+          node,
+          isStopped ? undefined : tasks.get(node),
+          ++index,
+          tasks.size,
+        );
+        if (!succeeded && options.failFast) isStopped = true;
+        // Compiling builds nothing, so one fault spoils no other node.
+        return succeeded || command === "compile";
+      },
+      skip: (node) => this.record(node, SKIPPED, new Date(), ++index, tasks.size),
+    });
+  }
+
   private writes(node: Node): boolean {
     if (node.resource_type === "test") return failureStore(node, this.options) !== undefined;
     return node.resource_type !== "source" && !isEphemeral(node) && !leftOut(node, this);
@@ -143,12 +148,8 @@ export class Invocation {
       .sort((a, b) => isOwn(a) - isOwn(b));
     let succeeded = true;
     for (const [index, hook] of hooks.entries()) {
-      succeeded = await this.perform(
-        hook,
-        succeeded ? taskFor(hook, this) : undefined,
-        index + 1,
-        hooks.length,
-      );
+      const task: Task | undefined = succeeded ? taskFor(hook, this) : undefined;
+      succeeded = await this.perform(hook, task, index + 1, hooks.length);
     }
     return succeeded;
   }

@@ -1,4 +1,4 @@
-import { isEphemeral, type Node } from "../node.js";
+import { isEphemeral, type Node, pluralOf } from "../node.js";
 import type { Outcome } from "../result.js";
 import { runTest } from "./data-test.js";
 import { strategyOf } from "./incremental.js";
@@ -39,7 +39,7 @@ export function leftOut(
 ): string | undefined {
   const { macros, adapter } = project.environment;
   if (type === "seed" || type === "test" || type === "source") return undefined;
-  if (type !== "model") return `${type.replace("_", " ").replace(/y$/, "ie")}s`;
+  if (type !== "model") return pluralOf(type).replace("_", " ");
   if (language === "python") return "Python models";
   const materialized = String(config.materialized);
   if (macros.materializations.has(materialized)) return `the project's own materialization "${materialized}"`;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { UsageError } from "../../errors.js";
 import { quotedList } from "../../text.js";
-import { type Node, RESOURCE_TYPES, type ResourceType, settingsOf } from "../node.js";
+import { listOf, type Node, RESOURCE_TYPES, type ResourceType, textsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
 import { resultMatcher, stateMatcher } from "./state.js";
 
@@ -32,14 +32,14 @@ const METHODS: Record<string, Method> = {
   state: stateMatcher,
   result: resultMatcher,
   tag: (value) => byText(value, (node) => node.tags),
-  group: (value) => byText(value, ({ config }) => (config.group ? [String(config.group)] : [])),
+  group: (value) => byText(value, ({ config }) => textsOf(config.group)),
   access: (value) => (node) => node.config.access === value,
   package: (value, { root }) => byText(value === "this" ? root.name : value, (node) => [node.package_name]),
   file: (value) =>
     byText(value, ({ original_file_path: path }) => [posix.basename(path), posix.parse(path).name]),
   test_name: (value) =>
     byText(value, (node) =>
-      node.resource_type === "unit_test" ? [node.name] : [node.test_metadata?.name ?? []].flat(),
+      node.resource_type === "unit_test" ? [node.name] : textsOf(node.test_metadata?.name),
     ),
   test_type: (value) => oneOf(TEST_TYPES, "test type", value),
   version: (value) => oneOf(VERSIONS, "version", value),
@@ -81,9 +81,9 @@ function wildcard(pattern: string, withinFolder = false): RegExp {
   }
 }
 
-function byText(pattern: string, textsOf: (node: Node) => string[]): Matcher {
+function byText(pattern: string, namesOf: (node: Node) => string[]): Matcher {
   const expression = wildcard(pattern);
-  return (node) => textsOf(node).some((text) => expression.test(text));
+  return (node) => namesOf(node).some((text) => expression.test(text));
 }
 
 function ofType(type: ResourceType): Matcher {
@@ -97,9 +97,11 @@ function byDottedName(type: ResourceType, value: string): Matcher {
     .reverse()
     .map((part) => wildcard(part));
   return (node) => {
-    const parts = [node.name, node.source_name ?? [], node.package_name].flat();
+    const parts = [node.name, ...textsOf(node.source_name), node.package_name];
     return (
-      node.resource_type === type && patterns.every((pattern, index) => pattern.test(parts[index] ?? "\0"))
+      node.resource_type === type &&
+      patterns.length <= parts.length &&
+      patterns.every((pattern, index) => pattern.test(parts[index] ?? ""))
     );
   };
 }
@@ -129,9 +131,9 @@ function byPath(value: string, { root }: Project): Matcher {
     const folders = original_file_path.split("/");
     const paths = [
       ...folders.map((_, depth) => folders.slice(0, depth + 1).join("/")),
-      patch_path?.split("://")[1] ?? [],
+      ...textsOf(patch_path?.split("://")[1]),
     ];
-    return package_name === root.name && paths.flat().some((path) => pattern.test(path));
+    return package_name === root.name && paths.some((path) => pattern.test(path));
   };
 }
 
@@ -140,6 +142,5 @@ function byConfig(value: string, _: Project, keys: string[]): Matcher {
     typeof setting === "boolean" || keys[0] === "severity"
       ? String(setting).toLowerCase() === value.toLowerCase()
       : setting === value;
-  return ({ config }) =>
-    [keys.reduce<unknown>((level, key) => settingsOf(level)[key], config)].flat().some(matches);
+  return ({ config }) => listOf(valueAt(config, keys)).some(matches);
 }

@@ -1,98 +1,86 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../errors.js";
+import { withUnixNewlines } from "../../jinja/index.js";
 import { quotedList } from "../../text.js";
-import { checksumOf } from "../artifacts.js";
-import { type Node, type Settings, settingsOf } from "../node.js";
+import { checksumOf, manifestKeyOf } from "../artifacts.js";
+import { listOf, type Node, type Settings, settingsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
-import { readText } from "../project/yaml.js";
+import { readUtf8 } from "../project/text-file.js";
 import type { Matcher } from "./methods.js";
 
+/** A node of the earlier manifest, which dbt may have written. */
 type Earlier = Node & { checksum?: { checksum: string } };
 
-/** These name or label a node, and change nothing that it holds. */
-const NOT_COMPARED = new Set(["alias", "schema", "database", "tags", "group", "docs", "contract"]);
+type Change = (node: Node, old: Earlier) => boolean;
 
-function readArtifact<T>({ environment }: Project, name: string): T {
-  const { state } = environment.options;
-  if (state === undefined || !existsSync(join(state, name))) {
-    throw new UsageError(
-      `This selector compares with an earlier run. Name the folder of its ${name} with --state.`,
-    );
-  }
-  try {
-    return JSON.parse(readText(join(state, name)));
-  } catch {
-    throw new UsageError(`${join(state, name)} is not JSON. Name another folder with --state.`);
-  }
-}
+const RELATION_KEYS = ["database", "schema", "alias"];
+/** These name or label a node, and change nothing that it holds. */
+const NOT_COMPARED = new Set([...RELATION_KEYS, "tags", "group", "docs", "contract"]);
 
 export function resultMatcher(status: string, project: Project): Matcher {
-  const { results = [] } = readArtifact<{ results?: { unique_id: string; status: string }[] }>(
-    project,
-    "run_results.json",
-  );
+  const results = listOf(readArtifact(project, "run_results.json").results).map(settingsOf);
   const ids = new Set(results.filter((result) => result.status === status).map(({ unique_id }) => unique_id));
   return (node) => ids.has(node.unique_id);
 }
 
 export function stateMatcher(value: string, project: Project): Matcher {
-  const manifest = readArtifact<Record<string, Settings>>(project, "manifest.json");
+  const manifest = readArtifact(project, "manifest.json");
   const earlier = (node: Node): Earlier | undefined =>
-    (manifest[`${node.resource_type.replace(/y$/, "ie")}s`]?.[node.unique_id] ??
-      manifest.nodes?.[node.unique_id]) as Earlier;
+    settingsOf(manifest[manifestKeyOf(node.resource_type)])[node.unique_id] as Earlier | undefined;
+  const modifiedBy =
+    (...changes: Change[]): Matcher =>
+    (node) => {
+      const old = earlier(node);
+      return !old || changes.some((change) => change(node, old));
+    };
+  const changes = changesSince(manifest, project);
+  const modified = modifiedBy(...Object.values(changes));
+  const matchers = new Map<string, Matcher>([
+    ["new", (node) => !earlier(node)],
+    ["old", (node) => earlier(node) !== undefined],
+    ["modified", modified],
+    ["unmodified", (node) => !modified(node)],
+  ]);
+  for (const [name, change] of Object.entries(changes)) matchers.set(`modified.${name}`, modifiedBy(change));
+  const matcher = matchers.get(value);
+  if (matcher) return matcher;
+  throw new UsageError(`"${value}" is not a state. Use one of ${quotedList([...matchers.keys()], 12)}.`);
+}
+
+/** The ways in which a node can differ from its earlier self, by their names after `state:modified.`. */
+function changesSince(manifest: Settings, project: Project): Record<string, Change> {
+  const oldSource = (id: string): string =>
+    withUnixNewlines(String(valueAt(manifest, ["macros", id, "macro_sql"])));
   const changedMacros = new Set(
     project.environment.macros.all
-      .filter(
-        ({ id, macro }) =>
-          String(settingsOf(manifest.macros?.[id]).macro_sql).trim() !== macro.block.source.trim(),
-      )
+      .filter(({ id, macro }) => oldSource(id).trim() !== macro.block.source.trim())
       .map(({ id }) => id),
   );
-  const descriptions = (node: Node): unknown => [
-    node.description,
-    Object.values(node.columns ?? {}).map((each) => each.description),
-  ];
-  const changes: Record<string, (node: Node, old: Earlier) => boolean> = {
+  // dbt lists many defaults that crivo does not, so a key that is gone counts only against crivo's own manifest.
+  const isOwn = "crivo_version" in settingsOf(manifest.metadata);
+  return {
     body: (node, old) =>
       node.resource_type === "seed"
         ? checksumOf(node, project) !== old.checksum?.checksum
-        : !node.test_metadata && node.raw_code !== (old.raw_code ?? ""),
-    configs: (node, old) =>
-      Object.keys({ ...node.config }).some(
-        (key) => !NOT_COMPARED.has(key) && differ(node.config[key], old.config[key]),
-      ) ||
-      Object.keys(old.config).some(
-        (key) => !(key in node.config) && manifest.metadata?.crivo_version !== undefined,
-      ),
+        : !node.test_metadata && node.raw_code !== withUnixNewlines(old.raw_code ?? ""),
+    configs: ({ config }, old) =>
+      Object.keys(config).some((key) => !NOT_COMPARED.has(key) && differ(config[key], old.config[key])) ||
+      (isOwn && Object.keys(old.config).some((key) => !(key in config))),
     relation: (node, old) =>
-      ["database", "schema", "alias"].some((key) => differ(node.config[key], old.config[key])) ||
-      (node.resource_type === "source" &&
-        differ([node.schema, node.identifier], [old.schema, old.identifier])),
+      RELATION_KEYS.some((key) => differ(node.config[key], old.config[key])) ||
+      (node.resource_type === "source" && (node.schema !== old.schema || node.identifier !== old.identifier)),
     persisted_descriptions: (node, old) =>
       Object.values(settingsOf(node.config.persist_docs)).includes(true) &&
-      differ(descriptions(node), descriptions(old)),
+      differ(descriptionsOf(node), descriptionsOf(old)),
     macros: (node) => node.depends_on.macros.some((id) => changedMacros.has(id)),
     contract: (node, old) =>
       differ(settingsOf(node.config.contract).enforced, settingsOf(old.config.contract).enforced),
   };
-  const modified =
-    (checks: (typeof changes)[string][]): Matcher =>
-    (node) => {
-      const old = earlier(node);
-      return !old || checks.some((check) => check(node, old));
-    };
-  const matchers: Record<string, Matcher> = {
-    new: (node) => !earlier(node),
-    old: (node) => earlier(node) !== undefined,
-    modified: modified(Object.values(changes)),
-    unmodified: (node) => !modified(Object.values(changes))(node),
-    ...Object.fromEntries(
-      Object.entries(changes).map(([name, check]) => [`modified.${name}`, modified([check])]),
-    ),
-  };
-  if (Object.hasOwn(matchers, value)) return matchers[value] as Matcher;
-  throw new UsageError(`"${value}" is not a state. Use one of ${quotedList(Object.keys(matchers), 12)}.`);
+}
+
+function descriptionsOf({ description, columns = {} }: Node): string[] {
+  return [description, ...Object.values(columns).map((column) => column.description)];
 }
 
 /** dbt gives each hook an index, which says nothing here. */
@@ -100,4 +88,19 @@ function differ(a: unknown, b: unknown): boolean {
   const text = (value: unknown): string =>
     JSON.stringify(value ?? null, (key, each) => (key === "index" ? undefined : each));
   return text(a) !== text(b);
+}
+
+function readArtifact({ environment }: Project, name: string): Settings {
+  const { state } = environment.options;
+  const path = state === undefined ? undefined : join(state, name);
+  if (!path || !existsSync(path)) {
+    throw new UsageError(
+      `This selector compares with an earlier run. Name the folder of its ${name} with --state.`,
+    );
+  }
+  try {
+    return settingsOf(JSON.parse(readUtf8(path, path)));
+  } catch {
+    throw new UsageError(`${path} is not JSON. Name another folder with --state.`);
+  }
 }

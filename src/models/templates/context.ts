@@ -14,13 +14,13 @@ import {
   NO_KWARGS,
   type Run,
   TemplateError,
-  toJs,
   toText,
   type Value,
 } from "../../jinja/index.js";
 import { id } from "../../sql/sql.js";
 import { newRun, resultStore } from "../builtins/index.js";
-import { isSettings, type Node, type Reference, type Settings, settingsOf } from "../node.js";
+import { isSettings, type Node, type Reference, type Settings } from "../node.js";
+import { configModule, getter } from "./config-module.js";
 import type { Environment } from "./environment.js";
 import { BUILTIN_PACKAGE, type PackageMacro } from "./macros.js";
 import { varFunction } from "./settings.js";
@@ -69,7 +69,7 @@ export abstract class NodeContext {
       const macro = this.testMacro();
       if (!macro) {
         throw new TemplateError(
-          `${this.environment.fileOf(this.node)}: there is no test named "${[test.namespace ?? [], test.name].flat().join(".")}". ` +
+          `${this.environment.fileOf(this.node)}: there is no test named "${test.namespace ? `${test.namespace}.` : ""}${test.name}". ` +
             "Check the name, and that its package is installed.",
         );
       }
@@ -153,7 +153,7 @@ export abstract class NodeContext {
           this.source(toText(source), toText(table)),
         );
       case "config":
-        return this.configModule();
+        return configModule(node, this.execute, (settings) => this.configure(settings));
       case "var":
         return varFunction(
           environment.varsOf(node.package_name),
@@ -185,40 +185,6 @@ export abstract class NodeContext {
     }
   }
 
-  private configModule(): Value {
-    const { node } = this;
-    const setting = (name: string): Value | undefined =>
-      valueIn(node.config, name.replace(/_hook$/, "-hook"));
-    const meta = (name: string): Value | undefined => valueIn(node.config.meta, name);
-    const required = (find: Globals): Callable =>
-      define("require", ["name", "validator?"], (name) => {
-        const value = find(toText(name));
-        if (value === undefined && this.execute)
-          throw new TemplateError(`${node.name} must set the config "${name}".`);
-        return value ?? "";
-      });
-    const persists =
-      (part: string): Callable =>
-      () =>
-        settingsOf(node.config.persist_docs)[part] === true;
-    const methods = {
-      get: getter(setting),
-      set: define("set", ["name", "value"], (name, value) => {
-        if (this.execute) node.config = { ...node.config, [toText(name)]: toJs(value) };
-        return "";
-      }),
-      meta_get: getter(meta),
-      require: required(setting),
-      meta_require: required(meta),
-      persist_relation_docs: persists("relation"),
-      persist_column_docs: persists("columns"),
-    };
-    return new Module("config", methods, (args, kwargs) => {
-      if (!this.execute) this.configure(settingsOf(toJs(args[0] ?? new Dict([...kwargs]))));
-      return "";
-    });
-  }
-
   private adapterMethod(name: string): Value | undefined {
     const { adapter, macros } = this.environment;
     if (name === "type") return () => adapter.type;
@@ -237,18 +203,6 @@ export abstract class NodeContext {
       );
     });
   }
-}
-
-function valueIn(settings: Settings, name: string): Value | undefined {
-  return Object.hasOwn(settings, name) && settings[name] !== null ? fromJs(settings[name]) : undefined;
-}
-
-function getter(find: Globals): Callable {
-  return define(
-    "get",
-    ["name", "default?", "validator?"],
-    (name, fallback) => find(toText(name)) ?? fallback ?? null,
-  );
 }
 
 function referenceOf(args: Value[], kwargs: Kwargs): Reference {

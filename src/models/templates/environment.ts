@@ -1,26 +1,14 @@
 import { randomUUID } from "node:crypto";
-import {
-  define,
-  findBlocks,
-  fromJs,
-  type Globals,
-  parse,
-  type Template,
-  TemplateError,
-  toText,
-  type Value,
-} from "../../jinja/index.js";
+import { fromJs, type Globals, parse, type Template, type Value } from "../../jinja/index.js";
 import type { Adapter } from "../adapters/adapter.js";
-import { builtinGlobals, DateTime, Relation } from "../builtins/index.js";
+import { builtinGlobals, CTE_PREFIX, DateTime, Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { LineFinder } from "../project/lines.js";
-import { FOLDER_KINDS, type Package } from "../project/packages.js";
-import { readText } from "../project/yaml.js";
+import type { Package } from "../project/packages.js";
+import { Docs } from "./docs.js";
 import { Macros } from "./macros.js";
 import { envVar, renderSettings, settingsGlobals } from "./settings.js";
-
-export const CTE_PREFIX = "__dbt__cte__";
 
 interface Setup {
   command: string;
@@ -49,7 +37,7 @@ export class Environment {
   private readonly templates = new Map<string, Template>();
   private readonly vars = new Map<string, Settings>();
   private readonly propertyGlobals = new Map<Package, Globals>();
-  private docs: Map<string, string> | undefined;
+  private readonly docs: Docs;
 
   constructor(readonly setup: Setup) {
     const { command, options, packages, adapter, target, warn } = setup;
@@ -57,7 +45,8 @@ export class Environment {
     this.adapter = adapter;
     this.options = options;
     this.warn = warn;
-    this.macros = new Macros(packages, adapter.type);
+    this.macros = new Macros(packages, this.root, adapter.type);
+    this.docs = new Docs(packages, this.root);
     const flags = {
       WHICH: command,
       FULL_REFRESH: options.fullRefresh === true,
@@ -153,40 +142,10 @@ export class Environment {
         warn: this.warn,
         target: this.setup.target,
       });
-      const doc = define("doc", ["first", "second?"], (first, second) =>
-        this.doc(
-          toText(second ?? first),
-          second === undefined ? [this.root.name, home.name, ""] : [toText(first)],
-        ),
-      );
+      const doc = this.docs.functionFor(home);
       globals = (name) => (name === "doc" ? doc : common(name));
       this.propertyGlobals.set(home, globals);
     }
     return renderSettings(settings, file, globals, this.setup.lineOf);
   }
-
-  private doc(name: string, packageNames: string[]): string {
-    this.docs ??= readDocs(this.setup.packages);
-    for (const packageName of packageNames) {
-      const text = this.docs.get(`${packageName}.${name}`);
-      if (text !== undefined) return text;
-    }
-    throw new TemplateError(
-      `There is no docs block "${name}". Check the name, or add the block to a .md file.`,
-    );
-  }
-}
-
-/** By `package.name`, and by `.name` for any package's. */
-function readDocs(packages: readonly Package[]): Map<string, string> {
-  const docs = new Map<string, string>();
-  for (const home of packages) {
-    for (const file of FOLDER_KINDS.flatMap((kind) => home.files(kind, ".md"))) {
-      for (const { name, body } of findBlocks(readText(file.absolute), file.shown, ["docs"])) {
-        const text = body.replace(/\{%-?\s*(end)?raw\s*-?%\}/g, "").trim();
-        docs.set(`${home.name}.${name}`, text).set(`.${name}`, text);
-      }
-    }
-  }
-  return docs;
 }

@@ -3,7 +3,7 @@ import { type Block, findBlocks, Macro } from "../../jinja/index.js";
 import { builtinMacros } from "../builtins/index.js";
 import { listOf, settingsOf, textsOf } from "../node.js";
 import type { Package } from "../project/packages.js";
-import { readText } from "../project/yaml.js";
+import { readText } from "../project/text-file.js";
 
 export const BUILTIN_PACKAGE = "dbt";
 
@@ -19,18 +19,17 @@ export class Macros {
   readonly materializations = new Set<string>();
   private readonly byPackage = new Map<string, Map<string, PackageMacro>>();
   private readonly dispatched = new Map<string, PackageMacro | undefined>();
-  private readonly root: Package;
 
   constructor(
     packages: readonly Package[],
+    private readonly root: Package,
     private readonly adapterType: string,
   ) {
-    this.root = packages[0] as Package;
     this.register(BUILTIN_PACKAGE, builtinMacros());
     for (const home of packages) {
       const generic = home.files("test", ".sql").filter(({ path }) => path.startsWith("generic/"));
       const blocks = [...home.files("macro", ".sql"), ...generic].flatMap((file) =>
-        findBlocks(readText(file.absolute), file.shown, ["macro", "test", "materialization"]),
+        findBlocks(readText(file.absolute, file.shown), file.shown, ["macro", "test", "materialization"]),
       );
       this.register(home.name, blocks);
     }

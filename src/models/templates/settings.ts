@@ -34,11 +34,10 @@ export function envVar(allowSecrets: boolean): Callable {
       throw new TemplateError(`${name} is a secret, which only profiles.yml may read.`);
     }
     const value = process.env[name] ?? fallback;
-    if (value === undefined)
-      throw new TemplateError(
-        `The environment variable ${name} is not set. Set it, or give env_var a default.`,
-      );
-    return value;
+    if (value !== undefined) return value;
+    throw new TemplateError(
+      `The environment variable ${name} is not set. Set it, or give env_var a default.`,
+    );
   });
 }
 
@@ -75,12 +74,10 @@ interface SettingsScope {
 
 /** What the templates in a YAML file can name. */
 export function settingsGlobals({ vars, warn, target, allowSecrets = false }: SettingsScope): Globals {
-  const own = new Map([
-    ["var", varFunction(vars, fromJs)],
-    ["env_var", envVar(allowSecrets)],
-    ["target", target && fromJs(target)],
-  ]);
-  return (name) => own.get(name) ?? builtinGlobals({ warn }).get(name);
+  const names = new Map(builtinGlobals({ warn }));
+  names.set("var", varFunction(vars, fromJs)).set("env_var", envVar(allowSecrets));
+  if (target) names.set("target", fromJs(target));
+  return (name) => names.get(name);
 }
 
 /** Renders, in place, each text in a YAML file's values. */
