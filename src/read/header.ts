@@ -75,9 +75,13 @@ export class HeaderMatcher {
     );
   }
 
+  private columnsIn(cells: readonly string[]): Set<number> {
+    return new Set(this.columnsOf(cells).filter((column) => column !== undefined));
+  }
+
   /** Whether a row names all required columns, and at least one. */
   isHeader(cells: readonly string[]): boolean {
-    const found = new Set(this.columnsOf(cells).filter((column) => column !== undefined));
+    const found = this.columnsIn(cells);
     return (
       found.size > 0 && this.layout.columns.every((column, index) => column.optional || found.has(index))
     );
@@ -85,11 +89,12 @@ export class HeaderMatcher {
 
   /** The first candidate that is a header; failing that, the closest, for the message. */
   pick<T extends { cells: readonly string[] }>(candidates: Iterable<T>): T | undefined {
-    let [best, bestScore]: [T | undefined, number] = [undefined, 0];
+    let best: T | undefined;
+    let bestScore = 0;
     for (const candidate of candidates) {
       if (this.isHeader(candidate.cells)) return candidate;
-      const found = new Set(this.columnsOf(candidate.cells).filter((column) => column !== undefined));
-      const score = found.size + Math.min(candidate.cells.filter(Boolean).length, 2) / 10;
+      const score =
+        this.columnsIn(candidate.cells).size + Math.min(candidate.cells.filter(Boolean).length, 2) / 10;
       if (score > bestScore) [best, bestScore] = [candidate, score];
     }
     return best;
@@ -99,7 +104,8 @@ export class HeaderMatcher {
   bind(cells: readonly string[], where: string): Binding {
     const { columns, extra_columns } = this.layout;
     const fields = columns.map(() => -1);
-    const [unnamed, unexpected]: [number[], string[]] = [[], []];
+    const unnamed: number[] = [];
+    const unexpected: string[] = [];
     for (const [field, column] of this.columnsOf(cells).entries()) {
       const cell = cells[field] ?? "";
       if (column === undefined) {

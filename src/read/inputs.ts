@@ -5,7 +5,8 @@ import { isClusterAddress } from "../engine/cluster.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, UsageError } from "../errors.js";
 import { withoutSecrets } from "../text.js";
-import { HeaderMatcher, type Layout } from "./header.js";
+import type { Layout } from "./header.js";
+import { jsonLines } from "./objects.js";
 import { resolveTable } from "./tables.js";
 
 /** A file that is fetched only when its turn comes, and not at all when its identity was loaded before. */
@@ -86,45 +87,4 @@ function saved(name: string, { scratch }: Workspace, save: (path: string) => Pro
   const path = scratch.path("input");
   let saving: Promise<string> | undefined;
   return { name, path: () => (saving ??= save(path).then(() => path)) };
-}
-
-/** Objects as JSON Lines. The first names every column, since a key left out of an object means NULL. */
-async function* jsonLines(
-  records: Iterable<object> | AsyncIterable<object>,
-  layout: Layout,
-): AsyncGenerator<string> {
-  const matcher = new HeaderMatcher(layout);
-  const encode = (key: string, value: unknown): string => {
-    if (typeof value === "bigint") return String(value);
-    if (typeof value === "number" && !Number.isFinite(value)) return `"${value}"`;
-    if (!(value instanceof Date))
-      return (
-        JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? String(inner) : inner)) ?? "null"
-      );
-    const type = layout.columns[matcher.columnOf(key) ?? -1]?.type;
-    const instant = value.toJSON() ?? "Invalid Date";
-    return `"${type === "date" || type === "timestamp" ? instant.replace("Z", "") : instant}"`;
-  };
-  let text = "";
-  let isFirst = true;
-  for await (const record of records) {
-    if (typeof record !== "object" || record === null)
-      throw new UsageError(`Records must be objects; got ${typeof record}.`);
-    const entries = Object.entries(record);
-    if (isFirst) {
-      const given = new Set(entries.map(([key]) => matcher.columnOf(key)));
-      entries.push(
-        ...layout.columns.flatMap((column, index): [string, null][] =>
-          given.has(index) ? [] : [[column.header?.[0] ?? column.name, null]],
-        ),
-      );
-      isFirst = false;
-    }
-    text += `{${entries.map(([key, value]) => `${JSON.stringify(key)}:${encode(key, value)}`).join(",")}}\n`;
-    if (text.length > 1 << 16) {
-      yield text;
-      text = "";
-    }
-  }
-  yield isFirst ? "[]" : text;
 }

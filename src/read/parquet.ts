@@ -39,8 +39,6 @@ export async function parquetRows(path: string, sink: Sink, engine: Engine): Pro
       return sql`nullif(${field.column_type === "BLOB" ? sql`decode(${value})` : value}, '')`;
     }
     if (/^(STRUCT|MAP)|\]$/.test(field.column_type)) return sql`cast(to_json(${value}) as varchar)`;
-    if (isNumeric(type) && layout.read.decimal === ",")
-      return sql`replace(cast(${value} as varchar), '.', ',')`;
     if (isNumeric(type) || isTemporal(type)) sink.native.add(column);
     return sql`cast(${value} as varchar)`;
   });

@@ -9,8 +9,7 @@ import { MAX_TITLE_ROWS } from "./header.js";
 import type { InputFile } from "./inputs.js";
 import { isJson, readJson } from "./json.js";
 import { parquetFields } from "./parquet.js";
-import { BROKEN_COLUMNS, Sink } from "./sink.js";
-import { Spool } from "./spool.js";
+import { Sink } from "./sink.js";
 import { type Content, unpack } from "./unpack.js";
 import { TextWindow } from "./window.js";
 
@@ -58,17 +57,14 @@ function empty(name: string): RefusedError {
 async function surveyText(
   content: Content,
   encoding: string | undefined,
-  { scratch, options }: Workspace,
+  { options }: Workspace,
 ): Promise<Survey> {
   const read = encoding === undefined ? {} : { encoding };
-  const spools = {
-    rows: new Spool(scratch.path("survey.parquet"), []),
-    broken: new Spool(
-      scratch.path("survey-broken.parquet"),
-      BROKEN_COLUMNS.map((name) => ({ name })),
-    ),
-  };
-  const sink = new Sink(content.name, { read, extra_columns: "drop", columns: [] }, 0, spools);
+  const nowhere = { addBlock: (): void => {}, addRow: (): void => {}, drain: async (): Promise<void> => {} };
+  const sink = new Sink(content.name, { read, extra_columns: "drop", columns: [] }, 0, {
+    rows: nowhere,
+    broken: nowhere,
+  });
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const chunk of content.chunks()) {
       options.signal?.throwIfAborted();
@@ -89,7 +85,6 @@ async function surveyText(
     return { ...found, read: { ...read, ...found.read } };
   } finally {
     await text.return(undefined);
-    await Promise.all([spools.rows.close(), spools.broken.close()]);
   }
 }
 
@@ -99,9 +94,10 @@ function surveyDelimited(head: Buffer, newline: number, name: string): Survey {
     const all = [
       ...headRows(head, { delimiter: delimiter.charCodeAt(0), newline }, { position: 0, line: 1 }),
     ];
-    const widths = new Map<number, typeof all>();
-    for (const row of all) widths.set(row.cells.length, [...(widths.get(row.cells.length) ?? []), row]);
-    const rows = [...widths.values()].reduce((a, b) => (b.length >= a.length ? b : a), []);
+    const widths = [...new Set(all.map(({ cells }) => cells.length))];
+    const rows = widths
+      .map((width) => all.filter(({ cells }) => cells.length === width))
+      .reduce((a, b) => (b.length >= a.length ? b : a), []);
     const isSplit = (rows[0]?.cells.length ?? 0) > 1;
     // One column of numbers with a decimal comma has a header that the comma does not split.
     const isOneColumn =
@@ -110,18 +106,20 @@ function surveyDelimited(head: Buffer, newline: number, name: string): Survey {
       rows.every(({ raw }) => /^[-\d.]+,\d+$/.test(String(raw)));
     return { delimiter, rows, score: isSplit && !isOneColumn ? rows.length : 0 };
   });
-  const best = options.reduce((a, b) => (b.score > a.score ? b : a));
-  const { delimiter, rows } = best.score > 0 ? best : (options[DELIMITERS.indexOf(";")] as typeof best);
-  const unreadable = rows.slice(0, 1).find(({ raw }) => !isUtf8(raw) || raw.includes(0));
-  if (unreadable)
-    throw new RefusedError(`${name}:${unreadable.line}: the text is not UTF-8. ${ENCODING_HINT}.`);
+  // Where nothing splits the rows, the semicolon leaves a decimal comma whole.
+  const unsplit = options.filter(({ delimiter }) => delimiter === ";");
+  const splitting = options.filter(({ score }) => score > 0);
+  const { delimiter, rows } = [...splitting, ...unsplit].reduce((a, b) => (b.score > a.score ? b : a));
+  const [first] = rows;
+  if (first && (!isUtf8(first.raw) || first.raw.includes(0)))
+    throw new RefusedError(`${name}:${first.line}: the text is not UTF-8. ${ENCODING_HINT}.`);
   const found = surveyRows(rows, name);
   return { format: "csv", ...found, read: { delimiter, ...found.read } };
 }
 
 /** The first sheet that holds a table, or else the first that holds anything. */
 async function surveyWorkbook(path: string, name: string): Promise<Survey> {
-  const { cellText, readSheets } = await import("./xlsx.js");
+  const { cellText, readSheets } = await import("./workbook.js");
   const sheets = (await readSheets(path, name)).map(({ sheet, data }) => ({
     sheet,
     rows: data

@@ -120,7 +120,6 @@ function bindCells(
     const field = fields[binding.fields[column] ?? -1];
     if (!field) return sql`cast(null as varchar)`;
     if (field.isText) withNul.add(column);
-    else if (isNumeric(type) && layout.read.decimal === ",") return sql`replace(${field.text}, '.', ',')`;
     else if (isNumeric(type) || isTemporal(type)) native.add(column);
     return field.text;
   });

@@ -1,5 +1,5 @@
-import { createReadStream, createWriteStream } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { closeSync, createReadStream, createWriteStream, fstatSync, openSync, readSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { pipeline as pipe } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
@@ -16,22 +16,25 @@ export interface Content {
   chunks(): AsyncIterable<Buffer>;
   /** A format that must be read from a file, and that file. Text is streamed instead. */
   stored?: { format: "parquet" | "xlsx"; path: string };
+  /** The documents that its zip also held, which are not read. */
+  leftOut?: string[];
 }
 
 const CHUNK_BYTES = 1 << 20;
+const PEEK_BYTES = 1 << 18;
 const MAX_NESTING = 3;
 export const MAX_WORKBOOK_BYTES = 500e6;
 
-const SIGNATURES = {
-  gzip: /^1f8b/,
-  zip: /^504b0(304|506)/,
-  parquet: /^5041523115|^50415231$/,
-  xls: /^d0cf11e0/,
-};
+const SIGNATURES = [
+  ["gzip", /^1f8b/],
+  ["zip", /^504b0(304|506)/],
+  ["parquet", /^5041523115|^50415231$/],
+  ["xls", /^d0cf11e0/],
+] as const;
 
-function kindOf(head: Buffer): keyof typeof SIGNATURES | undefined {
+function kindOf(head: Buffer): (typeof SIGNATURES)[number][0] | undefined {
   const hex = head.toString("hex", 0, 5);
-  return (Object.keys(SIGNATURES) as (keyof typeof SIGNATURES)[]).find((kind) => SIGNATURES[kind].test(hex));
+  return SIGNATURES.find(([, signature]) => signature.test(hex))?.[0];
 }
 
 /** What a file holds: itself, or the files zipped or gzipped in it. Formats are told by content, never by name. */
@@ -44,15 +47,9 @@ export async function* unpack(
 ): AsyncGenerator<Content> {
   if (depth > MAX_NESTING)
     throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`);
-  const handle = await open(path);
-  const { buffer } = await handle.read(Buffer.alloc(5), 0, 5, 0).finally(() => handle.close());
-  const kind = kindOf(buffer);
-  const { size } = await stat(path);
-  const file: Content = {
-    name,
-    size,
-    chunks: () => fileChunks(path, Math.min(CHUNK_BYTES, size + 1)),
-  };
+  const { head, size } = peek(path);
+  const kind = kindOf(head);
+  const file: Content = { name, size, chunks: () => (head.length === size ? only(head) : fileChunks(path)) };
   if (kind === undefined) return yield file;
   if (kind === "parquet") return yield { ...file, stored: { format: kind, path } };
   if (kind === "xls")
@@ -85,7 +82,10 @@ async function zipContents(path: string, name: string, expansion: Expansion): Pr
   // A member is cut off at its declared size, so that size can be trusted.
   const size = members.reduce((sum, member) => sum + member.size, 0);
   expansion.note(path, size);
-  if (!members.some((member) => member.name === "[Content_Types].xml")) {
+  const holds = (part: string): boolean => members.some((member) => member.name === part);
+  if (holds("mimetype") && holds("content.xml"))
+    throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
+  if (!holds("[Content_Types].xml")) {
     return members.map((member) => ({ ...member, name: `${name}/${member.name}` }));
   }
   if (size > MAX_WORKBOOK_BYTES) {
@@ -101,16 +101,30 @@ async function needsFile(content: Content): Promise<boolean> {
   return false;
 }
 
+/** A file's size and its start, which is all of a small one. Among many such, waiting for a thread would cost more than the reading. */
+function peek(path: string): { head: Buffer; size: number } {
+  const descriptor = openSync(path, "r");
+  try {
+    const { size } = fstatSync(descriptor);
+    const head = Buffer.allocUnsafe(Math.min(size, PEEK_BYTES));
+    return { head: head.subarray(0, readSync(descriptor, head)), size };
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function* only(chunk: Buffer): AsyncGenerator<Buffer> {
+  yield chunk;
+}
+
 /** Reads ahead into two buffers in turn. A fresh one for each chunk would keep the garbage collector busy. */
-async function* fileChunks(path: string, chunkBytes: number): AsyncGenerator<Buffer> {
+async function* fileChunks(path: string): AsyncGenerator<Buffer> {
   const handle = await open(path);
   try {
-    let spare = Buffer.allocUnsafeSlow(chunkBytes);
-    for (
-      let read = await handle.read(Buffer.allocUnsafeSlow(chunkBytes), 0, chunkBytes);
-      read.bytesRead > 0;
-    ) {
-      const next = inBackground(handle.read(spare, 0, chunkBytes));
+    let spare = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    let read = await handle.read(Buffer.allocUnsafeSlow(CHUNK_BYTES), 0, CHUNK_BYTES);
+    while (read.bytesRead > 0) {
+      const next = inBackground(handle.read(spare, 0, CHUNK_BYTES));
       yield read.buffer.subarray(0, read.bytesRead);
       spare = read.buffer;
       read = await next;

@@ -67,9 +67,7 @@ export function parsePage(text: string): Page {
     throw new BadReply('the reply lacks "data" or "total_items", which the current Transferegov API sends');
   const bytes = Buffer.from(text);
   let at = 0;
-  for (const [key, keyEnd, value] of membersOf(bytes, skipSpace(bytes, 0))) {
-    if (JSON.parse(bytes.toString("utf8", key, keyEnd)) === "data") at = value;
-  }
+  for (const { key, start } of membersOf(bytes)) if (JSON.parse(key) === "data") at = start;
   const records = body.data.map(() => {
     const start = skipSpace(bytes, at + 1);
     const end = endOfValue(bytes, start);

@@ -47,6 +47,11 @@ test.each([
   ["cut JSON", JSON.stringify(rows).slice(0, -5), /JSON is cut short/],
   ["a missing column", "id\n1\n", /in.csv:1: missing column "ação"/],
   ["an unknown column", "id,ação,x\n1,a,b\n", /in.csv:1: unexpected column "x".*extra_columns: drop/],
+  [
+    "LibreOffice's own format",
+    await zip({ mimetype: "x", "content.xml": "<x/>" }),
+    /OpenDocument.*Save it as/,
+  ],
   ["no content", "", /empty/],
 ])("a file with %s is refused", async (_, content, message) => {
   expect(await sift(content, columns)).toMatchObject({
@@ -98,6 +103,23 @@ test("objects keep their values", async () => {
   expect(await sql("select n, day, note from t", { on: to })).toEqual([
     { n: String(2n ** 60n), day: "2026-01-31", note: null },
   ]);
+});
+
+test("a date is read in UTC, to the millisecond, and what is no list of objects is an error", async () => {
+  const contract = defineContract({
+    name: "t",
+    columns: { at: { type: "timestamp" }, instant: { type: "timestamptz" } },
+  });
+  const [to, at] = [await freshDestination("folder"), new Date("0987-02-03T04:05:06.070Z")];
+  async function* records() {
+    yield { at, instant: at };
+  }
+  await load(contract, records(), { to });
+  expect(await sql('select "at", instant from t', { on: to })).toEqual([
+    { at: "0987-02-03 04:05:06.07", instant: "0987-02-03 04:05:06.07+00" },
+  ]);
+  await expect(check(contract, { at })).rejects.toThrow("Give the inputs as a path");
+  await expect(check(contract, [null])).rejects.toThrow("Records must be objects; got null");
 });
 
 test("any JSON value reaches a text column as it was written", async () => {

@@ -65,6 +65,25 @@ test("a workbook's numbers read alike, whether stored as numbers or as text", as
   ]);
 });
 
+test.each([",", "."])("under decimal: %j, a typed number may have an exponent", async (decimal) => {
+  const contract = having({ type: "decimal(38,8)" }, { decimal });
+  const numbers = [1.5e-7, -2.5e21, 1.234];
+  const parquet = join(folder(), "in.parquet");
+  await sql(`copy (select 'a' as item_name, unnest([${numbers}]::double[]) as v) to '${parquet}'`, {
+    on: folder(),
+  });
+  const objects = numbers.map((v) => ({ item_name: "a", v }));
+  for (const input of [parquet, objects, await xlsx(...numbers)]) {
+    expect((await loaded(contract, input)).good).toEqual([
+      "0.00000015",
+      "-2500000000000000000000.00000000",
+      "1.23400000",
+    ]);
+  }
+  const mixed = [1.5, 2.5, `1${decimal === "," ? "." : ","}000`].map((v) => ({ item_name: "a", v }));
+  expect((await loaded(having(money, { decimal }), mixed)).good).toEqual(["1.50", "2.50", "1000.00"]);
+});
+
 test("a space after each separator is dropped only where the header has it too", async () => {
   const text = having({ type: "text" });
   expect((await loaded(text, file("in.csv", 'item_name, v\na, x\na, "y, z"\na, \na,w'))).good).toEqual([

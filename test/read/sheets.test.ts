@@ -16,3 +16,13 @@ test("a sheet with only the header does not hide the one with rows", async () =>
   const content = await workbook({ Template: [["k"]], Data: [["k"], [1]] });
   expect((await sift(content, columns, {}, "in.xlsx")).good).toEqual([{ k: 1 }]);
 });
+
+test("with no header, the sheet is the one that has rows, and several refuse the file", async () => {
+  const headless = { read: { header: false } };
+  expect((await sift(await workbook({ Empty: [], Data: [[1]] }), columns, headless)).good).toEqual([
+    { k: 1 },
+  ]);
+  expect((await sift(await workbook({ Jan: [[1]], Feb: [[2]] }), columns, headless)).error).toMatch(
+    /sheets "Jan", "Feb" all have rows/,
+  );
+});

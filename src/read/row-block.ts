@@ -1,0 +1,72 @@
+import { SLACK } from "./pages.js";
+import type { Sink } from "./sink.js";
+
+/** The bytes that a row may take without asking. A block of about this size stays in the processor's cache. */
+export const ROW_ROOM: number = 1 << 16;
+const BLOCK_CELLS = 1 << 14;
+
+/** Gathers rows for a sink, which takes a block of them much faster than one at a time. */
+export class RowBlock {
+  /** The cells' text, of which the next row's starts at `length`. */
+  bytes: Buffer = Buffer.allocUnsafeSlow(2 * ROW_ROOM + SLACK);
+  length = 0;
+  private readonly fields: number[];
+  private readonly bounds: Int32Array;
+  private readonly lines: Int32Array;
+  private rows = 0;
+
+  constructor(private readonly sink: Sink) {
+    this.fields = sink.layout.columns.map((_, column) => column);
+    this.lines = new Int32Array(Math.ceil(BLOCK_CELLS / (this.fields.length + 1)));
+    this.bounds = new Int32Array(2 * this.fields.length * this.lines.length);
+  }
+
+  /** Says where in `bytes` a cell of the next row was written. */
+  setCell(column: number, start: number, end: number): void {
+    const index = 2 * (this.rows * this.fields.length + column);
+    this.bounds[index] = start;
+    this.bounds[index + 1] = end;
+  }
+
+  /** Takes the cells that were set as a row, whose text ends at `end`. */
+  endRow(end: number, line: number): void {
+    this.length = end;
+    this.lines[this.rows++] = line;
+    if (end > ROW_ROOM || this.rows === this.lines.length) this.flush();
+  }
+
+  /** Adds a row, in place of any cells that were set. */
+  addRow(cells: readonly (string | undefined)[], line: number): void {
+    let end = this.length;
+    for (const column of this.fields) {
+      const text = cells[column] ?? "";
+      if (end + 3 * text.length + SLACK > this.bytes.length) this.grow(3 * text.length);
+      const start = end;
+      if (text !== "") end += this.bytes.write(text, start);
+      this.setCell(column, start, end);
+    }
+    this.endRow(end, line);
+  }
+
+  /** Forgets the cells that were set. */
+  dropRow(): void {
+    for (const column of this.fields) this.setCell(column, 0, 0);
+  }
+
+  flush(): void {
+    const { bounds, fields, rows, lines } = this;
+    if (rows === 0) return;
+    this.sink.addBlock(
+      { bytes: this.bytes.subarray(0, this.length), bounds, width: fields.length, rows, lines },
+      fields,
+    );
+    bounds.fill(0, 0, 2 * fields.length * rows);
+    this.length = this.rows = 0;
+  }
+
+  private grow(more: number): void {
+    const larger = Buffer.allocUnsafeSlow(2 * this.bytes.length + more);
+    this.bytes.copy(larger);
+    this.bytes = larger;
+  }
+}
