@@ -9,7 +9,8 @@ export function addCheck(program: Command): void {
     .description("validate files and write nothing")
     .argument("<contract>", "the contract's file")
     .argument("<input...>", "files, globs or URLs")
-    .option("--on <dest>", "a destination to read referenced tables and history from")
+    .option("--on <dest>", "judge as a load into this destination would, and only read it")
+    .option("--batch <name>", "under append, the batch there that the inputs would replace")
     .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
     .addOption(junitFlag());
   withCommonFlags(command).action(

@@ -158,7 +158,7 @@ const readShape = z.strictObject({
   trim: z.optional(z.boolean()),
   strip_nul: z.optional(z.boolean()),
   skip: z.optional(count),
-  skip_rows: z.optional(oneOrMore(text)),
+  skip_rows: z.optional(z.union([oneOrMore(text), z.array(text)])),
   sheet: z.optional(z.union([text, z.int().check(z.positive())])),
 });
 

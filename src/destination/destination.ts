@@ -19,7 +19,7 @@ import {
   type StoredTable,
 } from "./catalog.js";
 import type { Drafts } from "./drafts.js";
-import type { Change, HistoryFilter, Rows, Store, Write, Written } from "./store.js";
+import type { Among, Change, HistoryFilter, Rows, Store, Write, Written } from "./store.js";
 
 export interface DestinationOptions {
   /** "read" takes no lock and changes nothing. */
@@ -118,8 +118,8 @@ export class Destination {
   }
 
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
-  read(table: TableName, columns?: TypedColumn[]): Promise<Sql | undefined> {
-    return this.store.read(table, this.table(table), columns);
+  read(table: TableName, columns?: TypedColumn[], among?: Among): Promise<Sql | undefined> {
+    return this.store.read(table, this.table(table), columns, among);
   }
 
   async isOvertaken(): Promise<boolean> {

@@ -8,13 +8,14 @@ import { codeOf, inBackground, UsageError } from "../errors.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
-import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
+import { type Catalog, type HistoryEntry, rowsOf, type StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { followCsv } from "./growing-file.js";
 import { PostgresDrafts } from "./postgres-drafts.js";
 import { attachments, buildIndexes } from "./postgres-indexes.js";
-import { copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
+import { lookUp } from "./postgres-lookup.js";
+import { type Among, copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
 import { readOwnCsv } from "./table-files.js";
 
 /** "crivo" in ASCII: the advisory lock that makes writers take turns. */
@@ -117,6 +118,7 @@ export class PostgresStore implements Store {
     table: TableName,
     stored: StoredTable | undefined,
     wanted?: TypedColumn[],
+    among?: Among,
   ): Promise<Sql | undefined> {
     const name = this.state.nameOf(table);
     const local = this.localCopies.get(name.text);
@@ -128,7 +130,11 @@ export class PostgresStore implements Store {
       stored?.columns;
     if (!source || !columns) return undefined;
     const path = this.workspace.scratch.path("table.csv");
-    await this.postgres.copyToCsv(sql`select ${columnNames(columns)} from ${source}`, path);
+    const isNeeded = among && (await lookUp(among, rowsOf(stored), this.workspace.duckdb));
+    await this.postgres.copyToCsv(
+      sql`select ${columnNames(columns)} from ${source} where ${isNeeded ?? true}`,
+      path,
+    );
     return sql`select * from ${readOwnCsv([path], columns)}`;
   }
 

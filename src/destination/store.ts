@@ -47,6 +47,12 @@ export interface Write extends Change {
 /** How many rows a store wrote, and what the catalog must know about their storage. */
 export type Written = Pick<Part, "rows" | "file" | "sizeBytes"> & Pick<StoredTable, "format" | "isView">;
 
+/** Says that a reader needs only the rows that match one of `rows` in `columns`. A store may still give it more. */
+export interface Among {
+  columns: readonly TypedColumn[];
+  rows: Sql;
+}
+
 /** One kind of destination. What it writes is seen by no one else until `commit`. */
 export interface Store {
   readonly drafts: Drafts;
@@ -58,7 +64,12 @@ export interface Store {
   isOccupied(write: Write): Promise<boolean>;
   write(write: Write, rows: Rows): Promise<Written>;
   /** The table as a query for the run's engine, or nothing if there is no such table. */
-  read(table: TableName, stored: StoredTable | undefined, columns?: TypedColumn[]): Promise<Sql | undefined>;
+  read(
+    table: TableName,
+    stored: StoredTable | undefined,
+    columns?: TypedColumn[],
+    among?: Among,
+  ): Promise<Sql | undefined>;
   /** Newest first. */
   history(filter: HistoryFilter): Promise<HistoryEntry[]>;
   commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void>;

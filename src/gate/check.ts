@@ -8,18 +8,18 @@ import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
 import { sql } from "../sql/sql.js";
-import { countObjections } from "./batch-rules.js";
 import { benchOf } from "./bench.js";
-import { driftObjections } from "./drift.js";
-import { judge } from "./judge.js";
-import type { LoadResult, TableResult } from "./result.js";
+import { emptyResult, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
-import { recordedSpellings } from "./table-load.js";
+import { checkFit } from "./table-changes.js";
+import { TablePast } from "./table-past.js";
 import { tryContract } from "./trial.js";
 
 export interface CheckOptions extends GateOptions {
-  /** A destination, which is only read: for the tables that the contract refers to, and for history. */
+  /** A destination, which is only read. The inputs are judged as a load into it would judge them. */
   on?: string;
+  /** Under `append`, the batch that the inputs would replace there. */
+  batch?: string;
 }
 
 /** Validates the inputs and writes nothing. */
@@ -30,36 +30,40 @@ export function check(
 ): Promise<LoadResult> {
   return timed(async () => {
     const contract = await resolveContract(source, options);
-    const result = await withWorkspace(options, async (workspace) => {
-      if (options.on === undefined) await joinCluster(workspace, [inputs].flat()[0], "table");
-      return options.on === undefined
-        ? checkTable(contract, inputs, workspace, undefined)
-        : withDestination(options.on, { access: "read" }, workspace, (destination) =>
-            checkTable(contract, inputs, workspace, destination),
-          );
+    return withWorkspace(options, async (workspace) => {
+      const checkOn = (destination?: Destination): ReturnType<typeof checkTable> =>
+        checkTable(contract, inputs, options.batch, workspace, destination);
+      if (options.on !== undefined)
+        return withDestination(options.on, { access: "read" }, workspace, checkOn);
+      await joinCluster(workspace, [inputs].flat()[0], "table");
+      return checkOn();
     });
-    return { status: "checked" as const, tables: { [contract.name]: result } };
   });
 }
 
 async function checkTable(
   contract: Contract,
   inputs: Inputs,
+  batchName: string | undefined,
   workspace: Workspace,
   destination: Destination | undefined,
-): Promise<TableResult> {
+): Promise<Omit<LoadResult, "seconds">> {
   const bench = benchOf(workspace);
   await tryContract(contract, bench);
-  const batch = await readBatch(await resolveInputs(inputs, contract, workspace), contract, [], workspace);
-  const stored = destination?.table(contract);
-  const { result } = await judge(contract, batch, {
-    ...{ bench, workspace, destination },
-    recorded: recordedSpellings(stored),
-    published: async () => undefined,
+  const past = new TablePast(contract, destination, batchName);
+  if (destination && past.table) await checkFit(contract, { batch: batchName }, destination);
+  const files = await resolveInputs(inputs, contract, workspace);
+  const batch = await readBatch(files, contract, past.knownInputs, workspace);
+  if (batch.sources.length === 0) {
+    const alreadyLoaded = batch.known.map(({ name }) => name);
+    const result = { ...emptyResult(), alreadyLoaded, rows: rowsOf(past.table) };
+    return { status: "unchanged", tables: { [contract.name]: result } };
+  }
+  const { result } = await past.judge(batch, {
+    bench,
+    workspace,
     publish: (rows) =>
       selectValue(bench.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
   });
-  result.objections.unshift(...countObjections(contract, result, rowsOf(stored)));
-  if (destination) result.objections.push(...(await driftObjections(contract, result, destination)));
-  return result;
+  return { status: "checked", tables: { [contract.name]: result } };
 }

@@ -3,10 +3,12 @@ import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { Failure } from "./result.js";
 
+export const TOTAL_LABEL = /^(grand |sub)?total( geral)?:?$/i;
+
 /** Causes that a value does not show at a glance, most of them habits of spreadsheets. */
 const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][] = [
   [
-    (value) => /^(grand |sub)?total( geral)?:?$/i.test(value),
+    (value) => TOTAL_LABEL.test(value),
     'starts a row of totals. Leave such rows out with "skip_rows" under "read"',
   ],
   [

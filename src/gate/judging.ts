@@ -15,7 +15,7 @@ export interface Judging {
   isUnordered?: boolean;
   /** The batch's rows with the values of these columns (default: all). `where` may read only the origin columns. */
   values(columns?: readonly Column[], where?: Sql): Sql;
-  /** The values that the table already has in these columns, and will keep. */
-  published(columns: Column[]): Promise<Sql | undefined>;
+  /** The values that the table already has in these columns, and will keep. Those that are not `among` some rows may be left out. */
+  published(columns: Column[], among?: Sql): Promise<Sql | undefined>;
   notices: string[];
 }
