@@ -1,0 +1,91 @@
+import { createReadStream, createWriteStream, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { TextReader, ZipWriter } from "@zip.js/zip.js";
+import { writeTransactions } from "../src/demo/transactions.js";
+import type { Engine } from "../src/engine/engine.js";
+import { withWorkspace } from "../src/engine/workspace.js";
+import { raw, sql } from "../src/sql/sql.js";
+
+/** Writes the same transactions in each format, and tables of other shapes. The workbook and the small files have a tenth of the rows. */
+export async function writeShapes(dir: string, rows: number): Promise<void> {
+  const csv = join(dir, "0.01.csv");
+  mkdirSync(join(dir, "small"), { recursive: true });
+  for (const dirty of [0, 0.01, 0.5]) await writeTransactions(join(dir, `${dirty}.csv`), { rows, dirty });
+  await withWorkspace({}, async ({ duckdb }) => {
+    for (const format of ["csv.gz", "jsonl", "parquet"])
+      await duckdb.query(sql`copy (from ${csv}) to ${join(dir, `in.${format}`)}`);
+    await duckdb.query(sql`copy (from ${csv}) to ${join(dir, "in.json")} (array)`);
+    await duckdb.query(sql`copy (from ${csv} limit ${rows / 10}) to ${join(dir, "tenth.csv")}`);
+    for (const width of [12, 300]) await writeWideTable(join(dir, String(width)), width, 5 * rows, duckdb);
+  });
+  await writeZip(join(dir, "in.zip"), { "in.csv": createReadStream(csv) });
+  const [header = "", ...lines] = readFileSync(join(dir, "tenth.csv"), "utf8").trimEnd().split("\n");
+  await writeWorkbook(join(dir, "in.xlsx"), header, lines);
+  for (let part = 0; part < lines.length / 100; part++)
+    writeFileSync(
+      join(dir, `small/${part}.csv`),
+      [header, ...lines.slice(100 * part, 100 * (part + 1))].join("\n"),
+    );
+}
+
+/** Numbers, codes and dates, as CSV with its contract. */
+async function writeWideTable(stem: string, width: number, cellCount: number, duckdb: Engine): Promise<void> {
+  const kinds = [
+    ["integer", "i * 7 % 1000"],
+    ["decimal(9,2)", "(i % 9973 / 7)::decimal(9,2)"],
+    ["text", "'code' || i % 5003"],
+    ["date", "date '2020-01-01' + (i % 999)::integer"],
+  ];
+  const columns = Array.from({ length: width }, (_, index) => [
+    `c${index}`,
+    ...(kinds[index % kinds.length] ?? []),
+  ]);
+  const types = Object.fromEntries(columns.map(([name, type]) => [name, { type }]));
+  writeFileSync(`${stem}.yml`, JSON.stringify({ name: "wide", columns: types }));
+  const cells = columns.map(([name, , value]) => raw(`${value} as ${name}`));
+  await duckdb.query(
+    sql`copy (select ${cells} from range(${Math.round(cellCount / width)}) t(i)) to ${`${stem}.csv`}`,
+  );
+}
+
+/** As Excel saves it: shared strings, number cells, and dates as styled day numbers. */
+function writeWorkbook(path: string, header: string, lines: readonly string[]): Promise<void> {
+  const strings = new Map<string, number>();
+  const cellEnd = (text: string): string => {
+    if (/^-?[\d.]+$/.test(text)) return `><v>${Number(text)}</v></c>`;
+    if (/^\d{4}-/.test(text)) return ` s="1"><v>${Date.parse(`${text}Z`) / 864e5 + 25_569}</v></c>`;
+    if (!strings.has(text)) strings.set(text, strings.size);
+    return ` t="s"><v>${strings.get(text)}</v></c>`;
+  };
+  const rows = [header, ...lines].map((line, index) => {
+    const cells = line
+      .split(",")
+      .map((text, field) => `<c r="${"ABCDE"[field]}${index + 1}"${cellEnd(text)}`);
+    return `<row r="${index + 1}" spans="1:5">${cells.join("")}</row>`;
+  });
+  const relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+  const links = [
+    ["worksheet", "worksheets/sheet1"],
+    ["styles", "styles"],
+    ["sharedStrings", "sharedStrings"],
+  ].map(([type, part]) => `<Relationship Id="${type}" Type="${relations}/${type}" Target="${part}.xml"/>`);
+  return writeZip(path, {
+    "[Content_Types].xml": "<Types/>",
+    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets><sheet name="Sheet1" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
+    "xl/_rels/workbook.xml.rels": `<Relationships>${links.join("")}</Relationships>`,
+    "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
+    "xl/sharedStrings.xml": `<sst>${[...strings.keys()].map((text) => `<si><t>${text}</t></si>`).join("")}</sst>`,
+    "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${rows.join("")}</sheetData></worksheet>`,
+  });
+}
+
+async function writeZip(path: string, members: Record<string, string | Readable>): Promise<void> {
+  const zip = new ZipWriter(Writable.toWeb(createWriteStream(path)), { useWebWorkers: false });
+  for (const [name, content] of Object.entries(members))
+    await zip.add(
+      name,
+      typeof content === "string" ? new TextReader(content) : (Readable.toWeb(content) as ReadableStream),
+    );
+  await zip.close();
+}
