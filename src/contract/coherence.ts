@@ -129,8 +129,8 @@ function* columnProblems(column: Column, contract: Contract): Problems {
     };
   }
   if (column.follows !== undefined) {
-    const earlier = contract.columns.slice(0, contract.columns.indexOf(column));
-    if (earlier.at(-1)?.name !== column.follows) {
+    const above = contract.columns[contract.columns.indexOf(column) - 1];
+    if (above?.name !== column.follows) {
       yield { path: at("follows"), message: "follows must name the column right above this one." };
     }
   }
@@ -209,15 +209,15 @@ function* tableRuleProblems(contract: Contract): Problems {
   if (contract.keep !== "none" && !hasUnique) {
     yield { path: ["keep"], message: 'keep chooses among duplicates, so it needs a "key".' };
   }
+  const names = new Set<string>();
   for (const [index, rule] of contract.rules.entries()) {
     const path = ["rules", index];
     const { sql, aggregate, unique, references, on_fail } = rule;
     if ([sql, aggregate, unique, references].filter(Boolean).length !== 1) {
       yield { path, message: 'a rule has exactly one of "sql", "aggregate", "unique" and "references".' };
     }
-    if (contract.rules.findIndex((other) => other.name === rule.name) < index) {
-      yield { path, message: `two rules are named "${rule.name}".` };
-    }
+    if (names.has(rule.name)) yield { path, message: `two rules are named "${rule.name}".` };
+    names.add(rule.name);
     yield* unknown([rule.column ?? [], unique ?? [], references?.from ?? []].flat(), ...path);
     if (references) yield* targetProblems(references, path);
     if (references?.to && references.to.length !== references.from.length) {

@@ -18,34 +18,36 @@ export interface Origin {
 
 /** Checks a contract before any data is read, and reports all its problems at once. */
 export function parseContract(input: unknown, origin: Origin): Contract {
-  const fail = (problems: Problem[]): never => {
-    throw new UsageError(
-      problems.map(({ path, message }) => `${origin.locate(path)}: ${message}`).join("\n"),
-    );
-  };
-  const parsed = contractShape.safeParse(input, { reportInput: true });
-  if (!parsed.success) return fail(shapeProblems(parsed.error.issues));
+  const data = parseShape(contractShape, input, origin);
   // The parser drops this key, which no JavaScript row could hold either.
-  if (Object.hasOwn((input as { columns: object }).columns, "__proto__"))
-    fail([
-      {
-        path: ["columns", "__proto__"],
-        message: 'no column can have this name. Rename it, and add "header: __proto__".',
-      },
-    ]);
-  const names = origin.columnOrder ?? Object.keys(parsed.data.columns);
+  if (Object.hasOwn((input as ContractInput).columns, "__proto__")) {
+    const message = 'no column can have this name. Rename it, and add "header: __proto__".';
+    throw contractError([{ path: ["columns", "__proto__"], message }], origin);
+  }
+  const names = origin.columnOrder ?? Object.keys(data.columns);
   const contract: Contract = {
-    ...parsed.data,
-    columns: names.map((name) => toColumn(name, parsed.data)),
+    ...data,
+    columns: names.map((name) => toColumn(name, data)),
     fingerprint: createHash("sha256")
-      .update(JSON.stringify([names, parsed.data]))
+      .update(JSON.stringify([names, data]))
       .digest("hex")
       .slice(0, 16),
     dir: origin.dir,
     locate: origin.locate,
   };
   const problems = [...incoherences(contract)];
-  return problems.length > 0 ? fail(problems) : contract;
+  if (problems.length > 0) throw contractError(problems, origin);
+  return contract;
+}
+
+export function parseShape<Output>(shape: z.ZodMiniType<Output>, input: unknown, origin: Origin): Output {
+  const parsed = shape.safeParse(input, { reportInput: true });
+  if (!parsed.success) throw contractError(shapeProblems(parsed.error.issues), origin);
+  return parsed.data;
+}
+
+function contractError(problems: readonly Problem[], { locate }: Origin): UsageError {
+  return new UsageError(problems.map(({ path, message }) => `${locate(path)}: ${message}`).join("\n"));
 }
 
 function toColumn(name: string, { columns, read }: z.output<typeof contractShape>): Column {

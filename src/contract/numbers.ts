@@ -75,10 +75,11 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
   return {
     guess: (text) => cast(scale === 0 ? text : pointed(text)),
     // Text that the value prints as, give or take trailing zeros, lost nothing in the cast.
-    isSure: (text, guess) =>
-      scale === 0 || spelling === "whole"
-        ? sql`cast(${guess} as varchar) = ${text} and ${scale === 0}`
-        : sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)}`,
+    isSure: (text, guess) => {
+      if (scale === 0) return sql`cast(${guess} as varchar) = ${text}`;
+      if (spelling === "whole") return sql`false`;
+      return sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)}`;
+    },
     exact: (text) => {
       const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);
       const branches: [Sql, Sql][] = [[dialect.matches(text, signed(digits)), cast(whole)]];

@@ -7,7 +7,8 @@ const KNOWN_KEYS: string[] = [
   ...Object.keys(columnShape.shape),
   ...Object.keys(contractShape.shape.read.def.innerType.shape),
   ...Object.keys(contractShape.shape.breaker.def.innerType.shape),
-  ...["value", "on_fail"],
+  "value",
+  "on_fail",
 ];
 
 const KINDS: Record<string, string> = {

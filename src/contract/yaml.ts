@@ -1,7 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { authoredText } from "../authored-file.js";
 import { codeOf, messageOf, UsageError } from "../errors.js";
 import { type Origin, parseContract } from "./contract.js";
 import type { Contract, ContractPath } from "./model.js";
@@ -29,19 +29,21 @@ export async function readContract(address: string): Promise<Contract> {
       `Cannot read the contract ${path}: ${cause}. "crivo init transactions" writes one to start from.`,
     );
   });
-  if (!isUtf8(bytes)) throw new UsageError(`${path}: the contract is not UTF-8. Save it again as UTF-8.`);
-  const source = bytes.toString();
+  const source = authoredText(bytes, path);
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false, stringKeys: true });
   const at = (offset: number): string => {
     const { line, col } = lineCounter.linePos(offset);
     return `${path}:${line}:${col}`;
   };
+  refusePastedMarks(source, at);
   const [error] = document.errors;
   if (error) {
     const hint = error.code === "BAD_DQ_ESCAPE" ? " Write patterns in single quotes." : "";
     throw new UsageError(`${at(error.pos[0])}: ${error.message}.${hint}`);
   }
+  if (document.contents === null)
+    throw new UsageError(`${path} is empty. "crivo infer FILE" prints a contract to start from.`);
   keepSpellings(document, at);
   const origin: Origin = { dir: dirname(resolve(path)), locate: (where) => at(offsetOf(document, where)) };
   if (document.has("apiVersion") || document.get("kind") === "DataContract") {
@@ -57,6 +59,15 @@ export async function readContract(address: string): Promise<Contract> {
     ...origin,
     columnOrder: written.length > 0 && !written.includes("<<") ? written : undefined,
   });
+}
+
+/** Text pasted from a web page or a chat brings marks that YAML blames on something else. */
+function refusePastedMarks(source: string, at: (offset: number) => string): void {
+  const fence = source.search(/^```/m);
+  if (fence >= 0) throw new UsageError(`${at(fence)}: this line is Markdown, not YAML. Remove it.`);
+  const space = source.search(/\u00a0(?<=^(\u00a0| *(-|\w+:)\u00a0))/m);
+  if (space >= 0)
+    throw new UsageError(`${at(space)}: this is a no-break space. Replace each with an ordinary one.`);
 }
 
 function toData(document: Document, path: string): unknown {
@@ -77,12 +88,11 @@ function keepSpellings(document: Document, at: (offset: number) => string): void
           `${at(node.range?.[0] ?? 0)}: inside { }, YAML splits a decimal type at its comma. Put it in quotes: "decimal(15,2)".`,
         );
       }
-      const keys = ancestors.flatMap((ancestor) => ("key" in ancestor ? [String(ancestor.key)] : []));
+      const keys = ancestors.filter(isPair).map((pair) => String(pair.key));
       const key = keys.findLast((name) => name !== "value") ?? "";
-      if (!VALUE_KEYS.has(key) || keys[0] === "row_count" || !node.source) return;
-      if (typeof node.value !== "boolean" || node.source !== String(node.value)) {
-        if (keys[0] !== "read" || key !== "header") node.value = node.source;
-      }
+      const isSetting = keys[0] === "row_count" || (keys[0] === "read" && key === "header");
+      const isBoolean = node.source === "true" || node.source === "false";
+      if (VALUE_KEYS.has(key) && !isSetting && !isBoolean && node.source) node.value = node.source;
     },
   });
 }

@@ -28,6 +28,27 @@ test.each([
   await expect(check(contract(column, rest), file("in.csv", "a\n1\n"))).rejects.toThrow(message);
 });
 
+const CLEAN = "# Sales\nname: t\ncolumns:\n  a: { type: text }\n";
+
+test.each([
+  ["a byte order mark", `\ufeff${CLEAN}`],
+  ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["CR", CLEAN.replaceAll("\n", "\r")],
+])("a contract saved with %s is the same contract", async (_, text) => {
+  const [clean, saved] = await Promise.all([CLEAN, text].map((each) => readContract(file("c.yml", each))));
+  expect(saved.fingerprint).toBe(clean.fingerprint);
+});
+
+test.each([
+  [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, "c.yml:1:1: this line is Markdown"],
+  [CLEAN.replace("name: ", "name:\u00a0"), "c.yml:2:6: this is a no-break space"],
+  [CLEAN.replace("  a", "\u00a0\u00a0a"), "c.yml:4:1: this is a no-break space"],
+  ["# Nothing yet\n", "c.yml is empty"],
+  [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "c.yml is not UTF-8"],
+])("a contract that was pasted or saved amiss names the cause: %#", async (text, message) => {
+  await expect(readContract(file("c.yml", text))).rejects.toThrow(message);
+});
+
 test("YAML does not get to turn codes into numbers", async () => {
   const { columns } = await readContract(contract("{ type: text, in: [01, 1.10, NO] }"));
   expect(columns[0].in.value).toEqual(["01", "1.10", "NO"]);

@@ -254,3 +254,10 @@ test.each([
   ["EEE, dd/MM/yyyy", undefined],
   ["HH:mm", undefined],
 ])("the date pattern %s", (pattern, format) => expect(dateFormat(pattern)).toBe(format));
+
+test("a limit of 0.0 quarantines each faulty row, as 0 does", async () => {
+  const yaml = `apiVersion: v3.1.0
+schema: [{ name: t, properties: [{ name: a, quality: [{ metric: nullValues, unit: percent, mustBe: 0.0 }] }] }]`;
+  const { rules } = await readContract(file("c.odcs.yaml", yaml));
+  expect(rules).toMatchObject([{ column: "a", sql: '("a" is not null)' }]);
+});

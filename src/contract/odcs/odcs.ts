@@ -1,9 +1,8 @@
 import { type Document, isPair, visit } from "yaml";
 import { UsageError } from "../../errors.js";
 import { quotedList } from "../../text.js";
-import { type Origin, parseContract } from "../contract.js";
+import { type Origin, parseContract, parseShape } from "../contract.js";
 import type { Contract, ContractPath } from "../model.js";
-import { shapeProblems } from "../shape-problems.js";
 import { addProperty } from "./property.js";
 import { addQuality } from "./quality.js";
 import { addRelationship } from "./relationships.js";
@@ -14,10 +13,11 @@ import {
   type OdcsObject,
   odcsShape,
   ownSettings,
+  type Property,
   storedName,
   unreadKeys,
 } from "./shape.js";
-import { Translation } from "./translation.js";
+import { type Field, Translation } from "./translation.js";
 
 /** Keys whose numbers are names, codes or exact limits, so that `01` or `1.10` must stay as written. */
 const AS_WRITTEN =
@@ -26,7 +26,7 @@ const AS_WRITTEN =
 export function keepNumbers(document: Document): void {
   visit(document, {
     Scalar(_, node, ancestors) {
-      const keys = ancestors.flatMap((ancestor) => (isPair(ancestor) ? String(ancestor.key) : []));
+      const keys = ancestors.filter(isPair).map((pair) => String(pair.key));
       if (typeof node.value === "number" && AS_WRITTEN.test(keys.findLast((key) => key !== "value") ?? ""))
         node.value = node.source;
     },
@@ -34,13 +34,9 @@ export function keepNumbers(document: Document): void {
 }
 
 /** One object of an Open Data Contract Standard file, as a contract. What cannot run is in its `notRun`. */
-export function parseOdcs(input: unknown, objectName: string | undefined, { dir, locate }: Origin): Contract {
-  const parsed = odcsShape.safeParse(input, { reportInput: true });
-  if (!parsed.success) {
-    const problems = shapeProblems(parsed.error.issues);
-    throw new UsageError(problems.map(({ path, message }) => `${locate(path)}: ${message}`).join("\n"));
-  }
-  const odcs = parsed.data;
+export function parseOdcs(input: unknown, objectName: string | undefined, origin: Origin): Contract {
+  const { dir, locate } = origin;
+  const odcs = parseShape(odcsShape, input, origin);
   const object = chosenObject(odcs, objectName, locate(["schema"]));
   const at = ["schema", odcs.schema.indexOf(object)];
   if (object.properties.length === 0)
@@ -54,7 +50,7 @@ export function parseOdcs(input: unknown, objectName: string | undefined, { dir,
   const key = fields
     .filter(({ property }) => property.primaryKey)
     .sort((a, b) => (a.property.primaryKeyPosition ?? 0) - (b.property.primaryKeyPosition ?? 0));
-  const [encoding, other] = new Set(odcs.servers.flatMap((server) => server.encoding ?? []));
+  const encodings = [...new Set(odcs.servers.flatMap((server) => server.encoding ?? []))];
   const { rules: ownRules = [], read, ...own } = { ...ownSettings(odcs), ...ownSettings(object) };
   const contract = {
     name: storedName(object),
@@ -62,16 +58,16 @@ export function parseOdcs(input: unknown, objectName: string | undefined, { dir,
     ...(odcs.version && { version: String(odcs.version) }),
     ...(key.length > 0 && { key: key.map(({ name }) => name) }),
     ...own,
-    read: { ...(encoding && !other && { encoding }), ...Object(read) },
+    read: { ...(encodings.length === 1 && { encoding: encodings[0] }), ...Object(read) },
     columns: Object.fromEntries(
       fields.map(({ name, column, property }) => [name, { ...column, ...ownSettings(property) }]),
     ),
     rules: [...rules.map(({ rule }) => rule), ...[ownRules].flat()],
   };
-  const placeOf = ([part, which]: ContractPath): ContractPath | undefined =>
-    part === "rules"
-      ? rules[Number(which)]?.at
-      : fields.find(({ name }) => part === "columns" && name === which)?.at;
+  const placeOf = ([part, which]: ContractPath): ContractPath | undefined => {
+    if (part === "rules") return rules[Number(which)]?.at;
+    return part === "columns" ? fields.find(({ name }) => name === which)?.at : undefined;
+  };
   const columnOrder = fields.map(({ name }) => name);
   return {
     ...parseContract(contract, { dir, columnOrder, locate: (path) => locate(placeOf(path) ?? at) }),
@@ -96,13 +92,14 @@ function translate(odcs: Odcs, object: OdcsObject, at: ContractPath): Translatio
   const translation = new Translation(object);
   for (const [index, property] of object.properties.entries())
     addProperty(translation, property, [...at, "properties", index]);
-  for (const field of [...translation.fields, undefined]) {
-    const [{ quality, relationships }, place] = field ? [field.property, field.at] : [object, at];
-    for (const [index, rule] of quality.entries())
+  const addRules = (owner: OdcsObject | Property, place: ContractPath, field?: Field): void => {
+    for (const [index, rule] of owner.quality.entries())
       addQuality(translation, rule, [...place, "quality", index], field);
-    for (const [index, relationship] of relationships.entries())
+    for (const [index, relationship] of owner.relationships.entries())
       addRelationship(translation, odcs, relationship, [...place, "relationships", index], field);
-  }
+  };
+  for (const field of translation.fields) addRules(field.property, field.at, field);
+  addRules(object, at);
   addServiceLevels(translation, odcs);
   const unread = unreadKeys(object, "object");
   if (unread.length > 0) translation.skip(`${quotedList(unread)} of ${object.name}`, at);

@@ -1,6 +1,6 @@
 import { type ColumnType, isNumeric, isTemporal } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import { fold, quotedList } from "../../text.js";
+import { quotedList } from "../../text.js";
 import type { ContractPath } from "../model.js";
 import { ISO } from "../times.js";
 import { BEYOND_RE2_REASON, dateFormat, wholeValuePattern } from "./patterns.js";
@@ -33,16 +33,13 @@ export function addProperty(translation: Translation, property: Property, at: Co
     return;
   }
   const type = typeOf(property);
-  const isAmbiguous = translation.object.properties.some(
-    (other) => other !== property && [other.name, storedName(other)].map(fold).includes(fold(property.name)),
-  );
   const length = /^n?(var)?char\w*[([](\d+)/i.exec(property.physicalType ?? "")?.[2];
   const allowed = property.enum.map((item) => (typeof item === "object" ? item.value : item));
   const column: Field["column"] = {
     type,
     nullable: !property.required && !property.primaryKey,
     ...(property.description && { description: property.description }),
-    ...(name !== property.name && !isAmbiguous && { header: [name, property.name] }),
+    ...(name !== property.name && !translation.isAmbiguous(property) && { header: [name, property.name] }),
     ...(!/^(public|internal|none|)$/i.test(property.classification ?? "") && { sensitive: true }),
     ...(length && type === "text" && { max_length: Number(length) }),
     ...(allowed.length > 0 && { in: allowed }),

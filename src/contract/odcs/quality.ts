@@ -46,7 +46,7 @@ export function addQuality(
 ): void {
   const given = quality.metric ?? quality.rule ?? undefined;
   const metric = given && Object.hasOwn(RENAMED, given) ? RENAMED[given] : given;
-  const kind = quality.type ?? (quality.query ? "sql" : metric ? "library" : "text");
+  const kind = quality.type ?? impliedType(quality);
   const label = quality.name ?? quality.id ?? metric ?? kind;
   const measure = measureOf(translation, { ...quality, type: kind, metric }, field);
   const limits = limitsOf(quality, typeof measure === "object" && measure.perRow !== undefined);
@@ -56,7 +56,7 @@ export function addQuality(
     return;
   }
   const warns = /^(warn|info)/i.test(quality.severity ?? "") ? { on_fail: "warn" as const } : {};
-  if (measure.perRow && limits.some((limit) => /^<?= 0$/.test(limit))) {
+  if (measure.perRow && limits.some((limit) => /^<?= 0(\.0*)?$/.test(limit))) {
     translation.add({ name: label, ...measure.perRow, ...warns }, at);
     return;
   }
@@ -73,6 +73,11 @@ export function addQuality(
   );
 }
 
+function impliedType({ query, metric, rule }: Quality): string {
+  if (query) return "sql";
+  return (metric ?? rule) ? "library" : "text";
+}
+
 /** Each operator as the end of a SQL condition. A count of faults with no operator allows none. */
 function limitsOf(quality: Quality, countsFaults: boolean): string[] | Reason {
   const limits: string[] = [];
@@ -87,7 +92,8 @@ function limitsOf(quality: Quality, countsFaults: boolean): string[] | Reason {
       return `${key} takes ${operator.endsWith("between") ? "two numbers" : "a number"}`;
     limits.push(`${operator} ${numbers.join(" and ")}`);
   }
-  return limits.length > 0 ? limits : countsFaults ? ["= 0"] : "it has no operator, such as mustBe";
+  if (limits.length > 0) return limits;
+  return countsFaults ? ["= 0"] : "it has no operator, such as mustBe";
 }
 
 function measureOf(translation: Translation, quality: Quality, field: Field | undefined): Measure | Reason {
@@ -99,13 +105,13 @@ function measureOf(translation: Translation, quality: Quality, field: Field | un
   if (metric === "rowCount") return { value: sql`count(*)` };
   if (metric === "duplicateValues") {
     const fields = quality.arguments?.properties?.map((name) => translation.field(name)) ?? [field];
-    if (fields.length === 0 || fields.includes(undefined))
+    if (fields.length === 0 || !fields.every((each) => each !== undefined))
       return "arguments.properties must name properties of the object";
-    const columns = columnNames(fields as Field[]);
+    const columns = columnNames(fields);
     const filled = sql`filter (where ${allOf(columns.map((column) => sql`${column} is not null`))})`;
     return {
       value: sql`count(*) ${filled} - count(distinct (${columns})) ${filled}`,
-      perRow: { unique: (fields as Field[]).map(({ name }) => name) },
+      perRow: { unique: fields.map(({ name }) => name) },
     };
   }
   if (!["nullValues", "missingValues", "invalidValues"].includes(metric ?? ""))

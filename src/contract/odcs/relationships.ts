@@ -28,7 +28,8 @@ export function addRelationship(
   if ((type ?? "foreignKey") !== "foreignKey") skip(`its type is ${type}, not foreignKey`);
   else if (!first || targets.length < [to].flat().length)
     skip("it lies in another file, or in a nested property");
-  else if (sources.includes(undefined)) skip('its "from" is not a property of this object');
+  else if (!sources.every((source) => source !== undefined))
+    skip('its "from" is not a property of this object');
   else if (sources.length !== targets.length || targets.some(({ object }) => object !== first.object))
     skip('"from" and "to" must name as many properties, and "to" those of one object');
   else {
@@ -38,7 +39,7 @@ export function addRelationship(
       return found ? storedName(found) : property;
     });
     const table = target ? storedName(target) : first.object;
-    const references = { from: (sources as Field[]).map(({ name }) => name), table, to: columns };
+    const references = { from: sources.map(({ name }) => name), table, to: columns };
     translation.add({ name: `references_${table}`, references }, at);
   }
 }

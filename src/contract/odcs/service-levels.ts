@@ -19,23 +19,18 @@ export function addServiceLevels(
   for (const [index, { property, value, unit, element }] of slaProperties.entries()) {
     if (!FRESHNESS.test(property)) continue;
     const at = ["slaProperties", index];
+    const written = `${value}${unit}`;
     const minutes = Number(value) * (MINUTES.find(([units]) => units.test(unit ?? ""))?.[1] ?? Number.NaN);
     for (const target of (element ?? slaDefaultElement ?? "").split(/\s*,\s*/)) {
       const [name = "", owner] = target.split(".").reverse();
       const object = owner === undefined ? translation.object : named(schema, owner);
       if (object && object !== translation.object) continue;
       const field = object && translation.field(name);
+      const skip = (reason: string): void => translation.skip(`the ${property}: ${reason}`, at);
       if (!field || !isTemporal(field.type))
-        translation.skip(
-          `the ${property}: its element "${target}" is no date or timestamp of this object`,
-          at,
-        );
-      else if (!(minutes > 0))
-        translation.skip(`the ${property}: it needs a number and a unit, such as 4 and d`, at);
-      else
-        field.column.freshness = /^\d+[mhd]$/.test(`${value}${unit}`)
-          ? `${value}${unit}`
-          : `${Math.ceil(minutes)}m`;
+        skip(`its element "${target}" is no date or timestamp of this object`);
+      else if (!(minutes > 0)) skip("it needs a number and a unit, such as 4 and d");
+      else field.column.freshness = /^\d+[mhd]$/.test(written) ? written : `${Math.ceil(minutes)}m`;
     }
   }
   const others = new Set(

@@ -18,8 +18,17 @@ function listOf<Item extends z.ZodMiniType>(item: Item): z.ZodMiniType<z.output<
 const customProperties = listOf(z.looseObject({ property: text, value: z.optional(z.unknown()) }));
 
 const quality = z.looseObject({
-  ...{ id: text, name: text, description: text, type: text, severity: text, unit: text },
-  ...{ metric: text, rule: text, query: text, engine: text, validValues: values },
+  id: text,
+  name: text,
+  description: text,
+  type: text,
+  severity: text,
+  unit: text,
+  metric: text,
+  rule: text,
+  query: text,
+  engine: text,
+  validValues: values,
   arguments: z.nullish(
     z.looseObject({
       validValues: values,
@@ -34,7 +43,11 @@ const relationship = z.looseObject({ type: text, from: z.nullish(names), to: nam
 
 const element = {
   name: z.string(),
-  ...{ id: text, physicalName: text, physicalType: text, logicalType: text, description: text },
+  id: text,
+  physicalName: text,
+  physicalType: text,
+  logicalType: text,
+  description: text,
   quality: listOf(quality),
   relationships: listOf(relationship),
   customProperties,
@@ -42,7 +55,11 @@ const element = {
 
 const property = z.looseObject({
   ...element,
-  ...{ required: flag, unique: flag, primaryKey: flag, classification: text, semanticType: text },
+  required: flag,
+  unique: flag,
+  primaryKey: flag,
+  classification: text,
+  semanticType: text,
   primaryKeyPosition: z.nullish(z.number()),
   logicalTypeOptions: z.nullish(z.record(z.string(), z.unknown())),
   enum: listOf(z.union([scalar, z.looseObject({ value: scalar })])),

@@ -1,6 +1,7 @@
 import type { ColumnType } from "../../sql/column-type.js";
+import { fold } from "../../text.js";
 import type { ContractInput, ContractPath } from "../model.js";
-import type { OdcsObject, Property } from "./shape.js";
+import { named, type OdcsObject, type Property, storedName } from "./shape.js";
 
 export type TableRule = NonNullable<ContractInput["rules"]>[number];
 
@@ -20,25 +21,36 @@ export class Translation {
   readonly fields: Field[] = [];
   readonly rules: { rule: TableRule; at: ContractPath }[] = [];
   readonly notRun: { what: string; at: ContractPath }[] = [];
+  private readonly ruleNames = new Set<string>();
+  /** How many properties answer to each folded name. */
+  private readonly namesakes = new Map<string, number>();
 
-  constructor(readonly object: OdcsObject) {}
+  constructor(readonly object: OdcsObject) {
+    for (const property of object.properties) {
+      for (const name of new Set([property.name, storedName(property)].map(fold)))
+        this.namesakes.set(name, (this.namesakes.get(name) ?? 0) + 1);
+    }
+  }
+
+  /** Whether a header with the property's logical name could mean another property too. */
+  isAmbiguous({ name }: Property): boolean {
+    return this.namesakes.get(fold(name)) !== 1;
+  }
 
   /** The standard lets rules go unnamed or share a name, so a repeated one gets a number. */
   add(rule: TableRule, at: ContractPath): void {
     let name = rule.name;
-    for (let count = 2; this.rules.some((other) => other.rule.name === name); count++)
-      name = `${rule.name}_${count}`;
+    for (let count = 2; this.ruleNames.has(name); count++) name = `${rule.name}_${count}`;
+    this.ruleNames.add(name);
     this.rules.push({ rule: { ...rule, name }, at });
   }
 
-  skip(what: string, at: ContractPath): undefined {
+  skip(what: string, at: ContractPath): void {
     this.notRun.push({ what, at });
   }
 
   field(name: string): Field | undefined {
-    return (
-      this.fields.find(({ property }) => property.name === name) ??
-      this.fields.find(({ property }) => property.id === name || property.physicalName === name)
-    );
+    const wanted = named(this.object.properties, name);
+    return this.fields.find(({ property }) => property === wanted);
   }
 }
