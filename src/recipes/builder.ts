@@ -1,10 +1,10 @@
 import type { RecipeRun, StoredTable } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
-import type { Write } from "../destination/store.js";
+import type { Write, Written } from "../destination/store.js";
 import { type Engine, QueryError } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
-import { id, raw, type Sql, sql } from "../sql/sql.js";
+import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
 import { type Token, wordOf } from "./script.js";
 import type { Creation, Step } from "./steps.js";
@@ -38,37 +38,25 @@ export class Builder {
     for (const { table, isTemporary } of program.outputs)
       if (!isTemporary) this.makers.set(this.key(table), program);
     for (const step of program.steps)
-      if (step.kind === "setup") await located(step, () => this.engine.query(this.text(step.tokens)));
+      if (step.kind === "setup") await located(step, () => this.execute(step));
   }
 
   async build(program: Program, run: RecipeRun): Promise<void> {
     const { destination, engine } = this;
     const { drafts } = destination;
-    const unstaged = new Set(program.outputs);
-    for (const step of program.steps) {
-      await located(step, async () => {
-        if (step.kind === "drop") {
-          for (const table of step.tables)
-            await engine.query(sql`drop ${raw(wordOf(step.tokens[1] as Token))} ${this.nameOf(table)}`);
-          for (const table of step.tables) this.drafted.delete(this.key(table));
-        } else if (step.kind === "create" && step.isTemporary) await engine.query(this.text(step.tokens));
-        else if (step.kind === "create" && drafts.stageQuery && this.isOneQuery(step, program)) {
-          const write = this.writes.get(step) as Write;
-          destination.adopt(write, await drafts.stageQuery(write, this.text(step.body.slice(1))), run);
-          unstaged.delete(step);
-        } else if (step.kind === "create") {
-          const body = this.text(step.body);
-          const name = await drafts.open(this.nameInCatalog(step.table));
-          this.drafted.set(this.key(step.table), name);
-          await engine.query(sql`${raw(step.head)} ${name} ${body}`);
-        } else if (step.kind !== "setup") await engine.query(this.text(step.tokens));
-      });
-    }
-    for (const step of unstaged) {
-      if (step.isTemporary) continue;
+    const unstaged = new Set(program.outputs.filter(({ isTemporary }) => !isTemporary));
+    const stage = async (step: Step & Creation, how: (write: Write) => Promise<Written>): Promise<void> => {
       const write = this.writes.get(step) as Write;
-      destination.adopt(write, await located(step, () => drafts.stage(write, step.relation)), run);
+      destination.adopt(write, await located(step, () => how(write)), run);
+      unstaged.delete(step);
+    };
+    const stageQuery = drafts.stageQuery?.bind(drafts);
+    for (const step of program.steps) {
+      if (stageQuery && step.kind === "create" && unstaged.has(step) && this.isOneQuery(step, program))
+        await stage(step, (write) => stageQuery(write, this.text(step.body.slice(1))));
+      else if (step.kind !== "setup") await located(step, () => this.execute(step));
     }
+    for (const step of unstaged) await stage(step, (write) => drafts.stage(write, step.relation));
     for (const step of program.outputs.filter(({ isTemporary }) => isTemporary).reverse())
       await located(step, () =>
         engine.query(sql`drop ${raw(step.relation)} if exists ${id(step.table.name)}`),
@@ -85,6 +73,24 @@ export class Builder {
     return this.destination.tables.find((stored) => this.key(stored) === this.key(table));
   }
 
+  private async execute(step: Step): Promise<void> {
+    if (step.kind === "drop") {
+      for (const table of step.tables) {
+        const name = this.drafted.get(this.key(table)) ?? id(table.name);
+        await this.engine.query(sql`drop ${raw(step.relation)} ${name}`);
+        this.drafted.delete(this.key(table));
+      }
+    } else if (step.kind === "create" && !step.isTemporary) {
+      // The body comes first: until this statement, the table's name does not mean its draft.
+      const body = this.text(step.body);
+      const name = await this.destination.drafts.open(this.nameInCatalog(step.table));
+      this.drafted.set(this.key(step.table), name);
+      await this.engine.query(sql`${raw(step.head)} ${name} ${body}`);
+    } else {
+      await this.engine.query(this.text(step.tokens));
+    }
+  }
+
   private conflictOf({ table, isTemporary }: Creation, { recipe }: Program): string | undefined {
     const stored = this.stored(table);
     if ((stored && !stored.recipe) || isReserved(table))
@@ -96,34 +102,22 @@ export class Builder {
     return `was built by the recipe ${owner}. Choose another name, or pass --force to replace it`;
   }
 
-  /** Whether the table is a lasting one that holds a query's rows, and is never touched again. */
-  private isOneQuery(step: Step & Creation, { steps, outputs }: Program): boolean {
+  /** Whether the table holds a query's rows, and is never touched again. */
+  private isOneQuery(step: Step & Creation, { steps }: Program): boolean {
     const isChanged = steps.some(({ changes }) =>
       changes.some((table) => this.key(table) === this.key(step.table)),
     );
     const words = step.body.map(wordOf);
-    return (
-      step.relation === "table" &&
-      words[0] === "as" &&
-      words.at(-1) !== "data" &&
-      outputs.includes(step) &&
-      !isChanged
-    );
+    return step.relation === "table" && words[0] === "as" && words.at(-1) !== "data" && !isChanged;
   }
 
   /** The statement's text. A table that is named with its schema would miss its draft, so it takes the draft's name. */
   private text(tokens: readonly Token[]): Sql {
     const pieces = tokens.map(({ lead, text, parts: [schema, name, ...column] = [] }) => {
       const draft = name === undefined ? undefined : this.drafted.get(this.key({ schema, name }));
-      return (
-        lead + (draft ? [draft, ...column.map((part) => id(part))].map((part) => part.text).join(".") : text)
-      );
+      return lead + (draft ? join([draft, ...column.map((part) => id(part))], ".").text : text);
     });
     return raw(pieces.join(""));
-  }
-
-  private nameOf(table: TableName): Sql {
-    return this.drafted.get(this.key(table)) ?? id(table.name);
   }
 
   private key(table: TableName): string {

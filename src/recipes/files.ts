@@ -1,6 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { glob } from "tinyglobby";
+import { authoredText } from "../authored-file.js";
 import { codeOf, ifMissing, UsageError } from "../errors.js";
 import { PACKS_DIR } from "../package.js";
 
@@ -20,6 +21,7 @@ export interface Recipe extends SqlFile {
 }
 
 const NEEDS = /^needs\s*:/i;
+const COMMENT_MARKS = /^\s*(-{2,}|\/?\*+(?!\/))?|\*\/\s*$/g;
 
 /** The files of the recipes that ship with crivo, by name. A dot marks an engine's companion file. */
 export async function packRecipes(): Promise<Map<string, string>> {
@@ -45,15 +47,12 @@ export async function readRecipe(nameOrPath: string, neededBy?: Recipe): Promise
     );
   }
   const name = basename(path).replace(/\.sql$/i, "");
-  const header = headerLines(text);
   return {
     name,
     path,
     text,
     file: resolve(path) === packs.get(name) ? undefined : resolve(path),
-    description:
-      /^.*?(\.(?= )|$)/.exec(header.filter((line) => !NEEDS.test(line)).join(" "))?.[0].trim() ?? "",
-    needs: header.flatMap((line) => (NEEDS.test(line) && line.replace(NEEDS, "").match(/[^\s,]+/g)) || []),
+    ...readHeader(text),
   };
 }
 
@@ -81,22 +80,21 @@ export async function filesOf(recipe: Recipe, engineName: string): Promise<SqlFi
 }
 
 async function readSql(path: string): Promise<SqlFile | undefined> {
-  try {
-    return { path, text: new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path)) };
-  } catch (error) {
-    if (codeOf(error) === "EISDIR")
-      throw new UsageError(`${path} is a folder. Name the .sql files in it, as in ${join(path, "*.sql")}.`);
-    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA")
-      throw new UsageError(`${path} is not UTF-8. Save it as UTF-8.`);
-    return ifMissing(error);
-  }
+  const bytes = await readFile(path).catch((error) => {
+    if (codeOf(error) !== "EISDIR") return ifMissing(error);
+    throw new UsageError(`${path} is a folder. Name the .sql files in it, as in ${join(path, "*.sql")}.`);
+  });
+  return bytes && { path, text: authoredText(bytes, path) };
 }
 
-/** The lines of the comments that open a file, without their marks. */
-function headerLines(text: string): string[] {
-  const header = /^(\s|--.*|\/\*[\s\S]*?\*\/)*/.exec(text)?.[0] ?? "";
-  return header
-    .split("\n")
-    .map((line) => line.replace(/^\s*(-{2,}|\/?\*+(?!\/))?|\*\/\s*$/g, "").trim())
-    .filter((line) => line !== "");
+/** What the comments that open a file say. */
+function readHeader(text: string): Pick<Recipe, "description" | "needs"> {
+  const comments = /^(\s|--.*|\/\*[\s\S]*?\*\/)*/.exec(text)?.[0] ?? "";
+  const lines = comments.split("\n").map((line) => line.replace(COMMENT_MARKS, "").trim());
+  const prose = lines.filter((line) => line !== "" && !NEEDS.test(line));
+  const needs = lines.filter((line) => NEEDS.test(line)).map((line) => line.replace(NEEDS, ""));
+  return {
+    description: prose.join(" ").replace(/\. .*/, "."),
+    needs: needs.join(" ").match(/[^\s,]+/g) ?? [],
+  };
 }

@@ -45,26 +45,19 @@ export function inputsOf(
 ): Inputs {
   const { drafts, tables } = destination;
   const own = new Set(steps.flatMap((step) => (step.kind === "create" ? keyOf(step.table, drafts) : [])));
-  const names = steps.flatMap(({ tokens }) =>
-    tokens.flatMap(({ parts }, index) =>
-      parts && tokens[index - 1]?.text.toLowerCase() !== "as"
-        ? [parts.map((part) => part.toLowerCase())]
-        : [],
-    ),
-  );
-  const isRead = (table: TableName): boolean =>
-    !own.has(keyOf(table, drafts)) &&
-    names.some(
-      (parts) =>
-        parts.at(-1) === table.name.toLowerCase() &&
-        (parts.length === 1
-          ? !isReserved(table)
-          : parts.at(-2) === (table.schema ?? drafts.defaultSchema).toLowerCase()),
-    );
+  const names = steps.flatMap(({ tokens }) => namesIn(tokens));
+  const isRead = (table: TableName): boolean => {
+    const [name, schema] = [table.name.toLowerCase(), (table.schema ?? drafts.defaultSchema).toLowerCase()];
+    const isMeant = (parts: string[]): boolean =>
+      parts.at(-1) === name && (parts.length === 1 ? !isReserved(table) : parts.at(-2) === schema);
+    return !own.has(keyOf(table, drafts)) && names.some(isMeant);
+  };
   const read = new Set(tables.filter(isRead));
   // A view shows the present rows of the tables under it.
-  for (const { recipe, isView } of read)
-    for (const table of isView ? tables : []) if (recipe?.inputs[displayName(table)]) read.add(table);
+  for (const { recipe, isView } of read) {
+    if (!isView) continue;
+    for (const table of tables) if (recipe?.inputs[displayName(table)]) read.add(table);
+  }
   const known = new Set(tables.map((table) => keyOf(table, drafts)));
   return {
     revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
@@ -72,6 +65,13 @@ export function inputsOf(
       relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
       steps.some(({ tokens }) => readsOutside(tokens)),
   };
+}
+
+/** The dotted parts of each name, in lower case. An alias is no name of a table. */
+function namesIn(tokens: readonly Token[]): string[][] {
+  return tokens
+    .filter((_, index) => tokens[index - 1]?.text.toLowerCase() !== "as")
+    .flatMap(({ parts }) => (parts ? [parts.map((part) => part.toLowerCase())] : []));
 }
 
 function readsOutside(tokens: readonly Token[]): boolean {

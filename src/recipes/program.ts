@@ -44,16 +44,18 @@ export async function compile(recipe: Recipe, drafts: Drafts): Promise<Program> 
   };
 
   for (const step of written) {
-    for (const table of step.changes)
-      if (own(table)?.relation !== "table" && !(step.kind === "comment" && own(table)))
-        throw foreign(step, table);
+    for (const table of step.changes) {
+      const relation = own(table)?.relation;
+      if (!relation || (relation === "view" && step.kind !== "comment")) throw foreign(step, table);
+    }
     if (step.kind === "drop") {
       for (const table of step.tables) {
         if (!creations.some((creation) => key(creation.table) === key(table))) throw foreign(step, table);
         dropped.add(key(table));
       }
       // The last run's tables go only at the commit, and those that depend on them stay.
-      const tables = step.tables.filter((table) => own(table) && live.delete(key(table)));
+      const tables = step.tables.filter((table) => own(table));
+      for (const table of tables) live.delete(key(table));
       if (tables.length > 0) steps.push({ ...step, tables });
       continue;
     }
@@ -69,6 +71,7 @@ export async function compile(recipe: Recipe, drafts: Drafts): Promise<Program> 
           `${step.at}: ${twin.at} already creates ${displayName(step.table)}. Rename one.`,
         );
       if (!twin) live.set(key(step.table), step);
+      // Creating it a second time, as with `or replace`, changes the first one's draft.
       steps.push(twin ? { at: step.at, tokens: step.tokens, kind: "other", changes: [step.table] } : step);
     } else if (drafts.keepsIndexes || !["index", "analyze", "comment"].includes(step.kind)) steps.push(step);
   }

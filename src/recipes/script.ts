@@ -45,9 +45,12 @@ export function splitScript(text: string, file: string): Statement[] {
     if (space) lead += piece;
     else if (piece === ";") current = undefined;
     else if (!command) {
-      const token = { text: piece, lead: current ? lead : "", parts: name?.match(NAME_PART)?.map(unquoted) };
-      current ??= statements[statements.push({ at, tokens: [] }) - 1];
-      current?.tokens.push(token);
+      if (!current) {
+        current = { at, tokens: [] };
+        statements.push(current);
+        lead = "";
+      }
+      current.tokens.push({ text: piece, lead, parts: name?.match(NAME_PART)?.map(unquoted) });
       lead = "";
     }
     position += piece.length;
@@ -83,8 +86,12 @@ function unquoted(part: string): string {
   return part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part.toLowerCase();
 }
 
-/** A token as one word, for matching a statement's form: a keyword in lower case, a mark, `?` for any other name. */
+/**
+ * A token as one word, for matching a statement's form: a keyword in lower case, a mark,
+ * `?` for any other name, `0` for a number, `'` for a string.
+ */
 export function wordOf({ text, parts }: Token): string {
   if (parts) return /^\w+$/.test(text) ? text.toLowerCase() : "?";
-  return text.length === 1 ? text : /^\d/.test(text) ? "0" : "'";
+  if (text.length === 1) return text;
+  return /^\d/.test(text) ? "0" : "'";
 }

@@ -30,18 +30,11 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
   return withWorkspace(options, (workspace) =>
     withDestination(on, { access: "read" }, workspace, async (destination) => {
       const stale = await staleRuns(destination);
-      const recipes = new Map(
-        shipped.map((each) => [each.name, { ...listed(each), state: "not built" } as ListedRecipe]),
-      );
+      const recipes = new Map<string, ListedRecipe>();
+      for (const each of shipped) recipes.set(each.name, { ...listed(each), state: "not built" });
       for (const run of recipeRuns(destination.tables)) {
-        const gone = {
-          name: run.name,
-          description: "Its file cannot be read.",
-          needs: [],
-          path: run.file ?? "",
-        };
-        const state = stale.includes(run) ? "stale" : "current";
-        recipes.set(run.name, { ...(await sourceOf(run).then(listed, () => gone)), state });
+        const source = await sourceOf(run).then(listed, () => unreadable(run));
+        recipes.set(run.name, { ...source, state: stale.includes(run) ? "stale" : "current" });
       }
       return [...recipes.values()];
     }),
@@ -70,4 +63,8 @@ export function sourceOf({ name, file, outputs }: RecipeRun): Promise<Recipe> {
 
 function listed({ name, description, needs, path }: Recipe): ListedRecipe {
   return { name, description, needs, path };
+}
+
+function unreadable({ name, file = "" }: RecipeRun): ListedRecipe {
+  return { name, description: "Its file cannot be read.", needs: [], path: file };
 }

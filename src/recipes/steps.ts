@@ -20,7 +20,7 @@ export interface Creation {
 /** What a statement does to tables, which is all that crivo reads in it. */
 export type Step = Statement & { changes: TableName[] } & (
     | Creation
-    | { kind: "drop"; tables: TableName[] }
+    | { kind: "drop"; relation: RelationKind; tables: TableName[] }
     | { kind: "setup" | "index" | "analyze" | "comment" | "other" }
   );
 
@@ -83,7 +83,7 @@ export function stepOf(statement: Statement): Step | undefined {
     };
   }
   const drop = DROP.exec(form);
-  if (drop) return { ...base, kind: "drop", tables: tablesAfter(drop) };
+  if (drop) return { ...base, kind: "drop", relation: drop[1] as RelationKind, tables: tablesAfter(drop) };
   for (const [kind, pattern, changes] of FORMS) {
     const match = pattern.exec(form);
     if (match) return { ...base, kind, changes: [...base.changes, ...(changes ? tablesAfter(match) : [])] };

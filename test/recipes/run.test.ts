@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
 import { listRecipes, type RecipeResult, recipe } from "../../src/index.js";
 import { raw } from "../../src/sql/sql.js";
-import { type Kind, onEachDestination, psql } from "../support/destinations.js";
+import { freshDestination, type Kind, onEachDestination, psql } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { BEST, loadSales, recipeFiles, rows, TOTALS } from "./support.js";
 
@@ -193,4 +193,13 @@ onEachDestination((fresh, kind) => {
       expect(await rows(on, "select total from totals")).toEqual([["9007199254740993"]]);
       expect(readFileSync(join(on, "manifest.json"), "utf8")).toBe(manifest);
     });
+});
+
+test.each(["\r\n", "\r"])("a recipe saved with the line end %j is the same recipe", async (end) => {
+  const text = "-- Notes.\n-- needs: totals\ncreate table notes as select 'a\nb' as note from totals;\n";
+  const [on, path] = [await freshDestination("folder"), recipeFiles({ totals: TOTALS, notes: text })];
+  await loadSales(on);
+  await recipe(path("notes"), { on });
+  writeFileSync(path("notes"), text.replaceAll("\n", end));
+  expect(statuses(await recipe(path("notes"), { on }))).toEqual(["totals unchanged", "notes unchanged"]);
 });

@@ -37,10 +37,12 @@ select * from expected where cnpj_dv is distinct from expected_dv;
 drop table if exists quality_report;
 create table quality_report as
 -- Receita stamps a status with the day of the change, so the newest one dates the month without a clock.
-with extraction as (select max(data_situacao_cadastral) as day from estabelecimentos)
+with extraction as (select max(data_situacao_cadastral) as day from estabelecimentos),
 
-select 'estabelecimentos' as table_name, measure, matching, total
-from (
+companies as not materialized (select cnpj_basico as company from empresas),
+
+-- In each of these, every column but total is a measure.
+estabelecimentos_counts as (
   select
     count(*) as total,
     count(*) filter (where uf = 'EX') as abroad,
@@ -56,29 +58,13 @@ from (
     count(*) filter (where motivo_situacao_cadastral not in (select codigo from motivos_enriched))
       as motivo_enriched_missing,
     count(*) filter (where pais not in (select codigo from paises)) as pais_missing,
-    count(*) filter (where pais not in (select codigo from paises_enriched)) as pais_enriched_missing
-  from estabelecimentos
-) as counts
-cross join lateral (
-  values
-    ('abroad', abroad),
-    ('cep_null', cep_null),
-    ('cep_zero_sentinel', cep_zero_sentinel),
-    ('cep_malformed', cep_malformed),
-    ('start_before_1900', start_before_1900),
-    ('start_in_future', start_in_future),
-    ('status_before_start', status_before_start),
-    ('cnae_missing', cnae_missing),
-    ('municipio_missing', municipio_missing),
-    ('motivo_missing', motivo_missing),
-    ('motivo_enriched_missing', motivo_enriched_missing),
-    ('pais_missing', pais_missing),
-    ('pais_enriched_missing', pais_enriched_missing)
-) as measures (measure, matching)
+    count(*) filter (where pais not in (select codigo from paises_enriched)) as pais_enriched_missing,
+    (select count(*) from check_digit_mismatches) as check_digits_invalid,
+    count(*) filter (where company is null) as without_company
+  from estabelecimentos left join companies on company = cnpj_basico
+),
 
-union all
-select 'empresas' as table_name, measure, matching, total
-from (
+empresas_counts as (
   select
     count(*) as total,
     count(*) filter (where capital_social is null) as capital_null,
@@ -90,19 +76,9 @@ from (
     count(*) filter (where qualificacao_responsavel not in (select codigo from qualificacoes_socios_enriched))
       as qualificacao_enriched_missing
   from empresas
-) as counts
-cross join lateral (
-  values
-    ('capital_null', capital_null),
-    ('capital_sentinel', capital_sentinel),
-    ('natureza_missing', natureza_missing),
-    ('qualificacao_missing', qualificacao_missing),
-    ('qualificacao_enriched_missing', qualificacao_enriched_missing)
-) as measures (measure, matching)
+),
 
-union all
-select 'socios' as table_name, measure, matching, total
-from (
+socios_counts as (
   select
     count(*) as total,
     count(*) filter (where representante_legal = '***000000**' and qualificacao_do_representante_legal = '00')
@@ -117,59 +93,38 @@ from (
     count(*) filter (where nullif(qualificacao_do_representante_legal, '00') not in (select codigo from qualificacoes_socios))
       as qualificacao_representante_missing,
     count(*) filter (where nullif(qualificacao_do_representante_legal, '00') not in (select codigo from qualificacoes_socios_enriched))
-      as qualificacao_representante_enriched_missing
-  from socios
-) as counts
-cross join lateral (
-  values
-    ('representante_placeholder', representante_placeholder),
-    ('entry_in_future', entry_in_future),
-    ('pais_missing', pais_missing),
-    ('pais_enriched_missing', pais_enriched_missing),
-    ('qualificacao_missing', qualificacao_missing),
-    ('qualificacao_enriched_missing', qualificacao_enriched_missing),
-    ('qualificacao_representante_missing', qualificacao_representante_missing),
-    ('qualificacao_representante_enriched_missing', qualificacao_representante_enriched_missing)
-) as measures (measure, matching)
+      as qualificacao_representante_enriched_missing,
+    count(*) filter (where company is null) as without_company
+  from socios left join companies on company = cnpj_basico
+),
 
-union all
-select 'dados_simples' as table_name, measure, matching, total
-from (
+dados_simples_counts as (
   select
     count(*) as total,
     count(*) filter (where greatest(data_opcao_pelo_simples, data_opcao_pelo_mei) > (select day from extraction))
       as option_in_future,
     count(*) filter (where greatest(data_exclusao_do_simples, data_exclusao_do_mei) > (select day from extraction))
-      as exclusion_in_future
-  from dados_simples
-) as counts
-cross join lateral (
-  values
-    ('option_in_future', option_in_future),
-    ('exclusion_in_future', exclusion_in_future)
-) as measures (measure, matching)
+      as exclusion_in_future,
+    count(*) filter (where company is null) as without_company
+  from dados_simples left join companies on company = cnpj_basico
+),
 
-union all
-select 'estabelecimentos', 'check_digits_invalid', (select count(*) from check_digit_mismatches), count(*)
-from estabelecimentos
+counts (table_name, total, measures) as (
+  select 'estabelecimentos', total, to_json(estabelecimentos_counts) from estabelecimentos_counts
+  union all select 'empresas', total, to_json(empresas_counts) from empresas_counts
+  union all select 'socios', total, to_json(socios_counts) from socios_counts
+  union all select 'dados_simples', total, to_json(dados_simples_counts) from dados_simples_counts
+)
+
+select table_name, key as measure, cast(cast(value as text) as bigint) as matching, total
+from counts cross join json_each(measures)
+where key <> 'total'
 
 union all
 select 'socios', concat('document_length_', coalesce(length(cnpj_cpf_do_socio), 0)), count(*),
-  (select count(*) from socios)
+  (select total from socios_counts)
 from socios
 group by 2
-
-union all
-select 'estabelecimentos', 'without_company', count(*) filter (where empresas.cnpj_basico is null), count(*)
-from estabelecimentos left join empresas on empresas.cnpj_basico = estabelecimentos.cnpj_basico
-
-union all
-select 'socios', 'without_company', count(*) filter (where empresas.cnpj_basico is null), count(*)
-from socios left join empresas on empresas.cnpj_basico = socios.cnpj_basico
-
-union all
-select 'dados_simples', 'without_company', count(*) filter (where empresas.cnpj_basico is null), count(*)
-from dados_simples left join empresas on empresas.cnpj_basico = dados_simples.cnpj_basico
 
 order by table_name, measure;
 
