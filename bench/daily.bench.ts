@@ -6,6 +6,7 @@ import { CRIVO, DATA_DIR, type Runner, race, time } from "./race.js";
 
 // npm run bench -- daily [--rows 1000000] [--rounds 3]
 // Every row is quarantined under a contract that allows no currency, then replayed under the pack's own.
+// The rows go through CSV, and a tenth of them and 1,000 through xlsx.
 const { values } = parseArgs({
   options: { rows: { type: "string", default: "1000000" }, rounds: { type: "string", default: "3" } },
 });
@@ -47,6 +48,7 @@ for (const [size, count, format] of [
       crivo(`export to ${format}`, `quarantine export --on ${size} --out fix.${format} --force`),
       replaying("replay", size),
       replaying(`replay --from ${format}`, size, ` --from fix.${format}`),
+      crivo("report", `report --on ${size}`),
     ],
     rounds,
   );

@@ -76,8 +76,11 @@ async function project(rows: number): Promise<string> {
   save("programas", (id) => ({ id_programa: id }));
   save("planos_acao", (id) => ({ id_plano_acao: id, id_programa: id, sq_instrumento: `${100_000 + id}` }));
   save("notas_de_credito", (id) => ({
-    ...{ id_nota: id, id_plano_acao: id, tx_numero_nota: `2024NC${800_000 + id}` },
-    ...{ cd_ug_emitente_nota: "980001", cd_ug_favorecida_nota: `${990_000 + (id % 100)}` },
+    id_nota: id,
+    id_plano_acao: id,
+    tx_numero_nota: `2024NC${800_000 + id}`,
+    cd_ug_emitente_nota: "980001",
+    cd_ug_favorecida_nota: `${990_000 + (id % 100)}`,
   }));
   if (!existsSync(report)) await pipeline(commitments(rows), createWriteStream(report));
   return dir;

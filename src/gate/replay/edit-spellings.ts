@@ -32,27 +32,19 @@ export async function editSpellings(
   inputs: Spellings,
   bench: Bench,
 ): Promise<EditSpellings> {
-  const samples = new Map<Column, Sample[]>();
+  const dates: [Column, Sample[]][] = [];
+  const numbers: [Column, Sample[]][] = [];
   for (const cell of comparisons) {
-    if (isNumeric(cell.column.type) || isTemporal(cell.column.type))
-      samples.set(cell.column, await changedCells(compared, cell, bench));
+    const { column } = cell;
+    if (isTemporal(column.type)) dates.push([column, await changedCells(compared, cell, bench)]);
+    if (isNumeric(column.type)) numbers.push([column, await changedCells(compared, cell, bench)]);
   }
-  const [dates, numbers] = [isTemporal, isNumeric].map((is) =>
-    [...samples].filter(([column]) => is(column.type)),
-  ) as [[Column, Sample[]][], [Column, Sample[]][]];
   const textsOf = (cells: Sample[]): string[] => cells.map(([saved]) => saved.trim());
   const order = dayOrder(dates.flatMap(([, cells]) => cells));
   const marks = weighSpellings("float", textsOf(numbers.flatMap(([, cells]) => cells)));
   const formats = new Map(dates.map(([column, cells]) => [column, formatsOf(textsOf(cells), order)]));
 
-  for (const [column, cells] of order ? [] : dates) {
-    const isSettled = inputs.some((input) => /%[dm]\W%[dm]\W%Y/.test(String(input[column.name])));
-    const doubtful = !isSettled && cells.find(([saved]) => weighSpellings(column.type, [saved]).doubt);
-    if (!doubtful) continue;
-    throw new RefusedError(
-      `${file}:${doubtful[2]}: ${column.sensitive ? "the date" : `"${doubtful[0]}"`} in the column "${column.name}" is ambiguous. Write it with the year first, as in 2026-01-31.`,
-    );
-  }
+  if (!order) for (const [column, cells] of dates) refuseAmbiguous(file, column, cells, inputs);
 
   const edited = (mark: "." | ","): Spellings =>
     inputs.map((input) => {
@@ -81,6 +73,17 @@ export async function editSpellings(
   };
 }
 
+/** Where the edits show no order of day and month, only the inputs' own can settle `01/02/2026`. */
+function refuseAmbiguous(file: string, column: Column, cells: readonly Sample[], inputs: Spellings): void {
+  if (inputs.some((input) => /%[dm]\W%[dm]\W%Y/.test(String(input[column.name])))) return;
+  const doubtful = cells.find(([saved]) => weighSpellings(column.type, [saved]).doubt);
+  if (!doubtful) return;
+  const [saved, , line] = doubtful;
+  throw new RefusedError(
+    `${file}:${line}: ${column.sensitive ? "the date" : `"${saved}"`} in the column "${column.name}" is ambiguous. Write it with the year first, as in 2026-01-31.`,
+  );
+}
+
 /** The first cells of each shape that differ from the quarantine's. */
 async function changedCells(
   compared: Sql,
@@ -104,7 +107,8 @@ function dayOrder(cells: readonly Sample[]): Order | undefined {
     lead += Number(first > 12 || (first === day && second === month));
     lead -= Number(second > 12 || (first === month && second === day));
   }
-  return lead === 0 ? undefined : lead > 0 ? "day" : "month";
+  if (lead === 0) return undefined;
+  return lead > 0 ? "day" : "month";
 }
 
 function formatsOf(texts: readonly string[], order: Order | undefined): string[] {

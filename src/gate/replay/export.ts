@@ -12,6 +12,7 @@ import { CrivoError, messageOf, UsageError } from "../../errors.js";
 import type { TypedColumn } from "../../sql/column-type.js";
 import { duckdbDialect } from "../../sql/duckdb-dialect.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
+import { logs } from "../error-log.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
 import { writeWorkbook } from "./workbook.js";
 
@@ -52,17 +53,11 @@ export async function exportQuarantine(options: ExportOptions): Promise<ExportRe
         where ${isSelected(options, workspace.cluster?.dialect ?? duckdbDialect)}`;
       const rows = sql`select * replace (cast(dq_line as varchar) as dq_line), ${ERRORS} as dq_errors
         from (${await fromCluster(workspace, selected, stored.columns)})`;
-      const isBlamed = (name: string): Sql =>
-        duckdbDialect.contains(sql`dq_error_log`, `"column":${JSON.stringify(name)}`);
+      const columns = names.map((name) => ({ name, isMarked: logs({ column: name }, duckdbDialect) }));
       const count = await replaceFile(file, (output) =>
         /\.csv$/i.test(file)
           ? writeCsv(output, rows, names, workspace)
-          : writeWorkbook(
-              output,
-              rows,
-              names.map((name) => ({ name, isMarked: isBlamed(name) })),
-              workspace,
-            ),
+          : writeWorkbook(output, rows, columns, workspace),
       );
       return { table: stored.name, file, rows: count };
     }),

@@ -2,6 +2,7 @@ import type { Spelling } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { ISO } from "../../contract/times.js";
 import type { Part, StoredTable } from "../../destination/catalog.js";
+import type { Destination } from "../../destination/destination.js";
 import { rawName } from "../../read/read.js";
 import { isNumeric } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
@@ -34,7 +35,7 @@ export interface Held {
 export async function holdQuarantine(
   contract: Contract,
   stored: { table: StoredTable; quarantine: StoredTable },
-  quarantined: Sql,
+  destination: Destination,
   bench: Bench,
 ): Promise<Held> {
   const filled = new Set(
@@ -57,6 +58,7 @@ export async function holdQuarantine(
     const owns = sql`dq_file between ${first} and ${held.inputs.length - 1}`;
     held.batches.push({ name: batch, part, statistics, owns });
   }
+  const quarantined = (await destination.read(stored.quarantine)) as Sql;
   const relation = await bench.keep(sql`select dq_old.*, dq_file,
       row_number() over (order by dq_file, dq_line, dq_id) - 1 as dq_n
     from (${quarantined}) as dq_old left join (values ${files}) as dq_files (batch, source, dq_file)

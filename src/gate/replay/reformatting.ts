@@ -4,6 +4,7 @@ import { ISO } from "../../contract/times.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import { logs } from "../error-log.js";
 import { LONGEST_CELL } from "./workbook.js";
 
 /** A cell as the quarantine has it, and as it came back in a corrected export. */
@@ -34,10 +35,12 @@ export function isReformatted(
 
   if (isNumeric(column.type)) {
     const isSameNumber = [read("."), read(",")].map((reading) => sql`${reading} = ${value}`);
+    // 19.989999999999998 fails its type, and 19.99 mends it, whoever wrote that.
+    const isNoiseMended = sql`${value} is null and length(${saved}) <= 11 and ${isWithin(1e-14, cell)}`;
     return anyOf([
       ...isSameNumber,
       sql`${value} is not null and ${lostZeros(cell, dialect)}`,
-      lostDigits(cell, dialect),
+      sql`${lostDigits(cell, dialect)} and not (${isNoiseMended})`,
     ]);
   }
   if (isTemporal(column.type)) {
@@ -54,7 +57,7 @@ export function isReformatted(
   if (column.type === "boolean") return sql`${read()} = ${value}`;
 
   // Where a rule blamed the cell, a person may well have made the same change.
-  const isBlamed = dialect.contains(sql`dq_error_log`, `"column":${JSON.stringify(column.name)}`);
+  const isBlamed = logs({ column: column.name }, dialect);
   const converted = anyOf([
     lostZeros(cell, dialect),
     sql`${dialect.matches(original, String.raw`\d+[-/:]\d[\d/: -]*`)} and ${anyOf([hasSameDigits, isSameDay(cell, dialect)])}`,
@@ -88,17 +91,19 @@ function lostZeros({ column, original, saved }: Comparison, dialect: Dialect): S
 }
 
 /** A long number as `1.23457E+13`, with zeros after its fifteenth digit, or rounded to the width of a column. */
-function lostDigits({ original, saved }: Comparison, dialect: Dialect): Sql {
-  const [before, after] = [original, saved].map(
-    (text) => sql`try_cast(replace(${text}, ',', '.') as double)`,
-  ) as [Sql, Sql];
-  const isWithin = (share: number): Sql =>
-    sql`abs(${before} - ${after}) <= ${share} * greatest(abs(${before}), 1)`;
+function lostDigits(cell: Comparison, dialect: Dialect): Sql {
+  const { original, saved } = cell;
   return anyOf([
-    sql`${dialect.matches(saved, String.raw`-?\d([.,]\d+)?E[+-]\d\d+`)} and ${isWithin(0.01)}`,
-    sql`${dialect.matches(saved, String.raw`-?\d{15}0+`)} and ${isWithin(1e-14)}`,
-    sql`${dialect.matches(original, String.raw`-?\d*[.,]\d*`)} and length(${original}) > greatest(11, length(${saved})) and ${isWithin(1e-9)}`,
+    sql`${dialect.matches(saved, String.raw`-?\d([.,]\d+)?E[+-]\d\d+`)} and ${isWithin(0.01, cell)}`,
+    sql`${dialect.matches(saved, String.raw`-?\d{15}0+`)} and ${isWithin(1e-14, cell)}`,
+    sql`${dialect.matches(original, String.raw`-?\d*[.,]\d*`)} and length(${original}) > greatest(11, length(${saved})) and ${isWithin(1e-9, cell)}`,
   ]);
+}
+
+/** Whether both are numbers, and differ by at most this share of the original. */
+function isWithin(share: number, { original, saved }: Comparison): Sql {
+  const number = (text: Sql): Sql => sql`try_cast(replace(${text}, ',', '.') as double)`;
+  return sql`abs(${number(original)} - ${number(saved)}) <= ${share} * greatest(abs(${number(original)}), 1)`;
 }
 
 /** An ISO date, kept as text, in the spreadsheet's own spelling. */

@@ -7,22 +7,21 @@ import { type Workspace, withWorkspace } from "../../engine/workspace.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import type { Inputs } from "../../read/inputs.js";
-import type { Batch } from "../../read/read.js";
 import { displayName } from "../../sql/column-type.js";
-import { anyOf, type Sql, sql } from "../../sql/sql.js";
+import { sql } from "../../sql/sql.js";
 import { plural } from "../../text.js";
 import { type Bench, benchOf } from "../bench.js";
 import { judge } from "../judge.js";
-import { FINDINGS, FINDINGS_COLUMNS, findingsRows, quarantineOf } from "../quarantine.js";
+import { quarantineOf } from "../quarantine.js";
 import { emptyResult, type LoadResult, type TableResult } from "../result.js";
 import { type ContractSource, resolveContract, timed } from "../run.js";
 import { tryContract } from "../trial.js";
-import { rawOf } from "../typed-rows.js";
-import type { Flagged } from "../verdicts.js";
 import { batchOutlierRules } from "./batch-outliers.js";
-import { type Candidates, correctedRows } from "./corrections.js";
-import { type Held, holdQuarantine } from "./held.js";
-import { addition, takeFromQuarantine } from "./release.js";
+import { asBatch, type Candidates } from "./candidates.js";
+import { readExport } from "./corrected-file.js";
+import { correctedRows } from "./corrections.js";
+import { holdQuarantine } from "./held.js";
+import { addition, release } from "./release.js";
 import { listVerdicts, type ReplayedRow } from "./verdict-list.js";
 
 export interface ReplayOptions extends RunOptions {
@@ -64,28 +63,22 @@ async function replayTable(
 ): Promise<Omit<ReplayResult, "seconds">> {
   await tryContract(contract, bench);
   const stored = await storedTables(contract, destination);
-  const held = await holdQuarantine(
-    contract,
-    stored,
-    (await destination.read(stored.quarantine)) as Sql,
-    bench,
-  );
-  const candidates: Candidates =
-    options.from === undefined
-      ? { rows: held.rows, spellings: held.spellings, edits: [], notices: [] }
-      : await correctedRows(
-          contract,
-          held,
-          { from: options.from, encoding: options.encoding, exported: stored.quarantine.columns },
-          bench,
-          workspace,
-        );
+  const held = await holdQuarantine(contract, stored, destination, bench);
+  let candidates: Candidates = { rows: held.rows, spellings: held.spellings, edits: [], notices: [] };
+  const { from, encoding } = options;
+  if (from !== undefined) {
+    const file = await readExport(contract, { from, encoding }, stored.quarantine.columns, bench, workspace);
+    candidates = await correctedRows(contract, held, file, bench);
+  }
   const { batch, unsplit } = await asBatch(contract, candidates, held, rowsOf(stored.quarantine), bench);
 
   let good = sql``;
   // Whatever the mode, a replay adds to the table, so its rows count for keys and references.
   const { result, flagged } = await judge({ ...contract, mode: "append" }, batch, {
-    ...{ bench, workspace, destination, recorded: {} },
+    bench,
+    workspace,
+    destination,
+    recorded: {},
     precedent: { ...candidates, outlierRules: (judging) => batchOutlierRules(judging, held.batches) },
     published: async (columns) =>
       has(stored.table, columns) ? destination.read(contract, columns) : undefined,
@@ -113,8 +106,8 @@ async function replayTable(
   };
   options.signal?.throwIfAborted();
   if (isReleasing) await destination.commit([{ table: contract.name, status: "replayed", detail }]);
-  const status = options.dryRun ? "checked" : isReleasing ? "published" : "unchanged";
-  return { status, tables: { [contract.name]: detail }, rows };
+  const outcome = isReleasing ? "published" : "unchanged";
+  return { status: options.dryRun ? "checked" : outcome, tables: { [contract.name]: detail }, rows };
 }
 
 function unsplitNotice(count: number): string {
@@ -144,86 +137,5 @@ async function storedTables(
   if (!added) return { table, quarantine };
   throw new RefusedError(
     `${displayName(contract)} has rows without the new column "${added.name}". Make it nullable, or load the table again.`,
-  );
-}
-
-/** The candidates as the gate takes them. A record that never had cells is left out until a person gives it some. */
-async function asBatch(
-  contract: Contract,
-  { rows, edits, spellingOf }: Candidates,
-  { inputs }: Held,
-  rowCount: number,
-  { engine, dialect }: Bench,
-): Promise<{ batch: Batch; unsplit: number }> {
-  const cells = contract.columns.map((column) => rawOf(contract, column));
-  const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
-  const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
-  const [records = 0, unsplit = 0, ...nuls] = (
-    await engine.query(
-      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_held`,
-    )
-  ).rows[0] as number[];
-  // The symbol stands for a NUL, and must not be published in its place.
-  const texts = cells.map((cell, position) =>
-    nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,
-  );
-  const carried = edits.flatMap(({ column, isEdited, before }) =>
-    [isEdited, before, spellingOf?.(column) ?? []].flat(),
-  );
-  const sources = inputs.map((name, file) => ({
-    ...{ name, fingerprint: "", sizeBytes: 0, first: 0, native: new Set<number>() },
-    withNul: new Set(nuls.flatMap((count, position) => (count > 0 ? position : []))),
-    // Only the sum over the inputs is read.
-    tally: { records: file === 0 ? records : 0, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 },
-  }));
-  const batch: Batch = {
-    ...{ sources, known: [], rowCount, broken: sql``, release: async () => {} },
-    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_held where ${hasCells}`,
-  };
-  return { batch, unsplit };
-}
-
-/** Stages the good rows, each in its own batch, and the quarantine without them. */
-async function release(
-  contract: Contract,
-  good: Sql,
-  { held, batch, flagged }: { held: Held; batch: Batch; flagged: Flagged },
-  destination: Destination,
-  bench: Bench,
-): Promise<void> {
-  const leaving = await bench.keep(sql`select dq_good.*, dq_id, dq_batch
-    from ${good} as dq_good join ${held.relation} as dq_held on dq_held.dq_n = dq_good.dq_n`);
-  const touched = (await bench.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
-  for (const { name, part, owns } of held.batches.filter(({ name }) => touched.includes(name))) {
-    const released = await destination.stage(addition(contract, part.key), {
-      select: sql`select * from ${leaving} where dq_batch = ${name} order by dq_n`,
-    });
-    const { provenance } = part;
-    if (provenance)
-      destination.describe(contract, part.key, {
-        ...provenance,
-        quarantined: provenance.quarantined - released,
-      });
-    if (!flagged.verdicts.some(({ onFail }) => onFail === "nullify")) continue;
-    const own = {
-      ...flagged,
-      relation: sql`(select * from ${flagged.relation} where ${owns}) as dq_flagged`,
-    };
-    await destination.stage(
-      {
-        table: FINDINGS,
-        role: "state",
-        columns: FINDINGS_COLUMNS,
-        part: { table_name: contract.name, ...part.key },
-        replaces: "nothing",
-      },
-      { select: findingsRows({ contract, batch, flagged: own, batchName: name }) },
-    );
-  }
-  await takeFromQuarantine(
-    destination,
-    contract,
-    { quarantined: held.relation, leaving, reason: "released" },
-    bench,
   );
 }

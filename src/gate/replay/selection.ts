@@ -6,6 +6,7 @@ import type { RunOptions } from "../../options.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { allOf, anyOf, type Sql, sql } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
+import { logs } from "../error-log.js";
 import { quarantineOf } from "../quarantine.js";
 import { resolveContract } from "../run.js";
 
@@ -33,34 +34,32 @@ export async function findQuarantine(
   const isContract = typeof table === "object" || /\.(ya?ml|json)(#.+)?$/i.test(table ?? "");
   const name = table && isContract ? (await resolveContract(table)).name : (table as string | undefined);
   const all = destination.tables.filter((each) => each.schema === quarantineOf(each).schema);
-  const found = all.filter(
-    (each) => name === undefined || name === each.name || name.endsWith(`.${each.name}`),
-  );
-  if (found[0] && found.length === 1) return found[0];
+  const bare = name?.replace(/^[^.]*\./, "");
+  const found = all.find((each) => each.name === name) ?? all.find((each) => each.name === bare);
+  if (found) return found;
+  if (name === undefined && all[0] && all.length === 1) return all[0];
   if (all.length === 0)
     throw new UsageError(
       `${destination.label} has no quarantine. Check the destination, or load a table first.`,
     );
-  throw new UsageError(
-    `${destination.label} has ${name === undefined ? "several quarantines" : `no quarantine for "${name}"`}. Name one of ${quotedList(
-      all.map((each) => each.name),
-      20,
-    )}.`,
-  );
+  const cause = name === undefined ? "several quarantines" : `no quarantine for "${name}"`;
+  const names = all.map((each) => each.name);
+  throw new UsageError(`${destination.label} has ${cause}. Name one of ${quotedList(names, 20)}.`);
 }
 
 export function isSelected({ batch, rule, ids }: QuarantineOptions, dialect: Dialect): Sql {
-  const logs = (text: string): Sql => dialect.contains(sql`dq_error_log`, text);
-  const fails = (label: string): Sql =>
-    anyOf([
-      logs(`"check":${JSON.stringify(label)},`),
-      ...[...label.matchAll(/\./g)].map(({ index }) =>
-        logs(JSON.stringify({ column: label.slice(0, index), check: label.slice(index + 1) }).slice(0, -1)),
-      ),
-    ]);
-  return allOf([
-    ...(batch === undefined ? [] : [sql`dq_batch = ${batch}`]),
-    ...(rule === undefined ? [] : [fails(rule)]),
-    ...(ids === undefined ? [] : [sql`dq_id in (${["", ...ids]})`]),
-  ]);
+  const conditions: Sql[] = [];
+  if (batch !== undefined) conditions.push(sql`dq_batch = ${batch}`);
+  if (rule !== undefined) conditions.push(fails(rule, dialect));
+  if (ids !== undefined) conditions.push(ids.length > 0 ? sql`dq_id in (${ids})` : sql`false`);
+  return allOf(conditions);
+}
+
+/** Columns and rules may have dots in their names, so the label is tried whole and split at each. */
+function fails(label: string, dialect: Dialect): Sql {
+  const splits = [...label.matchAll(/\./g)].map(({ index }) => ({
+    column: label.slice(0, index),
+    check: label.slice(index + 1),
+  }));
+  return anyOf([{ check: label }, ...splits].map((entry) => logs(entry, dialect)));
 }

@@ -6,7 +6,7 @@ import { rejects } from "../duplicates.js";
 import { failureLabel } from "../result.js";
 import { rawOf } from "../typed-rows.js";
 import { blamedName, type Flagged, storable } from "../verdicts.js";
-import type { Candidates } from "./corrections.js";
+import type { Candidates } from "./candidates.js";
 
 /** What became of one replayed row. */
 export interface ReplayedRow {
@@ -57,7 +57,8 @@ export async function listVerdicts(
     changes: edits.flatMap(({ column }, index) => {
       const [isEdited, ...texts] = rest.slice(verdicts.length + 3 * index, verdicts.length + 3 * index + 3);
       const [from, to] = texts.map((text) => (text === null ? null : shorten(text as string, 200)));
-      return isEdited ? { column: column.name, ...(!column.sensitive && { from, to }) } : [];
+      if (!isEdited) return [];
+      return column.sensitive ? { column: column.name } : { column: column.name, from, to };
     }),
     failures: verdicts
       .filter((_, index) => rest[index])

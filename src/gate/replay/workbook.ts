@@ -1,6 +1,9 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { Readable, Writable } from "node:stream";
+import { Writable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { crc32, createDeflateRaw } from "node:zlib";
 import type { Workspace } from "../../engine/workspace.js";
 import { UsageError } from "../../errors.js";
 import { MAX_WORKBOOK_BYTES } from "../../read/unpack.js";
@@ -10,6 +13,7 @@ import { grouped } from "../../text.js";
 /** Excel takes 32,767 UTF-16 units in a cell, and a character may take two. */
 export const LONGEST_CELL = 16_000;
 const MOST_ROWS = 1_048_575;
+const DEFLATE = 8;
 
 const SCHEMAS = "http://schemas.openxmlformats.org";
 const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
@@ -81,7 +85,7 @@ export async function writeWorkbook(
     const width = Math.min(60, Math.max(name.length + 2, longest[index] ?? 0) + 3);
     return `<col min="${index + 1}" max="${index + 1}" width="${width}" style="${STYLE.text}" customWidth="1"/>`;
   });
-  async function* sheet(): AsyncGenerator<Uint8Array> {
+  async function* sheet(): AsyncGenerator<Buffer> {
     yield Buffer.from(`<worksheet ${MAIN}><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
 <cols>${widths.join("")}</cols><sheetData>${header}`);
@@ -91,16 +95,36 @@ export async function writeWorkbook(
     );
   }
 
-  const { TextReader, ZipWriter } = await import("@zip.js/zip.js");
+  await writeParts(output, sheet());
+  return changed;
+}
+
+async function writeParts(output: Writable, sheet: AsyncIterable<Buffer>): Promise<void> {
+  let [uncompressedSize, signature] = [0, 0];
+  async function* measured(): AsyncGenerator<Buffer> {
+    for await (const chunk of sheet) {
+      uncompressedSize += chunk.length;
+      signature = crc32(chunk, signature);
+      yield chunk;
+    }
+  }
+  // At this level zlib is several times faster than the zip library, for a file that is little larger.
+  const deflated = await pipeline(measured(), createDeflateRaw({ level: 2, chunkSize: 1 << 18 }), buffer);
+
+  const { TextReader, Uint8ArrayReader, ZipWriter } = await import("@zip.js/zip.js");
   const zip = new ZipWriter(Writable.toWeb(output), {
     zip64: false,
     useWebWorkers: false,
     extendedTimestamp: false,
   });
   for (const [name, xml] of Object.entries(PARTS)) await zip.add(name, new TextReader(xml));
-  await zip.add("xl/worksheets/sheet1.xml", Readable.toWeb(Readable.from(sheet())) as ReadableStream);
+  await zip.add("xl/worksheets/sheet1.xml", new Uint8ArrayReader(new Uint8Array(deflated)), {
+    passThrough: true,
+    compressionMethod: DEFLATE,
+    uncompressedSize,
+    signature,
+  });
   await zip.close();
-  return changed;
 }
 
 function letters(column: number): string {

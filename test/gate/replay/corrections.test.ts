@@ -71,6 +71,7 @@ test.each<[string, object, [original: string, saved: string, published: unknown]
       ["7.5", "2,345", "2.345"],
       ["7.5", "8.25", "8.250"],
       ["100", "10", "10.000"],
+      ["19.989999999999998", "19.99", "19.990"],
     ],
   ],
   [
@@ -168,4 +169,16 @@ test("a number cell is never taken for thousands, and a sensitive cell is not sh
   const { rows } = await replay(contract, { to, from: out });
   expect(rows?.[0].changes).toEqual([{ column: "ok", from: "no", to: "yes" }, { column: "v" }]);
   expect(await published()).toEqual(["1.234", "1234.000", "7.500"]);
+});
+
+test("a NUL in a corrected cell fails it, as in a load", async () => {
+  const { contract, to, save, published } = await quarantined({ type: "text" }, ["a", "b"]);
+  const { rows } = await replay(contract, { to, from: save(["a\0", "c"]) });
+  expect(rows.map(({ released }) => released)).toEqual([true, false]);
+  expect(await published()).toEqual(["c"]);
+});
+
+test("a spreadsheet's rounding does not mend a number with too many places", async () => {
+  const { contract, to, save } = await quarantined({ type: "decimal(18,2)" }, ["1234567890.125"]);
+  expect((await replay(contract, { to, from: save(["1234567890"]) })).status).toBe("unchanged");
 });

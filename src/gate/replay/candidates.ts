@@ -1,0 +1,62 @@
+import type { Column, Contract } from "../../contract/model.js";
+import type { Batch } from "../../read/read.js";
+import { anyOf, type Sql, sql } from "../../sql/sql.js";
+import type { Bench } from "../bench.js";
+import { rawOf, type Spellings } from "../typed-rows.js";
+import type { Held } from "./held.js";
+
+/** The rows that a replay judges. */
+export interface Candidates {
+  /** Shaped as `Held.rows`. */
+  rows: Sql;
+  spellings: Spellings;
+  /** Which of `spellings` a cell is read by. Default: that of its input. */
+  spellingOf?(column: Column): Sql;
+  /** For each column: whether a person changed the cell, and what it was. */
+  edits: { column: Column; isEdited: Sql; before: Sql }[];
+  notices: string[];
+}
+
+/** The candidates as the gate takes them. A record that never had cells is left out until a person gives it some. */
+export async function asBatch(
+  contract: Contract,
+  { rows, edits, spellingOf }: Candidates,
+  { inputs }: Held,
+  rowCount: number,
+  { engine, dialect }: Bench,
+): Promise<{ batch: Batch; unsplit: number }> {
+  const cells = contract.columns.map((column) => rawOf(contract, column));
+  const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
+  const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
+  const [records = 0, unsplit = 0, ...nuls] = (
+    await engine.query(
+      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_held`,
+    )
+  ).rows[0] as number[];
+  // The symbol stands for a NUL, and must not be published in its place.
+  const texts = cells.map((cell, position) =>
+    nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,
+  );
+  const carried = edits.flatMap(({ column, isEdited, before }) =>
+    [isEdited, before, spellingOf?.(column) ?? []].flat(),
+  );
+  const sources = inputs.map((name, file) => ({
+    name,
+    fingerprint: "",
+    sizeBytes: 0,
+    first: 0,
+    native: new Set<number>(),
+    withNul: new Set(nuls.flatMap((count, position) => (count > 0 ? position : []))),
+    // Only the sum over the inputs is read.
+    tally: { records: file === 0 ? records : 0, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 },
+  }));
+  const batch: Batch = {
+    sources,
+    known: [],
+    rowCount,
+    broken: sql``,
+    release: async () => {},
+    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_held where ${hasCells}`,
+  };
+  return { batch, unsplit };
+}
