@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { type Batch, rawName } from "../../read/read.js";
 import type { Survey } from "../../read/survey.js";
 import { isNumeric } from "../../sql/column-type.js";
-import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import type { Dialect } from "../../sql/dialect.js";
+import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
-import { CODE_PATTERN, declaredType, type Guess, guessType, type Hints, nearly } from "./guess.js";
+import { CODE_PATTERN, declared, type Guess, guessType, type Hints, habitsOf, nearly } from "./guess.js";
 
 export interface InferredColumn extends Guess {
   name: string;
@@ -15,118 +17,120 @@ export interface InferredColumn extends Guess {
   allowed?: string[];
 }
 
+type Field = Survey["fields"][number] & { name: string };
+
 const SAMPLE_CELLS = 50_000;
 const MOST_ROUNDS = 6;
 const MOST_ALLOWED = 10;
+
+/** A column while its type is being found. */
+interface Inquiry {
+  name: string;
+  label: string;
+  cell: Sql;
+  sample: string[];
+  hints: Hints;
+  guess: Guess;
+  nulls: number;
+}
+
+/** What a guess meets in all the rows. */
+interface Trial {
+  inquiry: Inquiry;
+  nulls: number;
+  /** The least and greatest values that the type does not take; for text, of all values. */
+  misfits: string[];
+}
 
 /**
  * Guesses each type from a sample, then has the gate's own conversion try it on every row.
  * Values that do not fit join the sample for the next guess, so the type that remains takes the whole file.
  */
 export async function inferColumns(
-  fields: readonly (Survey["fields"][number] & { name: string })[],
+  fields: readonly Field[],
   batch: Batch,
   bench: Bench,
 ): Promise<InferredColumn[]> {
-  const size = Math.max(50, Math.min(500, Math.floor(SAMPLE_CELLS / fields.length / 2)));
-  const cells = fields.map((_, position) => id(rawName(position)));
-  const { rows } = await bench.engine.query(sql`select ${cells} from (${batch.rows})
-    where dq_n < ${size} or dq_n % ${Math.ceil(batch.rowCount / size) | 1} = 0 order by dq_n`);
-  const samples = fields.map((_, position) => rows.flatMap((row) => (row[position] as string | null) ?? []));
-  const natives = fields.map((_, position) => batch.sources.some((source) => source.native.has(position)));
-  const hints = fileHints(fields, samples, natives);
-
-  const guesses = fields.map(({ type }, position): Guess => {
-    const declared = declaredType(type);
-    if (declared) return { type: declared, spelling: isNumeric(declared) ? "plain" : undefined };
-    return guessType(samples[position] ?? [], hints[position] as Hints);
-  });
-  const nulls: number[] = [];
-  let open = fields.map((_, position) => position);
+  const inquiries = await firstGuesses(fields, batch, bench);
+  let open = inquiries;
   for (let round = 1; open.length > 0; round++) {
-    const trials = await tryGuesses(
-      open.map((position) => [cells[position] as Sql, guesses[position] as Guess]),
-      batch,
-      bench,
-    );
-    open = open.filter((position, index) => {
-      const [guess, { missing, misfits }] = [guesses[position] as Guess, trials[index] as Trial];
-      nulls[position] = missing;
-      const sample = samples[position] ?? [];
-      if (misfits[0] === undefined || (guess.type === "text" && sample.length > 0)) return false;
+    const trials = await tryGuesses(open, batch, bench);
+    open = [];
+    for (const { inquiry, nulls, misfits } of trials) {
+      const { guess, sample, hints } = inquiry;
+      inquiry.nulls = nulls;
+      if (misfits[0] === undefined || (guess.type === "text" && sample.length > 0)) continue;
       sample.push(...misfits);
-      const next = guessType(sample, hints[position] as Hints);
-      const isStuck =
-        round >= MOST_ROUNDS || (guess.type !== "text" && JSON.stringify(next) === JSON.stringify(guess));
-      guesses[position] = isStuck ? nearly(guess.type, misfits[0]) : next;
-      return true;
-    });
+      const next = guessType(sample, hints);
+      const isStuck = round >= MOST_ROUNDS || (guess.type !== "text" && isDeepStrictEqual(next, guess));
+      inquiry.guess = isStuck ? nearly(guess.type, misfits[0]) : next;
+      open.push(inquiry);
+    }
   }
 
   const columns: InferredColumn[] = [];
-  for (const [position, { name, label }] of fields.entries()) {
-    const guess = guesses[position] as Guess;
-    const isFew = guess.type === "text" && new Set(samples[position]).size <= MOST_ALLOWED;
-    const allowed = isFew ? await allowedValues(cells[position] as Sql, batch, bench) : undefined;
-    columns.push({ ...guess, name, label, nulls: nulls[position] ?? 0, allowed });
+  for (const { name, label, cell, sample, guess, nulls } of inquiries) {
+    const isFew = guess.type === "text" && new Set(sample).size <= MOST_ALLOWED;
+    const allowed = isFew ? await allowedValues(cell, batch, bench) : undefined;
+    columns.push({ ...guess, name, label, nulls, allowed });
   }
   return columns;
 }
 
-/** One program wrote the whole file, so a column that leaves its spelling in doubt follows the others. */
-function fileHints(fields: readonly { name: string }[], samples: string[][], natives: boolean[]): Hints[] {
-  const hints = fields.map(({ name }, position) => ({ name, isNative: natives[position] ?? false }));
-  const spelled = hints.map((hint, position) => guessType(samples[position] ?? [], hint));
-  const marks = new Set(
-    spelled.flatMap(({ spelling }) => (spelling === "." || spelling === "," ? spelling : [])),
-  );
-  const orders = new Set(
-    spelled.flatMap(({ spelling }) => /^%([dm])\W%[dm]/.exec(String(spelling))?.[1] ?? []),
-  );
-  const mark = marks.size === 1 ? [...marks][0] : undefined;
-  return hints.map((hint) => ({ ...hint, mark, dayFirst: orders.size === 1 ? orders.has("d") : undefined }));
-}
-
-interface Trial {
-  missing: number;
-  /** The least and greatest values that the type does not take; for text, of all values. */
-  misfits: string[];
+/** From the first rows, and as many spread over the rest. */
+async function firstGuesses(fields: readonly Field[], batch: Batch, { engine }: Bench): Promise<Inquiry[]> {
+  const size = Math.max(50, Math.min(500, Math.floor(SAMPLE_CELLS / fields.length / 2)));
+  const cellAt = (position: number): Sql => id(rawName(position));
+  const { rows } = await engine.query(sql`select ${fields.map((_, position) => cellAt(position))}
+    from (${batch.rows}) where dq_n < ${size} or dq_n % ${Math.ceil(batch.rowCount / size) | 1} = 0 order by dq_n`);
+  const sampled = fields.map((field, position) => ({
+    ...field,
+    cell: cellAt(position),
+    sample: rows.map((row) => row[position]).filter((text) => typeof text === "string"),
+    isNative: batch.sources.some((source) => source.native.has(position)),
+  }));
+  // One program wrote the whole file, so a column that leaves its spelling in doubt follows the others.
+  const habits = habitsOf(sampled.map(({ sample, name, isNative }) => guessType(sample, { name, isNative })));
+  return sampled.map(({ name, label, type, cell, sample, isNative }) => {
+    const hints = { ...habits, name, isNative };
+    return { name, label, cell, sample, hints, guess: declared(type) ?? guessType(sample, hints), nulls: 0 };
+  });
 }
 
 async function tryGuesses(
-  guesses: [cell: Sql, guess: Guess][],
+  inquiries: readonly Inquiry[],
   batch: Batch,
   { engine, dialect }: Bench,
 ): Promise<Trial[]> {
-  const layers = guesses.map(([cell, { type, spelling, nullValues }], index) => {
+  const layers = inquiries.map(({ cell, guess }, index) => {
+    const { nullValues } = guess;
     const text = nullValues ? firstOf([[sql`${cell} not in (${nullValues})`, cell]]) : cell;
-    const conversion = conversionOf({ type } as Column, spelling, { read: {} } as Contract, dialect);
-    const isMisfit = anyOf(
-      isNumeric(type)
-        ? [dialect.matches(text, CODE_PATTERN), sql`${conversion?.exact(text) ?? null} is null`]
-        : [sql`${conversion?.exact(text) ?? null} is null`],
-    );
-    const isFine =
-      conversion && type !== "float" ? conversion.isSure(text, conversion.guess(text)) : sql`false`;
-    const misfit = firstOf([
-      [isFine, sql`null`],
-      [isMisfit, text],
-    ]);
-    return sql`${text} is null as ${id(`missing_${index}`)}, ${misfit} as ${id(`misfit_${index}`)}`;
+    return sql`${text} is null as ${id(`null_${index}`)}, ${ifMisfit(text, guess, dialect)} as ${id(`misfit_${index}`)}`;
   });
-  const totals = guesses.map((_, index) => {
+  const totals = inquiries.map((_, index) => {
     const misfit = id(`misfit_${index}`);
-    return sql`count(*) filter (${id(`missing_${index}`)}), min(${misfit}), max(${misfit})`;
+    return sql`count(*) filter (${id(`null_${index}`)}), min(${misfit}), max(${misfit})`;
   });
   const [row = []] = (await engine.query(sql`select ${totals} from (select ${layers} from (${batch.rows}))`))
     .rows;
-  return guesses.map((_, index) => {
-    const [missing, ...misfits] = row.slice(3 * index, 3 * index + 3);
-    return {
-      missing: missing as number,
-      misfits: [...new Set(misfits)].filter((value) => typeof value === "string"),
-    };
+  return inquiries.map((inquiry, index) => {
+    const [nulls, ...extremes] = row.slice(3 * index, 3 * index + 3);
+    const misfits = [...new Set(extremes)].filter((value) => typeof value === "string");
+    return { inquiry, nulls: Number(nulls), misfits };
   });
+}
+
+/** The text if the guessed type does not take it, and otherwise NULL. */
+function ifMisfit(text: Sql, { type, spelling }: Guess, dialect: Dialect): Sql {
+  // A conversion reads only the type and the time zone.
+  const conversion = conversionOf({ type } as Column, spelling, { read: {} } as Contract, dialect);
+  if (!conversion) return text;
+  const isFine = type === "float" ? sql`false` : conversion.isSure(text, conversion.guess(text));
+  const isCode = isNumeric(type) ? dialect.matches(text, CODE_PATTERN) : sql`false`;
+  return firstOf([
+    [isFine, sql`null`],
+    [sql`${isCode} or ${conversion.exact(text)} is null`, text],
+  ]);
 }
 
 /** A list is safe to insist on only if even its rarest value is common, and none is a number or date in disguise. */

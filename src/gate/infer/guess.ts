@@ -2,7 +2,7 @@ import type { Spelling } from "../../contract/cells.js";
 import { numberReadings } from "../../contract/numbers.js";
 import { weighSpellings } from "../../contract/spelling.js";
 import { formatPattern, ISO } from "../../contract/times.js";
-import type { ColumnType } from "../../sql/column-type.js";
+import { type ColumnType, isNumeric } from "../../sql/column-type.js";
 import { shorten } from "../../text.js";
 
 /** What some of a column's values suggest. */
@@ -29,6 +29,7 @@ const PLACEHOLDER = /^\s*(n\/?[ad]|#n\/[ad]|null|nulo|none|nan|nat|-+|\?|\\N|)\s
 const BOOLEAN = /^\s*(true|false|yes|no|sim|n[ãa]o|verdadeiro|falso)\s*$/i;
 const WHOLE = /^\s*([-\u2212]?\d+|\d+-|\(\d+\))\s*$/;
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[+-]?\d{1,3}$/i;
+const NUMBER_OR_DATE = /^[-\s(]*\d[\d.,:/ )TZ+-]*$/;
 /** A value that a number would not give back as written. */
 export const CODE_PATTERN: string = String.raw`\s*(0\d|\+\d{8}).*`;
 const CODE = new RegExp(`^${CODE_PATTERN}`);
@@ -44,11 +45,24 @@ export function guessType(texts: readonly string[], hints: Hints): Guess {
   const guess = values.length === 0 ? undefined : guessStrictly(values, hints);
   if (guess) return guess.type === "text" || nullValues.length === 0 ? guess : { ...guess, nullValues };
 
-  const [odd, usual] = [false, true].map((wanted) =>
-    values.filter((value) => /^[-\s(]*\d[\d.,:/ )TZ+-]*$/.test(value) === wanted),
-  ) as [string[], string[]];
-  const likely = odd[0] !== undefined && usual.length >= 4 * odd.length && guessStrictly(usual, hints);
-  return likely && likely.type !== "text" ? nearly(likely.type, odd[0] ?? "") : { type: "text" };
+  const usual = values.filter((value) => NUMBER_OR_DATE.test(value));
+  const odd = values.find((value) => !NUMBER_OR_DATE.test(value));
+  if (odd === undefined || usual.length < 4 * (values.length - usual.length)) return { type: "text" };
+  const likely = guessStrictly(usual, hints)?.type ?? "text";
+  return likely === "text" ? { type: "text" } : nearly(likely, odd);
+}
+
+/** The decimal mark, and the order of day and month, where all the columns that show one agree. */
+export function habitsOf(guesses: readonly Guess[]): Pick<Hints, "mark" | "dayFirst"> {
+  const spellings = guesses.map(({ spelling }) => spelling);
+  const marks = new Set(spellings.filter((spelling) => spelling === "." || spelling === ","));
+  const orders = new Set(
+    spellings.flatMap((spelling) => /^%([dm])\W%[dm]/.exec(String(spelling))?.[1] ?? []),
+  );
+  return {
+    mark: marks.size === 1 ? [...marks][0] : undefined,
+    dayFirst: orders.size === 1 ? orders.has("d") : undefined,
+  };
 }
 
 export function nearly(type: ColumnType, misfit: string): Guess {
@@ -113,9 +127,10 @@ function guessNumber(values: readonly string[], { name, isNative, mark }: Hints)
 function guessTime(texts: readonly string[], { dayFirst }: Hints): Guess | undefined {
   if (!texts.every((text) => /\d{4}/.test(text) && text.length < 40)) return undefined;
   const values = texts.map((text) => text.trim());
-  const example = dayFirst === undefined ? [] : (values[0]?.match(/^\d\d?(\D)\d\d?\D/) ?? []).slice(1);
+  const mark = /^\d\d?(\D)\d\d?\D/.exec(values[0] ?? "")?.[1];
   // The other columns' order counts as one value that can be read only one way.
-  const hint = example.map((mark) => (dayFirst ? ["31", "01", "2000"] : ["01", "31", "2000"]).join(mark));
+  const example = dayFirst ? ["31", "01", "2000"] : ["01", "31", "2000"];
+  const hint = mark && dayFirst !== undefined ? [example.join(mark)] : [];
   const own = weighSpellings("timestamp", values);
   const { winner, doubt } =
     own.doubt && !own.winner ? weighSpellings("timestamp", [...values, ...hint]) : own;
@@ -143,13 +158,19 @@ function guessTime(texts: readonly string[], { dayFirst }: Hints): Guess | undef
       note: 'only some times have an offset: for a timestamptz, set the type and "timezone"',
     };
   }
-  const type = zoned > 0 ? "timestamptz" : values.some((value) => value.includes(":")) ? "timestamp" : "date";
-  return { type, spelling: formats.join() === ISO ? undefined : formats };
+  const spelling = formats.join() === ISO ? undefined : formats;
+  if (zoned > 0) return { type: "timestamptz", spelling };
+  return { type: values.some((value) => value.includes(":")) ? "timestamp" : "date", spelling };
 }
 
-/** The contract's type for one that Parquet declares; nothing for text, whose values decide. */
-export function declaredType(type: string | undefined): ColumnType | undefined {
-  if (type === undefined || type === "VARCHAR") return undefined;
+/** What follows from a type that Parquet declares; nothing for text, whose values decide. */
+export function declared(parquetType: string | undefined): Guess | undefined {
+  if (parquetType === undefined || parquetType === "VARCHAR") return undefined;
+  const type = contractType(parquetType);
+  return { type, spelling: isNumeric(type) ? "plain" : undefined };
+}
+
+function contractType(type: string): ColumnType {
   if (/^U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$/.test(type)) return "integer";
   if (/^DECIMAL\(\d+,\d+\)$|^DATE$|^BOOLEAN$/.test(type)) return type.toLowerCase() as ColumnType;
   if (/^(FLOAT|DOUBLE)$/.test(type)) return "float";

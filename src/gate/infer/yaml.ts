@@ -1,7 +1,9 @@
+import type { Scalar } from "../../contract/literals.js";
 import type { Survey } from "../../read/survey.js";
 import { isTemporal } from "../../sql/column-type.js";
 import { fold } from "../../text.js";
 import type { InferredColumn } from "./columns.js";
+import { habitsOf } from "./guess.js";
 
 export interface Draft extends Omit<Survey, "fields"> {
   name: string;
@@ -11,18 +13,12 @@ export interface Draft extends Omit<Survey, "fields"> {
   rowCount: number;
 }
 
-type Value = string | number | boolean | readonly string[] | undefined;
+type Value = Scalar | readonly Scalar[] | undefined;
 
 /** The contract as a person would lay it out: a line for each column. */
 export function contractYaml(draft: Draft): string {
   const { name, key, columns, comments, hasUnnamed } = draft;
-  const marks = new Set(
-    columns.flatMap(({ spelling }) => (spelling === "." || spelling === "," ? spelling : [])),
-  );
-  const read = entries({ ...draft.read, decimal: marks.size === 1 ? [...marks][0] : undefined } as Record<
-    string,
-    Value
-  >);
+  const read = entries({ ...draft.read, decimal: habitsOf(columns).mark });
   const lines = [
     ...comments.map(comment),
     `name: ${scalar(name)}`,
@@ -61,12 +57,12 @@ function entries(settings: Record<string, Value>): string[] {
   return Object.entries(settings).flatMap(([key, value]) => {
     if (value === undefined) return [];
     if (typeof value !== "object") return `${key}: ${scalar(value)}`;
-    return `${key}: ${value.length === 1 ? scalar(value[0] as string) : `[${value.map(scalar).join(", ")}]`}`;
+    return `${key}: ${value.length === 1 ? scalar(value[0] as Scalar) : `[${value.map(scalar).join(", ")}]`}`;
   });
 }
 
 /** JSON's strings are YAML's too. */
-function scalar(value: string | number | boolean): string {
+function scalar(value: Scalar): string {
   const isPlain =
     typeof value !== "string" ||
     (/^\p{L}[\p{L}\p{N}_-]*$/u.test(value) && !/^(true|false|null|y|n|yes|no|on|off)$/i.test(value));
