@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
 import { CrivoError, codeOf, messageOf, UsageError } from "../errors.js";
@@ -46,6 +47,7 @@ export async function withHttp<T>(options: HttpOptions, work: (http: HttpClient)
 export class HttpClient {
   private readonly patience: Patience;
   private readonly agent: Dispatcher;
+  private readonly following: Dispatcher;
   private readonly streams: Streams;
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
@@ -58,7 +60,8 @@ export class HttpClient {
       connectTimeout: timeout,
       headersTimeout: timeout,
       bodyTimeout: timeout,
-    }).compose(interceptors.redirect({ maxRedirections: 10 }));
+    });
+    this.following = this.agent.compose(interceptors.redirect({ maxRedirections: 10 }));
     this.streams = new Streams(options.streams ?? 4);
     this.signal = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
     setMaxListeners(0, this.signal);
@@ -93,7 +96,7 @@ export class HttpClient {
       } catch (error) {
         this.signal.throwIfAborted();
         const cause = this.causeOf(error);
-        const { status, body, retryAfter } = error instanceof Refusal ? error : ({} as Partial<Refusal>);
+        const { status, body, retryAfter }: Partial<Refusal> = error instanceof Refusal ? error : {};
         if (status && !isPassingStatus(status)) throw new HttpError(`${label}: ${cause}`, status, body);
         const reached = wanted.progress?.() ?? 0;
         failures = reached > furthest ? 0 : failures + 1;
@@ -111,17 +114,19 @@ export class HttpClient {
     this.signal.throwIfAborted();
     const { url, method = "GET", body, accept } = wanted;
     const { username, password } = new URL(url);
-    const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
+    const credentials = Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
     const headers = {
       "user-agent": `crivo/${VERSION}`,
       "accept-encoding": "identity",
-      ...(username && { authorization: `Basic ${credentials}` }),
+      ...((username || password) && { authorization: `Basic ${credentials}` }),
       ...this.options.headers,
       ...(typeof wanted.headers === "function" ? await wanted.headers() : wanted.headers),
     };
     let reply: Reply | undefined;
     try {
-      reply = await request(url, { dispatcher: this.agent, signal: this.signal, method, headers, body });
+      // A redirect may turn a POST into a GET, whose 200 says nothing.
+      const dispatcher = method === "POST" ? this.agent : this.following;
+      reply = await request(url, { dispatcher, signal: this.signal, method, headers, body });
       // Whoever reads the body gets its errors; one that comes earlier or later must not end the process.
       reply.body.on("error", () => {});
       if (reply.statusCode < 300 || accept?.includes(reply.statusCode)) return await read(reply);
@@ -173,5 +178,5 @@ export async function textOf({ body }: Reply, mostBytes: number = MAX_TEXT_BYTES
     if (size > mostBytes) throw new BadReply(`the reply is longer than ${plural(mostBytes, "byte")}`);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }

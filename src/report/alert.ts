@@ -1,26 +1,9 @@
 import { UsageError } from "../errors.js";
-import { share } from "../gate/batch-rules.js";
-import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
-import { BadReply, HttpError } from "../http/retry.js";
-import type { BuildResult, NodeResult } from "../models/result.js";
+import type { LoadResult } from "../gate/result.js";
+import { HttpError } from "../http/retry.js";
+import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
-import { grouped, plural, shorten } from "../text.js";
-import { printable } from "./terminal.js";
-
-/** What a webhook receives. It is built from counts and names alone, since a message may quote a cell. */
-export interface Alert {
-  /** All that Slack shows. */
-  text: string;
-  status: string;
-  tables: Record<string, TableCounts>;
-  /** A build's nodes that failed or warned. */
-  nodes?: Pick<NodeResult, "name" | "resourceType" | "status" | "failures">[];
-}
-
-interface TableCounts extends Pick<TableResult, "read" | "published" | "quarantined"> {
-  failures: { rule: string; rows: number }[];
-  objections: string[];
-}
+import { alertOf } from "./alert-message.js";
 
 export interface Delivery {
   /** False too when there was nothing to tell. */
@@ -29,15 +12,8 @@ export interface Delivery {
   error?: string;
 }
 
-const MOST_LINES = 30;
-const MOST_RULES = 5;
 /** A webhook that is down must not hold up the job for long. */
 const PATIENCE = { silenceMs: 10_000, attempts: 4, longestDelayMs: 15_000 };
-const HEADLINES: Record<string, string> = {
-  published: "published, with findings",
-  tripped: "tripped, and nothing was published",
-  refused: "an input was refused, and nothing was changed; the job's log has the cause",
-};
 
 /** The address itself is the webhook's password, so no message repeats it. */
 export function checkWebhook(url: string): void {
@@ -52,7 +28,7 @@ export async function sendAlert(
   { signal, onProgress }: RunOptions = {},
 ): Promise<Delivery> {
   checkWebhook(url);
-  const alert = "results" in result ? buildAlert(result) : loadAlert(result);
+  const alert = alertOf(result);
   if (!alert) return { sent: false };
   const request = {
     url,
@@ -64,89 +40,12 @@ export async function sendAlert(
   const { withHttp } = await import("../http/client.js");
   try {
     await withHttp({ signal, onProgress, patience: PATIENCE }, (http) =>
-      http.request(request, async ({ context }) => {
-        // Following a redirect may turn the POST into a GET, whose 200 says nothing.
-        if (((context as { history?: URL[] } | undefined)?.history?.length ?? 0) > 1)
-          throw new BadReply("the address redirects");
-      }),
+      http.request(request, async () => {}),
     );
     return { sent: true };
   } catch (error) {
-    const problem =
-      error instanceof HttpError
-        ? error.problem
-        : `The alert: ${signal?.aborted ? "interrupted" : "the request failed"}`;
+    const cause = signal?.aborted ? "interrupted" : "the request failed";
+    const problem = error instanceof HttpError ? error.problem : `The alert: ${cause}`;
     return { sent: false, error: `${problem}. It was not delivered; check the webhook's address.` };
   }
-}
-
-function loadAlert(result: LoadResult): Alert | undefined {
-  const { status, accepted } = result;
-  const lines = loadLines(result);
-  if (lines.length === 0 && status !== "refused") return undefined;
-  const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
-  return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: tableCounts([result]) };
-}
-
-function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {
-  const nodes = (["error", "fail", "warn"] as const)
-    .flatMap((wanted) => results.filter((node) => node.status === wanted))
-    .map(({ name, resourceType, status, failures }) => ({ name, resourceType, status, failures }));
-  const loads = results.flatMap(({ load }) => load ?? []);
-  const gateLines = loads.flatMap(loadLines);
-  if (status === "success" && gateLines.length === 0) return undefined;
-  const lines = [
-    `crivo: the ${command} of ${project} ${status === "success" ? "ended" : "failed"}: ${counts.pass} passed, ${counts.warn} warned, ${counts.error} failed, ${counts.skip} skipped`,
-    ...nodes.map(
-      ({ name, resourceType, status, failures }) =>
-        `• ${resourceType} ${name}: ${status}${failures ? `, ${plural(failures, "row")}` : ""}`,
-    ),
-    ...gateLines,
-  ];
-  return { text: slackText(lines), status, nodes, tables: tableCounts(loads) };
-}
-
-function tableCounts(loads: readonly LoadResult[]): Alert["tables"] {
-  return Object.fromEntries(
-    loads.flatMap(({ tables }) => Object.entries(tables)).map(([name, table]) => [name, countsOf(table)]),
-  );
-}
-
-function loadLines({ status, tables }: LoadResult): string[] {
-  return Object.entries(tables)
-    .filter(([, table]) => table.quarantined > 0 || table.objections.length > 0)
-    .flatMap(([name, table]) => tableLines(name, countsOf(table), status === "published"));
-}
-
-function countsOf({ read, published, quarantined, failures, objections }: TableResult): TableCounts {
-  return {
-    ...{ read, published, quarantined },
-    failures: failures
-      .toSorted((a, b) => b.rows - a.rows)
-      .map((failure) => ({ rule: failureLabel(failure), rows: failure.rows })),
-    objections: objections.map(({ check }) => check),
-  };
-}
-
-function tableLines(
-  name: string,
-  { read, quarantined, failures, objections }: TableCounts,
-  isPublished: boolean,
-): string[] {
-  return [
-    `${name}: ${grouped(quarantined)} of ${plural(read, "row")} ${isPublished ? "quarantined" : "failed"} (${share(quarantined, read)})`,
-    ...objections.map((check) => `• ${check} objects`),
-    ...failures.slice(0, MOST_RULES).map(({ rule, rows }) => `• ${rule}: ${grouped(rows)}`),
-    ...(failures.length > MOST_RULES ? [`• and ${plural(failures.length - MOST_RULES, "more rule")}`] : []),
-  ];
-}
-
-/** Slack acts on `<!channel>` and `<link|text>`, so a name's angle brackets are escaped. */
-function slackText(lines: readonly string[]): string {
-  const more = lines.length > MOST_LINES ? [`and ${plural(lines.length - MOST_LINES, "more line")}`] : [];
-  return [...lines.slice(0, MOST_LINES).map((line) => shorten(printable(line), 200)), ...more]
-    .join("\n")
-    .replaceAll("&", "&amp;")
-    .replaceAll("<", "&lt;")
-    .replaceAll(">", "&gt;");
 }

@@ -1,7 +1,7 @@
 import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
 import type { BuildResult, NodeResult, NodeStatus } from "../models/result.js";
 import { grouped, plural } from "../text.js";
-import { printableLines } from "./terminal.js";
+import { placeOf, printableLines } from "./terminal.js";
 
 interface Case {
   suite: string;
@@ -36,41 +36,29 @@ function nodeCase({ path, name, status, message, seconds }: NodeResult): Case {
 }
 
 function gateCases({ status, tables }: LoadResult): Case[] {
-  if (status === "refused")
-    return [
-      {
-        suite: "crivo",
-        name: "input",
-        verdict: "error",
-        message: "The input was refused. The job's log has the cause.",
-      },
-    ];
+  if (status === "refused") {
+    const message = "The input was refused. The job's log has the cause.";
+    return [{ suite: "crivo", name: "input", verdict: "error", message }];
+  }
   return Object.entries(tables).flatMap(([name, table]) => tableCases(name, table));
 }
 
 /** One case for the table, which is always there, and one for each rule that found something. */
 function tableCases(suite: string, { read, quarantined, failures, objections }: TableResult): Case[] {
+  const entry = (name: string, hasFailed: boolean, message: string): Case => ({
+    suite,
+    name,
+    verdict: hasFailed ? "failure" : undefined,
+    message,
+  });
   return [
-    {
-      ...{ suite, name: "contract", verdict: quarantined > 0 ? "failure" : undefined },
-      message: `${grouped(quarantined)} of ${plural(read, "row")} failed`,
-    } as Case,
-    ...failures.map((failure): Case => {
+    entry("contract", quarantined > 0, `${grouped(quarantined)} of ${plural(read, "row")} failed`),
+    ...failures.map((failure) => {
       const { rows, message, onFail, example } = failure;
-      return {
-        ...{ suite, name: failureLabel(failure) },
-        verdict: onFail === "quarantine" || onFail === "stop" ? "failure" : undefined,
-        message: `${plural(rows, "row")}: ${message}. First at ${example.source}${example.line === null ? "" : `:${example.line}`}`,
-      };
+      const text = `${plural(rows, "row")}: ${message}. First at ${placeOf(example)}`;
+      return entry(failureLabel(failure), onFail === "quarantine" || onFail === "stop", text);
     }),
-    ...objections.map(
-      ({ check, onFail, message }): Case => ({
-        suite,
-        name: check,
-        verdict: onFail === "stop" ? "failure" : undefined,
-        message,
-      }),
-    ),
+    ...objections.map(({ check, onFail, message }) => entry(check, onFail === "stop", message)),
   ];
 }
 

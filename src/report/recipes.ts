@@ -21,12 +21,9 @@ export function recipeSummary(
       ...aligned(tables, (column) => column === 1).map((cells) => paint("dim", `  ${cells.join("  ")}`)),
     ];
   });
-  const closing =
-    status === "published"
-      ? `Published in ${seconds.toFixed(1)} s.`
-      : blocks.length > 0
-        ? "Unchanged: the SQL and its inputs are as they were."
-        : "No recipe is stale.";
+  const unchanged =
+    blocks.length > 0 ? "Unchanged: the SQL and its inputs are as they were." : "No recipe is stale.";
+  const closing = status === "published" ? `Published in ${seconds.toFixed(1)} s.` : unchanged;
   return [blocks.join("\n"), ...staleNotice(staleRecipes, paint), paint("green", closing)]
     .join("\n\n")
     .trim();
@@ -43,18 +40,12 @@ export function staleNotice(recipes: readonly string[] | undefined, paint: Paint
 }
 
 export function recipeList(recipes: readonly ListedRecipe[], paint: Paint): string {
-  const names = aligned(
-    recipes.map(({ name, state }) => [printable(name), state ?? ""]),
-    () => false,
-  );
-  const lines = recipes.map(({ description, state = "" }, index) => {
-    const [name = "", padded = ""] = names[index] ?? [];
-    const cells = [
-      paint("bold", name),
-      padded && paint(STATE_STYLES[state] ?? "dim", padded),
-      printable(description),
-    ];
-    return cells.filter((cell) => cell !== "").join("  ");
+  const rows = aligned(recipes.map(({ name, state = "" }) => [printable(name), state]));
+  const lines = rows.map(([name = "", state = ""], index) => {
+    const states = state ? [paint(STATE_STYLES[state.trimEnd()] ?? "dim", state)] : [];
+    return [paint("bold", name), ...states, printable(recipes[index]?.description ?? "")]
+      .join("  ")
+      .trimEnd();
   });
   return lines.join("\n");
 }

@@ -2,7 +2,7 @@ import type { ReplayResult } from "../gate/replay/replay.js";
 import type { ReplayedRow } from "../gate/replay/verdict-list.js";
 import { grouped, plural, shorten } from "../text.js";
 import { failureLines } from "./summary.js";
-import { type Paint, printable } from "./terminal.js";
+import { block, type Paint, placeOf, printable } from "./terminal.js";
 
 const MOST_ROWS = 50;
 
@@ -16,37 +16,35 @@ export function replaySummary({ status, tables, rows = [], seconds }: ReplayResu
     paint("green", `${grouped(table.published)} ${isDry ? "would be released" : "released"}`),
     paint(table.quarantined > 0 ? "yellow" : "dim", `${grouped(table.quarantined)} still quarantined`),
   ];
-  const listed = isDry ? rows.slice(0, MOST_ROWS) : [];
-  const unlisted = isDry ? rows.length - listed.length : 0;
   const details = [
-    [
-      ...listed.flatMap((row) => rowLines(row, paint)),
-      ...(unlisted > 0
-        ? [`and ${plural(table.read - listed.length, "more row")}; --json lists the first 1,000`]
-        : []),
-    ],
+    isDry ? listing(rows, table.read, paint) : [],
     failureLines(table.failures, paint),
     table.notices.map((notice) => paint("dim", printable(notice))),
-  ].filter((lines) => lines.length > 0);
-  const closing = isDry
-    ? "Dry run: nothing was changed."
-    : status === "published"
+  ];
+  const outcome =
+    status === "published"
       ? `Published in ${seconds.toFixed(1)} s: the table has ${plural(table.rows ?? 0, "row")}.`
       : "Unchanged: no row was released.";
   return [
-    `${paint("bold", printable(name))}: ${counts.join(", ")}`,
-    ...details.map((lines) => lines.map((line) => `  ${line}`).join("\n")),
-    paint("green", closing),
+    block(`${paint("bold", printable(name))}: ${counts.join(", ")}`, details),
+    paint("green", isDry ? "Dry run: nothing was changed." : outcome),
   ].join("\n\n");
 }
 
-function rowLines({ id, source, line, released, changes, failures }: ReplayedRow, paint: Paint): string[] {
+function listing(rows: readonly ReplayedRow[], total: number, paint: Paint): string[] {
+  const lines = rows.slice(0, MOST_ROWS).flatMap((row) => rowLines(row, paint));
+  if (rows.length <= MOST_ROWS) return lines;
+  return [...lines, `and ${plural(total - MOST_ROWS, "more row")}; --json lists the first 1,000`];
+}
+
+function rowLines(row: ReplayedRow, paint: Paint): string[] {
+  const { id, released, changes, failures } = row;
   const shown = (text: string | null): string => (text === null ? "NULL" : `"${shorten(text, 60)}"`);
   const verdict = released
     ? paint("green", "✓ passes")
     : paint("yellow", printable(`✗ fails ${failures.join(", ")}`));
   return [
-    `${verdict}  ${paint("dim", printable(`${source}${line === null ? "" : `:${line}`} (${id})`))}`,
+    `${verdict}  ${paint("dim", printable(`${placeOf(row)} (${id})`))}`,
     ...changes.map(({ column, from, to }) =>
       printable(`    ${column}: ${from === undefined ? "changed" : `${shown(from)} → ${shown(to ?? null)}`}`),
     ),

@@ -2,7 +2,7 @@ import { share } from "../gate/batch-rules.js";
 import { type Failure, failureLabel, hasFailed, type LoadResult, type TableResult } from "../gate/result.js";
 import { grouped, plural, quotedList, shorten } from "../text.js";
 import { staleNotice } from "./recipes.js";
-import { aligned, type Paint, printable } from "./terminal.js";
+import { aligned, block, type Paint, placeOf, printable } from "./terminal.js";
 
 const MOST_FAILURES = 20;
 const OUTCOMES: Record<Failure["onFail"], string> = {
@@ -42,7 +42,7 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
       : paint("yellow", `${grouped(quarantined)} ${bad} (${share(quarantined, read)})`),
   ];
   const isUnchanged = table.inputs.length === 0 && table.alreadyLoaded.length > 0;
-  const places = aligned(Object.entries(table.locations), () => false).map(
+  const places = aligned(Object.entries(table.locations)).map(
     ([kind, place = ""]) => `${paint("dim", kind ?? "")}  ${printable(place.trimEnd())}`,
   );
   const details = [
@@ -55,19 +55,17 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
     ),
     notes(table).map((note) => paint("dim", printable(note))),
     places,
-  ].filter((lines) => lines.length > 0);
+  ];
   const heading = `${paint("bold", printable(name))}: ${isUnchanged ? `unchanged, ${plural(table.rows ?? 0, "row")}` : counts.join(", ")}`;
-  return [heading, ...details.map((lines) => lines.map((line) => `  ${line}`).join("\n"))].join(
-    failures.length > 0 ? "\n\n" : "\n",
-  );
+  return block(heading, details, failures.length > 0 ? "\n\n" : "\n");
 }
 
 export function failureLines(failures: readonly Failure[], paint: Paint): string[] {
   const shown = failures.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_FAILURES);
   const width = Math.max(...shown.map(({ rows }) => grouped(rows).length));
   const lines = shown.flatMap((failure) => {
-    const { source, line, value } = failure.example;
-    const example = `${source}${line === null ? "" : `:${line}`}${value === null ? "" : `  "${shorten(value, 60)}"`}`;
+    const { value } = failure.example;
+    const example = `${placeOf(failure.example)}${value === null ? "" : `  "${shorten(value, 60)}"`}`;
     return [
       `${paint("yellow", grouped(failure.rows).padStart(width))}  ${paint("bold", printable(failureLabel(failure)))} ${printable(failure.message)}${OUTCOMES[failure.onFail]}`,
       `${" ".repeat(width)}  ${paint("dim", printable(example))}`,

@@ -21,10 +21,21 @@ export function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
 }
 
+/** Where a record stands, as `sales.csv:12`. */
+export function placeOf({ source, line }: { source: string; line: number | null }): string {
+  return line === null ? source : `${source}:${line}`;
+}
+
+/** A heading over indented groups of lines. Empty groups are left out. */
+export function block(heading: string, groups: readonly (readonly string[])[], gap = "\n\n"): string {
+  const filled = groups.filter((lines) => lines.length > 0);
+  return [heading, ...filled.map((lines) => lines.map((line) => `  ${line}`).join("\n"))].join(gap);
+}
+
 /** Pads cells so that their columns line up. */
 export function aligned(
   rows: readonly (readonly string[])[],
-  isRight: (column: number) => boolean,
+  isRight: (column: number) => boolean = () => false,
 ): string[][] {
   const widths =
     rows[0]?.map((_, column) =>

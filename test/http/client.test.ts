@@ -147,3 +147,9 @@ test("requests go through HTTP_PROXY", async () => {
   expect(await get(url)).toBe("0123456789");
   expect(tunnels).toEqual([new URL(url).host]);
 });
+
+test.each(["ana:100%", ":token"])("the credentials %s are sent as written", async (credentials) => {
+  const { url, seen } = await serve(whole);
+  await get(url.replace("//", `//${credentials}@`));
+  expect(seen[0].authorization).toBe(`Basic ${btoa(credentials)}`);
+});

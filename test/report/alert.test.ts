@@ -58,9 +58,10 @@ test("a trip, an accepted run and a refusal are told; a clean run is not", async
   expect(JSON.stringify(posts)).not.toContain("private");
 });
 
-test("a redirect to a page that answers 200 is no delivery", async () => {
-  const { url } = await webhook(302, 302, 302, 302);
-  expect((await sendAlert(url, await loading("k\nx"))).error).toContain("the address redirects");
+test.each([302, 307])("a redirect by %i is no delivery, and is not posted again", async (status) => {
+  const { url, posts } = await webhook(status, status, status, status);
+  expect((await sendAlert(url, await loading("k\nx"))).error).toContain(`the server answered ${status}`);
+  expect(posts).toHaveLength(1);
 });
 
 test.each([

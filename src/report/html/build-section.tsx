@@ -15,12 +15,9 @@ const TONES: Record<NodeStatus, Tone> = {
   skipped: "idle",
   "no-op": "idle",
 };
-const TOTALS: [Tone, string][] = [
-  ["good", "Passed"],
-  ["warn", "Warned"],
-  ["bad", "Failed"],
-  ["idle", "Skipped"],
-];
+const VERBS: Record<Tone, string> = { good: "Passed", warn: "Warned", bad: "Failed", idle: "Skipped" };
+const TOTALS: Tone[] = ["good", "warn", "bad", "idle"];
+const WORST_FIRST: Tone[] = ["bad", "warn", "good"];
 const BOX = { width: 196, height: 46, across: 244, down: 58, characters: 24 };
 const MOST_PROBLEMS = 200;
 
@@ -42,11 +39,11 @@ export function BuildSection({ build, showsErrors }: { build: Build; showsErrors
       </p>
       <div class="card">
         <dl class="tiles">
-          {TOTALS.map(([tone, label]) => (
-            <Tile label={label} tone={tone} value={grouped(having(tone).length)} />
+          {TOTALS.map((tone) => (
+            <Tile label={VERBS[tone]} tone={tone} value={grouped(having(tone).length)} />
           ))}
         </dl>
-        <Split parts={TOTALS.map(([tone]) => [tone, having(tone).length])} />
+        <Split parts={TOTALS.map((tone) => [tone, having(tone).length])} />
       </div>
       {problems.length > 0 && (
         <FilteredList title="Failures and warnings">
@@ -124,19 +121,10 @@ function Graph({ nodes }: { nodes: BuildNode[] }): VNode {
 function Box({ node, tests, x, y }: { node: BuildNode; tests: BuildNode[]; x: number; y: number }): VNode {
   const { name, kind, result } = node;
   const count = (tone: Tone): number => tests.filter((test) => toneOf(test) === tone).length;
-  const tone = (["bad", "warn", "good"] as const).find((each) => toneOf(node) === each || count(each) > 0);
-  const [testTone, verb] =
-    (
-      [
-        ["bad", "failed"],
-        ["warn", "warned"],
-        ["good", "passed"],
-      ] as const
-    ).find(([each]) => count(each) > 0) ?? [];
-  const state =
-    result && result.status !== "success"
-      ? result.status
-      : testTone && `${plural(count(testTone), "test")} ${verb}`;
+  const tone = WORST_FIRST.find((each) => toneOf(node) === each || count(each) > 0);
+  const testTone = WORST_FIRST.find((each) => count(each) > 0);
+  const verdict = testTone && `${plural(count(testTone), "test")} ${VERBS[testTone].toLowerCase()}`;
+  const state = result && result.status !== "success" ? result.status : verdict;
   return (
     <g class={`node ${tone ?? "idle"}${result ? "" : " outside"}`} transform={`translate(${x} ${y})`}>
       <title>{name}</title>

@@ -81,6 +81,7 @@ function OutlierChart({ statistic, profile }: { statistic: Statistic; profile?: 
         <rect class="value" {...between(least, greatest)} y={HEIGHT / 2 - 28} height={56} rx={2}>
           <title>{`Good rows: ${figure(least)} to ${figure(greatest)}`}</title>
         </rect>
+        {/* Scattered up and down, so that equal values do not hide each other. */}
         {outliers.map((value, index) => (
           <circle
             class="warn"

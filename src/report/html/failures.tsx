@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { share } from "../../gate/batch-rules.js";
 import type { Failure } from "../../gate/result.js";
 import { grouped, plural, shorten } from "../../text.js";
-import { printable } from "../terminal.js";
+import { placeOf, printable } from "../terminal.js";
 import { percent } from "./format.js";
 import { Badge, FilteredList, type Tone } from "./parts.js";
 import type { Sample, Story } from "./stories.js";
@@ -88,7 +88,7 @@ function SampleRows({ sample: { columns, rows, omitted }, total }: { sample: Sam
                     {cells[index] ? printable(cells[index]) : <em>{isHidden ? "hidden" : "empty"}</em>}
                   </td>
                 ))}
-                <td class="muted">{printable(`${basename(source)}${line === null ? "" : `:${line}`}`)}</td>
+                <td class="muted">{printable(placeOf({ source: basename(source), line }))}</td>
               </tr>
             ))}
           </tbody>

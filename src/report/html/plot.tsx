@@ -46,11 +46,7 @@ export function Plot({ label, y, format = brief, marks, children }: PlotProps): 
         ))}
         <line class="axis" x2="100%" y1={HEIGHT} y2={HEIGHT} />
         {marks.map(([at, text]) => (
-          <text
-            x={percent(at)}
-            y={HEIGHT + 18}
-            text-anchor={at < 0.03 ? "start" : at > 0.97 ? "end" : "middle"}
-          >
+          <text x={percent(at)} y={HEIGHT + 18} text-anchor={anchorAt(at)}>
             {text}
           </text>
         ))}
@@ -58,6 +54,12 @@ export function Plot({ label, y, format = brief, marks, children }: PlotProps): 
       </svg>
     </div>
   );
+}
+
+/** Keeps a label near either edge inside the plot. */
+function anchorAt(share: number): "start" | "middle" | "end" {
+  if (share < 0.03) return "start";
+  return share > 0.97 ? "end" : "middle";
 }
 
 /** A plot with a slot for each run, which `draw` fills as a drawing of its own. */

@@ -1,6 +1,7 @@
 import { rowsOf, type StoredTable } from "../../destination/catalog.js";
 import type { Destination } from "../../destination/destination.js";
 import type { Engine } from "../../engine/engine.js";
+import { logs } from "../../gate/error-log.js";
 import { quarantineOf, rejectedOf } from "../../gate/quarantine.js";
 import { type Failure, type TableResult, withoutSensitive } from "../../gate/result.js";
 import { id, sql } from "../../sql/sql.js";
@@ -33,14 +34,7 @@ export interface Sample {
 const MOST = { runs: 30, samples: 20, rows: 5, columns: 12, characters: 80 };
 
 export async function readStories(destination: Destination): Promise<Story[]> {
-  // A table whose every run tripped has left only its rejected rows.
-  const names = destination.tables.flatMap(({ role, schema, name }) =>
-    role === "data"
-      ? name
-      : schema === rejectedOf({ name }).schema
-        ? (/^rejected_(.+)/s.exec(name)?.[1] ?? [])
-        : [],
-  );
+  const names = destination.tables.flatMap((table) => subjectOf(table) ?? []);
   const engine = await destination.engine();
   const stories: Story[] = [];
   for (const name of new Set(names)) {
@@ -58,6 +52,12 @@ export async function readStories(destination: Destination): Promise<Story[]> {
     stories.push({ name, runs, last, now, failures });
   }
   return stories;
+}
+
+/** The loaded table that this one is, or whose rejected rows it holds: they are all that is left where every run tripped. */
+function subjectOf({ role, schema, name }: StoredTable): string | undefined {
+  if (role === "data") return name;
+  return schema === rejectedOf({ name }).schema ? /^rejected_(.+)/s.exec(name)?.[1] : undefined;
 }
 
 async function readRuns(destination: Destination, table: string): Promise<Run[]> {
@@ -95,10 +95,10 @@ async function readSample(
       ? null
       : sql`case when length(${id(name)}) > ${MOST.characters} then substr(${id(name)}, 1, ${MOST.characters}) || '…' else ${id(name)} end`,
   );
-  const logged = JSON.stringify({ column: failure.column, check: failure.check }).slice(0, -1);
+  const isLogged = logs(failure, { contains: (text, part) => sql`strpos(${text}, ${part}) > 0` });
   const { rows } =
     await engine.query(sql`select dq_source, dq_line, dq_raw is not null, ${cells} from ${id(rejects.schema, rejects.name)}
-    where dq_batch = ${run.batch ?? ""} and strpos(dq_error_log, ${logged}) > 0 limit ${MOST.rows}`);
+    where dq_batch = ${run.batch ?? ""} and ${isLogged} limit ${MOST.rows}`);
   if (rows.length === 0) return undefined;
   const isUnsplit = rows[0]?.[2] === true;
   return {

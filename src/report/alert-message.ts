@@ -1,0 +1,106 @@
+import { share } from "../gate/batch-rules.js";
+import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
+import type { BuildResult, NodeResult } from "../models/result.js";
+import { grouped, plural, shorten } from "../text.js";
+import { printable } from "./terminal.js";
+
+/** What a webhook receives. It is built from counts and names alone, since a message may quote a cell. */
+export interface Alert {
+  /** All that Slack shows. */
+  text: string;
+  status: string;
+  tables: Record<string, TableCounts>;
+  /** A build's nodes that failed or warned. */
+  nodes?: Pick<NodeResult, "name" | "resourceType" | "status" | "failures">[];
+}
+
+interface TableCounts extends Pick<TableResult, "read" | "published" | "quarantined"> {
+  failures: { rule: string; rows: number }[];
+  objections: string[];
+}
+
+const MOST_LINES = 30;
+const MOST_RULES = 5;
+const HEADLINES: Record<string, string> = {
+  published: "published, with findings",
+  tripped: "tripped, and nothing was published",
+  refused: "an input was refused, and nothing was changed; the job's log has the cause",
+};
+
+/** Nothing, if the run needs nobody's attention. */
+export function alertOf(result: LoadResult | BuildResult): Alert | undefined {
+  return "results" in result ? buildAlert(result) : loadAlert(result);
+}
+
+function loadAlert(result: LoadResult): Alert | undefined {
+  const { status, accepted } = result;
+  const lines = loadLines(result);
+  if (lines.length === 0 && status !== "refused") return undefined;
+  const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
+  return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: tableCounts([result]) };
+}
+
+function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {
+  const nodes = (["error", "fail", "warn"] as const)
+    .flatMap((wanted) => results.filter((node) => node.status === wanted))
+    .map(({ name, resourceType, status, failures }) => ({ name, resourceType, status, failures }));
+  const loads = results.flatMap(({ load }) => load ?? []);
+  const gateLines = loads.flatMap(loadLines);
+  if (status === "success" && gateLines.length === 0) return undefined;
+  const lines = [
+    `crivo: the ${command} of ${project} ${status === "success" ? "ended" : "failed"}: ${counts.pass} passed, ${counts.warn} warned, ${counts.error} failed, ${counts.skip} skipped`,
+    ...nodes.map(
+      ({ name, resourceType, status, failures }) =>
+        `• ${resourceType} ${name}: ${status}${failures ? `, ${plural(failures, "row")}` : ""}`,
+    ),
+    ...gateLines,
+  ];
+  return { text: slackText(lines), status, nodes, tables: tableCounts(loads) };
+}
+
+function tableCounts(loads: readonly LoadResult[]): Alert["tables"] {
+  return Object.fromEntries(
+    loads.flatMap(({ tables }) => Object.entries(tables)).map(([name, table]) => [name, countsOf(table)]),
+  );
+}
+
+function loadLines({ status, tables }: LoadResult): string[] {
+  return Object.entries(tables)
+    .filter(([, table]) => table.quarantined > 0 || table.objections.length > 0)
+    .flatMap(([name, table]) => tableLines(name, countsOf(table), status === "published"));
+}
+
+function countsOf({ read, published, quarantined, failures, objections }: TableResult): TableCounts {
+  return {
+    read,
+    published,
+    quarantined,
+    failures: failures
+      .toSorted((a, b) => b.rows - a.rows)
+      .map((failure) => ({ rule: failureLabel(failure), rows: failure.rows })),
+    objections: objections.map(({ check }) => check),
+  };
+}
+
+function tableLines(
+  name: string,
+  { read, quarantined, failures, objections }: TableCounts,
+  isPublished: boolean,
+): string[] {
+  return [
+    `${name}: ${grouped(quarantined)} of ${plural(read, "row")} ${isPublished ? "quarantined" : "failed"} (${share(quarantined, read)})`,
+    ...objections.map((check) => `• ${check} objects`),
+    ...failures.slice(0, MOST_RULES).map(({ rule, rows }) => `• ${rule}: ${grouped(rows)}`),
+    ...(failures.length > MOST_RULES ? [`• and ${plural(failures.length - MOST_RULES, "more rule")}`] : []),
+  ];
+}
+
+/** Slack acts on `<!channel>` and `<link|text>`, so a name's angle brackets are escaped. */
+function slackText(lines: readonly string[]): string {
+  const more = lines.length > MOST_LINES ? [`and ${plural(lines.length - MOST_LINES, "more line")}`] : [];
+  return [...lines.slice(0, MOST_LINES).map((line) => shorten(printable(line), 200)), ...more]
+    .join("\n")
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;");
+}
