@@ -25,7 +25,10 @@ if (!existsSync(zips)) {
 const names: string[] = (await listRecipes()).map(({ name }) => name);
 const figures: Record<string, Record<string, number>> = {};
 
-/** Loads the month, then runs every recipe in one command, twice. Each recipe's time is the command's own account. */
+/**
+ * Loads the month, then runs every recipe in one command: anew, unchanged, and over their old tables.
+ * Each recipe's time is the command's own account.
+ */
 async function measure(kind: string, destination: string): Promise<void> {
   const run = (...args: string[]): ReturnType<typeof time> =>
     time({ name: kind, command: [...CRIVO, ...args] });
@@ -39,6 +42,7 @@ async function measure(kind: string, destination: string): Promise<void> {
   note("all, whole process", first.seconds);
   note("all, peak MB", first.megabytes);
   note("all again, unchanged", (await run("recipe", ...names, "--on", destination)).seconds);
+  note("all again, rebuilt", (await run("recipe", ...names, "--on", destination, "--force")).seconds);
 }
 
 for (const kind of flags.on.split(",")) {

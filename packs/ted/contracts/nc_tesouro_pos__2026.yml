@@ -56,6 +56,7 @@ columns:
     null_values: ["-8", "-9"]
     pattern: '(JAN|FEV|MAR|ABR|MAI|JUN|JUL|AGO|SET|OUT|NOV|DEZ|000|013|014)/\d{4}'
 rules:
+  # A note with no transfer number counts for no plan, and may be in the reports of both sent and received notes.
   - name: exports_overlap
     description: two files hold the same note, which would count twice. Keep only the newer export
     aggregate: >-

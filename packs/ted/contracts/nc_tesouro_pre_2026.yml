@@ -39,6 +39,7 @@ columns:
   movimento_liquido_moeda_origem:
     { type: "decimal(15,2)", nullable: true, header: Movim. Líquido - Moeda Origem }
 rules:
+  # A note with no transfer number counts for no plan, and may be in the reports of both sent and received notes.
   - name: exports_overlap
     description: two files hold the same note, which would count twice. Keep only the newer export
     aggregate: >-
