@@ -30,6 +30,11 @@ test.each([
     "model.sql:1: Braces inside a tag make a dict. To use a value there, write it without {{ }}.",
   ],
   ["{{ ref(‘a’) }}", 'model.sql:1: Unexpected character "‘" in a tag.'],
+  ["{{ '%d' % 1e400 }}", "model.sql:1: inf has no whole part."],
+  [
+    "{{ '\\ud800' | urlencode }}",
+    "model.sql:1: '\\ud800' holds half a character, which no address can spell.",
+  ],
   ["{% break %}", "model.sql:1: {% break %} stands outside any loop."],
   ["{% include 'a.sql' %}", "model.sql:1: {% include %} is not supported. Use a macro."],
 ])("%j is refused with its line", async (source, message) => {

@@ -108,6 +108,15 @@ onEachEngine((engine) => {
   });
 });
 
+test("the manual's source is loaded", async () => {
+  const { projectDir } = await project("duckdb", {
+    "models/sources.yml": /^sources:[^`]*/m.exec(readFileSync("docs/models.md", "utf8"))[0],
+    "contracts/orders.yml": "{ name: orders, columns: { id: { type: integer } } }",
+    "data/orders/1.csv": "id\n1\n",
+  });
+  expect(messageOf(await build({ projectDir }), "raw.orders")).toBe("1 read, 1 published, 0 quarantined");
+});
+
 test.each([
   ["{ contract: orders.yml, input: data/* }", 'source raw.orders: meta.crivo takes "contract" and "inputs"'],
   ["{ contract: shops.yml, inputs: data/* }", "it reads raw.orders, but shops.yml loads raw.shops"],

@@ -29,7 +29,9 @@ const escapeHtml = filter([], (value) => toText(value).replace(/[&<>"']/g, (mark
 
 function percentEncoded(value: Value): string {
   const hex = (mark: string): string => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`;
-  return encodeURIComponent(toText(value)).replace(/[!'()*]/g, hex);
+  const text = toText(value);
+  if (/\p{Surrogate}/u.test(text)) fail(`${repr(text)} holds half a character, which no address can spell.`);
+  return encodeURIComponent(text).replace(/[!'()*]/g, hex);
 }
 
 export const TEXT_FILTERS = {

@@ -53,14 +53,15 @@ export function percentFormat(text: string, values: Value): string {
     if (!/[diouxXeEfFgG]/.test(type)) fail(`The format ${repr(text)} has an unknown field ${repr(whole)}.`);
     const numberSpec = { ...spec, sign: flag("+") ?? flag(" "), alternate: flag("#") };
     if (!"diu".includes(type)) return formatNumber(value, { ...numberSpec, type });
-    return formatNumber(value instanceof Float ? BigInt(Math.trunc(value.value)) : value, {
-      ...numberSpec,
-      type: "d",
-    });
+    return formatNumber(value instanceof Float ? wholePart(value) : value, { ...numberSpec, type: "d" });
   });
   const mayGoUnused = Array.isArray(values) || (values instanceof HostObject && values.isMapping);
   if (queue.length && !mayGoUnused) fail(`The format ${repr(text)} has fewer fields than values.`);
   return result;
+}
+
+function wholePart(float: Float): bigint {
+  return Number.isFinite(float.value) ? BigInt(Math.trunc(float.value)) : fail(`${float} has no whole part.`);
 }
 
 /** `text.format(...)`. `member` reads the `.name` and `[key]` parts of a field. */

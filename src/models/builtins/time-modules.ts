@@ -14,6 +14,9 @@ import { asZone, clockWith, DateTime, FIELD_PARAMETERS } from "./datetime.js";
 import { SECOND, TimeDelta, timedelta } from "./timedelta.js";
 import { UTC, Zone } from "./timezone.js";
 
+/** Past the last year that a date may have, and within what `Date` can hold. */
+const MOST_SECONDS = 1e12;
+
 function now(): bigint {
   return BigInt(Date.now()) * 1000n;
 }
@@ -24,7 +27,9 @@ function timeAt(instant: bigint, zone: Zone | undefined): DateTime {
 }
 
 function instantOf(seconds: Value): bigint {
-  return BigInt(Math.round(asNumber(seconds, "The timestamp") * Number(SECOND)));
+  const count = asNumber(seconds, "The timestamp");
+  if (!(Math.abs(count) < MOST_SECONDS)) fail("A date falls outside the years 1 to 9999.");
+  return BigInt(Math.round(count * Number(SECOND)));
 }
 
 function fromIsoFormat(isDate: boolean): Callable {

@@ -13,7 +13,7 @@ const NUMBER =
   /^-?(?<whole>0|[1-9]\d*|(?=\.\d))(?:\.(?<fraction>\d+))?(?<exponent>(?<=\.\d+)e\d{1,2}|e[-+]\d{1,2})?$/i;
 const TIME =
   /^(?<day>\d{4}-\d\d-\d\d)(?<clock>[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?<zone>Z|[-+]\d\d(?::?\d\d)?)?)?$/;
-const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.]\d/;
+const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d+)/;
 
 const TEXT_TYPE = /^(text|string|varchar|char)/i;
 const INTEGER_TYPE = /^u?(tiny|small|big|huge)?int(eger|\d)?$/i;
@@ -33,7 +33,7 @@ export function respell(cells: readonly Cell[], type: string, { nullWordIsNull }
   return INTEGER_TYPE.test(type) ? values.map((value) => value && withoutZeroFraction(value)) : values;
 }
 
-/** Names a value that an engine would take for another: DuckDB rounds, and PostgreSQL puts the month first. */
+/** Names a value that an engine would take for another: DuckDB rounds, and each has its own order for dates. */
 export function misreading(values: readonly Cell[], type: string): string | undefined {
   if (INTEGER_TYPE.test(type)) {
     const fraction = values.find((value) => value?.includes("."));
@@ -41,6 +41,8 @@ export function misreading(values: readonly Cell[], type: string): string | unde
   }
   if (!TIME_TYPE.test(type)) return undefined;
   const dates = values.map((value) => YEAR_LAST.exec(value ?? "")).filter((date) => date !== null);
+  const short = dates.find(([, , , last = ""]) => last.length < 4);
+  if (short) return `"${short.input}" may have the year first or last. Write it as in 2026-01-31`;
   // With a day past 12 among them, the wrong order is an error of the engine's.
   if (dates.some(([, first, second]) => Number(first) > 12 || Number(second) > 12)) return undefined;
   const doubtful = dates.find(([, first, second]) => Number(first) !== Number(second));

@@ -109,6 +109,7 @@ test.each([
 test.each([
   ["exceptions.raise_compiler_error('No.')", "No."],
   ["modules.datetime.date(2023, 2, 29)", "The day of a date cannot be 29 here."],
+  ["modules.datetime.datetime.fromtimestamp(10 ** 30)", "A date falls outside the years 1 to 9999."],
   ["modules.pytz.timezone('Mars')", "There is no time zone 'Mars'."],
   ["modules.re.search('(', 'a')", "The pattern '(' is wrong or not supported"],
   ["modules.re.match('(a+)+$', 'a' * 99 ~ '!')", "The pattern '(a+)+$' took more than 2 seconds to match."],
