@@ -41,13 +41,13 @@ export function keepOrder(contract: Contract, isUnordered = false): Sql | undefi
 export async function duplicateRules(
   judging: Judging,
   earlier: readonly Rule[],
-  published: (columns: Column[]) => Promise<Sql | undefined>,
+  published: Judging["published"],
 ): Promise<Rule[]> {
   const { contract, bench, rowCount, values } = judging;
   const rules: Rule[] = [];
   for (const uniqueness of uniquenessRules(contract)) {
     const { columns } = uniqueness;
-    const existing = await published(columns);
+    const existing = await published(columns, values(columns));
     const taken =
       existing &&
       (await bench.rowSet(

@@ -47,6 +47,9 @@ export class TablePast {
     const { result } = judgement;
     result.objections.unshift(...countObjections(contract, result, rowsOf(this.table)));
     if (destination) result.objections.push(...(await driftObjections(contract, result, destination)));
+    const leftOut = [...new Set(batch.sources.flatMap((source) => source.leftOut ?? []))];
+    if (leftOut.length > 0)
+      result.notices.push(`Left out, as documents and not data: ${leftOut.join(", ")}.`);
     await noteTotalRows(contract, batch, judgement, hearing.bench);
     return judgement;
   }

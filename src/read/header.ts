@@ -127,7 +127,7 @@ export class HeaderMatcher {
     if (fields.every((field) => field === -1)) {
       throw new RefusedError(
         `${where}: no row names the contract's columns (${quotedList(columns.map(({ name }) => name))} are missing). ` +
-          'Check the file; if it has no header, set "header: false" under "read".',
+          `Check the file. Under "read", set "header: false" if it has no header, or if more than ${MAX_TITLE_ROWS} lines stand above that, "skip".`,
       );
     }
     // What UTF-8's accents look like in Windows-1252.

@@ -33,6 +33,8 @@ export interface Source extends InputIdentity {
   /** Columns, by position, whose values the format types. */
   native: ReadonlySet<number>;
   withNul: ReadonlySet<number>;
+  /** The documents that its zip also held. */
+  leftOut?: string[];
 }
 
 /** Inputs as rows of text that know their origin. */
@@ -142,7 +144,14 @@ async function readFiles(
         const first = spools.rows.rows;
         spools.rows.expectedBytes = content.size ?? before.size;
         const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
-        const source = { ...identity, first, tally: sink.tally, native: sink.native, withNul: sink.withNul };
+        const source = {
+          ...identity,
+          first,
+          tally: sink.tally,
+          native: sink.native,
+          withNul: sink.withNul,
+          leftOut: content.leftOut,
+        };
         sources.push(source);
         if (query) direct.push([source, query]);
       }

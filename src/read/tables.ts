@@ -67,7 +67,9 @@ export async function readTables(
     throw new UsageError(
       '"skip_rows" cannot run on a table. Leave those rows out with a view, and load the view.',
     );
-  const [sources, skipped, copies]: [Source[], InputIdentity[], Sql[]] = [[], [], []];
+  const sources: Source[] = [];
+  const skipped: InputIdentity[] = [];
+  const copies: Sql[] = [];
   let first = 0;
   for (const { name, identity: fingerprint, table, rows } of inputs) {
     const identity = { name, fingerprint, sizeBytes: 0 };

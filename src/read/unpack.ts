@@ -5,6 +5,7 @@ import { pipeline as pipe } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import type { Scratch } from "../engine/scratch.js";
 import { inBackground, messageOf, RefusedError } from "../errors.js";
+import { quotedList } from "../text.js";
 import { Expansion } from "./expansion.js";
 
 /** One input with its wrapping taken off. */
@@ -24,6 +25,10 @@ const CHUNK_BYTES = 1 << 20;
 const PEEK_BYTES = 1 << 18;
 const MAX_NESTING = 3;
 export const MAX_WORKBOOK_BYTES = 500e6;
+
+/** What comes in a zip beside the data. Any other name, such as `notes.txt` or `readme.csv`, may hold rows and is read. */
+const DOCUMENT =
+  /\.(md|pdf|docx?|odt|rtf|html?|png|jpe?g|gif|md5|sha\d+)$|(^|\/)(read[-_ ]?me|leia[-_ ]?me|licen[cs]e|changelog)(\.txt)?$/i;
 
 const SIGNATURES = [
   ["gzip", /^1f8b/],
@@ -58,7 +63,7 @@ export async function* unpack(
     );
 
   const expansion = outer ?? new Expansion(name, size);
-  const members =
+  const members: Content[] | "xlsx" =
     kind === "gzip"
       ? [{ name, chunks: () => gunzip(path, name, expansion) }]
       : await zipContents(path, name, expansion);
@@ -70,7 +75,8 @@ export async function* unpack(
     }
     const inner = scratch.path("unpacked");
     await pipe(member.chunks(), createWriteStream(inner));
-    yield* unpack(inner, member.name, scratch, expansion, depth + 1);
+    for await (const content of unpack(inner, member.name, scratch, expansion, depth + 1))
+      yield { ...content, leftOut: [member.leftOut ?? [], content.leftOut ?? []].flat() };
   }
 }
 
@@ -86,7 +92,15 @@ async function zipContents(path: string, name: string, expansion: Expansion): Pr
   if (holds("mimetype") && holds("content.xml"))
     throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
   if (!holds("[Content_Types].xml")) {
-    return members.map((member) => ({ ...member, name: `${name}/${member.name}` }));
+    const data = members.filter((member) => !DOCUMENT.test(member.name));
+    const leftOut = members
+      .filter((member) => DOCUMENT.test(member.name))
+      .map((member) => `${name}/${member.name}`);
+    if (data.length === 0)
+      throw new RefusedError(
+        `${name}: the zip holds no data, only ${quotedList(members.map((member) => member.name))}. Check the export that made it.`,
+      );
+    return data.map((member) => ({ ...member, name: `${name}/${member.name}`, leftOut }));
   }
   if (size > MAX_WORKBOOK_BYTES) {
     throw new RefusedError(

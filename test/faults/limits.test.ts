@@ -3,8 +3,10 @@ import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { expect, test } from "vitest";
 import { check } from "../../src/index.js";
+import { checkRowCount } from "../../src/read/spool.js";
 import { CLI } from "../support/cli.js";
 import { file } from "../support/files.js";
+import { workbook } from "../support/workbook.js";
 
 const CONTRACT = "{ name: t, columns: { k: { type: integer }, v: { type: text } } }";
 const MB = 2 ** 20;
@@ -64,6 +66,7 @@ test.each([
   ],
   ["a long record", () => joinedGzip("k,v\n1,a\n2,", "a", 200), "64 MiB"],
   ["a long JSON record", () => joinedGzip('[{"k":1,"v":"', "a", 200), "64 MiB"],
+  ["a long line of JSON", () => joinedGzip('{"k":1,"v":"', "a", 200), "64 MiB"],
   ["a header of a million fields", () => `k,v${",x".repeat(1e6)}\n1,a`, '"x"'],
 ])("%s is refused", async (_, make, message) => {
   const { status, output } = capped(await make());
@@ -91,11 +94,31 @@ test.each([
   ["deep nesting", `name: t\ncolumns: ${"[".repeat(20_000)}${"]".repeat(20_000)}`, "t.yml"],
   ["a column named __proto__", "{ name: t, columns: { __proto__: { type: text } } }", "Rename it"],
   ["too many columns", wide(1501), "1 to 1500 columns"],
+  ["a long table name", CONTRACT.replace("name: t", `name: ${"é".repeat(28)}`), "1 to 54 bytes"],
+  ["a long column name", CONTRACT.replace("k:", `${"k".repeat(64)}:`), "1 to 63 bytes"],
 ])("a contract with %s is refused", (_, contract, message) => {
   const { status, output } = capped("k,v", contract);
   expect(output).toContain(message);
   expect(output).not.toContain("fault in crivo");
   expect(status).toBe(2);
+});
+
+test.each([
+  ["CSV", (rows) => rows.join("\n")],
+  ["xlsx", (rows) => workbook({ Sheet: rows })],
+])("in %s, 200 lines may stand above the header, and skip passes over more", async (_, save) => {
+  const under = async (titles, read = "{}") => {
+    const content = await save([...Array(titles).fill(["title"]), ["k", "v"], [1, "a"]]);
+    return check(file("t.yml", CONTRACT.replace("{", `{ read: ${read},`)), file("in", content));
+  };
+  expect((await under(200)).tables.t.published).toBe(1);
+  expect((await under(201)).error).toMatch(/no row names the contract's columns.*200 lines.*"skip"/);
+  expect((await under(201, "{ skip: 1 }")).tables.t.published).toBe(1);
+});
+
+test("a run takes as many rows as their numbers can tell apart", () => {
+  checkRowCount(2_147_483_646);
+  expect(() => checkRowCount(2_147_483_647)).toThrow("Load fewer files at once");
 });
 
 test("a very repetitive file of ordinary size loads", async () => {

@@ -75,6 +75,19 @@ test.each(['"01";"a"\n"02";"b, c"\n', "01;a\n02;b, c\n", "01\ta\n02\tb, c\n"])(
   },
 );
 
+test("a zip's documents are left out and named, and any other file in it must be data", async () => {
+  const inner = await zip({ "a.csv": clean, "docs/Layout.PDF": "%PDF" });
+  const { good, table } = await sift(await zip({ "LEIA-ME.txt": "Olá", "inner.zip": inner }), columns);
+  expect(good).toEqual(rows);
+  expect(table.notices).toEqual([
+    expect.stringMatching(/Left out.*in.csv\/LEIA-ME.txt, .*inner.zip\/docs\/Layout.PDF/),
+  ]);
+  expect((await sift(await zip({ "a.csv": clean, "notes.txt": "3,lost" }), columns)).error).toMatch(
+    /notes.txt:1/,
+  );
+  expect((await sift(await zip({ README: clean }), columns)).error).toMatch(/holds no data, only "README"/);
+});
+
 test("title, blank and skipped lines are counted apart", async () => {
   const { table } = await sift("x\nTitle\nid,ação\n1,a\n\nTotal,1\n", columns, {
     read: { skip: 1, skip_rows: ["total"] },

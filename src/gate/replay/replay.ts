@@ -80,8 +80,10 @@ async function replayTable(
     destination,
     recorded: {},
     precedent: { ...candidates, outlierRules: (judging) => batchOutlierRules(judging, held.batches) },
-    published: async (columns) =>
-      has(stored.table, columns) ? destination.read(contract, columns) : undefined,
+    published: async (columns, among) =>
+      has(stored.table, columns)
+        ? destination.read(contract, columns, among && { columns, rows: among })
+        : undefined,
     async publish(rows): Promise<number> {
       good = await bench.keep(sql`${withClause(rows)}${rows.select}`);
       return selectValue(bench.engine, sql`select count(*) from ${good}`);
