@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
-import { attended, type CommonFlags, printLoad, withCommonFlags } from "./common.js";
+import { attended, type CommonFlags, encodingFlag, printLoad, withCommonFlags } from "./common.js";
 import { junitFlag, withOutlets } from "./outlets.js";
 
 export function addCheck(program: Command): void {
@@ -11,7 +11,7 @@ export function addCheck(program: Command): void {
     .argument("<input...>", "files, globs or URLs")
     .option("--on <dest>", "judge as a load into this destination would, and only read it")
     .option("--batch <name>", "under append, the batch there that the inputs would replace")
-    .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
+    .addOption(encodingFlag())
     .addOption(junitFlag());
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: CheckOptions & CommonFlags) => {

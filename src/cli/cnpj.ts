@@ -2,7 +2,15 @@ import { type Command, Option } from "commander";
 import type { CnpjLoadOptions } from "../cnpj/load.js";
 import type { MonthSummary, ShareOptions } from "../cnpj/share.js";
 import { UsageError } from "../errors.js";
-import { attended, type CommonFlags, destinationFlag, print, printLoad, withCommonFlags } from "./common.js";
+import {
+  attended,
+  type CommonFlags,
+  destinationFlag,
+  jsonFlag,
+  print,
+  printLoad,
+  withCommonFlags,
+} from "./common.js";
 import { alertFlag, withOutlets } from "./outlets.js";
 
 export function addCnpj(program: Command): void {
@@ -10,7 +18,7 @@ export function addCnpj(program: Command): void {
 
   const months = cnpj.command("months").description("list the months on Receita's share");
   withShareFlags(months)
-    .option("--json", "print the result as one JSON value")
+    .addOption(jsonFlag())
     .action(async (flags: ShareOptions & CommonFlags) => {
       const { cnpjMonths } = await import("../cnpj/share.js");
       const found = await attended(given(flags), cnpjMonths);

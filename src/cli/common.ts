@@ -13,7 +13,15 @@ export function withCommonFlags(command: Command): Command {
   return command
     .option("--memory <size>", "the most memory to use, such as 1GB; more work spills to disk")
     .option("--temp-dir <dir>", "where scratch files go")
-    .option("--json", "print the result as one JSON value");
+    .addOption(jsonFlag());
+}
+
+export function jsonFlag(): Option {
+  return new Option("--json", "print the result as one JSON value");
+}
+
+export function encodingFlag(): Option {
+  return new Option("--encoding <name>", "the inputs' encoding, such as windows-1252");
 }
 
 export function destinationFlag(name: "to" | "on"): Option {

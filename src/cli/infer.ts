@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { InferOptions } from "../gate/infer/infer.js";
-import { attended, type CommonFlags, print, withCommonFlags } from "./common.js";
+import { attended, type CommonFlags, encodingFlag, print, withCommonFlags } from "./common.js";
 
 export function addInfer(program: Command): void {
   const command = program
@@ -8,7 +8,7 @@ export function addInfer(program: Command): void {
     .description("print a starting contract for a file")
     .argument("<input...>", "files, globs or URLs of one layout")
     .option("--name <table>", "the table's name (default: the file's)")
-    .option("--encoding <name>", "the inputs' encoding, such as windows-1252");
+    .addOption(encodingFlag());
   withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
     const { infer } = await import("../gate/infer/infer.js");
     const result = await attended(flags, (options) => infer(inputs, options));

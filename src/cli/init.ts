@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { plural } from "../text.js";
-import { print } from "./common.js";
+import { jsonFlag, print } from "./common.js";
 
 export function addInit(program: Command): void {
   program
@@ -9,7 +9,7 @@ export function addInit(program: Command): void {
     .argument("<pack>", "transactions, cnpj or ted")
     .argument("[dir]", "where to put it (default: the pack's name)")
     .option("--force", "overwrite files that exist")
-    .option("--json", "print the result as one JSON value")
+    .addOption(jsonFlag())
     .action(async (pack: string, dir: string | undefined, flags: { force?: boolean; json?: boolean }) => {
       const result = await (await import("../packs.js")).init(pack, dir, flags);
       print(result, flags, () =>

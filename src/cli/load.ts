@@ -1,6 +1,13 @@
 import { type Command, Option } from "commander";
 import type { LoadOptions } from "../gate/load.js";
-import { attended, type CommonFlags, destinationFlag, printLoad, withCommonFlags } from "./common.js";
+import {
+  attended,
+  type CommonFlags,
+  destinationFlag,
+  encodingFlag,
+  printLoad,
+  withCommonFlags,
+} from "./common.js";
 import { alertFlag, withOutlets } from "./outlets.js";
 
 export function addLoad(program: Command): void {
@@ -12,7 +19,7 @@ export function addLoad(program: Command): void {
     .addOption(destinationFlag("to"))
     .addOption(new Option("--format <format>", "the files of a folder").choices(["parquet", "csv"]))
     .option("--batch <name>", "name the batch; under append, the same name again replaces it")
-    .option("--encoding <name>", "the inputs' encoding, such as windows-1252")
+    .addOption(encodingFlag())
     .option("--accept", "publish although the breaker or a batch rule objects")
     .option("--force", "replace a table that crivo did not create, or load again under replace")
     .addOption(alertFlag());

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { codeOf } from "../errors.js";
 import { VERSION } from "../package.js";
 import { addBuildCommands } from "./build.js";
 import { addCheck } from "./check.js";
@@ -49,8 +50,10 @@ for (const add of [
 ])
   add(program);
 
-// A reader such as `head` may leave early.
-process.stdout.on("error", () => process.exit());
+// A reader such as `head` may leave early. Any other failure has cut the output short.
+process.stdout.once("error", (error) =>
+  process.exit(codeOf(error) === "EPIPE" ? undefined : reportError(error)),
+);
 
 try {
   await program.parseAsync(commandFirst(program, process.argv.slice(2)), { from: "user" });

@@ -15,9 +15,7 @@ export function addSql(program: Command): void {
     const { queryResult } = await import("../destination/query.js");
     const result = await attended(flags, (options) => queryResult(text, options));
     if (flags.json) console.log(JSON.stringify(toObjects(result)));
-    else
-      console.log(
-        process.stdout.isTTY ? rowsAsTable(result, painterFor(process.stdout)) : rowsAsLines(result),
-      );
+    else if (process.stdout.isTTY) console.log(rowsAsTable(result, painterFor(process.stdout)));
+    else console.log(rowsAsLines(result));
   });
 }

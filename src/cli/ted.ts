@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { TedFetchOptions } from "../ted/fetch.js";
 import { plural } from "../text.js";
-import { attended, type CommonFlags, print } from "./common.js";
+import { attended, type CommonFlags, jsonFlag, print } from "./common.js";
 
 export function addTed(program: Command): void {
   program
@@ -11,7 +11,7 @@ export function addTed(program: Command): void {
     .description("save the Transferegov tables as files for the gate")
     .requiredOption("--out <dir>", "where to save them, such as data/transferegov")
     .option("--base-url <url>", "the API's address (default: Transferegov's)")
-    .option("--json", "print the result as one JSON value")
+    .addOption(jsonFlag())
     .action(async (flags: TedFetchOptions & CommonFlags) => {
       const result = await attended(flags, (await import("../ted/fetch.js")).tedFetch);
       print(result, flags, () =>

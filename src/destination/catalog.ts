@@ -1,10 +1,9 @@
 import { UsageError } from "../errors.js";
-import { VERSION } from "../package.js";
 import type { InputIdentity } from "../read/read.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 
 /** The version of everything that crivo stores beside the data. */
-const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 1;
 
 export const STATE_SCHEMA = "_crivo";
 
@@ -113,56 +112,5 @@ export function isWithin(part: Part, key: PartKey): boolean {
 }
 
 export function rowsOf(table: StoredTable | undefined): number {
-  return sum(table?.parts.map((part) => part.rows) ?? []);
-}
-
-function sum(numbers: readonly (number | undefined)[]): number {
-  return numbers.reduce<number>((total, next) => total + (next ?? 0), 0);
-}
-
-function sumByKey(counts: readonly Record<string, number>[]): Record<string, number> {
-  const totals = new Map<string, number>();
-  for (const [key, count] of counts.flatMap(Object.entries)) totals.set(key, (totals.get(key) ?? 0) + count);
-  return Object.fromEntries(totals);
-}
-
-function agreed<T>(values: readonly T[]): T | undefined {
-  return new Set(values).size === 1 ? values[0] : undefined;
-}
-
-/** The public summary of a catalog, for other programs. */
-export function manifestOf(catalog: Catalog): object {
-  const tables = catalog.tables
-    .filter((table) => table.role === "data")
-    .map((table) => {
-      const loads = table.parts.flatMap((part) => part.provenance ?? []);
-      const files = table.parts.flatMap((part) => part.file ?? []);
-      const entry = {
-        schema: table.schema,
-        rows: rowsOf(table),
-        sizeBytes: files.length > 0 ? sum(table.parts.map((part) => part.sizeBytes)) : undefined,
-        file: table.parts.every((part) => isWhole(part.key)) ? files[0] : files[0]?.replace(/\/[^/]*$/, ""),
-        schemaVersion: loads.at(-1) && String(loads.at(-1)?.schemaVersion),
-        sourceMonth: agreed(loads.map((load) => load.sourceMonth)),
-        read: sum(loads.map((load) => load.read)),
-        quarantined: sum(loads.map((load) => load.quarantined)),
-        failures: sumByKey(loads.map((load) => load.failures)),
-        fixes: sumByKey(loads.map((load) => load.fixes)),
-        inputs: loads.flatMap(({ batch, inputs }) => inputs.map((input) => ({ ...input, batch }))),
-      };
-      return { name: table.name, entry, files: files.length };
-    });
-  return {
-    formatVersion: FORMAT_VERSION,
-    pipelineVersion: VERSION,
-    schemaVersion: agreed(tables.map(({ entry }) => entry.schemaVersion)),
-    sourceMonth: agreed(tables.map(({ entry }) => entry.sourceMonth)),
-    exportedAt: new Date().toISOString().replace(/\.\d+Z/, "Z"),
-    tables: Object.fromEntries(tables.map(({ name, entry }) => [name, entry])),
-    totals: {
-      rows: sum(tables.map(({ entry }) => entry.rows)),
-      sizeBytes: sum(tables.map(({ entry }) => entry.sizeBytes)),
-      files: sum(tables.map(({ files }) => files)),
-    },
-  };
+  return table?.parts.reduce((total, part) => total + part.rows, 0) ?? 0;
 }

@@ -4,12 +4,12 @@ import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
 import {
   type Catalog,
   type HistoryEntry,
-  manifestOf,
   type PartKey,
   parseCatalog,
   rowsOf,
   STATE_SCHEMA,
 } from "./catalog.js";
+import { changesManifest, manifestOf } from "./manifest.js";
 import type { HistoryFilter, Write } from "./store.js";
 
 export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
@@ -106,10 +106,8 @@ export class DatabaseState {
         create table if not exists ${history}
           (run varchar, table_name varchar, status varchar, finished_at timestamp with time zone, detail varchar)`);
     }
-    const changedData = catalog.tables.some(
-      (table) => table.role === "data" && table.revision === entries[0]?.run,
-    );
-    const documents = Object.entries({ catalog, ...(changedData && { manifest: manifestOf(catalog) }) });
+    const documents: [name: string, value: object][] = [["catalog", catalog]];
+    if (changesManifest(catalog, entries)) documents.push(["manifest", manifestOf(catalog)]);
     const statements = [
       sql`delete from ${state} where name in (${documents.map(([name]) => name)})`,
       sql`insert into ${state} values ${documents.map(([name, value]) => sql`(${name}, ${JSON.stringify(value)})`)}`,

@@ -13,6 +13,7 @@ import {
   isSameTable,
   isWhole,
   isWithin,
+  type Part,
   type PartKey,
   type Provenance,
   type RecipeRun,
@@ -144,15 +145,11 @@ export class Destination {
     const { part = {}, table } = change;
     const previous = this.table(table);
     // A copy, so that a store may note changes to the parts and a rollback still find the old ones.
-    const kept =
-      change.replaces === "table"
-        ? undefined
-        : previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
-    const goes = (kept ?? previous)?.parts.filter(
-      (each) => !kept || (change.replaces === "part" && isWithin(each, part)),
-    );
+    const copy = previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
+    const kept = change.replaces === "table" ? undefined : copy;
+    const goes = (each: Part): boolean => !kept || (change.replaces === "part" && isWithin(each, part));
     const columns = kept ? widenedColumns(kept, change) : change.columns;
-    const write = { ...change, part, columns, previous, kept, cleared: goes ?? [] };
+    const write = { ...change, part, columns, previous, kept, cleared: copy?.parts.filter(goes) ?? [] };
     if (!this.options.force && (await this.store.isOccupied(write))) {
       throw new UsageError(
         `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,

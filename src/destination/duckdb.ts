@@ -1,6 +1,6 @@
 import { mkdir, rm, stat } from "node:fs/promises";
 import { dirname, parse, resolve } from "node:path";
-import type { Engine } from "../engine/engine.js";
+import { type Engine, selectValue } from "../engine/engine.js";
 import { takeTurn } from "../engine/turns.js";
 import type { Workspace } from "../engine/workspace.js";
 import { ifMissing, messageOf, UsageError } from "../errors.js";
@@ -10,7 +10,7 @@ import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { countRows, type Drafts } from "./drafts.js";
-import { type HistoryFilter, type Rows, type Store, type Write, withClause } from "./store.js";
+import { type HistoryFilter, type Rows, type Store, type Write, type Written, withClause } from "./store.js";
 
 /** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
 export class DuckDbStore implements Store {
@@ -31,6 +31,7 @@ export class DuckDbStore implements Store {
     private readonly address: string,
     private readonly database: string,
     private readonly workspace: Workspace,
+    /** Whether this run made the file and has committed nothing to it, so that it goes again. */
     private isNew: boolean,
     private readonly endTurn: () => void,
   ) {
@@ -46,23 +47,19 @@ export class DuckDbStore implements Store {
     const path = resolve(address);
     const endTurn = await takeTurn(path);
     try {
-      const isNew = (await stat(path).catch(ifMissing)) === undefined;
-      if (isNew && access === "read") throw new Error("there is no such file. Check the path");
+      const isAbsent = (await stat(path).catch(ifMissing)) === undefined;
+      if (isAbsent && access === "read") throw new Error("there is no such file. Check the path");
       await mkdir(dirname(path), { recursive: true });
+      const settings = [sql`type duckdb`];
+      if (access === "read") settings.push(sql`read_only`);
       // The older storage format lets DuckDB 1.2 and later open the file.
-      const mode = access === "read" ? sql`, read_only` : isNew ? sql`, storage_version 'v1.2.0'` : sql``;
-      const attach = (name: string): Sql => sql`attach ${path} as ${id(name)} (type duckdb${mode})`;
-      // Views in the file name their database by the file's name, but a schema of that name would be ambiguous.
-      let database = parse(path).name.replace(/^(memory|system|temp|main|quarantine)$/i, "$1_db");
-      await duckdb.query(attach(database));
-      const clash = await duckdb.query(
-        sql`from duckdb_schemas() where lower(schema_name) = lower(${database})`,
-      );
-      if (clash.rows.length > 0) {
-        await duckdb.query(sql`detach ${id(database)}; ${attach(`${database}_db`)}`);
-        database += "_db";
-      }
+      if (isAbsent) settings.push(sql`storage_version 'v1.2.0'`);
+      const database = await attach(path, settings, duckdb);
       await duckdb.query(sql`use ${id(database)}; begin`);
+      // Another process may have made and filled the file since it was absent.
+      const isNew =
+        isAbsent &&
+        !(await selectValue(duckdb, sql`select 1 from duckdb_tables() where database_name = ${database}`));
       return new DuckDbStore(address, database, workspace, isNew, endTurn);
     } catch (error) {
       endTurn();
@@ -79,7 +76,7 @@ export class DuckDbStore implements Store {
     return !previous && (await this.kindOf(table)) !== undefined;
   }
 
-  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
+  async write(write: Write, rows: Rows): Promise<Written> {
     const name = this.state.nameOf(write.table);
     const statements = write.kept
       ? this.state.makeRoom(write)
@@ -137,4 +134,20 @@ export class DuckDbStore implements Store {
         and lower(table_name) = lower(${table.name})`);
     return rows[0]?.[0] as "VIEW" | "BASE TABLE" | undefined;
   }
+}
+
+/** Returns the database's name. Views in the file call it by the file's name, but a schema of that name would be ambiguous. */
+async function attach(path: string, settings: readonly Sql[], duckdb: Engine): Promise<string> {
+  const attachAs = (name: string): Sql => sql`attach ${path} as ${id(name)} (${settings})`;
+  const name = parse(path).name.replace(/^(memory|system|temp|main|quarantine)$/i, "$1_db");
+  await duckdb.query(attachAs(name));
+  if (
+    !(await selectValue(
+      duckdb,
+      sql`select 1 from duckdb_schemas() where lower(schema_name) = lower(${name})`,
+    ))
+  )
+    return name;
+  await duckdb.query(sql`detach ${id(name)}; ${attachAs(`${name}_db`)}`);
+  return `${name}_db`;
 }

@@ -8,6 +8,7 @@ import {
   rename,
   rm,
   rmdir,
+  stat,
   writeFile,
 } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
@@ -61,6 +62,10 @@ export class FolderJournal {
   /** Where the file is now, for this run: its staged copy if it has one. */
   current(file: string): string {
     return this.at(this.staged.get(file) ?? file);
+  }
+
+  async sizeOf(file: string): Promise<number | undefined> {
+    return (await stat(this.current(file)).catch(ifMissing))?.size;
   }
 
   readText(file: string): Promise<string | undefined> {
@@ -117,14 +122,17 @@ export class FolderJournal {
 
   /** A folder into which nothing was ever committed is left as it was found. */
   async release(): Promise<void> {
-    if (!this.lock) return;
-    await this.rollback();
-    if (this.made) {
+    const { lock } = this;
+    if (!lock) return;
+    this.lock = undefined;
+    try {
+      await this.rollback();
+      if (!this.made) return;
       await rm(this.at(LOCK));
       await removeEmptyFolders(this.at(STATE_SCHEMA), dirname(this.made));
+    } finally {
+      await lock.close();
     }
-    await this.lock.close();
-    this.lock = undefined;
   }
 
   private async finishCommit(): Promise<void> {

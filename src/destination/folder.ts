@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readdir, stat } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Engine } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
@@ -13,7 +13,6 @@ import {
   type HistoryEntry,
   isWhole,
   isWithin,
-  manifestOf,
   type Part,
   type PartKey,
   parseCatalog,
@@ -23,8 +22,9 @@ import {
 import type { DestinationOptions } from "./destination.js";
 import { FolderDrafts } from "./folder-drafts.js";
 import { FolderJournal } from "./folder-journal.js";
-import type { HistoryFilter, Rows, Store, Write } from "./store.js";
-import { readFilesQuery, writeTableFile } from "./table-files.js";
+import { changesManifest, manifestOf } from "./manifest.js";
+import type { HistoryFilter, Rows, Store, Write, Written } from "./store.js";
+import { type FileLayout, readFilesQuery, writeTableFile } from "./table-files.js";
 
 const MANIFEST = "manifest.json";
 const CATALOG = `${STATE_SCHEMA}/catalog.json`;
@@ -45,7 +45,7 @@ export class FolderStore implements Store {
   ) {
     this.drafts = new FolderDrafts(workspace.duckdb, async (write, select) => {
       const written = await this.write(write, { select });
-      return { ...written, path: journal.current(written.file ?? "") };
+      return { ...written, path: journal.current(written.file) };
     });
   }
 
@@ -55,19 +55,24 @@ export class FolderStore implements Store {
     workspace: Workspace,
   ): Promise<FolderStore> {
     const journal = new FolderJournal(resolve(address));
+    const { access, force } = options;
+    let isForeign = false;
     try {
-      if (options.access === "read") await readdir(address);
-      if (options.access === "write" || (await journal.hasUnfinishedCommit()))
+      if (access === "read") await readdir(address);
+      if (access === "write" || (await journal.hasUnfinishedCommit()))
         await journal.acquire(workspace.options);
-      if (options.access === "read") await journal.release();
+      if (access === "read") await journal.release();
+      else
+        isForeign =
+          (await journal.sizeOf(CATALOG)) === undefined && (await journal.sizeOf(MANIFEST)) !== undefined;
     } catch (error) {
+      await journal.release().catch(() => {});
       workspace.options.signal?.throwIfAborted();
       throw new UsageError(
-        `Cannot ${options.access} the folder ${address}: ${messageOf(error)}. Check the path and its permissions.`,
+        `Cannot ${access} the folder ${address}: ${messageOf(error)}. Check the path, its permissions and its free space.`,
       );
     }
-    const [manifest, catalog] = await Promise.all([journal.readText(MANIFEST), journal.readText(CATALOG)]);
-    if (options.access === "write" && !options.force && manifest !== undefined && catalog === undefined) {
+    if (isForeign && !force) {
       await journal.release();
       throw new UsageError(
         `${address} has a ${MANIFEST} that crivo did not create. Choose another folder, or pass --force to replace it.`,
@@ -80,7 +85,7 @@ export class FolderStore implements Store {
     const catalog = parseCatalog(await this.journal.readText(CATALOG), this.address);
     this.loaded = partVersions(catalog);
     for (const table of catalog.tables) {
-      const sizes = await Promise.all(table.parts.map((part) => this.sizeOf(part.file ?? "")));
+      const sizes = await Promise.all(table.parts.map((part) => this.journal.sizeOf(fileIn(part))));
       // A file of another size is no longer the one that crivo wrote.
       table.parts = table.parts.filter((part, index) => sizes[index] === part.sizeBytes);
     }
@@ -96,45 +101,39 @@ export class FolderStore implements Store {
   async isOccupied(write: Write): Promise<boolean> {
     const file = fileOf(write.table, write.part, this.formatOf(write));
     if (write.previous?.parts.some((part) => part.file === file)) return false;
-    if (write.previous || isWhole(write.part)) return (await this.sizeOf(file)) !== undefined;
+    if (write.previous || isWhole(write.part)) return (await this.journal.sizeOf(file)) !== undefined;
     return ((await readdir(join(this.journal.root, dirname(file))).catch(ifMissing)) ?? []).length > 0;
   }
 
-  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
-    const { kept, cleared, part } = write;
+  async write(write: Write, rows: Rows): Promise<Written & { file: string }> {
+    const { kept, cleared, part, columns } = write;
     const layout = { ...write, format: this.formatOf(write) };
     const save = (file: string, content: Rows): Promise<number> =>
       this.journal.stage(file, (path) => writeTableFile(this.workspace.duckdb, path, layout, content));
     const widened = (old: Part): Sql =>
-      sql`${noRows(write.columns)} union all by name ${this.query(kept as StoredTable, [old])}`;
+      sql`${noRows(columns)} union all by name ${this.query(kept ?? layout, [old])}`;
 
     const remaining = kept?.parts.filter((each) => !cleared.includes(each)) ?? [];
     const grown = remaining.find((each) => isWithin(each, part));
     const file = fileOf(write.table, part, layout.format);
-    const written = await save(
-      file,
-      grown ? { ...rows, select: unionAll([sql`(${widened(grown)})`, rows.select]) } : rows,
-    );
-    for (const gone of cleared) if (gone.file !== file) this.journal.remove(gone.file ?? "");
+    const select = grown ? unionAll([sql`(${widened(grown)})`, rows.select]) : rows.select;
+    const written = await save(file, { ...rows, select });
+    for (const gone of cleared) if (gone.file !== file) this.journal.remove(fileIn(gone));
     // Other programs take a folder's columns from its first file, so every part gains a new column.
-    for (const old of kept?.columns.length === write.columns.length
-      ? []
-      : remaining.filter((each) => each !== grown)) {
-      await save(old.file ?? "", { select: widened(old) });
-      old.sizeBytes = await this.sizeOf(old.file ?? "");
+    if (kept?.columns.length !== columns.length) {
+      for (const old of remaining.filter((each) => each !== grown)) {
+        await save(fileIn(old), { select: widened(old) });
+        old.sizeBytes = await this.journal.sizeOf(fileIn(old));
+      }
     }
-    return {
-      rows: written - (grown?.rows ?? 0),
-      format: layout.format,
-      file,
-      sizeBytes: await this.sizeOf(file),
-    };
+    const sizeBytes = await this.journal.sizeOf(file);
+    return { rows: written - (grown?.rows ?? 0), format: layout.format, file, sizeBytes };
   }
 
   async read(table: TableName, stored: StoredTable | undefined): Promise<Sql | undefined> {
     if (stored) return this.query(stored, stored.parts);
     const file = fileOf(table, {}, "parquet");
-    return (await this.sizeOf(file)) === undefined
+    return (await this.journal.sizeOf(file)) === undefined
       ? undefined
       : sql`select * from ${readParquet([this.journal.current(file)])}`;
   }
@@ -146,7 +145,7 @@ export class FolderStore implements Store {
       if (entries.length === limit) break;
       if (!file.endsWith(table === undefined ? ".json" : `.${safeName(table)}.json`)) continue;
       const entry: HistoryEntry = JSON.parse((await this.journal.readText(`${HISTORY}/${file}`)) ?? "");
-      if (entry.status === (status ?? entry.status)) entries.push(entry);
+      if (status === undefined || entry.status === status) entries.push(entry);
     }
     return entries;
   }
@@ -155,10 +154,7 @@ export class FolderStore implements Store {
     for (const entry of entries)
       await this.journal.stageJson(`${HISTORY}/${entry.run}.${safeName(entry.table)}.json`, entry);
     await this.journal.stageJson(CATALOG, catalog);
-    const changedData = catalog.tables.some(
-      (table) => table.role === "data" && table.revision === entries[0]?.run,
-    );
-    if (changedData) await this.journal.stageJson(MANIFEST, manifestOf(catalog));
+    if (changesManifest(catalog, entries)) await this.journal.stageJson(MANIFEST, manifestOf(catalog));
     await this.journal.commit();
   }
 
@@ -167,18 +163,15 @@ export class FolderStore implements Store {
   }
 
   async engine({ tables }: Catalog): Promise<Engine> {
-    const views = tables.map((table) => ({ table, query: this.query(table, table.parts) }));
-    const history = sql`select run, "table" as table_name, status, "finishedAt" as finished_at, cast(detail as varchar) as detail
-      from read_json(${`${literalPath(join(this.journal.root, HISTORY))}/*.json`}, hive_partitioning = false,
-        columns = {run: 'varchar', "table": 'varchar', status: 'varchar', "finishedAt": 'timestamptz', detail: 'json'})`;
-    const hasHistory = (await this.history({ limit: 1 })).length > 0;
-    const statements = [
-      ...views,
-      ...(hasHistory ? [{ table: { schema: STATE_SCHEMA, name: "history" }, query: history }] : []),
-    ].map(
-      ({ table: { schema = "main", name }, query }) =>
-        sql`create schema if not exists memory.${id(schema)}; create or replace view memory.${id(schema, name)} as ${query}`,
-    );
+    const view = ({ schema = "main", name }: TableName, query: Sql): Sql =>
+      sql`create schema if not exists memory.${id(schema)}; create or replace view memory.${id(schema, name)} as ${query}`;
+    const statements = tables.map((table) => view(table, this.query(table, table.parts)));
+    if ((await this.history({ limit: 1 })).length > 0) {
+      const history = sql`select run, "table" as table_name, status, "finishedAt" as finished_at, cast(detail as varchar) as detail
+        from read_json(${`${literalPath(join(this.journal.root, HISTORY))}/*.json`}, hive_partitioning = false,
+          columns = {run: 'varchar', "table": 'varchar', status: 'varchar', "finishedAt": 'timestamptz', detail: 'json'})`;
+      statements.push(view({ schema: STATE_SCHEMA, name: "history" }, history));
+    }
     if (statements.length > 0) await this.workspace.duckdb.query(joinSql(statements, ";\n"));
     return this.workspace.duckdb;
   }
@@ -203,16 +196,15 @@ export class FolderStore implements Store {
     return format;
   }
 
-  private query(table: StoredTable, parts: Part[]): Sql {
-    return readFilesQuery(
-      parts.map((part) => this.journal.current(part.file ?? "")),
-      table,
-    );
+  private query(layout: FileLayout, parts: Part[]): Sql {
+    const paths = parts.map((part) => this.journal.current(fileIn(part)));
+    return readFilesQuery(paths, layout);
   }
+}
 
-  private async sizeOf(file: string): Promise<number | undefined> {
-    return (await stat(this.journal.current(file)).catch(ifMissing))?.size;
-  }
+/** The catalog's type serves databases too, but in a folder every part has a file. */
+function fileIn(part: Part): string {
+  return part.file as string;
 }
 
 /** Each changes when its part's file is rewritten, and not when a batch is added beside it. */

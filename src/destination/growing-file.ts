@@ -7,10 +7,9 @@ const POLL_MS = 10;
 /** A CSV file's bytes while the engine still writes it, until `writing` settles. The file must exist. */
 export async function* followCsv(path: string, writing: Promise<unknown>): AsyncGenerator<Buffer> {
   let isWritten = false;
-  const written = writing.then(
-    () => (isWritten = true),
-    () => (isWritten = true),
-  );
+  const written = Promise.allSettled([writing]).then(() => {
+    isWritten = true;
+  });
   const file = await open(path);
   try {
     for (let position = 0; ; ) {
@@ -26,9 +25,10 @@ export async function* followCsv(path: string, writing: Promise<unknown>): Async
       const ready = gap < 0 ? bytesRead : gap;
       position += ready;
       if (ready > 0) yield buffer.subarray(0, ready);
-      else if (isLastLook) return void (await writing);
+      else if (isLastLook) break;
       else await Promise.race([written, sleep(POLL_MS)]);
     }
+    await writing;
   } finally {
     await file.close();
   }

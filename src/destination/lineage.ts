@@ -6,7 +6,8 @@ export function recipeRuns(tables: readonly StoredTable[]): RecipeRun[] {
   const newest = new Map<string, RecipeRun>();
   for (const { recipe } of tables.toSorted((a, b) => (a.revision < b.revision ? -1 : 1)))
     if (recipe) newest.set(recipe.file ?? recipe.name, recipe);
-  const [ordered, seen] = [[] as RecipeRun[], new Set<RecipeRun>()];
+  const ordered: RecipeRun[] = [];
+  const seen = new Set<RecipeRun>();
   const visit = (run: RecipeRun): void => {
     if (seen.has(run)) return;
     seen.add(run);

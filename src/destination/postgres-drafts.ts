@@ -1,11 +1,11 @@
 import { type Engine, select, selectValue } from "../engine/engine.js";
-import { swapTable } from "../engine/postgres-swap.js";
+import { VIEW_DEFINITION } from "../engine/postgres-swap.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
-import { id, join, raw, type Sql, sql } from "../sql/sql.js";
+import { id, raw, type Sql, sql } from "../sql/sql.js";
 import type { DatabaseState } from "./database-state.js";
 import { countRows, type Drafts, type RelationKind } from "./drafts.js";
-import { buildIndexes, OWN } from "./postgres-indexes.js";
+import { buildIndexes, OWN, putInPlace } from "./postgres-indexes.js";
 import type { Write, Written } from "./store.js";
 
 type Swap = () => Promise<unknown>;
@@ -115,11 +115,7 @@ export class PostgresDrafts implements Drafts {
     await postgres.query(sql`alter table ${draft} rename to ${id(fresh)};
       alter table ${id(drafts, fresh)} set schema ${id(schema)}`);
     renames.push(...(await buildIndexes(postgres, schema, fresh, write)));
-    return async () => {
-      if (replaces) await swapTable(postgres, schema, name, fresh);
-      else await postgres.query(sql`alter table ${id(schema, fresh)} rename to ${id(name)}`);
-      if (renames.length > 0) await postgres.query(join(renames, ";\n"));
-    };
+    return () => putInPlace(postgres, { schema, name, fresh, replaces, renames });
   }
 
   /** Creates the view from its draft's text, in which each other draft is named in full and so is easily replaced. */
@@ -127,8 +123,7 @@ export class PostgresDrafts implements Drafts {
     const draft = this.draftOf(table).text;
     let definition = await selectValue<string>(
       this.postgres,
-      sql`select coalesce('with (' || array_to_string(reloptions, ', ') || ') ', '') || 'as ' || pg_get_viewdef(oid)
-          from pg_class where oid = ${draft}::regclass`,
+      sql`select ${VIEW_DEFINITION} from pg_class v where oid = ${draft}::regclass`,
     );
     for (const [schema, drafts] of this.schemas)
       definition = definition.replaceAll(`${drafts}.`, () => `${id(schema).text}.`);

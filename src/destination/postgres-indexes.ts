@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { type Engine, select } from "../engine/engine.js";
+import { swapTable } from "../engine/postgres-swap.js";
 import { messageOf, UsageError } from "../errors.js";
-import { id, raw, type Sql, sql } from "../sql/sql.js";
+import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import type { Write } from "./store.js";
 
 /** The comment that tells crivo's indexes, which follow a contract or recipe, from the user's, which are carried over. */
@@ -59,6 +60,17 @@ export async function buildIndexes(
     });
   }
   return renames;
+}
+
+/** Gives the table `fresh` its lasting name, and then its indexes theirs. */
+export async function putInPlace(
+  engine: Engine,
+  table: { schema: string; name: string; fresh: string; replaces: boolean; renames: readonly Sql[] },
+): Promise<void> {
+  const { schema, name, fresh, replaces, renames } = table;
+  if (replaces) await swapTable(engine, schema, name, fresh);
+  else await engine.query(sql`alter table ${id(schema, fresh)} rename to ${id(name)}`);
+  if (renames.length > 0) await engine.query(join(renames, ";\n"));
 }
 
 /** What hangs on a table and would not survive a swap, in words. */

@@ -2,9 +2,9 @@ import { rm, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Engine, select, selectValue } from "../engine/engine.js";
 import { PostgresEngine } from "../engine/postgres.js";
-import { swapTable } from "../engine/postgres-swap.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, inBackground, UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
@@ -13,9 +13,17 @@ import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { followCsv } from "./growing-file.js";
 import { PostgresDrafts } from "./postgres-drafts.js";
-import { attachments, buildIndexes } from "./postgres-indexes.js";
+import { attachments, buildIndexes, putInPlace } from "./postgres-indexes.js";
 import { lookUp } from "./postgres-lookup.js";
-import { type Among, copyRows, type HistoryFilter, type Rows, type Store, type Write } from "./store.js";
+import {
+  type Among,
+  copyRows,
+  type HistoryFilter,
+  type Rows,
+  type Store,
+  type Write,
+  type Written,
+} from "./store.js";
 import { readOwnCsv } from "./table-files.js";
 
 /** "crivo" in ASCII: the advisory lock that makes writers take turns. */
@@ -58,33 +66,15 @@ export class PostgresStore implements Store {
     const label = withoutSecrets(address);
     const postgres = await PostgresEngine.connect(address, workspace.options.signal);
     try {
-      if (
-        access === "write" &&
-        !(await selectValue(postgres, sql`select pg_try_advisory_lock(${WRITER_LOCK})`))
-      ) {
-        workspace.options.onProgress?.({
-          kind: "notice",
-          message: `Waiting for another run that is writing to ${label}.`,
-        });
-        await postgres.query(sql`select pg_advisory_lock(${WRITER_LOCK})`);
-      }
-      const [place] = await select<{ database: string; defaultSchema: string }>(
-        postgres,
+      if (access === "write") await becomeWriter(postgres, label, workspace.options);
+      const { rows } = await postgres.query(
         sql`set idle_in_transaction_session_timeout = 0; set maintenance_work_mem = '256MB';
             begin ${raw(access === "read" ? "read only" : "")};
-            select current_database() as database, coalesce(current_schema(), 'public') as "defaultSchema"`,
+            select current_database(), coalesce(current_schema(), 'public')`,
       );
-      const state = new DatabaseState(postgres, label, place as NonNullable<typeof place>);
-      const { rows } =
-        await postgres.query(sql`select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
-        where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'`);
-      return new PostgresStore(
-        postgres,
-        state,
-        new Set(rows.map((row) => id(...(row as string[])).text)),
-        label,
-        workspace,
-      );
+      const [database, defaultSchema] = rows[0] as [string, string];
+      const state = new DatabaseState(postgres, label, { database, defaultSchema });
+      return new PostgresStore(postgres, state, await relationsOf(postgres), label, workspace);
     } catch (error) {
       await postgres.close();
       throw error;
@@ -99,7 +89,7 @@ export class PostgresStore implements Store {
     return !previous && this.relations.has(id(this.state.schemaOf(table), table.name).text);
   }
 
-  async write(write: Write, rows: Rows): ReturnType<Store["write"]> {
+  async write(write: Write, rows: Rows): Promise<Written> {
     const path = this.workspace.scratch.path("copy.csv");
     // Alone on a line and unquoted, a value of \. would end the data.
     const quoting = write.columns.length === 1 ? sql`, force_quote *` : sql``;
@@ -211,11 +201,9 @@ export class PostgresStore implements Store {
     }
     const renames = await buildIndexes(postgres, schema, fresh, write);
     this.successors.set(name.text, id(schema, fresh));
-    this.swaps.push(async () => {
-      if (exists) await swapTable(postgres, schema, table.name, fresh);
-      else await postgres.query(sql`alter table ${id(schema, fresh)} rename to ${id(table.name)}`);
-      if (renames.length > 0) await postgres.query(join(renames, ";\n"));
-    });
+    this.swaps.push(() =>
+      putInPlace(postgres, { schema, name: table.name, fresh, replaces: exists, renames }),
+    );
   }
 
   /** New readers queue behind a waiting swap, so it waits only briefly for a long query, then steps back and tries again. */
@@ -245,6 +233,21 @@ export class PostgresStore implements Store {
     this.drafts.forget();
     this.widening.clear();
   }
+}
+
+async function becomeWriter(postgres: Engine, label: string, { onProgress }: RunOptions): Promise<void> {
+  if (await selectValue(postgres, sql`select pg_try_advisory_lock(${WRITER_LOCK})`)) return;
+  onProgress?.({ kind: "notice", message: `Waiting for another run that is writing to ${label}.` });
+  await postgres.query(sql`select pg_advisory_lock(${WRITER_LOCK})`);
+}
+
+async function relationsOf(postgres: Engine): Promise<Set<string>> {
+  const relations = await select<{ nspname: string; relname: string }>(
+    postgres,
+    sql`select nspname, relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
+        where relkind in ('r', 'p', 'v', 'm', 'f') and nspname !~ '^(pg_|information_schema$)'`,
+  );
+  return new Set(relations.map(({ nspname, relname }) => id(nspname, relname).text));
 }
 
 function rootCode(error: unknown): string | undefined {

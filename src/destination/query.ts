@@ -6,7 +6,7 @@ import { raw } from "../sql/sql.js";
 import { readDestination } from "./destination.js";
 
 export interface QueryOptions extends RunOptions {
-  /** A folder, a `.duckdb` file or a `postgres://` URL. */
+  /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
   on: string;
 }
 

@@ -35,7 +35,8 @@ export class TrinoDrafts implements Drafts, Engine {
     private readonly cluster: TrinoCluster,
     private readonly stager: Stager,
   ) {
-    ({ catalog: this.catalog, schema: this.defaultSchema } = cluster.target);
+    this.catalog = cluster.target.catalog;
+    this.defaultSchema = cluster.target.schema;
   }
 
   async open(table: TableName): Promise<Sql> {

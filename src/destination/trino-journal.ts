@@ -30,13 +30,13 @@ export class TrinoJournal {
     const dead: string[] = [];
     while (!this.isWriter) {
       const claim = sql`create view ${this.name("writer")} as select ${session} as session, ${target.user} as owner`;
-      await engine.query(claim).then(
-        () => (this.isWriter = true),
-        async (error) => {
-          if (!(error instanceof QueryError && /already exists/.test(error.message))) throw error;
-          dead.push(...(await this.outlastWriter()));
-        },
-      );
+      try {
+        await engine.query(claim);
+        this.isWriter = true;
+      } catch (error) {
+        if (!(error instanceof QueryError && /already exists/.test(error.message))) throw error;
+        dead.push(...(await this.outlastWriter()));
+      }
     }
     const { rows } = await engine.query(sql`show tables from ${id(target.catalog, STATE_SCHEMA)}`);
     if (rows.flat().includes("pending")) {
@@ -54,7 +54,7 @@ export class TrinoJournal {
       this.isWriter = false;
       throw new UsageError("This run was silent for so long that another took its turn. Run this again.");
     }
-    this.cluster.spare(stagedBy(steps), true);
+    this.cluster.spare(stagedBy(steps));
     await engine.query(sql`create view ${this.name("pending")} as select ${JSON.stringify(steps)} as steps`);
     await this.finish(steps);
   }
@@ -78,7 +78,7 @@ export class TrinoJournal {
         `${this.options.signal?.aborted ? "Interrupted." : messageOf(error)}\nThe commit has begun: each table is whole, old or new, and the next load into ${target.catalog} finishes it.`,
       );
     }
-    this.cluster.spare(stagedBy(steps), false);
+    this.cluster.doom(stagedBy(steps));
   }
 
   private async take(step: Step): Promise<void> {

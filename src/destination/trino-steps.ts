@@ -48,10 +48,8 @@ export function statementsFor(step: Step, catalog: string): Sql[] {
       sql`insert into ${table} (${names}) select ${names} from ${staged} where ${isUntaken}`,
     ];
   }
-  const [keys, doomed] = [
-    Object.keys(step.part).map((name) => id(name)),
-    sql`values row(${Object.values(step.part)})`,
-  ];
+  const keys = Object.keys(step.part).map((name) => id(name));
+  const doomed = sql`values row(${Object.values(step.part)})`;
   return [...widening, deleteAndInsert({ table, source: staged, columns: names, keys, doomed })];
 }
 

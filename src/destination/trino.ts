@@ -11,7 +11,6 @@ import {
   type Catalog,
   type HistoryEntry,
   isWhole,
-  manifestOf,
   type Role,
   STATE_SCHEMA,
   type StoredTable,
@@ -19,6 +18,7 @@ import {
 import { DatabaseState, HISTORY, STATE, within } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import type { RelationKind } from "./drafts.js";
+import { manifestOf } from "./manifest.js";
 import { type HistoryFilter, type Rows, type Store, type Write, type Written, withClause } from "./store.js";
 import { TrinoDrafts } from "./trino-drafts.js";
 import { TrinoJournal } from "./trino-journal.js";
@@ -47,7 +47,8 @@ export class TrinoStore implements Store {
     private readonly options: DestinationOptions,
   ) {
     const { catalog: database, schema: defaultSchema } = cluster.target;
-    [this.database, this.defaultSchema] = [database, defaultSchema];
+    this.database = database;
+    this.defaultSchema = defaultSchema;
     this.state = new DatabaseState(cluster.engine, database, { database, defaultSchema, lowerCase: true });
     this.drafts = new TrinoDrafts(cluster, {
       table: (write, rows) => this.stageRows(write, rows),
@@ -142,18 +143,21 @@ export class TrinoStore implements Store {
     if (!kept || (cleared.length > 0 && isWhole(part))) {
       this.steps.push({ ...step, displaces: await this.makeWay(write, "table") });
     } else {
-      const count = async (): Promise<number> =>
-        selectValue(
-          this.cluster.engine,
-          sql`select count(*) from (${(await this.read(table)) ?? null}) as dq_table where ${within(part)}`,
-        );
-      const scope =
-        cleared.length > 0
-          ? { replaces: "part" as const }
-          : { replaces: "nothing" as const, before: await count() };
-      this.steps.push({ ...step, ...scope, columns, part, added: columns.slice(kept.columns.length) });
+      const added = columns.slice(kept.columns.length);
+      const replaces = cleared.length > 0 ? "part" : "nothing";
+      const before = replaces === "nothing" ? await this.countPart(write) : 0;
+      this.steps.push({ ...step, columns, added, part, replaces, before });
     }
     return { rows: staged.rows };
+  }
+
+  private async countPart({ table, part }: Write): Promise<number> {
+    const rows = await this.read(table);
+    if (!rows) return 0;
+    return selectValue(
+      this.cluster.engine,
+      sql`select count(*) from (${rows}) as dq_table where ${within(part)}`,
+    );
   }
 
   private async stageView(write: Write, view: ViewDefinition): Promise<void> {
@@ -165,7 +169,8 @@ export class TrinoStore implements Store {
   private async makeWay({ table, previous }: Write, kind: RelationKind): Promise<RelationKind | undefined> {
     await this.cluster.ensureSchema(this.state.schemaOf(table));
     const mayDiffer = previous ? Boolean(previous.isView) !== (kind === "view") : this.options.force;
-    return mayDiffer ? (kind === "view" ? "table" : "view") : undefined;
+    if (!mayDiffer) return undefined;
+    return kind === "view" ? "table" : "view";
   }
 
   private async stageState(catalog: Catalog): Promise<Step> {

@@ -12,6 +12,7 @@ import { messageOf } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+import { Queue } from "./queue.js";
 
 const SETTINGS: Record<string, string> = {
   autoinstall_known_extensions: "false",
@@ -27,6 +28,12 @@ const KINDS: [ValueKind, RegExp][] = [
   ["date", /^DATE$/],
   ["timestamptz", /^TIMESTAMP_TZ/],
   ["timestamp", /^TIMESTAMP/],
+];
+
+const NEXT_STEPS: [cause: RegExp, nextStep: string][] = [
+  [/^Out of Memory/, "Raise --memory, or give --temp-dir more room."],
+  [/No space left|quota exceeded|File too large/, "Free some space, or point --temp-dir at a larger disk."],
+  [/Could not set lock/, "Close the other program, or wait for it, and run this again."],
 ];
 
 const toValue: DuckDBValueConverter<Value> = (value, type, converter) => {
@@ -51,7 +58,7 @@ export async function openDuckDb(
 }
 
 export class DuckDbEngine implements Engine {
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
 
   private constructor(
     private readonly connection: DuckDBConnection,
@@ -66,9 +73,7 @@ export class DuckDbEngine implements Engine {
   }
 
   query(statement: Sql): Promise<Result> {
-    const result = this.queue.then(() => this.run(statement));
-    this.queue = result.catch(() => {});
-    return result;
+    return this.queue.run(() => this.run(statement));
   }
 
   /** Reports the engine's own estimate of its progress while `work` runs. */
@@ -89,12 +94,12 @@ export class DuckDbEngine implements Engine {
 
   /** Runs each statement even after an abort or a failure, for a caller that is on its way out. */
   async cleanUp(...statements: Sql[]): Promise<void> {
-    await this.queue;
+    await this.queue.idle;
     for (const { text } of statements) await this.connection.run(text).catch(() => {});
   }
 
   async close(): Promise<void> {
-    await this.queue;
+    await this.queue.idle;
     this.connection.closeSync();
   }
 
@@ -122,19 +127,6 @@ export class DuckDbEngine implements Engine {
 
 function explain(error: unknown): QueryError {
   const message = messageOf(error);
-  const summary = message.split("\n")[0];
-  if (message.startsWith("Out of Memory")) {
-    return new QueryError(`${summary}\nRaise --memory, or give --temp-dir more room.`, { cause: error });
-  }
-  if (/No space left|quota exceeded|File too large/.test(message)) {
-    return new QueryError(`${summary}\nFree some space, or point --temp-dir at a larger disk.`, {
-      cause: error,
-    });
-  }
-  if (message.includes("Could not set lock")) {
-    return new QueryError(`${summary}\nClose the other program, or wait for it, and run this again.`, {
-      cause: error,
-    });
-  }
-  return new QueryError(message, { cause: error });
+  const nextStep = NEXT_STEPS.find(([cause]) => cause.test(message))?.[1];
+  return new QueryError(nextStep ? `${message.split("\n")[0]}\n${nextStep}` : message, { cause: error });
 }

@@ -2,6 +2,9 @@ import { messageOf, UsageError } from "../errors.js";
 import { id, raw, type Sql, sql } from "../sql/sql.js";
 import { type Engine, select } from "./engine.js";
 
+/** What follows the name in `create view`, for the row `v` of `pg_class`. */
+export const VIEW_DEFINITION: Sql = sql`coalesce('with (' || array_to_string(v.reloptions, ', ') || ') ', '') || 'as ' || pg_get_viewdef(v.oid)`;
+
 function oidOf(schema: string, name: string): Sql {
   return sql`to_regclass(${id(schema, name).text})`;
 }
@@ -15,8 +18,7 @@ export async function swapTable(engine: Engine, schema: string, name: string, fr
   const aside = `${fresh.slice(0, 58)}_old`;
   const views = await select<{ name: string; definition: string }>(
     engine,
-    sql`select distinct v.oid::regclass::text as name,
-          coalesce('with (' || array_to_string(v.reloptions, ', ') || ') ', '') || 'as ' || pg_get_viewdef(v.oid) as definition
+    sql`select distinct v.oid::regclass::text as name, ${VIEW_DEFINITION} as definition
         from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
         where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${old} and v.relkind = 'v'`,
   );

@@ -2,10 +2,11 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import copyStreams from "pg-copy-streams";
-import { messageOf, UsageError } from "../errors.js";
+import { codeOf, messageOf, UsageError } from "../errors.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
 import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+import { Queue } from "./queue.js";
 
 const { builtins } = pg.types;
 
@@ -24,6 +25,11 @@ const KINDS: Record<number, ValueKind> = {
 
 const TEXT_ARRAY = 1009;
 
+/** This machine's disk, to which a table is copied out. */
+const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
+/** The server's codes for shutting down, or for ending this session. */
+const SESSION_ENDED = /^57P/;
+
 /** The driver's own parsers would turn dates into `Date`s in the host's zone. */
 function parserFor(type: number): (text: string) => Value {
   if (KINDS[type] === "integer") return exactInteger;
@@ -33,7 +39,7 @@ function parserFor(type: number): (text: string) => Value {
 }
 
 export class PostgresEngine implements Engine {
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
 
   private constructor(
     private readonly client: pg.Client,
@@ -99,7 +105,7 @@ export class PostgresEngine implements Engine {
   }
 
   private enqueue<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(async () => {
+    return this.queue.run(async () => {
       this.signal?.throwIfAborted();
       const cancel = (): void => void this.cancel().catch(() => {});
       this.signal?.addEventListener("abort", cancel);
@@ -112,8 +118,6 @@ export class PostgresEngine implements Engine {
         this.signal?.removeEventListener("abort", cancel);
       }
     });
-    this.queue = result.catch(() => {});
-    return result;
   }
 
   /** The server does not notice a closed socket until its statement ends, so a second connection stops it. */
@@ -124,10 +128,11 @@ export class PostgresEngine implements Engine {
   }
 }
 
-function explain(error: unknown): Error {
-  if (error instanceof UsageError) return error;
+function explain(error: unknown): unknown {
+  const code = codeOf(error) ?? "";
+  if (error instanceof UsageError || FULL_DISK.test(code)) return error;
   const message =
-    error instanceof pg.DatabaseError
+    error instanceof pg.DatabaseError && !SESSION_ENDED.test(code)
       ? [error.message, error.detail, error.hint].filter(Boolean).join("\n")
       : `The connection to PostgreSQL failed: ${messageOf(error)}. Run this again when the server is back.`;
   return new QueryError(message, { cause: error });

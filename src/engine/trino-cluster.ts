@@ -115,13 +115,18 @@ export class TrinoCluster implements Cluster {
         .flat()
         .map(String)
         .filter((name) => name.startsWith(scratchPrefix(session)));
-    this.spare(await names(sql`show tables from ${id(catalog, this.home)}`), false);
+    this.doom(await names(sql`show tables from ${id(catalog, this.home)}`));
     this.schemas.push(...(await names(sql`show schemas from ${id(catalog)}`)));
   }
 
-  /** Says whether these scratch tables must outlive the session. */
-  spare(names: readonly string[], isSpared: boolean): void {
-    for (const name of names) isSpared ? this.scratch.delete(name) : this.scratch.add(name);
+  /** Lets these scratch tables outlive the session. */
+  spare(names: readonly string[]): void {
+    for (const name of names) this.scratch.delete(name);
+  }
+
+  /** Has these scratch tables dropped when the session ends. */
+  doom(names: readonly string[]): void {
+    for (const name of names) this.scratch.add(name);
   }
 
   /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */

@@ -3,6 +3,7 @@ import { BasicAuth, type QueryResult, Trino } from "trino-client";
 import { messageOf, UsageError } from "../errors.js";
 import type { Sql } from "../sql/sql.js";
 import { type Engine, QueryError, type Result, type Value } from "./engine.js";
+import { Queue } from "./queue.js";
 import type { TrinoTarget } from "./trino-address.js";
 import { kindOf, parseExactly, toValue } from "./trino-values.js";
 
@@ -35,7 +36,7 @@ function firstWords(statement: string): string {
 
 /** The official client, with exact integers, errors that throw, retries and cancelling. */
 export class TrinoEngine implements Engine {
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private readonly trino: Trino;
   private onPage: (page: Page) => void = () => {};
 
@@ -51,7 +52,10 @@ export class TrinoEngine implements Engine {
         `A password or token goes to Trino only over TLS. Turn TLS on for ${host}:${port}.`,
       );
     this.trino = Trino.create({
-      ...{ server: `${tls ? "https" : "http"}://${host}:${port}`, source, catalog, schema },
+      server: `${tls ? "https" : "http"}://${host}:${port}`,
+      source,
+      catalog,
+      schema,
       session: Object.fromEntries(
         Object.entries(session).map(([key, value]) => [key, encodeURIComponent(value)]),
       ),
@@ -86,17 +90,15 @@ export class TrinoEngine implements Engine {
   }
 
   async close(): Promise<void> {
-    await this.queue;
+    await this.queue.idle;
   }
 
   private enqueue({ text }: Sql, signal: AbortSignal | undefined): Promise<Result> {
-    const result = this.queue.then(async () => {
+    return this.queue.run(async () => {
       let last: Result = { columns: [], rows: [], changed: 0 };
       for (const statement of statementsOf(text)) last = await this.run(statement, signal);
       return last;
     });
-    this.queue = result.catch(() => {});
-    return result;
   }
 
   private async run(statement: string, signal: AbortSignal | undefined): Promise<Result> {

@@ -28,18 +28,20 @@ export async function withWorkspace<T>(
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   options.signal?.throwIfAborted();
-  const limits = memorySettings(options.memory);
+  const memoryLimit = duckdbShare(
+    options.memory === undefined ? defaultMemory() : parseMemory(options.memory),
+  );
+  const threads = Math.max(1, Math.min(availableParallelism(), Math.floor(memoryLimit / MEMORY_PER_THREAD)));
   const scratch = await Scratch.create(options.tempDir);
   try {
-    const instance = await openDuckDb(":memory:", { ...limits, temp_directory: scratch.path("spill") });
+    const instance = await openDuckDb(":memory:", {
+      memory_limit: `${memoryLimit}B`,
+      threads: String(threads),
+      temp_directory: scratch.path("spill"),
+    });
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      const workspace: Workspace = {
-        duckdb,
-        scratch,
-        options,
-        memoryLimit: Number.parseInt(limits.memory_limit ?? "", 10),
-      };
+      const workspace: Workspace = { duckdb, scratch, options, memoryLimit };
       return await work(workspace).finally(() => Promise.all([duckdb.close(), workspace.cluster?.close()]));
     } finally {
       instance.closeSync();
@@ -49,13 +51,9 @@ export async function withWorkspace<T>(
   }
 }
 
-/** DuckDB's settings for a bound on the whole process's memory. */
-function memorySettings(memory: string | undefined): Record<string, string> {
-  const bytes = memory === undefined ? defaultMemory() : parseMemory(memory);
-  // DuckDB's allocator holds on to about a third more than it has handed out.
-  const limit = Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * 0.7);
-  const threads = Math.max(1, Math.min(availableParallelism(), Math.floor(limit / MEMORY_PER_THREAD)));
-  return { memory_limit: `${limit}B`, threads: String(threads) };
+/** DuckDB's limit under a bound on the whole process. Its allocator holds on to about a third more than it has handed out. */
+function duckdbShare(bytes: number): number {
+  return Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * 0.7);
 }
 
 function defaultMemory(): number {

@@ -1,5 +1,5 @@
 import { zoneOf } from "../contract/cells.js";
-import type { Contract } from "../contract/model.js";
+import type { Column, Contract } from "../contract/model.js";
 import { authoredSql } from "../contract/row-rules.js";
 import type { BatchAction } from "../contract/shape.js";
 import type { Dialect } from "../sql/dialect.js";
@@ -16,33 +16,31 @@ export interface AggregateRule extends Objection {
 const MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60 };
 
 export function aggregateRules(contract: Contract, dialect: Dialect): AggregateRule[] {
-  const freshness = contract.columns.flatMap((column): AggregateRule[] => {
-    if (!column.freshness) return [];
-    const { value, name = `${column.name}.freshness`, on_fail = "stop" } = column.freshness;
-    const minutes = Number.parseInt(value, 10) * (MINUTES[value.replace(/[\d ]/g, "").charAt(0)] ?? 0);
-    const since = sql`cast(${new Date(Date.now() - minutes * 60_000).toISOString().replace("T", " ").replace("Z", "+00:00")} as timestamp with time zone)`;
-    const clock = dialect.clockAt(since, zoneOf(column, contract) ?? "UTC");
-    const limit =
-      column.type === "timestamptz" ? since : column.type === "date" ? sql`cast(${clock} as date)` : clock;
-    const holds = sql`coalesce(max(${id(column.name)}) >= ${limit}, false)`;
+  const freshness = contract.columns.flatMap((column) => freshnessRule(column, contract, dialect) ?? []);
+  const authored = contract.rules.flatMap(({ name, aggregate, description, on_fail }): AggregateRule[] => {
+    if (!aggregate) return [];
+    const message = description ?? `the batch does not satisfy ${aggregate.trim()}`;
     return [
-      { check: name, onFail: on_fail, message: `the newest ${column.name} is more than ${value} old`, holds },
+      { check: name, onFail: on_fail === "warn" ? "warn" : "stop", message, holds: authoredSql(aggregate) },
     ];
   });
-  const authored = contract.rules.flatMap(
-    ({ name, aggregate, description, on_fail = "stop" }): AggregateRule[] =>
-      aggregate
-        ? [
-            {
-              check: name,
-              onFail: on_fail as BatchAction,
-              message: description ?? `the batch does not satisfy ${aggregate.trim()}`,
-              holds: authoredSql(aggregate),
-            },
-          ]
-        : [],
-  );
   return [...freshness, ...authored];
+}
+
+function freshnessRule(column: Column, contract: Contract, dialect: Dialect): AggregateRule | undefined {
+  if (!column.freshness) return undefined;
+  const { value, name = `${column.name}.freshness`, on_fail = "stop" } = column.freshness;
+  const [, amount, unit = ""] = /^(\d+) ?([mhd])/.exec(value) ?? [];
+  const since = new Date(Date.now() - Number(amount) * (MINUTES[unit] ?? 0) * 60_000).toISOString();
+  let limit = sql`cast(${since.replace("T", " ").replace("Z", "+00:00")} as timestamp with time zone)`;
+  if (column.type !== "timestamptz") limit = dialect.clockAt(limit, zoneOf(column, contract) ?? "UTC");
+  if (column.type === "date") limit = sql`cast(${limit} as date)`;
+  return {
+    check: name,
+    onFail: on_fail,
+    message: `the newest ${column.name} is more than ${value} old`,
+    holds: sql`coalesce(max(${id(column.name)}) >= ${limit}, false)`,
+  };
 }
 
 /** What the counts alone give cause to object to. `previousRows` is the size of a table that is being replaced. */
@@ -75,18 +73,9 @@ export function countObjections(contract: Contract, result: TableResult, previou
     }
   }
   const { min = 0, max = Number.POSITIVE_INFINITY, name = "row_count", on_fail } = contract.row_count ?? {};
-  if (published < min)
-    object(
-      name,
-      `the batch has ${plural(published, "good row")}, and needs at least ${grouped(min)}`,
-      on_fail,
-    );
-  if (published > max)
-    object(
-      name,
-      `the batch has ${plural(published, "good row")}, and may have at most ${grouped(max)}`,
-      on_fail,
-    );
+  const has = `the batch has ${plural(published, "good row")}`;
+  if (published < min) object(name, `${has}, and needs at least ${grouped(min)}`, on_fail);
+  if (published > max) object(name, `${has}, and may have at most ${grouped(max)}`, on_fail);
   for (const failure of failures.filter(({ onFail }) => onFail === "stop")) {
     object(failureLabel(failure), `${plural(failure.rows, "row")} failed a rule that stops the run`);
   }

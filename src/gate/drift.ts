@@ -1,4 +1,5 @@
-import type { Contract } from "../contract/model.js";
+import type { Column, Contract } from "../contract/model.js";
+import type { DriftOptions } from "../contract/shape.js";
 import type { Destination } from "../destination/destination.js";
 import { plural } from "../text.js";
 import { rounded } from "./outliers.js";
@@ -16,6 +17,15 @@ export function measureOf(result: TableResult, of: Measure, column: string | und
   return of === "mean" ? profile?.mean : profile?.quantiles?.[10];
 }
 
+function withDefaults(
+  options: DriftOptions,
+  column: Column | undefined,
+): Required<DriftOptions> & { column?: Column } {
+  const { of = column ? "median" : "row_count", name = column ? `${column.name}.drift` : "drift" } = options;
+  const { max_ratio = 3, runs = 7, on_fail = "stop" } = options;
+  return { of, name, max_ratio, runs, on_fail, column };
+}
+
 function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
@@ -25,21 +35,21 @@ function median(values: number[]): number {
 export async function driftObjections(
   contract: Contract,
   result: TableResult,
-  destination: Destination | undefined,
+  destination: Destination,
 ): Promise<Objection[]> {
   const drifts = [
-    ...contract.columns.flatMap((column) =>
-      (column.drift ?? []).map((drift) => ({ of: "median" as Measure, ...drift, column })),
-    ),
-    ...(contract.drift ?? []).map((drift) => ({ of: "row_count" as Measure, ...drift, column: undefined })),
-  ].map((drift) => ({ max_ratio: 3, runs: 7, on_fail: "stop" as const, ...drift }));
+    ...contract.columns.flatMap((column) => (column.drift ?? []).map((drift) => withDefaults(drift, column))),
+    ...(contract.drift ?? []).map((drift) => withDefaults(drift, undefined)),
+  ];
   if (drifts.length === 0) return [];
   const limit = Math.max(...drifts.map((drift) => drift.runs));
-  const history =
-    (await destination?.history<TableResult>({ table: contract.name, status: "published", limit })) ?? [];
+  const history = await destination.history<TableResult>({
+    table: contract.name,
+    status: "published",
+    limit,
+  });
 
-  return drifts.flatMap(({ of, column, max_ratio, runs, name, on_fail }) => {
-    const check = name ?? (column ? `${column.name}.drift` : "drift");
+  return drifts.flatMap(({ of, column, max_ratio, runs, name: check, on_fail }) => {
     const now = measureOf(result, of, column?.name);
     const past = history.slice(0, runs).flatMap(({ detail }) => measureOf(detail, of, column?.name) ?? []);
     if (past.length === 0) result.notices.push(`${check} has no history to compare with yet, so it passes.`);

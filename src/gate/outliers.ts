@@ -18,11 +18,8 @@ export async function measureOutliers(judging: Judging, rowRules: readonly Rule[
     for (const rule of ["zscore", "mad"] as const) {
       const limit = column[rule]?.value;
       if (limit === undefined) continue;
-      const values = soundValues(judging, column, rowRules);
-      const { count, centre, spread } = await (rule === "zscore" ? meanAndDeviation : medianAndDeviation)(
-        values,
-        judging,
-      );
+      const measure = rule === "zscore" ? meanAndDeviation : medianAndDeviation;
+      const { count, centre, spread } = await measure(soundValues(judging, column, rowRules), judging);
       statistics.push({ column: column.name, rule, count, centre, spread, limit });
       const name = `${column.name}: ${column[rule]?.name ?? rule}`;
       if (rule === "zscore" && (count === 0 || (count - 1) / Math.sqrt(count) < limit * TOLERANCE)) {

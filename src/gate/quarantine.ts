@@ -1,5 +1,5 @@
 import type { Contract } from "../contract/model.js";
-import { type PartKey, STATE_SCHEMA } from "../destination/catalog.js";
+import { isWithin, type PartKey, STATE_SCHEMA } from "../destination/catalog.js";
 import { within } from "../destination/database-state.js";
 import type { Destination } from "../destination/destination.js";
 import type { Batch } from "../read/read.js";
@@ -8,8 +8,6 @@ import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { rawOf, rowOrder } from "./typed-rows.js";
 import { blamedName, blamedValue, type Flagged, storable } from "./verdicts.js";
-
-/** The tables that hold what was not published, and the queries that fill them. */
 
 export const quarantineOf = ({ name }: TableName): TableName => ({ schema: "quarantine", name });
 
@@ -99,30 +97,36 @@ export function findingsRows({
 }: Omit<Rejects, "dialect" | "idPrefix">): Sql {
   const findings = flagged.verdicts
     .filter((verdict) => verdict.onFail === "nullify")
-    .map(
-      (
-        verdict,
-      ) => sql`select ${contract.name}, ${blamedName(verdict)}, ${verdict.name}, ${blamedValue(verdict, contract)}, ${verdict.message},
-        ${sourceName(batch)}, dq_line, ${batchName} from ${flagged.relation} where ${verdict.flag} and not dq_rejected`,
-    );
+    .map((verdict) => {
+      const finding = [
+        contract.name,
+        blamedName(verdict),
+        verdict.name,
+        blamedValue(verdict, contract),
+        verdict.message,
+      ];
+      return sql`select ${finding}, ${sourceName(batch)}, dq_line, ${batchName}
+        from ${flagged.relation} where ${verdict.flag} and not dq_rejected`;
+    });
   return unionAll([noRows(FINDINGS_COLUMNS), ...findings]);
+}
+
+/** Which rows leave a quarantine, and why. Default: all those of the part. */
+interface Departure {
+  reason: "replaced" | "released" | "discarded";
+  part: PartKey;
+  where?: Sql;
 }
 
 /** Copies quarantined rows that are about to go into the history, each with its cells as one JSON object. */
 export async function archiveQuarantine(
   destination: Destination,
   table: TableName,
-  {
-    reason,
-    part,
-    where = within(part),
-  }: { reason: "replaced" | "released" | "discarded"; part: PartKey; where?: Sql },
+  { reason, part, where = within(part) }: Departure,
   dialect: Dialect,
 ): Promise<void> {
   const stored = destination.table(quarantineOf(table));
-  const hasRows = stored?.parts.some(
-    (each) => each.rows > 0 && (part.dq_batch === undefined || each.key.dq_batch === part.dq_batch),
-  );
+  const hasRows = stored?.parts.some((each) => each.rows > 0 && isWithin(each, part));
   const rows = hasRows && (await destination.read(quarantineOf(table)));
   if (!stored || !rows) return;
   const cells = stored.columns

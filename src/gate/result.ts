@@ -95,16 +95,19 @@ export interface Drift {
 }
 
 export function emptyResult(): TableResult {
-  const lines = { title: 0, blank: 0, skipped: 0, multiline: 0 };
-  const findings = { failures: [], fixes: {}, objections: [], notices: [], statistics: [], profiles: [] };
   return {
     read: 0,
     published: 0,
     quarantined: 0,
     inputs: [],
     alreadyLoaded: [],
-    lines,
-    ...findings,
+    lines: { title: 0, blank: 0, skipped: 0, multiline: 0 },
+    failures: [],
+    fixes: {},
+    objections: [],
+    notices: [],
+    statistics: [],
+    profiles: [],
     drifts: [],
     sensitive: [],
     locations: {},

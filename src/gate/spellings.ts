@@ -32,12 +32,15 @@ export async function settleSpellings(
   bench: Bench,
 ): Promise<Spellings> {
   const spellings: Spellings = sources.map(() => Object.create(null));
+  const settle = (file: number, { name }: Column, spelling: Spelling): void => {
+    (spellings[file] as Spellings[number])[name] = spelling;
+  };
   const questions: Question[] = [];
   for (const [file, source] of sources.entries()) {
     for (const [position, column] of contract.columns.entries()) {
       if (!isNumeric(column.type) && !isTemporal(column.type)) continue;
       const declared = declaredSpelling(contract, column, source.native.has(position));
-      if (declared) Object.assign(spellings[file] ?? {}, { [column.name]: declared });
+      if (declared) settle(file, column, declared);
       else if (source.tally.records > source.tally.broken) questions.push({ file, column, evidence: {} });
     }
   }
@@ -63,10 +66,8 @@ export async function settleSpellings(
   for (const column of new Set(undecided.map((question) => question.column))) {
     const asking = undecided.filter((question) => question.column === column);
     const text = rows.text(sql`dq_file in (${asking.map((question) => question.file)})`);
-    const further = groupByFile(
-      (await bench.engine.query(tellingValues(text, textOf(contract, column), column, bench)))
-        .rows as Cells[],
-    );
+    const telling = await bench.engine.query(tellingValues(text, textOf(contract, column), column, bench));
+    const further = groupByFile(telling.rows as Cells[]);
     for (const question of asking) question.evidence = weigh(question, further, 1);
   }
 
@@ -74,7 +75,7 @@ export async function settleSpellings(
     const last = Object.hasOwn(recorded, column.name) ? recorded[column.name] : undefined;
     const settles = evidence.doubt?.readings.some((reading) => [last].flat().includes(reading));
     const spelling = evidence.winner ?? (settles ? last : undefined);
-    if (spelling) Object.assign(spellings[file] ?? {}, { [column.name]: spelling });
+    if (spelling) settle(file, column, spelling);
     else if (evidence.doubt) throw ambiguity(sources[file]?.name ?? "", column, evidence.doubt);
   }
   return spellings;
@@ -90,7 +91,11 @@ type Cells = [file: number, ...cells: (string | null)[]];
 
 function groupByFile(rows: readonly Cells[]): Map<number, Cells[]> {
   const groups = new Map<number, Cells[]>();
-  for (const row of rows) (groups.get(row[0]) ?? groups.set(row[0], []).get(row[0]))?.push(row);
+  for (const row of rows) {
+    const group = groups.get(row[0]);
+    if (group) group.push(row);
+    else groups.set(row[0], [row]);
+  }
   return groups;
 }
 

@@ -49,21 +49,17 @@ export function blameAuthoredSql(error: unknown, contract: Contract): unknown {
   if (!(error instanceof QueryError && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message)))
     return error;
   const { columns, rules, keep } = contract;
-  const uncaught = (text?: string): string | undefined => (text && !canCatch(text) ? text : undefined);
-  const authored: [ContractPath, string | undefined][] = [
-    ...columns.map(({ name, sql }): [ContractPath, string | undefined] => [
-      ["columns", name, "sql"],
-      uncaught(sql?.value),
-    ]),
-    ...rules.map((rule, index): [ContractPath, string | undefined] => [
-      ["rules", index],
-      rule.aggregate ?? uncaught(rule.sql),
-    ]),
-    [["keep"], typeof keep === "object" ? keep.order_by : undefined],
-  ];
-  const suspects = authored.filter(([, text]) => text !== undefined);
+  const suspects: [path: ContractPath, text: string][] = [];
+  for (const { name, sql } of columns) {
+    if (sql && !canCatch(sql.value)) suspects.push([["columns", name, "sql"], sql.value]);
+  }
+  for (const [index, { aggregate, sql }] of rules.entries()) {
+    if (aggregate) suspects.push([["rules", index], aggregate]);
+    else if (sql && !canCatch(sql)) suspects.push([["rules", index], sql]);
+  }
+  if (typeof keep === "object") suspects.push([["keep"], keep.order_by]);
   if (suspects.length === 0) return error;
-  const isHidden = suspects.some(([, text = ""]) =>
+  const isHidden = suspects.some(([, text]) =>
     columnsReadBy(text, contract).some((column) => column.sensitive),
   );
   const cause = isHidden ? "" : ` (${error.message.split("\n")[0]})`;

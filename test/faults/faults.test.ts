@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, chmodSync, readdirSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readDestination } from "../../src/destination/destination.js";
@@ -95,6 +95,24 @@ test.each([
   expect(await done).toMatchObject({ code: exitCode, stderr: expect.stringContaining("Interrupted.") });
   expect(await rowsIn(to)).toBe(10);
   expect(readdirSync(tempDir)).toEqual([]);
+});
+
+test("output that cannot be written is an error, and a reader that leaves early is none", async () => {
+  const args = ["sql", "select * from range(100000)", "--on", folder()];
+  const full = confined(["sh", "-c", 'exec "$@" >/dev/full', "sh"], args);
+  expect(full).toMatchObject({ status: 2, stderr: expect.stringContaining("Free some space") });
+  const early = confined(["bash", "-c", 'set -o pipefail; "$@" | head -1', "bash"], args);
+  expect(early).toMatchObject({ status: 0, stdout: "range\n", stderr: "" });
+});
+
+test("a run that cannot finish an earlier commit does not keep the folder's lock", async () => {
+  const to = await loaded(await freshDestination("folder"));
+  const record = join(to, "_crivo/commit.json");
+  mkdirSync(record);
+  await expect(load(contract(), csv(10, 5), { to })).rejects.toThrow("Cannot write the folder");
+  rmdirSync(record);
+  const onProgress = (event) => expect(event.kind, event.message).toBe("progress");
+  expect((await load(contract(), csv(10, 5), { to, onProgress })).status).toBe("published");
 });
 
 test("a file that grows while it is read is refused", async () => {

@@ -90,6 +90,18 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     expect(await psql(to, "select v from t")).toEqual([{ v: "new" }]);
   });
 
+  test("a session that the server ends during a statement says what to do", async () => {
+    await expect(psql(await loaded(), "select pg_terminate_backend(pg_backend_pid())")).rejects.toThrow(
+      /connection to PostgreSQL failed: terminating connection.*Run this again/,
+    );
+  });
+
+  test("a full scratch disk is not blamed on the connection", async () => {
+    const engine = await PostgresEngine.connect(await loaded());
+    const copying = engine.copyToCsv(raw("select * from t"), "/dev/full").finally(() => engine.close());
+    await expect(copying).rejects.toMatchObject({ code: "ENOSPC" });
+  });
+
   test("a dropped connection says what to do, and leaves no trace", async () => {
     const to = await loaded();
     const { reader, outcome } = await blockedLoad(to);

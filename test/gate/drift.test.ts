@@ -75,6 +75,7 @@ test.each([
   [{ v: true }, [0], [0, 0], undefined],
   [{ v: { max_ratio: 1.5, on_fail: "warn" } }, [10], [16], "the limit is a ratio of 1.5"],
   [{ v: { of: "null_share" } }, [1, 2], [1, ""], "the null share is 0.5"],
+  [{ v: { runs: undefined, max_ratio: undefined } }, [10], [99], "the limit is a ratio of 3"],
   [{ table: true }, [1, 2, 3, 4], [1], "the row count is 1, against 4"],
   [{ v: true, sensitive: true }, [10], [99], "the median has moved"],
 ])(
