@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../errors.js";
 import { VERSION } from "../package.js";
@@ -49,6 +50,9 @@ for (const add of [
   addReport,
 ])
   add(program);
+
+// V8 counts buffers against the heap, which is small, and would collect all of it for every 20 MB that pass through.
+setFlagsFromString("--heap-growing-percent=300");
 
 // A reader such as `head` may leave early. Any other failure has cut the output short.
 process.stdout.once("error", (error) =>

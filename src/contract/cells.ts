@@ -22,7 +22,11 @@ const FALSE_WORDS = ["false", "f", "no", "n", "0", "não", "nao", "falso"];
 export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fix[] {
   const { trim, null_values, pad } = column;
   const fixes: (Fix | false | undefined)[] = [
-    stripNul && { name: "strip_nul", apply: (text) => sql`nullif(replace(${text}, chr(0), ''), '')` },
+    stripNul && {
+      name: "strip_nul",
+      apply: (text) =>
+        firstOf([[sql`strpos(${text}, chr(0)) > 0`, sql`nullif(replace(${text}, chr(0), ''), '')`]], text),
+    },
     trim && {
       name: "trim",
       apply: (text) => sql`nullif(${dialect.replaceAll(text, "^[\\s\u00a0]+|[\\s\u00a0]+$", "")}, '')`,
@@ -32,9 +36,10 @@ export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fi
       apply: (text) =>
         firstOf([
           [
-            sql`not ${isAmong(
+            sql`not ${dialect.isAmong(
               text,
               null_values.map((value) => sql`${String(value)}`),
+              "text",
             )}`,
             text,
           ],
@@ -61,15 +66,6 @@ export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fi
     },
   ];
   return fixes.filter((fix) => !!fix);
-}
-
-/** Whether a value is in a list. DuckDB runs a short `case` twice as fast as `in`, and joins for a long `in`. */
-export function isAmong(value: Sql, list: readonly Sql[]): Sql {
-  if (list.length > 8) return sql`coalesce(${value} in (${list}), false)`;
-  return firstOf(
-    list.map((item) => [sql`${value} = ${item}`, sql`true`]),
-    sql`false`,
-  );
 }
 
 export function zoneOf(column: Column, contract: Contract): string | undefined {

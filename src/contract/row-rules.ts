@@ -2,7 +2,7 @@ import { decimalDigits, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
-import { isAmong, zoneOf } from "./cells.js";
+import { zoneOf } from "./cells.js";
 import { FORMATS, hasFormat } from "./formats.js";
 import { type Scalar, typedLiteral } from "./literals.js";
 import type { Column, Contract, ContractPath } from "./model.js";
@@ -114,11 +114,11 @@ function* columnRules(
   }
   const { in: allowed, not_in: forbidden, pattern, min_length, max_length, is } = column;
   if (allowed) {
-    const fails = sql`${value} is not null and not ${isAmong(value, allowed.value.map(literal))}`;
+    const fails = sql`${value} is not null and not ${dialect.isAmong(value, allowed.value.map(literal), column.type)}`;
     yield rule("in", allowed, `must be one of ${quotedList(allowed.value.map(String))}`, fails);
   }
   if (forbidden) {
-    const fails = isAmong(value, forbidden.value.map(literal));
+    const fails = dialect.isAmong(value, forbidden.value.map(literal), column.type);
     yield rule("not_in", forbidden, `must not be any of ${quotedList(forbidden.value.map(String))}`, fails);
   }
   if (pattern) {

@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.js";
-import type { InputIdentity } from "../read/read.js";
+import type { InputIdentity } from "../read/batch.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 
 /** The version of everything that crivo stores beside the data. */

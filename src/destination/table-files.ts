@@ -1,4 +1,5 @@
 import type { Engine } from "../engine/engine.js";
+import { groupRows } from "../engine/row-groups.js";
 import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { duckdbDialect, literalPath, readParquet } from "../sql/duckdb-dialect.js";
@@ -27,7 +28,10 @@ export function writeTableFile(
   const select = isForSpreadsheet(layout)
     ? sql`select ${mapText(layout.columns, asSpreadsheetText)} from (${rows.select})`
     : rows.select;
-  const options = layout.format === "csv" ? sql`format csv, header, compression none` : PARQUET_OPTIONS;
+  const options =
+    layout.format === "csv"
+      ? sql`format csv, header, compression none`
+      : sql`${PARQUET_OPTIONS}, row_group_size ${groupRows(layout.columns.length)}`;
   return copyRows(engine, { ...rows, select }, path, options);
 }
 

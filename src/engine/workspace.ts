@@ -10,8 +10,7 @@ export interface Workspace {
   duckdb: DuckDbEngine;
   scratch: Scratch;
   options: RunOptions;
-  /** The bytes that DuckDB may hold. */
-  memoryLimit: number;
+
   /** Set by `joinCluster`: the rows are then there, and DuckDB sees none of them. */
   cluster?: Cluster;
 }
@@ -31,7 +30,8 @@ export async function withWorkspace<T>(
   const memoryLimit = duckdbShare(
     options.memory === undefined ? defaultMemory() : parseMemory(options.memory),
   );
-  const threads = Math.max(1, Math.min(availableParallelism(), Math.floor(memoryLimit / MEMORY_PER_THREAD)));
+  // With one thread, DuckDB does not stream a query to several writers.
+  const threads = Math.max(2, Math.min(availableParallelism(), Math.floor(memoryLimit / MEMORY_PER_THREAD)));
   const scratch = await Scratch.create(options.tempDir);
   try {
     const instance = await openDuckDb(":memory:", {
@@ -41,7 +41,7 @@ export async function withWorkspace<T>(
     });
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      const workspace: Workspace = { duckdb, scratch, options, memoryLimit };
+      const workspace: Workspace = { duckdb, scratch, options };
       return await work(workspace).finally(() => Promise.all([duckdb.close(), workspace.cluster?.close()]));
     } finally {
       instance.closeSync();

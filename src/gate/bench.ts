@@ -2,7 +2,7 @@ import type { Rows } from "../destination/store.js";
 import { type Engine, selectValue } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
 import type { Dialect } from "../sql/dialect.js";
-import { duckdbDialect, readParquet } from "../sql/duckdb-dialect.js";
+import { duckdbDialect, readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { clusterBench } from "./cluster-bench.js";
 
@@ -10,8 +10,7 @@ import { clusterBench } from "./cluster-bench.js";
 export interface Bench {
   engine: Engine;
   dialect: Dialect;
-  /** Whether `split` suits a batch of this size. Default: any. */
-  canSplit?(columns: number, rows: number): boolean;
+
   /** Runs a query once, and returns a relation with its rows. */
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
@@ -38,19 +37,18 @@ export function benchOf(workspace: Workspace): Bench {
   return workspace.cluster ? clusterBench(workspace.cluster, workspace.options) : duckdbBench(workspace);
 }
 
-export function duckdbBench({ duckdb, scratch, memoryLimit }: Workspace): Bench {
+export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
   let count = 0;
   return {
     engine: duckdb,
     dialect: duckdbDialect,
-    // Several writers in one statement hoard wide rows, and can wait on each other for good once memory is short.
-    canSplit: (columns, rows) => columns <= 16 && 20 * columns * rows <= memoryLimit,
+
     track: (task, work) => duckdb.track(task, work),
 
     // A file, because a temporary table would not outlast the rollback of a tripped run.
     async keep(query): Promise<Sql> {
       const path = scratch.path("kept.parquet");
-      await duckdb.query(copyToScratch(query, path));
+      await duckdb.query(sql`copy (${query}) to ${path} (${SCRATCH_FORMAT})`);
       return sql`(from ${readParquet([path])})`;
     },
 
@@ -74,20 +72,24 @@ export function duckdbBench({ duckdb, scratch, memoryLimit }: Workspace): Bench 
       return present ? search(0, present.length) : undefined;
     },
 
-    // After a sort, a window with no order of its own streams, and needs half the memory.
+    // A sort of keys alone, and then a window with no order of its own, need the least memory.
     twins: (query) => sql`select dq_n, dq_before from (
-        select dq_n, digest, lag(digest) over () as digest_before, lag(dq_n) over () as dq_before from (from (${query}) order by digest)
+        select dq_n, digest, lag(digest) over () as digest_before, lag(dq_n) over () as dq_before from (from (${query}) order by digest, dq_n)
       ) where digest = digest_before`,
 
     // DuckDB streams one `with` clause to several writers, in order and in bounded memory.
     async split(judged, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
+      // DuckDB would turn a long `in` into a join, and after a join it holds all the rows.
+      await duckdb.query(sql`set disabled_optimizers = 'in_clause'`);
       const outputs = Object.entries<Sql>(sides).map(([name, query]) => ({
         name,
         query,
         path: scratch.path(`${name}.parquet`),
       }));
+      // A writer that saved up its few rows for a full group would run out of memory, and then wait on the others for good.
       const writers = outputs.map(
-        ({ name, query, path }) => sql`${id(`dq_${name}`)} as (${copyToScratch(query, path)})`,
+        ({ name, query, path }) =>
+          sql`${id(`dq_${name}`)} as (copy (${query}) to ${path} (${SCRATCH_FORMAT}, row_group_size 1))`,
       );
       return {
         main: { with: sql`${[sql`judged as materialized (${judged})`, ...writers]}`, select: main },
@@ -97,8 +99,4 @@ export function duckdbBench({ duckdb, scratch, memoryLimit }: Workspace): Bench 
       };
     },
   };
-}
-
-function copyToScratch(query: Sql, path: string): Sql {
-  return sql`copy (${query}) to ${path} (compression uncompressed, dictionary_size_limit 0)`;
 }

@@ -65,5 +65,6 @@ async function checkTable(
     publish: (rows) =>
       selectValue(bench.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
   });
+  await batch.release();
   return { status: "checked", tables: { [contract.name]: result } };
 }

@@ -1,5 +1,6 @@
 import type { Column, Contract } from "../contract/model.js";
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
+import { selectValue } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { columnNames } from "../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
@@ -37,17 +38,13 @@ export function keepOrder(contract: Contract, isUnordered = false): Sql | undefi
   return keep === "first" ? sql`dq_file, dq_n` : sql`dq_file desc, dq_n desc`;
 }
 
-/** Rules that fail the losing copies in the batch, and the values that the table has. `published` reads those. */
-export async function duplicateRules(
-  judging: Judging,
-  earlier: readonly Rule[],
-  published: Judging["published"],
-): Promise<Rule[]> {
+/** Rules that fail the losing copies in the batch, and the values that the table has. */
+export async function duplicateRules(judging: Judging, earlier: readonly Rule[]): Promise<Rule[]> {
   const { contract, bench, rowCount, values } = judging;
   const rules: Rule[] = [];
   for (const uniqueness of uniquenessRules(contract)) {
     const { columns } = uniqueness;
-    const existing = await published(columns, values(columns));
+    const existing = await judging.published(columns, values(columns));
     const taken =
       existing &&
       (await bench.rowSet(
@@ -87,18 +84,16 @@ async function losingCopies(
   const pairs = await bench.keep(
     bench.twins(sql`select dq_n, ${digest} as digest from (${values(columns)}) as dq_values`),
   );
-  const suspects = await bench.rowSet(
-    sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`,
-    rowCount,
-  );
-  if (!suspects || (isOwnDigest && !order)) return suspects;
+  const suspects = sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`;
+  if (isOwnDigest && !order) return bench.rowSet(suspects, rowCount);
+  if (!(await selectValue(bench.engine, sql`select 1 from ${pairs} limit 1`))) return undefined;
 
   const failsOthers = anyOf(others.map((rule) => sql`coalesce(${rule.fails}, false)`));
   const rank = order
     ? sql`row_number() over (partition by ${names} order by ${failsOthers}, ${order})`
     : sql`count(*) over (partition by ${names})`;
   return bench.rowSet(
-    sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${values(order ? undefined : columns, suspects)}) as dq_values) as dq_ranked where dq_rank > 1`,
+    sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${values(order ? undefined : columns, sql`dq_n in (${suspects})`)}) as dq_values) as dq_ranked where dq_rank > 1`,
     rowCount,
   );
 }

@@ -2,9 +2,9 @@ import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
-import type { Batch } from "../read/read.js";
+import type { Batch } from "../read/batch.js";
 import { columnNames } from "../sql/column-type.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import { aggregateRules } from "./batch-rules.js";
 import { duplicateRules } from "./duplicates.js";
 import { hintsFor } from "./hints.js";
@@ -15,7 +15,7 @@ import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
 import { blameAuthoredSql } from "./trial.js";
-import { splitInTwoPasses } from "./two-passes.js";
+
 import { type Spellings, TypedRows } from "./typed-rows.js";
 import {
   countBroken,
@@ -83,7 +83,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     const measured = precedent ? [] : await measureOutliers(judging, rules);
     const outliers = (await precedent?.outlierRules(judging)) ?? outlierRules(judging, measured);
     rules.push(...outliers, ...(await referenceRules(judging)));
-    rules.push(...(await duplicateRules(judging, rules, hearing.published)));
+    rules.push(...(await duplicateRules(judging, rules)));
     rules.push(...(await strandedRules(judging, rules)));
     return measured;
   });
@@ -92,7 +92,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   const good = goodRows(contract, verdicts);
   const aggregates = aggregateRules(contract, dialect);
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
-  const changes = [...rows.changes.values()];
+  const changes = rows.changes(spellings);
   const changeFlags = changes.map((_, index) => id(`dq_changed_${index}`));
   const measures: Record<string, Sql> = {
     ...profileQueries(contract, verdicts, good, batch.rowCount),
@@ -100,16 +100,13 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
       aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
     }),
     ...(changes.length > 0 && {
-      changes: sql`select ${changes.map((changed, index) => sql`${changed} as ${changeFlags[index] as Sql}`)} from judged`,
+      changes: sql`select ${changes.map(({ isChanged }, index) => sql`${isChanged} as ${changeFlags[index] as Sql}`)} from judged where ${anyOf(changes.map(({ isChanged }) => isChanged))}`,
     }),
   };
-  const { main, sides } =
-    bench.canSplit?.(contract.columns.length, batch.rowCount) === false
-      ? await splitInTwoPasses(judging, verdicts, measures)
-      : await bench.split<string>(judgedRows(values(), verdicts), good, {
-          flagged: flaggedRows(rows.cells, verdicts),
-          ...measures,
-        });
+  const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
+    flagged: flaggedRows(rows.cells, verdicts),
+    ...measures,
+  });
   const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
 
   const totalsOf = async (expressions: Sql[], relation: Sql | undefined): Promise<unknown[]> =>
@@ -162,7 +159,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     },
     failures: [...(await countBroken(batch, contract, bench)), ...failures],
     fixes: Object.fromEntries(
-      [...rows.changes.keys()].flatMap((name, index) => (changed[index] ? [[name, changed[index]]] : [])),
+      changes.flatMap(({ name }, index) => (changed[index] ? [[name, changed[index]]] : [])),
     ),
     objections: aggregates
       .filter((_, index) => holds[index] === false)

@@ -2,7 +2,7 @@ import type { Contract } from "../contract/model.js";
 import { isWithin, type PartKey, STATE_SCHEMA } from "../destination/catalog.js";
 import { within } from "../destination/database-state.js";
 import type { Destination } from "../destination/destination.js";
-import type { Batch } from "../read/read.js";
+import type { Batch } from "../read/batch.js";
 import { noRows, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";

@@ -137,11 +137,8 @@ async function aliased({ contract, bench }: Judging, { columns, to }: Reference,
 
 /** A row may refer to one of its own batch, or under append to one of another. */
 async function ownValues(judging: Judging, reference: Reference, batch: Sql): Promise<Sql> {
-  const { contract, destination, published } = judging;
-  const targets = columnsNamed(contract, reference.to);
-  const earlier =
-    contract.mode === "append" &&
-    ((await published(targets)) ?? (await destination?.read(contract, targets)));
+  const { contract, published } = judging;
+  const earlier = await published(columnsNamed(contract, reference.to));
   const own = await aliased(judging, reference, batch);
   return earlier ? unionAll([own, await aliased(judging, reference, earlier)]) : own;
 }

@@ -4,7 +4,7 @@ import { textOf } from "../contract/row-rules.js";
 import { type Evidence, weighSpellings } from "../contract/spelling.js";
 import { ISO } from "../contract/times.js";
 import { RefusedError } from "../errors.js";
-import type { Source } from "../read/read.js";
+import type { Source } from "../read/batch.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";

@@ -2,7 +2,7 @@ import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { type Provenance, rowsOf, type StoredTable } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
-import type { Batch, InputIdentity } from "../read/read.js";
+import type { Batch, InputIdentity } from "../read/batch.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { countObjections } from "./batch-rules.js";
 import { driftObjections } from "./drift.js";

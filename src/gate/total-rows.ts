@@ -1,5 +1,5 @@
 import type { Contract } from "../contract/model.js";
-import type { Batch } from "../read/read.js";
+import type { Batch } from "../read/batch.js";
 import { isNumeric } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";

@@ -1,9 +1,9 @@
-import { conversionOf, fixesOf, type Spelling } from "../contract/cells.js";
+import { conversionOf, type Fix, fixesOf, type Spelling } from "../contract/cells.js";
 import type { Conversion } from "../contract/conversion.js";
 import type { Column, Contract } from "../contract/model.js";
 import { textOf } from "../contract/row-rules.js";
-import { ISO } from "../contract/times.js";
-import { type Batch, halvesOf, rawName } from "../read/read.js";
+
+import { type Batch, type Halves, rawName } from "../read/batch.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 
@@ -23,10 +23,7 @@ export function rowOrder(contract: Contract, isUnordered = false): Sql {
 export class TypedRows {
   /** The columns that hold a NUL after the form fixes. */
   readonly withNul: ReadonlySet<Column>;
-  /** For each form fix, named as `column.fix`, the condition under which it changed a cell. */
-  readonly changes = new Map<string, Sql>();
-  private readonly fixSteps: Sql[][] = [];
-  private readonly texts = new Map<Column, Sql>();
+  private readonly fixes: Map<Column, Fix[]>;
 
   constructor(
     private readonly contract: Contract,
@@ -38,29 +35,34 @@ export class TypedRows {
       batch.sources.some((source) => source.withNul.has(position)),
     );
     this.withNul = new Set(contract.read.strip_nul ? [] : metNul);
-    for (const [position, column] of contract.columns.entries()) {
-      let text = rawOf(contract, column);
-      for (const [step, fix] of fixesOf(
-        column,
-        metNul.includes(column) && !this.withNul.has(column),
-        dialect,
-      ).entries()) {
-        const fixed = id(`dq_fixed_${position}_${step}`);
-        this.fixSteps[step] = [...(this.fixSteps[step] ?? []), sql`${fix.apply(text)} as ${fixed}`];
-        this.changes.set(`${column.name}.${fix.name}`, sql`${text} is distinct from ${fixed}`);
-        text = fixed;
-      }
-      this.texts.set(column, text);
-    }
+    const stripsNul = (column: Column): boolean => metNul.includes(column) && !this.withNul.has(column);
+    this.fixes = new Map(
+      contract.columns.map((column) => [column, fixesOf(column, stripsNul(column), dialect)]),
+    );
   }
 
   /** The rows with each column's text after its form fixes. `where` may read only the origin columns. */
-  text(where?: Sql, texts: ReadonlyMap<Column, Sql> = this.texts): Sql {
+  text(where?: Sql, spellings?: Spellings): Sql {
     const rows = where ? sql`select * from (${this.batch.rows}) as dq_all where ${where}` : this.batch.rows;
-    return extend(
-      rows,
-      ...this.fixSteps,
-      [...texts].map(([column, text]) => sql`${text} as ${textOf(this.contract, column)}`),
+    const layers: Sql[][] = [];
+    const texts = this.contract.columns.map((column) => {
+      const { steps, text } = this.fixing(column, spellings);
+      for (const [index, { fix, before, after }] of steps.entries()) {
+        layers[index] ??= [];
+        layers[index].push(sql`${fix.apply(before)} as ${after}`);
+      }
+      return sql`${text} as ${textOf(this.contract, column)}`;
+    });
+    return extend(rows, ...layers, texts);
+  }
+
+  /** Each form fix, named as `column.fix`, with the condition under which it changed a cell of `values`. */
+  changes(spellings: Spellings): { name: string; isChanged: Sql }[] {
+    return this.contract.columns.flatMap((column) =>
+      this.fixing(column, spellings).steps.map(({ fix, before, after }) => ({
+        name: `${column.name}.${fix.name}`,
+        isChanged: sql`${before} is distinct from ${after}`,
+      })),
     );
   }
 
@@ -68,15 +70,20 @@ export class TypedRows {
   get cells(): Sql[] {
     return this.contract.columns.map((column, position) => {
       const raw = rawOf(this.contract, column);
-      return this.batch.halved?.has(position) ? sql`${halvesOf(position).text} as ${raw}` : raw;
+      return sql`${this.batch.halved?.get(position)?.text ?? raw} as ${raw}`;
     });
   }
 
   /** The same, with the value of each of `columns` under its name; NULL where the text has none of its type. */
   values(spellings: Spellings, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
     const [guesses, values]: [Sql[], Sql[]] = [[], []];
-    const texts = new Map(this.texts);
+
     for (const column of columns) {
+      const halves = this.halvesOf(column, spellings);
+      if (halves && !halves.rest) {
+        values.push(sql`${halves.parsed} as ${id(column.name)}`);
+        continue;
+      }
       const text = textOf(this.contract, column);
       const guess = id(`dq_guess_${guesses.length}`);
       const byFile = this.conversions(column, spellings);
@@ -92,29 +99,36 @@ export class TypedRows {
           ]),
         );
       }
-      if (this.takesParsed(column, spellings)) {
-        const { parsed, rest } = halvesOf(this.contract.columns.indexOf(column));
-        texts.set(column, id(rest));
-        value = sql`coalesce(${id(parsed)}, ${value})`;
-      }
-      values.push(sql`${value} as ${id(column.name)}`);
+      values.push(sql`${halves ? sql`coalesce(${halves.parsed}, ${value})` : value} as ${id(column.name)}`);
     }
-    return extend(this.text(where, texts), guesses, values);
+    return extend(this.text(where, spellings), guesses, values);
   }
 
-  /** Whether a cell written as the engine prints it means just that: no form fix applies, and no other spelling. */
-  private takesParsed(column: Column, spellings: Spellings): boolean {
-    const position = this.contract.columns.indexOf(column);
-    const isUnfixed = this.texts.get(column)?.text === rawOf(this.contract, column).text;
-    const fits = (spelling: Spelling | undefined): boolean =>
-      column.type === "timestamp"
-        ? (spelling?.includes(ISO) ?? true)
-        : column.type === "integer" || spelling === "." || spelling === "plain";
-    return (
-      (this.batch.halved?.has(position) ?? false) &&
-      isUnfixed &&
-      spellings.every((file) => fits(file[column.name]))
-    );
+  /** A column's way through its form fixes. Given the spellings, it leaves out the cells that are already values. */
+  private fixing(
+    column: Column,
+    spellings?: Spellings,
+  ): { steps: { fix: Fix; before: Sql; after: Sql }[]; text: Sql } {
+    const halves = spellings && this.halvesOf(column, spellings);
+    if (halves && !halves.rest) return { steps: [], text: sql`cast(null as varchar)` };
+    let text = halves?.rest ?? rawOf(this.contract, column);
+    const steps = (this.fixes.get(column) ?? []).map((fix, step) => {
+      const before = text;
+      text = id(`dq_fixed_${this.contract.columns.indexOf(column)}_${step}`);
+      return { fix, before, after: text };
+    });
+    return { steps, text };
+  }
+
+  /** The column's halves, if every input spells it as its parsed half was read. */
+  private halvesOf(column: Column, spellings: Spellings): Halves | undefined {
+    const halves = this.batch.halved?.get(this.contract.columns.indexOf(column));
+    const fits = ({ [column.name]: spelling }: Spellings[number]): boolean => {
+      if (column.type === "integer") return true;
+      if (spelling === undefined) return halves?.printed.kind !== "number";
+      return [spelling === "plain" ? "." : spelling].flat().includes(halves?.printed.spelling ?? "");
+    };
+    return spellings.every(fits) ? halves : undefined;
   }
 
   /** Builds an expression that converts each input's cells by that input's own spelling. */

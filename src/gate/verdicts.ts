@@ -1,7 +1,7 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import { select } from "../engine/engine.js";
-import type { Batch } from "../read/read.js";
+import type { Batch } from "../read/batch.js";
 import { anyOf, firstOf, id, join, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import type { Bench } from "./bench.js";
@@ -67,7 +67,7 @@ export function blamedName({ columns }: Rule): string | null {
   return columns.length === 0 ? null : columns.map(({ name }) => name).join(", ");
 }
 
-export function shownColumns({ columns, reads }: Rule): Column[] {
+function shownColumns({ columns, reads }: Rule): Column[] {
   return columns.length > 0 ? columns : (reads ?? []);
 }
 

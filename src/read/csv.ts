@@ -64,9 +64,9 @@ export async function wholeLines(
   return window.bytes.subarray(0, window.bytes.lastIndexOf(newline) + 1);
 }
 
-/** A cell's length and first byte, in 16 bits. */
+/** A cell's length and first byte, in 11 bits. */
 function sketch(bytes: Buffer, start: number, end: number): number {
-  return (((end - start) & 0xff) << 8) | (bytes[start] as number);
+  return (((end - start) & 0xf) << 7) | ((bytes[start] as number) & 0x7f);
 }
 
 /** Sorts records into rows, broken records and lines that hold no data. */
@@ -79,7 +79,7 @@ class CsvReader {
   private readonly isSkipped: ReturnType<typeof skipTest>;
   private readonly matcher: HeaderMatcher;
   /** Marks the sketch of each label, so that few rows need a closer look to tell them from a header. */
-  private readonly labelSketches = new Uint8Array(1 << 16);
+  private readonly labelSketches = new Uint8Array(1 << 11);
   private readonly firstLabel: number;
   private headerRowsLeft = 0;
   private lines: Int32Array = new Int32Array(1024);

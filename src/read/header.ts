@@ -5,7 +5,10 @@ import { fold, quotedList } from "../text.js";
 
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
-  columns: Pick<Column, "name" | "header" | "follows" | "optional" | "type">[];
+  columns: Pick<
+    Column,
+    "name" | "header" | "follows" | "optional" | "type" | "date_format" | "null_values" | "pad"
+  >[];
 }
 
 /** How a file's fields line up with the contract's columns. */

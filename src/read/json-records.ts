@@ -26,7 +26,7 @@ export class JsonRecords {
     newline: number,
   ) {
     this.encoding = new EncodingGuard(sink);
-    this.block = new RowBlock(sink);
+    this.block = new RowBlock(sink.layout.columns, sink);
     this.shapes = new JsonShapes(this.block, newline);
     this.matcher = new HeaderMatcher(sink.layout);
     for (const [index, { type }] of sink.layout.columns.entries())

@@ -1,5 +1,4 @@
-import { SLACK } from "./pages.js";
-import type { Sink } from "./sink.js";
+import { type CellBlock, SLACK } from "./pages.js";
 
 /** The bytes that a row may take without asking. A block of about this size stays in the processor's cache. */
 export const ROW_ROOM: number = 1 << 16;
@@ -15,8 +14,11 @@ export class RowBlock {
   private readonly lines: Int32Array;
   private rows = 0;
 
-  constructor(private readonly sink: Sink) {
-    this.fields = sink.layout.columns.map((_, column) => column);
+  constructor(
+    columns: readonly unknown[],
+    private readonly sink: { addBlock(block: CellBlock, fields: readonly number[]): void },
+  ) {
+    this.fields = columns.map((_, column) => column);
     this.lines = new Int32Array(Math.ceil(BLOCK_CELLS / (this.fields.length + 1)));
     this.bounds = new Int32Array(2 * this.fields.length * this.lines.length);
   }

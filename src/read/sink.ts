@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Layout } from "./header.js";
 import type { CellBlock } from "./pages.js";
+import { RowBlock } from "./row-block.js";
 import type { Spool } from "./spool.js";
 
 /** What became of one input's lines. */
@@ -27,12 +28,13 @@ export class Sink {
   /** Columns with numbers or dates that the format itself types, and so have no local spelling. */
   readonly native = new Set<number>();
   readonly withNul = new Set<number>();
+  private broken: RowBlock | undefined;
 
   constructor(
     readonly name: string,
     readonly layout: Layout,
     readonly file: number,
-    private readonly spools: Record<"rows" | "broken", Pick<Spool, "addBlock" | "addRow" | "drain">>,
+    private readonly spools: Record<"rows" | "broken", Pick<Spool, "addBlock" | "drain">>,
   ) {}
 
   addBlock(block: CellBlock, fields: readonly number[]): void {
@@ -41,19 +43,17 @@ export class Sink {
     if (block.bytes.includes(0)) this.findNuls(block, fields);
   }
 
-  addRow(cells: readonly (string | undefined)[], line: number): void {
-    this.spools.rows.addRow(cells, this.file, line);
-    this.tally.records++;
-    for (const [column, cell] of cells.entries()) if (cell?.includes("\0")) this.withNul.add(column);
-  }
-
   addBroken(raw: Buffer, line: number, check: Breakage, message: string): void {
-    this.spools.broken.addRow([losslessText(raw), check, message], this.file, line);
+    this.broken ??= new RowBlock(BROKEN_COLUMNS, {
+      addBlock: (block, fields) => this.spools.broken.addBlock(block, fields, this.file),
+    });
+    this.broken.addRow([losslessText(raw), check, message], line);
     this.tally.records++;
     this.tally.broken++;
   }
 
   async drain(): Promise<void> {
+    this.broken?.flush();
     await this.spools.rows.drain();
     await this.spools.broken.drain();
   }

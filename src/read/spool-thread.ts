@@ -8,10 +8,7 @@ const port = parentPort as MessagePort;
 const spool: Spool = new Spool(...(workerData as ConstructorParameters<typeof Spool>));
 
 for await (const [parcel] of on(port, "message") as AsyncIterable<[Parcel | undefined]>) {
-  for (const call of parcel?.calls ?? []) {
-    if ("block" in call) spool.addBlock(...call.block);
-    else spool.addRow(...call.row);
-  }
-  await (parcel ? spool.drain() : spool.finish().finally(() => spool.close()));
-  port.postMessage(parcel?.memory);
+  for (const call of parcel?.calls ?? []) spool.addBlock(...call);
+  await spool.drain();
+  port.postMessage(parcel?.memory ?? (await spool.finish().finally(() => spool.close())));
 }

@@ -60,7 +60,7 @@ async function surveyText(
   { options }: Workspace,
 ): Promise<Survey> {
   const read = encoding === undefined ? {} : { encoding };
-  const nowhere = { addBlock: (): void => {}, addRow: (): void => {}, drain: async (): Promise<void> => {} };
+  const nowhere = { addBlock: (): void => {}, drain: async (): Promise<void> => {} };
   const sink = new Sink(content.name, { read, extra_columns: "drop", columns: [] }, 0, {
     rows: nowhere,
     broken: nowhere,

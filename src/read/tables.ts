@@ -6,11 +6,11 @@ import { RefusedError, UsageError } from "../errors.js";
 import { isNumeric, isTemporal, noRows, type TypedColumn } from "../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
+import type { Batch, InputIdentity, Source } from "./batch.js";
 import { HeaderMatcher, type Layout, skipTest } from "./header.js";
 import type { InputFile } from "./inputs.js";
-import type { Batch, InputIdentity, Source } from "./read.js";
+import { ORIGIN_COLUMNS } from "./row-group.js";
 import { BROKEN_COLUMNS } from "./sink.js";
-import { ORIGIN_COLUMNS } from "./spool.js";
 
 /** Rows are numbered in groups of about this size, so that every node can number some. */
 const ROWS_PER_GROUP = 100_000;

@@ -4,24 +4,27 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { PACKAGE_DIR } from "../package.js";
 import { type CellBlock, SLACK } from "./pages.js";
-import { checkRowCount, Spool, type SpoolColumn } from "./spool.js";
+import type { SpoolColumn } from "./row-group.js";
+import { checkRowCount, Spool } from "./spool.js";
 
 /** Below this much text, a thread costs more to start than it saves. */
 const LEAST_BYTES = 24 << 20;
 const PARCEL_BYTES = 4 << 20;
 const PARCELS_UNDER_WAY = 4;
 
-/** Calls to the thread's spool, whose blocks lie in shared memory. With no parcel, the spool is to finish. */
+/** Blocks for the thread's spool, which lie in shared memory. With no parcel, the spool is to finish. */
 export interface Parcel {
   memory: SharedArrayBuffer;
-  calls: ({ block: Parameters<Spool["addBlock"]> } | { row: Parameters<Spool["addRow"]> })[];
+  calls: Parameters<Spool["addBlock"]>[];
 }
 
 /** A spool that, for large delimited text, lays out its columns in a second thread while this one scans. */
 export class ThreadedSpool {
   rows = 0;
-  /** The size of the input being read. The first row decides by it where the work is done. */
-  expectedBytes = 0;
+  /** The input being read. The first row decides by it where the work is done. */
+  input = { bytes: 0, isPacked: false };
+  /** The columns that have any value, once the spool is finished. */
+  usedColumns: ReadonlySet<string> = new Set();
   private local: Spool | undefined;
   private worker: Worker | undefined;
   private failure: Error | undefined;
@@ -37,18 +40,11 @@ export class ThreadedSpool {
 
   addBlock(block: CellBlock, fields: readonly number[], file: number): void {
     if (block.rows === 0) return;
-    if (this.rows === 0 && this.expectedBytes >= LEAST_BYTES && availableParallelism() > 1)
-      this.startThread();
+    if (this.rows === 0 && this.isWorthThread()) this.startThread();
     this.rows += block.rows;
     checkRowCount(this.rows);
     if (this.worker) this.pack(block, fields, file);
     else this.here().addBlock(block, fields, file);
-  }
-
-  addRow(...row: Parameters<Spool["addRow"]>): void {
-    checkRowCount(++this.rows);
-    if (this.worker) this.parcelWithRoom(0).calls.push({ row });
-    else this.here().addRow(...row);
   }
 
   async drain(): Promise<void> {
@@ -58,7 +54,7 @@ export class ThreadedSpool {
   }
 
   async finish(): Promise<void> {
-    await this.local?.finish();
+    if (this.local) this.usedColumns = await this.local.finish();
     this.send();
     this.post(undefined);
     await this.waitForThread(0);
@@ -67,6 +63,12 @@ export class ThreadedSpool {
   async close(): Promise<void> {
     await this.local?.close();
     await this.worker?.terminate();
+  }
+
+  private isWorthThread(): boolean {
+    const { bytes, isPacked } = this.input;
+    // Inflating takes a core of its own.
+    return bytes >= LEAST_BYTES && availableParallelism() > (isPacked ? 2 : 1);
   }
 
   private here(): Spool {
@@ -78,9 +80,10 @@ export class ThreadedSpool {
     const workerData = [this.path, this.columns];
     this.worker = new Worker(join(PACKAGE_DIR, "dist/read/spool-thread.js"), { workerData, execArgv: [] })
       .on("error", (error) => (this.failure = error))
-      .on("message", (memory: SharedArrayBuffer | undefined) => {
+      .on("message", (reply: SharedArrayBuffer | ReadonlySet<string>) => {
         this.underWay--;
-        if (memory) this.spare.push(memory);
+        if (reply instanceof SharedArrayBuffer) this.spare.push(reply);
+        else this.usedColumns = reply;
       });
   }
 
@@ -97,11 +100,11 @@ export class ThreadedSpool {
       lines: new Int32Array(memory, this.used + 4 * offsets, rows),
       bytes: Buffer.from(memory, this.used + 4 * (offsets + rows), bytes.length),
     };
-    copy.bounds.set(bounds.subarray(0, offsets));
-    copy.lines.set(lines.subarray(0, rows));
-    bytes.copy(copy.bytes);
+    copyShared(bounds, copy.bounds);
+    copyShared(lines, copy.lines);
+    copyShared(bytes, copy.bytes);
     this.used += size;
-    calls.push({ block: [{ ...copy, width, rows }, fields, file] });
+    calls.push([{ ...copy, width, rows }, fields, file]);
   }
 
   private parcelWithRoom(size: number): Parcel {
@@ -128,4 +131,11 @@ export class ThreadedSpool {
     while (this.worker && this.underWay > most && !this.failure) await once(this.worker, "message");
     if (this.failure) throw this.failure;
   }
+}
+
+/** Fills the target from the start of the source. `set` would copy into shared memory a word at a time. */
+function copyShared(source: ArrayBufferView, target: ArrayBufferView): void {
+  const bytesOf = ({ buffer, byteOffset }: ArrayBufferView): Buffer =>
+    Buffer.from(buffer, byteOffset, target.byteLength);
+  bytesOf(target).fill(bytesOf(source));
 }

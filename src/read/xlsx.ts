@@ -23,7 +23,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
   const { binding } = table;
   const readers = binding.fields.map((field, column) => fieldReader(table, field, column, sink));
   const isSkipped = skipTest(layout);
-  const block = new RowBlock(sink);
+  const block = new RowBlock(sink.layout.columns, sink);
   const subheaders = layout.read.header === false ? 0 : (layout.read.header_rows ?? 1) - 1;
   let subheadersLeft = subheaders;
 

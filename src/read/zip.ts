@@ -14,7 +14,8 @@ export interface ZipMember {
 }
 
 const [STORED, DEFLATED] = [0, 8];
-const CHUNK_BYTES = 1 << 18;
+/** zlib works only one chunk ahead of a busy reader, so a chunk is as much as that reads at a time. */
+const CHUNK_BYTES = 1 << 20;
 
 async function readRange(path: string, position: number, length: number): Promise<Buffer> {
   const handle = await open(path);
@@ -78,7 +79,7 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
       end: start + compressedSize - 1,
       highWaterMark: CHUNK_BYTES,
     });
-    const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 16 * CHUNK_BYTES };
+    const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 4 * CHUNK_BYTES };
     for await (const chunk of compressionMethod === STORED
       ? packed
       : pipeline(packed, createInflateRaw(options), () => {})) {

@@ -10,6 +10,8 @@ export interface Dialect {
   /** Replaces every match with literal text. */
   replaceAll(text: Sql, pattern: string, replacement: string): Sql;
   contains(text: Sql, part: string): Sql;
+  /** Whether the value is one of these literals of its type. False for NULL. */
+  isAmong(value: Sql, list: readonly Sql[], type: ColumnType): Sql;
   /** Takes spaces off both ends, but no tab or line break. */
   trim(text: Sql): Sql;
   /** The length of text that is expected to be ASCII, by the cheapest means. */

@@ -1,6 +1,6 @@
-import { sqlType } from "./column-type.js";
+import { type ColumnType, sqlType } from "./column-type.js";
 import type { Dialect } from "./dialect.js";
-import { type Sql, sql } from "./sql.js";
+import { firstOf, type Sql, sql } from "./sql.js";
 
 export const duckdbDialect: Dialect = {
   type: sqlType,
@@ -10,6 +10,7 @@ export const duckdbDialect: Dialect = {
   },
   replaceAll: (text, pattern, replacement) => sql`regexp_replace(${text}, ${pattern}, ${replacement}, 'g')`,
   contains: (text, part) => sql`contains(${text}, ${part})`,
+  isAmong,
   trim: (text) => sql`trim(${text})`,
   asciiLength: (text) => sql`strlen(${text})`,
   parseTime: (text, format) => sql`try_strptime(${text}, ${format})`,
@@ -21,6 +22,18 @@ export const duckdbDialect: Dialect = {
   jsonObject: (entries) => sql`cast(json_object(${entries.flat()}) as varchar)`,
 };
 
+/** A short `case` runs twice as fast as `in`, and a cast to an enum looks text up by its hash. */
+function isAmong(value: Sql, list: readonly Sql[], type: ColumnType): Sql {
+  if (list.length <= 8)
+    return firstOf(
+      list.map((item) => [sql`${value} = ${item}`, sql`true`]),
+      sql`false`,
+    );
+  if (type !== "text") return sql`coalesce(${value} in (${list}), false)`;
+  const distinct = new Map(list.map((item) => [item.text, item]));
+  return sql`(try_cast(${value} as enum(${[...distinct.values()]})) is not null)`;
+}
+
 const FIXED_STEP = /(\\d|\[(?:A-Z|a-z|0-9)+\]|[\w /:-])(?:\{([1-9]\d?)\})?/g;
 
 /** The glob for a pattern of fixed length, such as a code's. DuckDB matches it in half the time. */
@@ -31,6 +44,9 @@ function asGlob(pattern: string): string | undefined {
     step.replace("\\d", "[0-9]").repeat(times),
   );
 }
+
+/** Parquet that is read once or twice, and so is not worth packing. */
+export const SCRATCH_FORMAT: Sql = sql`compression uncompressed, dictionary_size_limit 0`;
 
 /** Reads exactly these Parquet files: DuckDB would take `[` or `*` in a path as a pattern, and `a=b` as a column. */
 export function readParquet(paths: readonly string[], options: readonly Sql[] = []): Sql {

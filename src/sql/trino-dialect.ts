@@ -12,6 +12,7 @@ export const trinoDialect: Dialect = {
   replaceAll: (text, pattern, replacement) =>
     sql`regexp_replace(${text}, ${fromRe2(pattern)}, ${replacement.replace(/[\\$]/g, "\\$&")})`,
   contains: (text, part) => sql`(strpos(${text}, ${part}) > 0)`,
+  isAmong: (value, list) => (list.length === 0 ? sql`false` : sql`coalesce(${value} in (${list}), false)`),
   trim: (text) => sql`trim(both ${SPACES} from ${text})`,
   asciiLength: (text) => sql`length(${text})`,
   parseTime,

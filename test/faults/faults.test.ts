@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readDestination } from "../../src/destination/destination.js";
@@ -126,6 +126,16 @@ test("a file that grows while it is read is refused", async () => {
     "the file changed while it was read",
   );
   expect(await rowsIn(to)).toBe(10);
+});
+
+test("a Parquet file that is replaced while it is judged is refused", async () => {
+  const to = await loaded(await freshDestination("folder"));
+  const input = join(folder(), "in.parquet");
+  await sql(`copy (select 99 as k, 'a' as v) to '${input}'`, { on: to });
+  const onProgress = ({ task }) => task?.startsWith("comparing") && utimesSync(input, 1, 1);
+  expect((await load(contract(), input, { to, onProgress })).error).toContain(
+    "the file changed while it was read",
+  );
 });
 
 test.each([

@@ -196,25 +196,32 @@ test.each([
   );
 });
 
-test("a batch that is large for the memory limit gets the same verdicts in two passes", async () => {
+test("wide rows with a few failures and long lists stream through little memory, in order", async () => {
+  const names = Array.from({ length: 30 }, (_, index) => `c${index}`);
+  const codes = Array.from({ length: 20 }, (_, index) => index);
   const lines = Array.from(
-    { length: 1_500_000 },
-    (_, k) => `${k === 9 ? 8 : k},${k % 100_000 === 1 ? "x" : k % 7},a,b,c`,
+    { length: 400_000 },
+    (_, k) => `${k}${`,${k % 40_000 === 1 ? 20 : k % 20}`.repeat(30)}`,
   );
-  const input = file("in.csv", `k,v,a,b,c\n${lines.join("\n")}`);
-  const contract = defineContract({
-    name: "t",
-    key: "k",
-    columns: { k: integer, v: { type: "integer", zscore: 3 }, a: text, b: text, c: text },
+  const input = file("in.csv", `k,${names}\n${lines.join("\n")}`);
+  const columns = {
+    k: integer,
+    ...Object.fromEntries(names.map((name) => [name, text])),
+    c0: { type: "text", in: [...codes, 0].map(String) },
+    c1: { type: "integer", in: codes },
+    c2: { type: "integer", sql: `c2 in (${codes})` },
+  };
+  const to = await freshDestination("folder");
+  const { tables } = await load(defineContract({ name: "t", key: "k", columns }), input, {
+    to,
+    memory: "400MB",
   });
-  const quarantines = [];
-  for (const memory of ["400MB", "4GB"]) {
-    const to = await freshDestination("folder");
-    expect((await load(contract, input, { to, memory })).tables.t).toMatchObject({
-      published: 1_499_983,
-      quarantined: 17,
-    });
-    quarantines.push(await sql("select * from quarantine.t", { on: to }));
-  }
-  expect(quarantines[0]).toEqual(quarantines[1]);
+  expect(tables.t.failures.map(({ column, rows }) => [column, rows])).toEqual([
+    ["c0", 10],
+    ["c1", 10],
+    ["c2", 10],
+  ]);
+  const order =
+    "select count(*) as n, bool_and(k > before) as rises from (select k, lag(k) over () as before from t)";
+  expect(await sql(order, { on: to })).toEqual([{ n: 399_990, rises: true }]);
 });

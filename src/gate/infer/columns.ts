@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
-import { type Batch, rawName } from "../../read/read.js";
+import { type Batch, rawName } from "../../read/batch.js";
 import type { Survey } from "../../read/survey.js";
 import { isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";

@@ -1,5 +1,5 @@
 import type { Column, Contract } from "../../contract/model.js";
-import type { Batch } from "../../read/read.js";
+import type { Batch } from "../../read/batch.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
 import { rawOf, type Spellings } from "../typed-rows.js";

@@ -1,7 +1,7 @@
 import type { Column, Contract } from "../../contract/model.js";
 import { asSpreadsheetText, fromSpreadsheetText } from "../../destination/table-files.js";
 import { selectValue } from "../../engine/engine.js";
-import type { Batch } from "../../read/read.js";
+import type { Batch } from "../../read/batch.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import { plural } from "../../text.js";
 import type { Bench } from "../bench.js";

@@ -3,7 +3,7 @@ import type { Column, Contract } from "../../contract/model.js";
 import { ISO } from "../../contract/times.js";
 import type { Part, StoredTable } from "../../destination/catalog.js";
 import type { Destination } from "../../destination/destination.js";
-import { rawName } from "../../read/read.js";
+import { rawName } from "../../read/batch.js";
 import { isNumeric } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";

@@ -4,7 +4,7 @@ import type { PartKey, StoredTable } from "../../destination/catalog.js";
 import { within } from "../../destination/database-state.js";
 import type { Destination } from "../../destination/destination.js";
 import type { Change } from "../../destination/store.js";
-import type { Batch } from "../../read/read.js";
+import type { Batch } from "../../read/batch.js";
 import type { TableName } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";

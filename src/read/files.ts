@@ -1,0 +1,163 @@
+import { statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import type { Workspace } from "../engine/workspace.js";
+import { RefusedError } from "../errors.js";
+import { noRows } from "../sql/column-type.js";
+import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
+import { id, type Sql, sql, unionAll } from "../sql/sql.js";
+import { type Batch, type Halves, type InputIdentity, rawName, type Source } from "./batch.js";
+import { readContent } from "./content.js";
+import { KnownContent } from "./fingerprint.js";
+import type { Layout } from "./header.js";
+import type { InputFile } from "./inputs.js";
+import { printedAs, printedText } from "./printed.js";
+import { ORIGIN_COLUMNS, type SpoolColumn } from "./row-group.js";
+import { BROKEN_COLUMNS, Sink } from "./sink.js";
+import { ThreadedSpool } from "./threaded-spool.js";
+import { unpack } from "./unpack.js";
+
+/** Reads files on this machine into a batch. */
+export async function readFiles(
+  files: InputFile[],
+  layout: Layout,
+  known: readonly InputIdentity[],
+  workspace: Workspace,
+): Promise<Batch> {
+  const reader = new BatchReader(layout, new KnownContent(known), workspace);
+  try {
+    for (const file of files) await reader.add(file);
+    return await reader.finish();
+  } finally {
+    await reader.close();
+  }
+}
+
+class BatchReader {
+  private readonly sources: Source[] = [];
+  private readonly skipped: InputIdentity[] = [];
+  /** The Parquet inputs, which the engine reads where they are. */
+  private readonly direct: { source: Source; query(first: number): Sql; checkUnchanged(): void }[] = [];
+  private readonly columns: SpoolColumn[];
+  private readonly spools: Record<"rows" | "broken", ThreadedSpool>;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly known: KnownContent,
+    private readonly workspace: Workspace,
+  ) {
+    const { scratch } = workspace;
+    this.columns = layout.columns.map((column, position) => {
+      const printed = printedAs(column, layout.read);
+      return printed
+        ? { name: `dq_rest_${position}`, parsed: { name: `dq_parsed_${position}`, printed } }
+        : { name: rawName(position) };
+    });
+    this.spools = {
+      rows: new ThreadedSpool(scratch.path("rows.parquet"), this.columns),
+      broken: new ThreadedSpool(
+        scratch.path("broken.parquet"),
+        BROKEN_COLUMNS.map((name) => ({ name })),
+      ),
+    };
+  }
+
+  async add(file: InputFile): Promise<void> {
+    const { known, spools, workspace } = this;
+    const loaded = known.get(file.identity);
+    if (loaded) return this.skip(file.name, loaded);
+    const path = await file.path();
+    const before = statSync(path);
+    const checkUnchanged = (): void => {
+      const now = statSync(path, { throwIfNoEntry: false });
+      if (now?.size === before.size && now.mtimeMs === before.mtimeMs) return;
+      throw new RefusedError(
+        `${file.name}: the file changed while it was read. Run this again once it is complete.`,
+      );
+    };
+    for await (const content of unpack(path, file.name, workspace.scratch)) {
+      const twin = file.identity === undefined && (await known.find(content));
+      if (twin) {
+        this.skip(content.name, twin);
+        continue;
+      }
+      const sink = new Sink(content.name, this.layout, this.sources.length, spools);
+      const { tally, native, withNul } = sink;
+      const first = spools.rows.rows;
+      spools.rows.input = { bytes: content.size ?? before.size, isPacked: content.size !== before.size };
+      const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
+      const source = { ...identity, first, tally, native, withNul, leftOut: content.leftOut };
+      this.sources.push(source);
+      known.add(identity);
+      if (query) this.direct.push({ source, query, checkUnchanged });
+    }
+    checkUnchanged();
+  }
+
+  async finish(): Promise<Batch> {
+    const { rows: spool, broken } = this.spools;
+    await Promise.all([spool.finish(), broken.finish()]);
+    let rowCount = spool.rows;
+    const halved = this.halves();
+    const parts = spool.rows > 0 || this.direct.length === 0 ? [this.spooledRows(halved)] : [];
+    for (const { source, query } of this.direct) {
+      source.first = rowCount;
+      rowCount += source.tally.records;
+      parts.push(query(source.first));
+    }
+    const merged = this.workspace.scratch.path("merged.parquet");
+    // DuckDB streams one file to several writers, but not a union.
+    if (parts.length > 1)
+      await this.workspace.duckdb.query(sql`copy (${unionAll(parts)}) to ${merged} (${SCRATCH_FORMAT})`);
+    return {
+      sources: this.sources,
+      known: this.skipped,
+      rows: parts.length > 1 ? sql`select * from ${readParquet([merged])}` : unionAll(parts),
+      rowCount,
+      halved: this.direct.length === 0 ? halved : undefined,
+      broken: spooled(broken, BROKEN_COLUMNS),
+      release: async () => {
+        for (const { checkUnchanged } of this.direct) checkUnchanged();
+        await Promise.all([spool.path, merged].map((path) => rm(path, { force: true })));
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.spools.rows.close(), this.spools.broken.close()]);
+  }
+
+  private skip(name: string, { fingerprint, sizeBytes }: InputIdentity): void {
+    this.skipped.push({ name, fingerprint, sizeBytes });
+  }
+
+  private halves(): Map<number, Halves> {
+    const { rows, usedColumns } = this.spools.rows;
+    const halved = new Map<number, Halves>();
+    for (const [position, { name, parsed: half }] of this.columns.entries()) {
+      if (!half || rows === 0) continue;
+      const [parsed, rest] = [id(half.name), usedColumns.has(name) ? id(name) : undefined];
+      const printed = printedText(parsed, half.printed);
+      const text = rest ? sql`coalesce(${rest}, ${printed})` : printed;
+      halved.set(position, { printed: half.printed, parsed, rest, text });
+    }
+    return halved;
+  }
+
+  private spooledRows(halved: ReadonlyMap<number, Halves>): Sql {
+    const names = this.columns.map((_, position) => rawName(position));
+    const columns = names.map(
+      (name, position) => sql`${halved.get(position)?.text ?? id(name)} as ${id(name)}`,
+    );
+    if (this.direct.length === 0)
+      columns.push(...[...halved.values()].flatMap(({ parsed, rest }) => (rest ? [parsed, rest] : parsed)));
+    return sql`select dq_n, dq_file, dq_line, ${columns} from (${spooled(this.spools.rows, names)}) as dq_spool`;
+  }
+}
+
+function spooled(spool: ThreadedSpool, names: readonly string[]): Sql {
+  if (spool.rows > 0) return sql`select * from ${readParquet([spool.path])}`;
+  return noRows([
+    ...ORIGIN_COLUMNS.map((name) => ({ name, type: "integer" as const })),
+    ...names.map((name) => ({ name, type: "text" as const })),
+  ]);
+}
