@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import {
   access,
   constants,
@@ -8,7 +9,6 @@ import {
   rename,
   rm,
   rmdir,
-  stat,
   writeFile,
 } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
@@ -64,8 +64,9 @@ export class FolderJournal {
     return this.at(this.staged.get(file) ?? file);
   }
 
-  async sizeOf(file: string): Promise<number | undefined> {
-    return (await stat(this.current(file)).catch(ifMissing))?.size;
+  /** Asked of every batch's file in every run, where waiting for a thread would cost more than the answer. */
+  sizeOf(file: string): number | undefined {
+    return statSync(this.current(file), { throwIfNoEntry: false })?.size;
   }
 
   readText(file: string): Promise<string | undefined> {

@@ -62,9 +62,7 @@ export class FolderStore implements Store {
       if (access === "write" || (await journal.hasUnfinishedCommit()))
         await journal.acquire(workspace.options);
       if (access === "read") await journal.release();
-      else
-        isForeign =
-          (await journal.sizeOf(CATALOG)) === undefined && (await journal.sizeOf(MANIFEST)) !== undefined;
+      else isForeign = journal.sizeOf(CATALOG) === undefined && journal.sizeOf(MANIFEST) !== undefined;
     } catch (error) {
       await journal.release().catch(() => {});
       workspace.options.signal?.throwIfAborted();
@@ -85,9 +83,8 @@ export class FolderStore implements Store {
     const catalog = parseCatalog(await this.journal.readText(CATALOG), this.address);
     this.loaded = partVersions(catalog);
     for (const table of catalog.tables) {
-      const sizes = await Promise.all(table.parts.map((part) => this.journal.sizeOf(fileIn(part))));
       // A file of another size is no longer the one that crivo wrote.
-      table.parts = table.parts.filter((part, index) => sizes[index] === part.sizeBytes);
+      table.parts = table.parts.filter((part) => this.journal.sizeOf(fileIn(part)) === part.sizeBytes);
     }
     return { ...catalog, tables: catalog.tables.filter((table) => table.parts.length > 0) };
   }
@@ -101,7 +98,7 @@ export class FolderStore implements Store {
   async isOccupied(write: Write): Promise<boolean> {
     const file = fileOf(write.table, write.part, this.formatOf(write));
     if (write.previous?.parts.some((part) => part.file === file)) return false;
-    if (write.previous || isWhole(write.part)) return (await this.journal.sizeOf(file)) !== undefined;
+    if (write.previous || isWhole(write.part)) return this.journal.sizeOf(file) !== undefined;
     return ((await readdir(join(this.journal.root, dirname(file))).catch(ifMissing)) ?? []).length > 0;
   }
 
@@ -123,17 +120,17 @@ export class FolderStore implements Store {
     if (kept?.columns.length !== columns.length) {
       for (const old of remaining.filter((each) => each !== grown)) {
         await save(fileIn(old), { select: widened(old) });
-        old.sizeBytes = await this.journal.sizeOf(fileIn(old));
+        old.sizeBytes = this.journal.sizeOf(fileIn(old));
       }
     }
-    const sizeBytes = await this.journal.sizeOf(file);
+    const sizeBytes = this.journal.sizeOf(file);
     return { rows: written - (grown?.rows ?? 0), format: layout.format, file, sizeBytes };
   }
 
   async read(table: TableName, stored: StoredTable | undefined): Promise<Sql | undefined> {
     if (stored) return this.query(stored, stored.parts);
     const file = fileOf(table, {}, "parquet");
-    return (await this.journal.sizeOf(file)) === undefined
+    return this.journal.sizeOf(file) === undefined
       ? undefined
       : sql`select * from ${readParquet([this.journal.current(file)])}`;
   }

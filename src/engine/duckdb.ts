@@ -32,7 +32,10 @@ const KINDS: [ValueKind, RegExp][] = [
 
 const NEXT_STEPS: [cause: RegExp, nextStep: string][] = [
   [/^Out of Memory/, "Raise --memory, or give --temp-dir more room."],
-  [/No space left|quota exceeded|File too large/, "Free some space, or point --temp-dir at a larger disk."],
+  [
+    /No space left|quota exceeded|File too large/,
+    "Free some space there. Scratch files go where --temp-dir says.",
+  ],
   [/Could not set lock/, "Close the other program, or wait for it, and run this again."],
 ];
 
@@ -128,5 +131,9 @@ export class DuckDbEngine implements Engine {
 function explain(error: unknown): QueryError {
   const message = messageOf(error);
   const nextStep = NEXT_STEPS.find(([cause]) => cause.test(message))?.[1];
-  return new QueryError(nextStep ? `${message.split("\n")[0]}\n${nextStep}` : message, { cause: error });
+  // A failed write in the background comes wrapped in JSON.
+  const summary = message
+    .split("\n")[0]
+    ?.replace(/^.*"exception_message":("(?:[^"\\]|\\.)*").*/, (_, text) => JSON.parse(text));
+  return new QueryError(nextStep ? `${summary}\n${nextStep}` : message, { cause: error });
 }

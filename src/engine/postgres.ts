@@ -29,6 +29,7 @@ const TEXT_ARRAY = 1009;
 const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
 /** The server's codes for shutting down, or for ending this session. */
 const SESSION_ENDED = /^57P/;
+const IN_FAILED_TRANSACTION = "25P02";
 
 /** The driver's own parsers would turn dates into `Date`s in the host's zone. */
 function parserFor(type: number): (text: string) => Value {
@@ -40,6 +41,7 @@ function parserFor(type: number): (text: string) => Value {
 
 export class PostgresEngine implements Engine {
   private readonly queue = new Queue();
+  private lastFailure: unknown;
 
   private constructor(
     private readonly client: pg.Client,
@@ -113,7 +115,9 @@ export class PostgresEngine implements Engine {
         return await work();
       } catch (error) {
         this.signal?.throwIfAborted();
-        throw explain(error);
+        // After work in the background fails, the next statement hears only that the transaction is over.
+        if (codeOf(error) !== IN_FAILED_TRANSACTION || !this.lastFailure) this.lastFailure = explain(error);
+        throw this.lastFailure;
       } finally {
         this.signal?.removeEventListener("abort", cancel);
       }

@@ -96,6 +96,14 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     );
   });
 
+  test("rows that the server refuses are told by its reason, though the run goes on meanwhile", async () => {
+    const to = await freshDestination("postgres");
+    const watched = defineContract({ name: "t", drift: true, columns });
+    await load(watched, rows("old"), { to });
+    await psql(to, "alter table t add check (v <> 'new')");
+    await expect(load(watched, rows("new"), { to })).rejects.toThrow('violates check constraint "t_v_check"');
+  });
+
   test("a full scratch disk is not blamed on the connection", async () => {
     const engine = await PostgresEngine.connect(await loaded());
     const copying = engine.copyToCsv(raw("select * from t"), "/dev/full").finally(() => engine.close());
