@@ -2,7 +2,7 @@ import { RefusedError } from "../errors.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { EncodingGuard } from "./encoding.js";
 import { HeaderMatcher, unexpectedColumns } from "./header.js";
-import { membersOf } from "./json-scanner.js";
+import { membersOf, parsed } from "./json-scanner.js";
 import { JsonShapes, type Member } from "./json-shapes.js";
 import { respelled } from "./respell.js";
 import { RowBlock } from "./row-block.js";
@@ -69,12 +69,8 @@ export class JsonRecords {
 
   /** Returns what is wrong with the record, if anything. */
   private addUnusual(record: Buffer, line: number): string | undefined {
-    let object: unknown;
-    try {
-      object = JSON.parse(record.toString());
-    } catch {
-      return "is not valid JSON";
-    }
+    const object = parsed(record, 0, record.length);
+    if (object === undefined) return "is not valid JSON";
     if (!isObject(object)) return "is not a JSON object";
     if (this.columnByKey.size === 0) this.refuseWrapper(object, line);
     const cells: (string | undefined)[] = [];

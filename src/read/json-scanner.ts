@@ -12,13 +12,13 @@ export function skipSpace(bytes: Buffer, from: number): number {
 }
 
 /** Where the value at `start` ends, judging by its brackets and quotes alone; -1 if the bytes end first. */
-export function endOfValue(bytes: Buffer, start: number): number {
+export function endOfValue(bytes: Buffer, start: number, limit: number = bytes.length): number {
   let depth = 0;
-  for (let at = start; at < bytes.length; at++) {
+  for (let at = start; at < limit; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) {
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-      if (depth === 0 && at < bytes.length) return at + 1;
+      for (at++; at < limit && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+      if (depth === 0 && at < limit) return at + 1;
     } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
       depth++;
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
@@ -40,5 +40,14 @@ export function* membersOf(object: Buffer): Generator<{ key: string; start: numb
     const end = endOfValue(object, start);
     yield { key: object.toString("utf8", at, keyEnd), start, end };
     at = pastMark(end);
+  }
+}
+
+/** The value between these offsets, or nothing if it is not valid JSON. */
+export function parsed(bytes: Buffer, start: number, end: number): unknown {
+  try {
+    return JSON.parse(bytes.toString("utf8", start, end));
+  } catch {
+    return undefined;
   }
 }

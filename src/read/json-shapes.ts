@@ -1,8 +1,9 @@
-import { endOfValue } from "./json-scanner.js";
+import { endOfValue, parsed } from "./json-scanner.js";
 import { ROW_ROOM, type RowBlock } from "./row-block.js";
 import { countByte } from "./window.js";
 
 const [QUOTE, BACKSLASH, MINUS, PLUS, POINT, ZERO] = [0x22, 0x5c, 0x2d, 0x2b, 0x2e, 0x30];
+const [OPEN_OBJECT, OPEN_ARRAY] = [0x7b, 0x5b];
 const [NULL, TRUE, FALSE] = [Buffer.from("null"), Buffer.from("true"), Buffer.from("false")];
 
 const MOST_STEPS = 10_000;
@@ -104,6 +105,7 @@ export class JsonShapes {
     if (first === QUOTE) return this.copyString(text, start, limit);
     if (first === MINUS || isDigit(first))
       return step.hadNumber ? this.copyNumber(text, start, limit, step.mark) : -1;
+    if (first === OPEN_OBJECT || first === OPEN_ARRAY) return this.copyNested(text, start, limit);
     if (hasAt(text, start, NULL)) return start + NULL.length;
     const word = first === TRUE[0] ? TRUE : FALSE;
     if (!hasAt(text, start, word)) return -1;
@@ -128,16 +130,22 @@ export class JsonShapes {
   }
 
   private copyEscaped(text: Buffer, start: number, limit: number): number {
-    const end = endOfValue(text, start);
-    if (end < 0 || end > limit) return -1;
-    try {
-      const value: string = JSON.parse(text.toString("utf8", start, end));
-      if (value.includes("\0") || /\p{Cs}/u.test(value)) return -1;
-      this.written += this.block.bytes.write(value, this.written);
-      return end;
-    } catch {
-      return -1;
+    const end = endOfValue(text, start, limit);
+    const value = parsed(text, start, end);
+    if (typeof value !== "string" || value.includes("\0") || /\p{Cs}/u.test(value)) return -1;
+    this.written += this.block.bytes.write(value, this.written);
+    return end;
+  }
+
+  private copyNested(text: Buffer, start: number, limit: number): number {
+    const end = endOfValue(text, start, limit);
+    if (parsed(text, start, end) === undefined) return -1;
+    const { bytes } = this.block;
+    for (let at = start; at < end; at++) {
+      if (text[at] === this.newline) this.lineBreaks++;
+      bytes[this.written++] = text[at] as number;
     }
+    return end;
   }
 
   private copyNumber(text: Buffer, start: number, limit: number, mark: number | undefined): number {

@@ -49,7 +49,8 @@ async function readLines(
     records.startText(text);
     for (let start = 0; start < text.length; line++) {
       const split = records.shapes.split(text, start);
-      const lineEnd = text[split] === newline ? split : text.indexOf(newline, start);
+      const isLine = text[split] === newline && records.shapes.lineBreaks === 0;
+      const lineEnd = isLine ? split : text.indexOf(newline, start);
       const end = lineEnd > start && text[lineEnd - 1] === RETURN ? lineEnd - 1 : lineEnd;
       if (split < 0 && text.subarray(start, end).every(isSpace)) tally.blank++;
       else records.add(text, start, end, line, split === end);

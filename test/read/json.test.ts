@@ -49,6 +49,7 @@ test("a line is a row exactly when it is a JSON object, however it differs from 
     "false",
     "null",
     "[1]",
+    '{"x":["}"]}',
   ];
   const marks = [...'"\\,:{}[] 0.-+eu\t\u0001', "", "\\ud800", "\\u0000"];
   const line = fc
@@ -81,6 +82,15 @@ test("a line is a row exactly when it is a JSON object, however it differs from 
   expect(good.map(({ a, b }, index) => [decoded(a, wanted[index].a), decoded(b, wanted[index].b)])).toEqual(
     wanted.map(({ a = null, b = null }) => [a, b]),
   );
+});
+
+test("a nested value may span lines in an array, and not in JSON Lines", async () => {
+  const nested = '{"k":1,"v":[1]}\n{"k":2,"v":[\n2]}\n{"k":"x","v":[3]}';
+  expect((await sift(nested, columns)).reasons).toEqual(["2 json", "3 json", "4 k.type"]);
+  expect(await sift(`[${nested.replaceAll("}\n", "},\n")}]`, columns)).toMatchObject({
+    good: [{ v: "[1]" }, { v: "[\n2]" }],
+    reasons: ["4 k.type"],
+  });
 });
 
 test("records keep their cells and lines across blocks, long values and changing keys", async () => {
