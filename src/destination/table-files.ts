@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { Engine } from "../engine/engine.js";
 import { groupRows } from "../engine/row-groups.js";
 import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
@@ -17,6 +18,12 @@ export interface FileLayout {
 /** Level 1 with the newer encodings is both faster and smaller than the defaults; small dictionaries give up early. */
 const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v2,
   dictionary_size_limit 2000, write_bloom_filter false`;
+
+/**
+ * DuckDB reads CSV in buffers of 16 times the longest record that it allows, or else the whole file.
+ * Up to this size a whole file fits the least memory, so any record can be allowed.
+ */
+const WHOLE_CSV_BYTES = 100e6;
 
 /** Returns the number of rows written. */
 export function writeTableFile(
@@ -47,8 +54,14 @@ export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sq
 /** Reads CSV that an engine wrote, with a header and nothing to guess. */
 export function readOwnCsv(paths: readonly string[], columns: readonly TypedColumn[]): Sql {
   const types = columns.map(({ name, type }) => sql`${name}: ${sqlType(type).text}`);
+  const isSmall = paths.every(
+    (path) => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= WHOLE_CSV_BYTES,
+  );
+  const sizes = isSmall
+    ? sql`max_line_size = ${WHOLE_CSV_BYTES}`
+    : sql`max_line_size = 16000000, buffer_size = 48000000`;
   return sql`read_csv([${paths.map(literalPath)}], columns = {${types}}, header = true, auto_detect = false, delim = ',',
-    quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, max_line_size = 16000000)`;
+    quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, ${sizes})`;
 }
 
 function isForSpreadsheet({ format, role }: FileLayout): boolean {

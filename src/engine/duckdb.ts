@@ -36,6 +36,10 @@ const NEXT_STEPS: [cause: RegExp, nextStep: string][] = [
     /No space left|quota exceeded|File too large/,
     "Free some space there. Scratch files go where --temp-dir says.",
   ],
+  [
+    /Maximum line size of 16000000/,
+    "A stored record is too long to read back. Delete it there, or load into Parquet or DuckDB.",
+  ],
   [/Could not set lock/, "Close the other program, or wait for it, and run this again."],
 ];
 

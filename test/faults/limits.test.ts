@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { expect, test } from "vitest";
-import { check } from "../../src/index.js";
+import { check, load, sql } from "../../src/index.js";
 import { checkRowCount } from "../../src/read/spool.js";
 import { CLI } from "../support/cli.js";
-import { file } from "../support/files.js";
+import { file, folder } from "../support/files.js";
 import { workbook } from "../support/workbook.js";
 
 const CONTRACT = "{ name: t, columns: { k: { type: integer }, v: { type: text } } }";
@@ -119,6 +120,19 @@ test.each([
 test("a run takes as many rows as their numbers can tell apart", () => {
   checkRowCount(2_147_483_646);
   expect(() => checkRowCount(2_147_483_647)).toThrow("Load fewer files at once");
+});
+
+test("CSV that crivo wrote is read back, with a long record or within the least memory", async () => {
+  const [contract, to] = [file("t.yml", CONTRACT), join(folder(), "out")];
+  const longest = () => sql("select max(strlen(v)) as n from t", { on: to, memory: "400MB" });
+  await load(contract, file("in.gz", joinedGzip("k,v\n1,", "a", 20)), { to, format: "csv" });
+  expect(await longest()).toEqual([{ n: 20 * MB }]);
+
+  const large = file("in.gz", joinedGzip("k,v\n", longRow, 150));
+  await load(contract, large, { to });
+  await expect(longest()).rejects.toThrow(/too long to read back\. Delete it there/);
+  await load(file("t.yml", CONTRACT.replace("{", "{ mode: replace,")), large, { to });
+  expect(await longest()).toEqual([{ n: MB - 3 }]);
 });
 
 test("a very repetitive file of ordinary size loads", async () => {
