@@ -42,7 +42,7 @@ function digestQuery(table: (name: string) => string): string {
 const share = await startShare({ [MONTH]: zips });
 const postgres =
   flags.to === "postgres"
-    ? await startPostgres(["shared_buffers=1GB", "max_wal_size=8GB", "maintenance_work_mem=256MB"])
+    ? await startPostgres(["shared_buffers=1GB", "max_wal_size=8GB"])
     : undefined;
 const addressOf = (name: string): string => (postgres ? `${postgres.url}/${name}` : join(work, name));
 

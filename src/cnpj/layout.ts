@@ -16,7 +16,7 @@ function table(name: string, stem: string, marker: string, shards?: number): Sou
   return { name, zips, marker };
 }
 
-/** In the order of loading: the lookups come first, because the others refer to them. */
+/** In the order of loading. The lookups are referred to, and the largest table is read while the others are stored. */
 export const TABLES: readonly SourceTable[] = [
   table("cnaes", "Cnaes", "CNAECSV"),
   table("motivos", "Motivos", "MOTICSV"),
@@ -24,10 +24,10 @@ export const TABLES: readonly SourceTable[] = [
   table("naturezas_juridicas", "Naturezas", "NATJUCSV"),
   table("paises", "Paises", "PAISCSV"),
   table("qualificacoes_socios", "Qualificacoes", "QUALSCSV"),
+  table("dados_simples", "Simples", "SIMPLES"),
+  table("socios", "Socios", "SOCIOCSV", 10),
   table("empresas", "Empresas", "EMPRECSV", 10),
   table("estabelecimentos", "Estabelecimentos", "ESTABELE", 10),
-  table("socios", "Socios", "SOCIOCSV", 10),
-  table("dados_simples", "Simples", "SIMPLES"),
 ];
 
 export const MONTH_NAME = /^\d{4}-(0[1-9]|1[0-2])$/;
