@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -10,7 +11,7 @@ import { PostgresEngine } from "../src/engine/postgres.js";
 import { raw } from "../src/sql/sql.js";
 import { CRIVO, DATA_DIR, type Runner, race } from "./race.js";
 
-// npm run bench -- cnpj [--peer "python /path/to/main.py"] [--to parquet|postgres] [--companies N] [--rounds N] [--memory SIZE]
+// npm run bench -- cnpj [--peer "python /path/to/main.py"] [--to parquet|postgres] [--companies N] [--rounds N] [--memory SIZE] [--first-shard SHARE]
 const { values: flags } = parseArgs({
   options: {
     peer: { type: "string" },
@@ -18,15 +19,22 @@ const { values: flags } = parseArgs({
     companies: { type: "string", default: "3000000" },
     rounds: { type: "string", default: "3" },
     memory: { type: "string" },
+    /** The share of a table in its shard 0. At 30 million companies, 0.65 makes a member past 4 GiB. */
+    "first-shard": { type: "string", default: "0.41" },
   },
 });
 
 const MONTH = "2026-08";
-const zips: string = join(DATA_DIR, `cnpj-${flags.companies}`);
+const zips: string = join(DATA_DIR, `cnpj-${flags.companies}-${flags["first-shard"]}`);
 const work: string = join(DATA_DIR, "cnpj-work");
-mkdirSync(work, { recursive: true });
+const scratch: string = join(work, "scratch");
+mkdirSync(scratch, { recursive: true });
 if (!existsSync(zips)) {
-  await writeMonth(`${zips}.part`, { month: MONTH, companies: Number(flags.companies) });
+  await writeMonth(`${zips}.part`, {
+    month: MONTH,
+    companies: Number(flags.companies),
+    firstShard: Number(flags["first-shard"]),
+  });
   renameSync(`${zips}.part`, zips);
 }
 
@@ -41,9 +49,7 @@ function digestQuery(table: (name: string) => string): string {
 
 const share = await startShare({ [MONTH]: zips });
 const postgres =
-  flags.to === "postgres"
-    ? await startPostgres(["shared_buffers=1GB", "max_wal_size=8GB"])
-    : undefined;
+  flags.to === "postgres" ? await startPostgres(["shared_buffers=1GB", "max_wal_size=8GB"]) : undefined;
 const addressOf = (name: string): string => (postgres ? `${postgres.url}/${name}` : join(work, name));
 
 async function clear(name: string): Promise<void> {
@@ -56,22 +62,28 @@ async function clear(name: string): Promise<void> {
 
 function runner(name: string, command: string[]): Runner {
   const env = {
-    ...{
-      BASE_URL: share.url,
-      OUTPUT_FORMAT: flags.to,
-      DATABASE_URL: addressOf(name),
-      PARQUET_OUTPUT_DIR: addressOf(name),
-    },
-    ...{
-      PARQUET_TYPED_OUTPUT: "true",
-      PROCESS_WORKERS: "2",
-      LOADING_STRATEGY: "replace",
-      TEMP_DIR: join(work, "temp"),
-      TQDM_DISABLE: "1",
-    },
+    BASE_URL: share.url,
+    OUTPUT_FORMAT: flags.to,
+    DATABASE_URL: addressOf(name),
+    PARQUET_OUTPUT_DIR: addressOf(name),
+    PARQUET_TYPED_OUTPUT: "true",
+    PROCESS_WORKERS: "2",
+    LOADING_STRATEGY: "replace",
+    TEMP_DIR: join(work, "temp"),
+    TQDM_DISABLE: "1",
   };
   return { name, command, env, prepare: () => clear(name) };
 }
+
+let peakBytes = 0;
+const watch = setInterval(() => {
+  // A file that goes while it is counted makes `du` fail, but the sum still stands.
+  execFile(
+    "du",
+    ["-sk", scratch],
+    (_, text) => (peakBytes = Math.max(peakBytes, 1024 * Number.parseInt(text, 10))),
+  );
+}, 500);
 
 try {
   assert(
@@ -79,10 +91,18 @@ try {
     "--to is parquet, or postgres where its programs are installed.",
   );
   const runners = [
-    runner("crivo", [...CRIVO, "cnpj", "load", ...(flags.memory ? ["--memory", flags.memory] : [])]),
+    runner("crivo", [
+      ...CRIVO,
+      "cnpj",
+      "load",
+      "--temp-dir",
+      scratch,
+      ...(flags.memory ? ["--memory", flags.memory] : []),
+    ]),
   ];
   if (flags.peer) runners.push(runner("peer", flags.peer.split(" ")));
   await race(`A CNPJ month of ${flags.companies} companies to ${flags.to}`, runners, Number(flags.rounds));
+  console.log(`  crivo's peak scratch space, downloads included: ${(peakBytes / 1e9).toFixed(2)} GB`);
   const digests = [];
   for (const { name } of runners) {
     const text = digestQuery((table) => (postgres ? table : `'${join(addressOf(name), table)}.parquet'`));
@@ -91,6 +111,7 @@ try {
   console.log(digests[0]);
   assert.deepEqual(digests.at(-1), digests[0]);
 } finally {
+  clearInterval(watch);
   await share.stop();
   postgres?.stop();
   rmSync(work, { recursive: true, force: true });

@@ -58,7 +58,7 @@ function duckdbShare(bytes: number): number {
 
 function defaultMemory(): number {
   const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return Math.max(LEAST_MEMORY, Math.min(available / 2, Math.max(2000, 500 * availableParallelism()) * MB));
+  return Math.max(LEAST_MEMORY, Math.min(available / 2, Math.max(1500, 500 * availableParallelism()) * MB));
 }
 
 function parseMemory(memory: string): number {

@@ -55,8 +55,8 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
           const tables = contracts.map(
             (contract) => new TableLoad(contract, options, destination, workspace, bench),
           );
-          // A table is read while the engine works on the one before it.
-          let staging: Promise<void> | undefined;
+          // Tables are read while the engine works on those before them.
+          let staging: Promise<void> = Promise.resolve();
           try {
             for (const table of tables) await table.checkFit();
             const due = new Map<TableLoad, InputFile[]>();
@@ -67,8 +67,9 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
             for (const file of [...due.values()].flat()) file.expect?.();
             for (const [table, inputs] of due) {
               const batch = await table.read(inputs);
-              await staging;
-              staging = batch && inBackground(table.stage(batch));
+              if (batch) staging = inBackground(staging.then(() => table.stage(batch)));
+              // Waits for nothing, but ends the reading once a table has failed.
+              await Promise.race([staging, undefined]);
             }
           } finally {
             await staging;

@@ -83,7 +83,7 @@ class BatchReader {
       const sink = new Sink(content.name, this.layout, this.sources.length, spools);
       const { tally, native, withNul } = sink;
       const first = spools.rows.rows;
-      spools.rows.input = { bytes: content.size ?? before.size, isPacked: content.size !== before.size };
+      spools.rows.expectedBytes = content.size ?? before.size;
       const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
       const source = { ...identity, first, tally, native, withNul, leftOut: content.leftOut };
       this.sources.push(source);

@@ -18,11 +18,11 @@ export interface Parcel {
   calls: Parameters<Spool["addBlock"]>[];
 }
 
-/** A spool that, for large delimited text, lays out its columns in a second thread while this one scans. */
+/** A spool that, for a large input, lays out its columns in a second thread while this one scans. */
 export class ThreadedSpool {
   rows = 0;
-  /** The input being read. The first row decides by it where the work is done. */
-  input = { bytes: 0, isPacked: false };
+  /** The size of the input being read. The first row decides by it where the work is done. */
+  expectedBytes = 0;
   /** The columns that have any value, once the spool is finished. */
   usedColumns: ReadonlySet<string> = new Set();
   private local: Spool | undefined;
@@ -40,7 +40,8 @@ export class ThreadedSpool {
 
   addBlock(block: CellBlock, fields: readonly number[], file: number): void {
     if (block.rows === 0) return;
-    if (this.rows === 0 && this.isWorthThread()) this.startThread();
+    if (this.rows === 0 && this.expectedBytes >= LEAST_BYTES && availableParallelism() > 1)
+      this.startThread();
     this.rows += block.rows;
     checkRowCount(this.rows);
     if (this.worker) this.pack(block, fields, file);
@@ -63,12 +64,6 @@ export class ThreadedSpool {
   async close(): Promise<void> {
     await this.local?.close();
     await this.worker?.terminate();
-  }
-
-  private isWorthThread(): boolean {
-    const { bytes, isPacked } = this.input;
-    // Inflating takes a core of its own.
-    return bytes >= LEAST_BYTES && availableParallelism() > (isPacked ? 2 : 1);
   }
 
   private here(): Spool {

@@ -34,7 +34,7 @@ test("an input large enough for a second thread keeps its values, lines and orde
 
 test("a failure to write in the second thread reaches the reader with its cause", async () => {
   const spool = new ThreadedSpool(join(folder(), "missing/rows.parquet"), [{ name: "a" }]);
-  spool.input.bytes = 1e9;
+  spool.expectedBytes = 1e9;
   spool.addBlock(
     {
       bytes: Buffer.alloc(32, "a").subarray(0, 2),
