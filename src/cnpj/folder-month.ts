@@ -9,6 +9,7 @@ import type { SpaceCheck } from "./space.js";
 
 /** The layout dates from 2021, which settles the decade of a stamp's one-digit year. */
 const FIRST_YEAR = 2021;
+const DECADE_DIGITS = 3;
 
 /** The zips in a folder; or, in a folder of months, those of the month asked for or else the newest. */
 export async function folderMonth(
@@ -45,8 +46,14 @@ export async function folderMonth(
       path: () => space.verify().then(() => path),
     });
   }
-  const name = month ?? /^\d{4}-\d\d/.exec(basename(resolve(dir)))?.[0] ?? monthOf(check.stamp);
+  const stamped = monthOf(check.stamp);
+  const name = month ?? /^\d{4}-\d\d/.exec(basename(resolve(dir)))?.[0] ?? stamped;
   if (!name) throw new UsageError(`Nothing in ${dir} tells its month. Name it with --month YYYY-MM.`);
+  if (stamped && stamped.slice(DECADE_DIGITS) !== name.slice(DECADE_DIGITS)) {
+    throw new RefusedError(
+      `The zips in ${dir} were extracted in ${stamped}, not ${name}. Check the folder, or load them with --month ${stamped}.`,
+    );
+  }
   return { name, file: (zip) => files.get(zip) as InputFile };
 }
 
