@@ -18,6 +18,8 @@ const SETTINGS: Record<string, string> = {
   autoinstall_known_extensions: "false",
   // Each file is read once or twice, and the system caches it already.
   enable_external_file_cache: "false",
+  // A scan that reads ahead and a writer that is short of memory can wait on each other for good.
+  read_ahead_depth: "0",
 };
 
 const KINDS: [ValueKind, RegExp][] = [

@@ -21,17 +21,22 @@ const LEAST_MEMORY = 400 * MB;
 /** Node, the read buffers and DuckDB's code lie outside DuckDB's own limit. */
 const MEMORY_OUTSIDE_DUCKDB = 200 * MB;
 const MEMORY_PER_THREAD = 200 * MB;
+/** A thread reserves a buffer for each step of each conversion, which for very wide rows comes to more. */
+const MEMORY_PER_COLUMN = 1.8 * MB;
+/** With one thread, DuckDB does not stream a query to several writers. */
+const LEAST_THREADS = 2;
 
+/** `columns` is the width of the widest table that the run judges. */
 export async function withWorkspace<T>(
-  options: RunOptions,
+  { columns = 0, ...options }: RunOptions & { columns?: number },
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   options.signal?.throwIfAborted();
   const memoryLimit = duckdbShare(
-    options.memory === undefined ? defaultMemory() : parseMemory(options.memory),
+    options.memory === undefined ? defaultMemory(columns) : parseMemory(options.memory),
   );
-  // With one thread, DuckDB does not stream a query to several writers.
-  const threads = Math.max(2, Math.min(availableParallelism(), Math.floor(memoryLimit / MEMORY_PER_THREAD)));
+  const threadsThatFit = Math.floor(memoryLimit / Math.max(MEMORY_PER_THREAD, columns * MEMORY_PER_COLUMN));
+  const threads = Math.max(LEAST_THREADS, Math.min(availableParallelism(), threadsThatFit));
   const scratch = await Scratch.create(options.tempDir);
   try {
     const instance = await openDuckDb(":memory:", {
@@ -56,9 +61,10 @@ function duckdbShare(bytes: number): number {
   return Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * 0.7);
 }
 
-function defaultMemory(): number {
+function defaultMemory(columns: number): number {
   const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return Math.max(LEAST_MEMORY, Math.min(available / 2, Math.max(1500, 500 * availableParallelism()) * MB));
+  const wanted = Math.max(1500, 500 * availableParallelism(), 6 * columns) * MB;
+  return Math.max(LEAST_MEMORY, Math.min(available / 2, wanted));
 }
 
 function parseMemory(memory: string): number {

@@ -86,7 +86,7 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
         query,
         path: scratch.path(`${name}.parquet`),
       }));
-      // A writer that saved up its few rows for a full group would run out of memory, and then wait on the others for good.
+      // A writer that saved up its few rows for a full group would hold a buffer for each column and batch meanwhile.
       const writers = outputs.map(
         ({ name, query, path }) =>
           sql`${id(`dq_${name}`)} as (copy (${query}) to ${path} (${SCRATCH_FORMAT}, row_group_size 1))`,

@@ -30,7 +30,7 @@ export function check(
 ): Promise<LoadResult> {
   return timed(async () => {
     const contract = await resolveContract(source, options);
-    return withWorkspace(options, async (workspace) => {
+    return withWorkspace({ ...options, columns: contract.columns.length }, async (workspace) => {
       const checkOn = (destination?: Destination): ReturnType<typeof checkTable> =>
         checkTable(contract, inputs, options.batch, workspace, destination);
       if (options.on !== undefined)

@@ -40,7 +40,8 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
     const contracts = await Promise.all(jobs.map((job) => resolveContract(job.contract, options)));
     if (new Set(contracts.map(({ name }) => name)).size < contracts.length)
       throw new UsageError("A run loads each table once.");
-    return withWorkspace(options, async (workspace) => {
+    const columns = Math.max(0, ...contracts.map((contract) => contract.columns.length));
+    return withWorkspace({ ...options, columns }, async (workspace) => {
       await joinCluster(workspace, options.to, "schema");
       const bench = benchOf(workspace);
       for (const contract of contracts) await tryContract(contract, bench);

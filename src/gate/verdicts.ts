@@ -2,7 +2,7 @@ import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import { select } from "../engine/engine.js";
 import type { Batch } from "../read/batch.js";
-import { anyOf, firstOf, id, join, type Sql, sql } from "../sql/sql.js";
+import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import type { Bench } from "./bench.js";
 import { rejects } from "./duplicates.js";
@@ -93,20 +93,24 @@ export async function countFailures(
   batch: Batch,
   { engine }: Bench,
 ): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
-  const counts = [sql`dq_rejected`, ...verdicts.map(({ flag }) => flag)].map(
-    (flag) => sql`count(nullif(${flag}, false))`,
-  );
-  const [rejected = 0, ...rows] = (await engine.query(sql`select ${counts} from ${relation}`))
-    .rows[0] as number[];
-  const failed = verdicts.filter((_, index) => rows[index]);
-  const firsts = failed.flatMap((verdict) =>
+  const flags = verdicts.map(({ flag }) => flag);
+  const counts = [sql`dq_rejected`, ...flags].map((flag) => sql`count(nullif(${flag}, false))`);
+  const firsts = flags.map((flag) => sql`min(${firstOf([[flag, sql`dq_n`]])})`);
+  const [rejected = 0, ...totals] = (
+    await engine.query(sql`select ${[...counts, ...firsts]} from ${relation}`)
+  ).rows[0] as number[];
+  const failed = verdicts.flatMap((verdict, index) => {
+    const [rows = 0, first] = [totals[index], totals[verdicts.length + index]];
+    return rows > 0 ? { verdict, rows, first: raw(String(first)) } : [];
+  });
+  const cells = failed.flatMap(({ verdict, first }) =>
     [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(verdict, contract)}, 1, 201)`].map(
-      (value) => sql`min_by(${value}, ${firstOf([[verdict.flag, sql`dq_n`]])})`,
+      (value) => sql`min(${firstOf([[sql`dq_n = ${first}`, value]])})`,
     ),
   );
-  const examples =
-    failed.length === 0 ? [] : ((await engine.query(sql`select ${firsts} from ${relation}`)).rows[0] ?? []);
-  const failures = failed.map((verdict, index): Failure => {
+  const ofFirsts = sql`select ${cells} from ${relation} where dq_n in (${failed.map(({ first }) => first)})`;
+  const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
+  const failures = failed.map(({ verdict, rows }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
     const isHidden = value === null || shownColumns(verdict).some((column) => column.sensitive);
     return {
@@ -114,7 +118,7 @@ export async function countFailures(
       column: blamedName(verdict),
       onFail: verdict.onFail,
       message: verdict.message,
-      rows: rows[verdicts.indexOf(verdict)] ?? 0,
+      rows,
       example: {
         source: batch.sources[file]?.name ?? "",
         line,
@@ -122,7 +126,7 @@ export async function countFailures(
       },
     };
   });
-  return { rejected, failures, flagged: { relation, verdicts: failed } };
+  return { rejected, failures, flagged: { relation, verdicts: failed.map(({ verdict }) => verdict) } };
 }
 
 /** The same counts for the records that could not be split into cells. */

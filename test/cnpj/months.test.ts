@@ -145,7 +145,9 @@ test("--from takes a folder of months, any letter case, and only the zips of --t
 test("--from refuses zips of another month than the one named", async () => {
   const from = await monthWith({}, "2026-07");
   const { error } = await cnpjLoad({ from, month: "2026-08", to: await freshDestination("folder") });
-  expect(error).toMatch(/extracted in 2026-07, not 2026-08\. Check the folder, or load them with --month 2026-07/);
+  expect(error).toMatch(
+    /extracted in 2026-07, not 2026-08\. Check the folder, or load them with --month 2026-07/,
+  );
 });
 
 test.skipIf(!hasPostgres)(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { expect, test } from "vitest";
-import { check, load, sql } from "../../src/index.js";
+import { check, defineContract, load, sql } from "../../src/index.js";
 import { checkRowCount } from "../../src/read/spool.js";
 import { CLI } from "../support/cli.js";
 import { file, folder } from "../support/files.js";
@@ -138,4 +138,13 @@ test("CSV that crivo wrote is read back, with a long record or within the least 
 test("a very repetitive file of ordinary size loads", async () => {
   const { tables } = await check(file("t.yml", CONTRACT), file("in.gz", joinedGzip("k,v\n", longRow, 20)));
   expect(tables.t.published).toBe(20);
+});
+
+test("very wide rows with a fault in every column load under the default memory", async () => {
+  const names = Array.from({ length: 700 }, (_, index) => `c${index}`);
+  const columns = Object.fromEntries(names.map((name) => [name, { type: "integer" }]));
+  const lines = Array.from({ length: 11_000 }, (_, k) => names.map(() => (k % 10_500 === 7 ? "x" : 1)));
+  const input = file("in.csv", `${names}\n${lines.join("\n")}`);
+  const { tables } = await load(defineContract({ name: "t", columns }), input, { to: folder() });
+  expect(tables.t).toMatchObject({ published: 10_998, quarantined: 2 });
 });

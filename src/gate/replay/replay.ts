@@ -46,7 +46,7 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
   return timed(async () => {
     if (!options?.to) throw new UsageError("Say where the quarantine is with --to DEST, or set CRIVO_DEST.");
     const contract = await resolveContract(source);
-    return withWorkspace(options, (workspace) =>
+    return withWorkspace({ ...options, columns: contract.columns.length }, (workspace) =>
       withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
         replayTable(contract, options, destination, benchOf(workspace), workspace),
       ),
