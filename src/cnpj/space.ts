@@ -11,8 +11,8 @@ type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 /** As in the source. */
 const TEXT_PER_ZIP_BYTE = 3.7;
 
-/** For each byte of text. Scratch goes by the largest table: its spool, the next one's, and for a server its CSV. */
-const SCRATCH_PER_BYTE = { folder: 1.5, duckdb: 1.5, postgres: 2.3, trino: 2.3 };
+/** For each byte of text. Scratch goes by the largest table: its spool, the sort of its keys, and the CSV that a server has yet to take. */
+const SCRATCH_PER_BYTE = { folder: 1, duckdb: 1, postgres: 2.3, trino: 2.3 };
 const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0, trino: 0 };
 
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
