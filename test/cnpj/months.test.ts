@@ -186,7 +186,11 @@ test.skipIf(!hasPostgres)(
 test("the pack's columns change only with its schemaVersion", async () => {
   // When this fails, raise `version` in all ten contracts and add a line here. Lines are never edited.
   const COLUMNS_OF_VERSION = { 1: "72cb1c2aa2a41201" };
-  const contracts = await Promise.all(TABLES.map(({ name }) => readContract(`packs/cnpj/${name}.yml`)));
+  const contracts = await Promise.all(
+    TABLES.map(({ name }) => name)
+      .sort()
+      .map((name) => readContract(`packs/cnpj/${name}.yml`)),
+  );
   const columns = contracts.map(({ name, columns }) => [name, columns.map(({ name, type }) => [name, type])]);
   const digest = createHash("sha256").update(JSON.stringify(columns)).digest("hex").slice(0, 16);
   expect(contracts.map(({ version }) => COLUMNS_OF_VERSION[version])).toEqual(Array(10).fill(digest));

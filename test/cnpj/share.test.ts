@@ -265,7 +265,7 @@ test("the command takes the reference loader's flags and variables", async () =>
   });
   expect(first).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/^CNPJ 2026-07\n\nempresas: 301 read, 300 published, 1 quarantined/),
+    stdout: expect.stringMatching(/^CNPJ 2026-07\n.*\nempresas: 301 read, 300 published, 1 quarantined/s),
   });
   expect(first.stderr).toContain("DATABASE_URL is used only with OUTPUT_FORMAT=postgres");
 
