@@ -20,6 +20,7 @@ const SETTINGS: Record<string, string> = {
   enable_external_file_cache: "false",
   // A scan that reads ahead and a writer that is short of memory can wait on each other for good.
   read_ahead_depth: "0",
+  async_threads: "0",
 };
 
 const KINDS: [ValueKind, RegExp][] = [
