@@ -51,7 +51,7 @@ export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sq
   return sql`select ${columns} from ${readOwnCsv(paths, layout.columns)}`;
 }
 
-/** Reads CSV that an engine wrote, with a header and nothing to guess. */
+/** Reads CSV that an engine wrote, with a header and nothing to guess. Threads would guess where records start. */
 export function readOwnCsv(paths: readonly string[], columns: readonly TypedColumn[]): Sql {
   const types = columns.map(({ name, type }) => sql`${name}: ${sqlType(type).text}`);
   const isSmall = paths.every(
@@ -61,7 +61,7 @@ export function readOwnCsv(paths: readonly string[], columns: readonly TypedColu
     ? sql`max_line_size = ${WHOLE_CSV_BYTES}`
     : sql`max_line_size = 16000000, buffer_size = 48000000`;
   return sql`read_csv([${paths.map(literalPath)}], columns = {${types}}, header = true, auto_detect = false, delim = ',',
-    quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, ${sizes})`;
+    quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, parallel = false, ${sizes})`;
 }
 
 function isForSpreadsheet({ format, role }: FileLayout): boolean {

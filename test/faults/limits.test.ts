@@ -148,3 +148,13 @@ test("very wide rows with a fault in every column load under the default memory"
   const { tables } = await load(defineContract({ name: "t", columns }), input, { to: folder() });
   expect(tables.t).toMatchObject({ published: 10_998, quarantined: 2 });
 });
+
+test("CSV that crivo wrote is read back, though its cells hold lines that look like records", async () => {
+  const cell = '1,""a""\n'.repeat(700_000);
+  const input = file("in.csv", `k,v\n${[1, 2, 3, 4, 5].map((k) => `${k},"${cell}"\n`).join("")}`);
+  const to = join(folder(), "out");
+  await load(file("t.yml", CONTRACT), input, { to, format: "csv" });
+  expect(await sql("select count(*) as n, max(strlen(v)) as size from t", { on: to })).toEqual([
+    { n: 5, size: 4_200_000 },
+  ]);
+});
