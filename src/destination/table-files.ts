@@ -59,7 +59,7 @@ export function readOwnCsv(paths: readonly string[], columns: readonly TypedColu
   );
   const sizes = isSmall
     ? sql`max_line_size = ${WHOLE_CSV_BYTES}`
-    : sql`max_line_size = 16000000, buffer_size = 48000000`;
+    : sql`max_line_size = 16000000, buffer_size = 20000000`;
   return sql`read_csv([${paths.map(literalPath)}], columns = {${types}}, header = true, auto_detect = false, delim = ',',
     quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false, parallel = false, ${sizes})`;
 }

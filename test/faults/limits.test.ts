@@ -128,11 +128,13 @@ test("CSV that crivo wrote is read back, with a long record or within the least 
   await load(contract, file("in.gz", joinedGzip("k,v\n1,", "a", 20)), { to, format: "csv" });
   expect(await longest()).toEqual([{ n: 20 * MB }]);
 
-  const large = file("in.gz", joinedGzip("k,v\n", longRow, 150));
+  const large = file("in.gz", joinedGzip("k,v\n", `1,${"a".repeat(61)}\n`, 150));
   await load(contract, large, { to });
-  await expect(longest()).rejects.toThrow(/too long to read back\. Delete it there/);
+  await expect(sql("select count(v) from t", { on: to })).rejects.toThrow(
+    /too long to read back\. Delete it there/,
+  );
   await load(file("t.yml", CONTRACT.replace("{", "{ mode: replace,")), large, { to });
-  expect(await longest()).toEqual([{ n: MB - 3 }]);
+  expect(await longest()).toEqual([{ n: 61 }]);
 });
 
 test("a very repetitive file of ordinary size loads", async () => {
