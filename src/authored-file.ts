@@ -1,8 +1,23 @@
 import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { UsageError } from "./errors.js";
 
-/** The text of a contract or recipe, which means the same whatever line ends its editor or checkout gave it. */
-export function authoredText(bytes: Buffer, path: string): string {
-  if (!isUtf8(bytes)) throw new UsageError(`${path} is not UTF-8. Save it again as UTF-8.`);
-  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+/** A file's text without its byte order mark. Another encoding is refused, since its accents would be lost. */
+export function utf8Text(bytes: Buffer, shown: string): string {
+  const text = bytes.toString();
+  const isDecoded = isUtf8(bytes);
+  const faultAt = text.indexOf(isDecoded ? "\0" : "\ufffd");
+  if (faultAt < 0) return text.replace(/^\ufeff/, "");
+  const line = text.slice(0, faultAt).split("\n").length;
+  const cause = isDecoded ? "the file holds a NUL, as UTF-16 does" : "the file is not UTF-8";
+  throw new UsageError(`${shown}:${line}: ${cause}. Save it as UTF-8 text.`);
+}
+
+/** The text of a contract, recipe or model, which means the same whatever line ends its editor or checkout gave it. */
+export function authoredText(bytes: Buffer, shown: string): string {
+  return utf8Text(bytes, shown).replace(/\r\n?/g, "\n");
+}
+
+export function readText(path: string, shown: string): string {
+  return authoredText(readFileSync(path), shown);
 }

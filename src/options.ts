@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+
 /** What a run tells its listener while it works. */
 export type ProgressEvent =
   | {
@@ -19,4 +21,10 @@ export interface RunOptions {
   tempDir?: string;
   signal?: AbortSignal;
   onProgress?: (event: ProgressEvent) => void;
+}
+
+/** Throws if the run was stopped. Ctrl-C is heard only while the process waits, so work that never does must call this. */
+export async function checkpoint({ signal }: RunOptions): Promise<void> {
+  if (signal) await setImmediate();
+  signal?.throwIfAborted();
 }

@@ -36,12 +36,17 @@ export async function attended<Flags, T>(
   run: (options: Flags & RunOptions) => Promise<T>,
 ): Promise<T> {
   const controller = new AbortController();
-  process.once("SIGINT", () => controller.abort(new Interrupted(130)));
-  process.once("SIGTERM", () => controller.abort(new Interrupted(143)));
+  const stopListening = (): unknown => process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+  const interrupt = (signal: NodeJS.Signals): void => {
+    stopListening();
+    controller.abort(new Interrupted(signal === "SIGINT" ? 130 : 143));
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   const progress = await showProgress(process.stderr);
   try {
     return await run({ ...flags, signal: controller.signal, onProgress: progress.onProgress });
   } finally {
+    stopListening();
     progress.stop();
   }
 }

@@ -21,6 +21,19 @@ export function printError(message: string): void {
   process.stderr.write(`${painterFor(process.stderr)("red", "error:")} ${printableLines(message)}\n`);
 }
 
+/** The argument parser's message, mended. */
+export function usageFault(text: string): string {
+  return (
+    text
+      // The value of a mistyped option may be a password or a webhook's address.
+      .replace(/(unknown option '[^=\n]*)=.*'/, "$1'")
+      .replace(
+        /(unknown option '--(on|to)').*/s,
+        "$1\n(load and replay write --to DEST; check, sql, quarantine, recipe and report work --on DEST.)\n",
+      )
+  );
+}
+
 /** Prints why a command failed, and returns its exit code. Only CRIVO_DEBUG shows a stack. */
 export function reportError(error: unknown): number {
   if (process.env.CRIVO_DEBUG) console.error(error);

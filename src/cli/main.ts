@@ -8,7 +8,7 @@ import { addCheck } from "./check.js";
 import { addCnpj } from "./cnpj.js";
 import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
-import { reportError } from "./failure.js";
+import { reportError, usageFault } from "./failure.js";
 import { addInfer } from "./infer.js";
 import { addInit } from "./init.js";
 import { addLoad } from "./load.js";
@@ -26,10 +26,7 @@ const program: Command = new Command("crivo")
   )
   .version(VERSION)
   .showHelpAfterError("Add --help to see the options.")
-  // The value of a mistyped option may be a password or a webhook's address.
-  .configureOutput({
-    outputError: (text, write) => write(text.replace(/(unknown option '[^=\n]*)=.*'/, "$1'")),
-  })
+  .configureOutput({ outputError: (text, write) => write(usageFault(text)) })
   .exitOverride();
 
 // Each command's file holds only its flags; the code behind it is imported when it runs.

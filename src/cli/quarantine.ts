@@ -27,10 +27,12 @@ export function addQuarantine(program: Command): void {
   withCommonFlags(exporting).action(async (table: string | undefined, flags: Flags<ExportOptions>) => {
     const { exportQuarantine } = await import("../gate/replay/export.js");
     const result = await attended({ ...flags, table, ids: flags.id }, exportQuarantine);
+    const nextStep =
+      result.rows > 0
+        ? 'Correct the cells, then give the file to "crivo replay --from".'
+        : "There is nothing to correct.";
     print(result, flags, () =>
-      printable(
-        `Wrote ${plural(result.rows, "row")} of ${result.table} to ${result.file}. Correct the cells, then give the file to "crivo replay --from".`,
-      ),
+      printable(`Wrote ${plural(result.rows, "row")} of ${result.table} to ${result.file}. ${nextStep}`),
     );
   });
 

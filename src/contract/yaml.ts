@@ -23,10 +23,14 @@ const VALUE_KEYS = new Set([
 /** Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects. */
 export async function readContract(address: string): Promise<Contract> {
   const [, path = address, object] = /^(.+\.(?:ya?ml|json))#([^/\\]+)$/i.exec(address) ?? [];
+  if (/\.(csv|tsv|jsonl|ndjson|parquet|xlsx|zip|gz)$/i.test(path))
+    throw new UsageError(
+      `${path} is data, not a contract. Name the contract first; "crivo infer" drafts one.`,
+    );
   const bytes = await readFile(path).catch((error) => {
     const cause = codeOf(error) === "ENOENT" ? "no such file" : messageOf(error);
     throw new UsageError(
-      `Cannot read the contract ${path}: ${cause}. "crivo init transactions" writes one to start from.`,
+      `Cannot read the contract ${path}: ${cause}. Check the path, or draft one with "crivo infer FILE".`,
     );
   });
   const source = authoredText(bytes, path);

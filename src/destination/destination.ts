@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { existsSync, statSync } from "node:fs";
 import { isClusterAddress } from "../engine/cluster.js";
 import type { Engine } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
@@ -69,12 +70,17 @@ export async function readDestination<T>(
 export function destinationKind(address: string): "postgres" | "trino" | "duckdb" | "folder" {
   if (/^postgres(ql)?:\/\//i.test(address)) return "postgres";
   if (isClusterAddress(address)) return "trino";
-  return /\.(duckdb|ddb)$/i.test(address) ? "duckdb" : "folder";
+  // A dbt profile may give its database any name.
+  const isFile = existsSync(address) ? statSync(address).isFile() : /\.db$/i.test(address);
+  return isFile || /\.(duckdb|ddb)$/i.test(address) ? "duckdb" : "folder";
 }
+
+/** Nothing, another kind of URL, or the name of a data file. */
+const NO_DESTINATION = /^\s*$|^[a-z][\w+.-]*:\/\/|\.(parquet|csv|jsonl?|xlsx|sqlite3?)$/i;
 
 async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
   const kind = destinationKind(address);
-  if (kind === "folder" && (address.trim() === "" || /^[a-z][\w+.-]*:\/\//i.test(address))) {
+  if ((kind === "folder" || kind === "duckdb") && NO_DESTINATION.test(address)) {
     throw new UsageError(
       `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file, or a postgres:// or trino:// URL.`,
     );

@@ -1,10 +1,11 @@
 import { mkdir, rm, stat } from "node:fs/promises";
-import { dirname, parse, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type Engine, selectValue } from "../engine/engine.js";
 import { takeTurn } from "../engine/turns.js";
 import type { Workspace } from "../engine/workspace.js";
 import { ifMissing, messageOf, UsageError } from "../errors.js";
 import { columnNames, displayName, type TableName } from "../sql/column-type.js";
+import { databaseName } from "../sql/duckdb-dialect.js";
 import { id, join, type Sql, sql } from "../sql/sql.js";
 import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
@@ -48,7 +49,7 @@ export class DuckDbStore implements Store {
     const endTurn = await takeTurn(path);
     try {
       const isAbsent = (await stat(path).catch(ifMissing)) === undefined;
-      if (isAbsent && access === "read") throw new Error("there is no such file. Check the path");
+      if (isAbsent && access === "read") throw new Error("there is no such file. Check the path.");
       await mkdir(dirname(path), { recursive: true });
       const settings = [sql`type duckdb`];
       if (access === "read") settings.push(sql`read_only`);
@@ -136,18 +137,13 @@ export class DuckDbStore implements Store {
   }
 }
 
-/** Returns the database's name. Views in the file call it by the file's name, but a schema of that name would be ambiguous. */
+/** Returns the database's name. Views in the file use its own, but a schema of that name would be ambiguous. */
 async function attach(path: string, settings: readonly Sql[], duckdb: Engine): Promise<string> {
   const attachAs = (name: string): Sql => sql`attach ${path} as ${id(name)} (${settings})`;
-  const name = parse(path).name.replace(/^(memory|system|temp|main|quarantine)$/i, "$1_db");
+  const name = databaseName(path).replace(/^(memory|quarantine)$/i, "$1_db");
   await duckdb.query(attachAs(name));
-  if (
-    !(await selectValue(
-      duckdb,
-      sql`select 1 from duckdb_schemas() where lower(schema_name) = lower(${name})`,
-    ))
-  )
-    return name;
+  const namesake = sql`select 1 from duckdb_schemas() where lower(schema_name) = lower(${name})`;
+  if (!(await selectValue(duckdb, namesake))) return name;
   await duckdb.query(sql`detach ${id(name)}; ${attachAs(`${name}_db`)}`);
   return `${name}_db`;
 }

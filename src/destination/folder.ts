@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Engine } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
-import { ifMissing, messageOf, UsageError } from "../errors.js";
+import { codeOf, ifMissing, messageOf, UsageError } from "../errors.js";
 import { displayName, noRows, type TableName } from "../sql/column-type.js";
 import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
 import { id, join as joinSql, type Sql, sql, unionAll } from "../sql/sql.js";
@@ -66,6 +66,8 @@ export class FolderStore implements Store {
     } catch (error) {
       await journal.release().catch(() => {});
       workspace.options.signal?.throwIfAborted();
+      if (access === "read" && codeOf(error) === "ENOENT")
+        throw new UsageError(`There is no folder ${address}. Check the path, or load a table there first.`);
       throw new UsageError(
         `Cannot ${access} the folder ${address}: ${messageOf(error)}. Check the path, its permissions and its free space.`,
       );

@@ -68,7 +68,7 @@ export class PostgresStore implements Store {
     try {
       if (access === "write") await becomeWriter(postgres, label, workspace.options);
       const { rows } = await postgres.query(
-        sql`set idle_in_transaction_session_timeout = 0; 
+        sql`set idle_in_transaction_session_timeout = 0;
             begin ${raw(access === "read" ? "read only" : "")};
             select current_database(), coalesce(current_schema(), 'public')`,
       );

@@ -1,4 +1,5 @@
-import { type Result, type Row, toObjects } from "../engine/engine.js";
+import { objectMaker, type Row, type RowSink } from "../engine/engine.js";
+import type { Scratch } from "../engine/scratch.js";
 import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
@@ -10,17 +11,31 @@ export interface QueryOptions extends RunOptions {
   on: string;
 }
 
-/** Runs a query, read-only, in the destination's own engine. */
-export function queryResult(text: string, options: QueryOptions): Promise<Result> {
+/** Runs a query, read-only, in the destination's own engine. `read` may be called again, if a load overtakes it. */
+export async function readQuery<T>(
+  text: string,
+  options: QueryOptions,
+  read: (run: (sink: RowSink) => Promise<unknown>, scratch: Scratch) => Promise<T>,
+): Promise<T> {
   if (!options?.on) throw new UsageError("Say what to query with --on DEST, or set CRIVO_DEST.");
+  if (text.replace(/--.*|[\s;]/g, "") === "") throw new UsageError("The query is empty. Give it in quotes.");
   return withWorkspace(options, (workspace) =>
-    readDestination(options.on, workspace, async (destination) =>
-      (await destination.engine()).query(raw(text)),
-    ),
+    readDestination(options.on, workspace, async (destination) => {
+      const engine = await destination.engine();
+      return read((sink) => engine.query(raw(text), sink), workspace.scratch);
+    }),
   );
 }
 
 /** The rows of a query as objects. Decimals and times are exact text. */
-export async function query<T = Row>(text: string, options: QueryOptions): Promise<T[]> {
-  return toObjects(await queryResult(text, options));
+export function query<T = Row>(text: string, options: QueryOptions): Promise<T[]> {
+  return readQuery(text, options, async (run) => {
+    let rows: Row[] = [];
+    await run((columns) => {
+      const toObject = objectMaker(columns);
+      rows = [];
+      return (row) => rows.push(toObject(row));
+    });
+    return rows as T[];
+  });
 }

@@ -8,10 +8,18 @@ import {
   JsonDuckDBValueConverter,
   ResultReturnType,
 } from "@duckdb/node-api";
-import { messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { type Sql, sql } from "../sql/sql.js";
-import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+import {
+  type Engine,
+  exactInteger,
+  QueryError,
+  type Result,
+  type RowSink,
+  type Value,
+  type ValueKind,
+} from "./engine.js";
 import { Queue } from "./queue.js";
 
 const SETTINGS: Record<string, string> = {
@@ -82,8 +90,8 @@ export class DuckDbEngine implements Engine {
     return engine;
   }
 
-  query(statement: Sql): Promise<Result> {
-    return this.queue.run(() => this.run(statement));
+  query(statement: Sql, sink?: RowSink): Promise<Result> {
+    return this.queue.run(() => this.run(statement, sink));
   }
 
   /** Reports the engine's own estimate of its progress while `work` runs. */
@@ -113,22 +121,29 @@ export class DuckDbEngine implements Engine {
     this.connection.closeSync();
   }
 
-  private async run(statement: Sql): Promise<Result> {
+  private async run(statement: Sql, sink?: RowSink): Promise<Result> {
     const { signal } = this.options;
     signal?.throwIfAborted();
     // Polled, because an interrupt is lost when it comes before the statement starts.
     const watch = signal && setInterval(() => signal.aborted && this.connection.interrupt(), 50);
     try {
-      const result = await this.connection.run(statement.text);
+      const result = await this.connection[sink ? "stream" : "run"](statement.text);
       const columns = result.columnNames().map((name, index) => {
         const type = DuckDBTypeId[result.columnTypeId(index)];
         return { name, kind: KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? "other" };
       });
       const changed = result.returnType === ResultReturnType.CHANGED_ROWS ? result.rowsChanged : 0;
-      return { columns, changed, rows: await result.convertRows(toValue) };
+      if (!sink) return { columns, changed, rows: await result.convertRows(toValue) };
+      try {
+        const take = sink(columns);
+        for await (const rows of result.yieldConvertedRows(toValue)) for (const row of rows) take(row);
+        return { columns, changed, rows: [] };
+      } finally {
+        result.closeSync();
+      }
     } catch (error) {
       signal?.throwIfAborted();
-      throw explain(error);
+      throw codeOf(error) ? error : explain(error);
     } finally {
       clearInterval(watch);
     }
@@ -136,7 +151,7 @@ export class DuckDbEngine implements Engine {
 }
 
 function explain(error: unknown): QueryError {
-  const message = messageOf(error);
+  const message = messageOf(error).replace(/^Failed to extract statements: /, "");
   const nextStep = NEXT_STEPS.find(([cause]) => cause.test(message))?.[1];
   // A failed write in the background comes wrapped in JSON.
   const summary = message

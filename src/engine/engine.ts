@@ -19,10 +19,13 @@ export interface Result {
   changed: number;
 }
 
+/** Takes rows as they come. It may be opened for several statements, and the last opening is the result. */
+export type RowSink = (columns: Result["columns"]) => (row: Value[]) => void;
+
 /** One connection. Statements run in the order in which they were sent. */
 export interface Engine {
-  /** Runs one or more statements and returns the result of the last. */
-  query(statement: Sql): Promise<Result>;
+  /** Runs one or more statements and returns the result of the last, whose rows go to `sink` if there is one. */
+  query(statement: Sql, sink?: RowSink): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -33,15 +36,16 @@ export class QueryError extends UsageError {
 
 /** The rows as objects. The caller states their type, which its own SQL fixes. */
 export async function select<T = Row>(engine: Engine, query: Sql): Promise<T[]> {
-  return toObjects(await engine.query(query));
+  const { columns, rows } = await engine.query(query);
+  return rows.map(objectMaker(columns)) as T[];
 }
 
 /** A repeated column name gets its position added, so that no value is lost. */
-export function toObjects<T = Row>({ columns, rows }: Result): T[] {
+export function objectMaker(columns: Result["columns"]): (row: Value[]) => Row {
   const keys = columns.map(({ name }, index) =>
     columns.findIndex((column) => column.name === name) < index ? `${name}_${index + 1}` : name,
   );
-  return rows.map((row) => Object.fromEntries(keys.map((key, index) => [key, row[index]])) as T);
+  return (row) => Object.fromEntries(keys.map((key, index) => [key, row[index] ?? null]));
 }
 
 export async function selectValue<T extends Value>(engine: Engine, query: Sql): Promise<T> {

@@ -5,7 +5,15 @@ import copyStreams from "pg-copy-streams";
 import { codeOf, messageOf, UsageError } from "../errors.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
-import { type Engine, exactInteger, QueryError, type Result, type Value, type ValueKind } from "./engine.js";
+import {
+  type Engine,
+  exactInteger,
+  QueryError,
+  type Result,
+  type RowSink,
+  type Value,
+  type ValueKind,
+} from "./engine.js";
 import { Queue } from "./queue.js";
 
 const { builtins } = pg.types;
@@ -76,12 +84,12 @@ export class PostgresEngine implements Engine {
     }
   }
 
-  query(statement: Sql): Promise<Result> {
+  query({ text }: Sql, sink?: RowSink): Promise<Result> {
     return this.enqueue(async () => {
-      const results = [await this.client.query<Value[]>({ text: statement.text, rowMode: "array" })].flat();
-      const { fields = [], rows = [], rowCount } = results.at(-1) ?? {};
-      const columns = fields.map(({ name, dataTypeID }) => ({ name, kind: KINDS[dataTypeID] ?? "other" }));
-      return { columns, rows, changed: columns.length === 0 ? (rowCount ?? 0) : 0 };
+      const config = { text, rowMode: "array" } as const;
+      const last = sink ? await this.stream(config, sink) : lastOf(await this.client.query<Value[]>(config));
+      const columns = columnsOf(last);
+      return { columns, rows: last.rows, changed: columns.length === 0 ? (last.rowCount ?? 0) : 0 };
     });
   }
 
@@ -104,6 +112,25 @@ export class PostgresEngine implements Engine {
   /** An open transaction is rolled back. */
   async close(): Promise<void> {
     await this.client.end();
+  }
+
+  /** The driver keeps no rows for a query that has a listener for them. */
+  private async stream(config: pg.QueryArrayConfig, sink: RowSink): Promise<pg.QueryResult> {
+    let open: { result: pg.QueryResult; take: ReturnType<RowSink> } | undefined;
+    const last = await new Promise<pg.QueryResult>((resolve, reject) => {
+      const query = this.client.query(new pg.Query(config));
+      query.on("error", reject).on("end", (results) => resolve(lastOf(results)));
+      query.on("row", (row, result) => {
+        try {
+          if (result && open?.result !== result) open = { result, take: sink(columnsOf(result)) };
+          open?.take(row);
+        } catch (error) {
+          reject(error);
+        }
+      });
+    });
+    if (open?.result !== last) sink(columnsOf(last));
+    return last;
   }
 
   private enqueue<T>(work: () => Promise<T>): Promise<T> {
@@ -130,6 +157,15 @@ export class PostgresEngine implements Engine {
     const other = await PostgresEngine.connect(this.config);
     await other.query(sql`select pg_cancel_backend(${processID})`).finally(() => other.close());
   }
+}
+
+/** The driver gives a list for several statements, which its types do not say. */
+function lastOf(results: pg.QueryResult): pg.QueryResult {
+  return [results].flat().at(-1) ?? results;
+}
+
+function columnsOf({ fields }: pg.QueryResult): Result["columns"] {
+  return fields.map(({ name, dataTypeID }) => ({ name, kind: KINDS[dataTypeID] ?? "other" }));
 }
 
 function explain(error: unknown): unknown {

@@ -4,7 +4,7 @@ import { columnNames, noRows, sqlType, type TypedColumn } from "../sql/column-ty
 import { literalPath } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { grouped } from "../text.js";
-import { type Engine, selectValue, toObjects } from "./engine.js";
+import { type Engine, select, selectValue } from "./engine.js";
 import type { Workspace } from "./workspace.js";
 
 /** Rows between this machine and a cluster pass through memory, which suits corrections and code lists, not loads. */
@@ -45,7 +45,7 @@ export async function fromCluster(
   if ((await checkSize(cluster.engine, query, "Choose fewer, with --batch or --rule.")) === 0)
     return noRows(columns);
   const cells = columns.map(({ name }, index) => sql`${id(name)} as ${id(`cell_${index}`)}`);
-  const records = toObjects(await cluster.engine.query(sql`select ${cells} from (${query}) as dq_moved`));
+  const records = await select(cluster.engine, sql`select ${cells} from (${query}) as dq_moved`);
   const path = scratch.path("moved.jsonl");
   await writeFile(
     path,

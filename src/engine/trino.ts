@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BasicAuth, type QueryResult, Trino } from "trino-client";
 import { messageOf, UsageError } from "../errors.js";
 import type { Sql } from "../sql/sql.js";
-import { type Engine, QueryError, type Result, type Value } from "./engine.js";
+import { type Engine, QueryError, type Result, type RowSink, type Value } from "./engine.js";
 import { Queue } from "./queue.js";
 import type { TrinoTarget } from "./trino-address.js";
 import { kindOf, parseExactly, toValue } from "./trino-values.js";
@@ -76,8 +76,8 @@ export class TrinoEngine implements Engine {
     client.request = (request) => this.request(send, request);
   }
 
-  query(statement: Sql): Promise<Result> {
-    return this.enqueue(statement, this.signal);
+  query(statement: Sql, sink?: RowSink): Promise<Result> {
+    return this.enqueue(statement, this.signal, sink);
   }
 
   /** Runs each statement even after an abort or a failure, for a caller that is on its way out. */
@@ -93,18 +93,19 @@ export class TrinoEngine implements Engine {
     await this.queue.idle;
   }
 
-  private enqueue({ text }: Sql, signal: AbortSignal | undefined): Promise<Result> {
+  private enqueue({ text }: Sql, signal: AbortSignal | undefined, sink?: RowSink): Promise<Result> {
     return this.queue.run(async () => {
       let last: Result = { columns: [], rows: [], changed: 0 };
-      for (const statement of statementsOf(text)) last = await this.run(statement, signal);
+      for (const statement of statementsOf(text)) last = await this.run(statement, signal, sink);
       return last;
     });
   }
 
-  private async run(statement: string, signal: AbortSignal | undefined): Promise<Result> {
+  private async run(statement: string, signal: AbortSignal | undefined, sink?: RowSink): Promise<Result> {
     signal?.throwIfAborted();
     const result: Result = { columns: [], rows: [], changed: 0 };
     let last: Page | undefined;
+    let take: ReturnType<RowSink> | undefined;
     // The server answers about once a second, rows or not, which is how soon an abort is seen.
     this.onPage = (page) => {
       last = page;
@@ -114,8 +115,9 @@ export class TrinoEngine implements Engine {
       if (page.updateType) return;
       result.columns =
         page.columns?.map(({ name, type }) => ({ name, kind: kindOf(type) })) ?? result.columns;
+      if (page.columns) take ??= sink?.(result.columns) ?? ((row) => result.rows.push(row));
       for (const row of (page.data ?? []) as Value[][])
-        result.rows.push(result.columns.map(({ kind }, index) => toValue(row[index] ?? null, kind)));
+        take?.(result.columns.map(({ kind }, index) => toValue(row[index] ?? null, kind)));
     };
     try {
       for await (const _ of await this.trino.query(statement));
@@ -177,9 +179,9 @@ export function readOnly(engine: Engine): Engine {
   const READS = /^(select|with|values|table|show|describe|desc|explain(?![\s\S]*\banalyze\b))\b/i;
   return {
     close: () => engine.close(),
-    async query(statement): Promise<Result> {
+    async query(statement, sink): Promise<Result> {
       if (statementsOf(statement.text).every((each) => READS.test(firstWords(each))))
-        return engine.query(statement);
+        return engine.query(statement, sink);
       throw new QueryError(
         "This connection is read-only: it takes select, with, show, describe and explain.",
       );

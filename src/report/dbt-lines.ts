@@ -1,8 +1,8 @@
-import type { Result, Row } from "../engine/engine.js";
+import type { Row } from "../engine/engine.js";
 import { pluralOf } from "../models/node.js";
 import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
 import { grouped, plural, shorten } from "../text.js";
-import { rowsAsTable } from "./rows.js";
+import { tableLines } from "./rows.js";
 import { failureLines } from "./summary.js";
 import { type Paint, printable, printableLines, type Style } from "./terminal.js";
 
@@ -138,13 +138,9 @@ function faultLines(node: NodeResult, paint: Paint): string[] {
 }
 
 function sampleLines(sample: Row[], paint: Paint): string[] {
-  const table: Result = {
-    columns: Object.keys(sample[0] ?? {}).map((name) => ({ name, kind: "other" })),
-    rows: sample.map((row) =>
-      Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value)),
-    ),
-    changed: 0,
-  };
-  // The table's last line counts its rows, which here are only a sample.
-  return rowsAsTable(table, paint).split("\n").slice(0, -1);
+  const columns = Object.keys(sample[0] ?? {}).map((name) => ({ name, kind: "other" as const }));
+  const rows = sample.map((row) =>
+    Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value)),
+  );
+  return tableLines({ columns, rows }, paint);
 }

@@ -1,13 +1,22 @@
-import type { Result, Value } from "../engine/engine.js";
-import { plural } from "../text.js";
+import { objectMaker, type Result, type Value } from "../engine/engine.js";
+import { grouped, plural } from "../text.js";
 import { aligned, type Paint, printable } from "./terminal.js";
+
+/** Turns a result into text, a row at a time. */
+export type Layout = (columns: Result["columns"]) => {
+  head: string;
+  row(row: Value[]): string;
+  tail(): string;
+};
+
+/** A table is held in memory to line it up. */
+const MOST_TABLE_ROWS = 10_000;
 
 function textOf(value: Value): string {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
 }
 
-/** A query's result as a table for a terminal. */
-export function rowsAsTable({ columns, rows }: Result, paint: Paint): string {
+export function tableLines({ columns, rows }: Pick<Result, "columns" | "rows">, paint: Paint): string[] {
   const cells = [
     columns.map(({ name }) => name),
     ...rows.map((row) => row.map((value) => (value === null ? "NULL" : textOf(value)))),
@@ -18,12 +27,41 @@ export function rowsAsTable({ columns, rows }: Result, paint: Paint): string {
     cells.map((row) => row.map(printable)),
     isNumber,
   ).map((row) => row.join("  ").trimEnd());
-  return [paint("bold", header), ...lines, paint("dim", plural(rows.length, "row"))].join("\n");
+  return [paint("bold", header), ...lines];
 }
 
-/** The same for a pipe: a line for each row, with tabs between values and control characters escaped. */
-export function rowsAsLines({ columns, rows }: Result): string {
-  return [columns.map(({ name }) => name), ...rows]
-    .map((row) => row.map((value) => printable(textOf(value))).join("\t"))
-    .join("\n");
+/** For a terminal. */
+export function asTable(paint: Paint): Layout {
+  return (columns) => {
+    const rows: Value[][] = [];
+    let count = 0;
+    return {
+      head: "",
+      row(row): string {
+        if (++count <= MOST_TABLE_ROWS) rows.push(row);
+        return "";
+      },
+      tail(): string {
+        const cut =
+          count > rows.length
+            ? `, of which ${grouped(rows.length)} are shown. A file or a pipe gets all.`
+            : "";
+        return [...tableLines({ columns, rows }, paint), paint("dim", plural(count, "row") + cut), ""].join(
+          "\n",
+        );
+      },
+    };
+  };
 }
+
+/** For a pipe: a line for each row, with tabs between values and control characters escaped. */
+export const asLines: Layout = (columns) => {
+  const line = (row: Value[]): string => `${row.map((value) => printable(textOf(value))).join("\t")}\n`;
+  return { head: line(columns.map(({ name }) => name)), row: line, tail: () => "" };
+};
+
+export const asJson: Layout = (columns) => {
+  const toObject = objectMaker(columns);
+  let count = 0;
+  return { head: "[", row: (row) => (count++ ? "," : "") + JSON.stringify(toObject(row)), tail: () => "]\n" };
+};

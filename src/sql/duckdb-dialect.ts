@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { type ColumnType, sqlType } from "./column-type.js";
 import type { Dialect } from "./dialect.js";
 import { firstOf, type Sql, sql } from "./sql.js";
@@ -55,4 +56,9 @@ export function readParquet(paths: readonly string[]): Sql {
 
 export function literalPath(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
+}
+
+/** DuckDB names a file's database by what stands before the first dot, and keeps three names for itself. */
+export function databaseName(path: string): string {
+  return (/[^.]+/.exec(basename(path))?.[0] ?? "").replace(/^(main|temp|system)$/i, "$1_db");
 }

@@ -59,6 +59,23 @@ test.each([
   expect(existsSync(join(cwd, "out"))).toBe(false);
 });
 
+test.each([
+  ["load in.csv c.yml --to out", "in.csv is data, not a contract. Name the contract first"],
+  ["load c.yml in.csv --on out", "load and replay write --to DEST"],
+  ["load c.yml in.csv --to out.parquet", '"out.parquet" is no destination. Give a folder'],
+  ["load c.yml in.csv --to c.yml", "not a valid DuckDB database file"],
+  ["report --on out", "There is no folder out."],
+])("the slip %s is named", async (line, message) => {
+  const { code, stderr } = await crivo(line.split(" "), { cwd: folder(files) });
+  expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test("a destination that ends in .db is a DuckDB file", async () => {
+  const cwd = folder(files);
+  await crivo(["load", "c.yml", "in.csv", "--to", "shop.db"], { cwd });
+  expect(statSync(join(cwd, "shop.db")).isFile()).toBe(true);
+});
+
 test("a file that crivo did not create is replaced only with --force", async () => {
   const cwd = folder({ ...files, "out/t.parquet": "mine" });
   const args = ["load", "c.yml", "in.csv", "--to", "out"];

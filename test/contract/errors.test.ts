@@ -44,7 +44,7 @@ test.each([
   [CLEAN.replace("name: ", "name:\u00a0"), "c.yml:2:6: this is a no-break space"],
   [CLEAN.replace("  a", "\u00a0\u00a0a"), "c.yml:4:1: this is a no-break space"],
   ["# Nothing yet\n", "c.yml is empty"],
-  [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "c.yml is not UTF-8"],
+  [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "c.yml:1: the file is not UTF-8"],
 ])("a contract that was pasted or saved amiss names the cause: %#", async (text, message) => {
   await expect(readContract(file("c.yml", text))).rejects.toThrow(message);
 });

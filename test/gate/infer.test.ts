@@ -194,3 +194,12 @@ test("the command prints the contract, and names the cause for a file in another
     /encoding: windows-1252\n.*situacao: \{ type: text \}/s,
   );
 });
+
+test("a bank statement's closing balance is no row, and its labels become plain names", async () => {
+  const text = "Data;Nº Doc;Saldo\n30/03/2026;A1;1,50\n31/03/2026;A2;2,50\n;;\nSaldo final;;2,50\n";
+  const { yaml, read } = await infer(file("extrato.csv", text));
+  expect(read).toBe(2);
+  expect(yaml).toMatch(
+    /skip_rows: "Saldo final".*data: \{ type: date.*no_doc: \{ type: text, header: "Nº Doc" \}/s,
+  );
+});

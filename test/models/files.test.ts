@@ -1,7 +1,7 @@
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { build, ls } from "../../src/index.js";
+import { build, compile, ls, sql } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
 import { folder } from "../support/files.js";
 import { offline, onEachEngine, project, verdicts } from "./support.js";
@@ -62,12 +62,52 @@ test.each(["models/a.sql", "models/a.yml", "macros/a.sql", "selectors.yml"])(
   },
 );
 
-test.each(["shop.v2.duckdb", "main.duckdb", "Temp.db"])("the database may be the file %s", async (name) => {
-  const projectDir = offline(
-    { "models/a.sql": "select 1 as n" },
-    { type: "duckdb", path: join(folder(), name) },
-  );
-  expect(verdicts(await build({ projectDir }))).toEqual({ a: "success" });
+test.each(["shop.v2.duckdb", "main.duckdb", "Temp.db", "warehouse"])(
+  "the database may be the file %s",
+  async (name) => {
+    const path = join(folder(), name);
+    const projectDir = offline(
+      {
+        "t.yml": "{ name: t, columns: { n: { type: integer } } }",
+        "t.csv": "n\n1\n",
+        "models/raw.yml":
+          "sources: [{ name: raw, tables: [{ name: t, meta: { crivo: { contract: t.yml, inputs: t.csv } } }] }]",
+        "models/a.sql": "select n from {{ source('raw', 't') }}",
+      },
+      { type: "duckdb", path },
+    );
+    expect(verdicts(await build({ projectDir }))).toEqual({ "raw.t": "success", a: "success" });
+    expect(await sql("select n from dw.a", { on: path })).toEqual([{ n: 1 }]);
+  },
+);
+
+test("a gated source whose inputs match no file is named", async () => {
+  const projectDir = offline({
+    "models/raw.yml":
+      "sources: [{ name: raw, tables: [{ name: t, meta: { crivo: { contract: t.yml, inputs: dat/* } } }] }]",
+  });
+  const events = [];
+  await build({ projectDir, onEvent: (event) => events.push(event) });
+  expect(events).toContainEqual({
+    kind: "log",
+    message: "No file matches dat/*, so the source raw.t is left as it is.",
+  });
+});
+
+test.each([
+  ["parsed", "not execute"],
+  ["compiled", "execute"],
+])("a signal is heard between templates that are %s", async (_, when) => {
+  const noisy = `{% if ${when} %}{% do exceptions.warn('busy') %}{% endif %}select 1`;
+  const models = Array.from({ length: 30 }, (_, index) => [`models/m${index}.sql`, noisy]);
+  const controller = new AbortController();
+  let rendered = 0;
+  // Like Ctrl-C, this abort comes only once the process waits.
+  const onEvent = ({ kind }) => kind === "warning" && ++rendered && setImmediate(() => controller.abort());
+  const projectDir = offline(Object.fromEntries(models));
+  await expect(compile({ projectDir, signal: controller.signal, onEvent })).rejects.toThrow("aborted");
+  expect(rendered).toBeGreaterThan(0);
+  expect(rendered).toBeLessThan(30);
 });
 
 onEachEngine((engine) => {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { withDestination } from "../../src/destination/destination.js";
-import { type Result, toObjects } from "../../src/engine/engine.js";
+import { objectMaker, type Result } from "../../src/engine/engine.js";
 import { withWorkspace } from "../../src/engine/workspace.js";
 import { cnpjLoad, listRecipes, type RecipeResult, recipe } from "../../src/index.js";
 import { id, sql } from "../../src/sql/sql.js";
@@ -76,7 +76,10 @@ function tablesOf(on: string, { recipes }: RecipeResult) {
 }
 
 const sorted = <T>(rows: T[]) => rows.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
-const all = (table: string) => toObjects(built.duckdb.tables[table] as Result);
+function all(table: string) {
+  const { columns, rows } = built.duckdb.tables[table] as Result;
+  return rows.map(objectMaker(columns));
+}
 const columnsOf = (table: string) => Object.keys(all(table)[0] ?? {});
 /** Each row as one line of these columns. */
 const lines = (table: string, columns: string) =>

@@ -82,7 +82,8 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
 
 /** A name that needs no quotes in SQL: `Valor (R$)` as `valor_r`, `orderId` as `order_id`. */
 function snakeCase(label: string, most: number): string {
-  const words = fold(label.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")).match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words =
+    fold(label.normalize("NFKC").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")).match(/[\p{L}\p{N}]+/gu) ?? [];
   let name = words.join("_").slice(0, most);
   while (Buffer.byteLength(name) > most) name = [...name].slice(0, -1).join("");
   return name.replace(/_$/, "");
@@ -104,7 +105,10 @@ function tableName(file: string): string {
   return stem === "" || stem === "quarantine" ? "data" : stem;
 }
 
-/** The label of a last row that sums up the others. */
+const FOOTER =
+  /^\s*((?:grand )?tota(?:l|is|ls)(?: geral)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
+
+/** The label of a last row that sums up the others, as a report's total or a statement's balance does. */
 async function totalLabel(
   { rows, rowCount }: Batch,
   width: number,
@@ -115,7 +119,7 @@ async function totalLabel(
     engine,
     sql`select coalesce(${cells}) from (${rows}) where dq_n = ${rowCount - 1}`,
   );
-  return /^\s*((?:grand )?tota(?:l|is|ls)(?: geral)?) ?:?\s*$/i.exec(first ?? "")?.[1];
+  return FOOTER.exec(first ?? "")?.[1];
 }
 
 /** The first column that is named as an identifier and has no repeats. In a few rows, `customer_id` has none by chance. */

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { DuckDBInstance } from "@duckdb/node-api";
 import { type Engine, select } from "../../engine/engine.js";
 import { takeTurn } from "../../engine/turns.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { databaseName } from "../../sql/duckdb-dialect.js";
 import { id, join, type Sql, sql } from "../../sql/sql.js";
 import { Column, type ColumnFields, Relation } from "../builtins/index.js";
 import { isSettings, listOf, type Settings, settingsOf } from "../node.js";
@@ -48,7 +49,7 @@ export class DuckDbAdapter implements Adapter {
       throw new UsageError(`${file}: crivo does not support ${unsupported} in a DuckDB target. Remove it.`);
     this.output = output;
     this.destination = path === IN_MEMORY ? undefined : resolve(path);
-    this.database = String(output.database ?? (this.destination ? catalogName(path) : "memory"));
+    this.database = String(output.database ?? (this.destination ? databaseName(path) : "memory"));
     this.schema = String(output.schema ?? "main");
     this.target = { path, external_root: output.external_root ?? "." };
   }
@@ -167,12 +168,6 @@ export class DuckDbAdapter implements Adapter {
       throw error;
     }
   }
-}
-
-/** DuckDB names a file's database by what stands before the first dot, and keeps three names for itself. */
-function catalogName(path: string): string {
-  const name = /[^.]+/.exec(basename(path))?.[0] ?? "";
-  return /^(main|temp|system)$/i.test(name) ? `${name}_db` : name;
 }
 
 function attachStatement({ path, alias, type, read_only }: Settings): Sql {

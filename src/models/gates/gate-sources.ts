@@ -52,7 +52,11 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
       'meta.crivo takes "contract" and "inputs", as in { contract: sales.yml, inputs: data/*.csv }',
     );
   const inputs = (await Promise.all(textsOf(patterns).map((pattern) => inputsOf(pattern, home.dir)))).flat();
-  if (inputs.length === 0) return undefined;
+  if (inputs.length === 0) {
+    const message = `No file matches ${textsOf(patterns).join(", ")}, so the source ${displayName(source)} is left as it is.`;
+    environment.options.onEvent?.({ kind: "log", message });
+    return undefined;
+  }
 
   const contractPath = relative("", resolve(home.dir, file));
   const contract = await readContract(contractPath);

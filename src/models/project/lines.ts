@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { readText } from "./text-file.js";
+import { readText } from "../../authored-file.js";
 
 /** The line of a file, named from the project's root, where a template stands. */
 export type LineFinder = (file: string, template: string) => number;

@@ -58,7 +58,8 @@ export async function readProject(command: string, options: BuildOptions): Promi
   const packages = findPackages(dir, (settings, file) => renderSettings(settings, file, globals, lineOf));
   const environment = new Environment({ command, options, packages, adapter, target, vars, warn, lineOf });
   const { root } = environment;
-  const nodes = packages.flatMap((home) => new PackageReader(home, environment).read());
+  const nodes: Node[] = [];
+  for (const home of packages) nodes.push(...(await new PackageReader(home, environment).read()));
   const index = new NodeIndex(nodes, root.name);
   const linked = link(nodes, index, (node) => environment.fileOf(node), warn);
   const gated = linked.filter((node) => node.resource_type === "source" && "crivo" in node.meta);

@@ -1,7 +1,7 @@
+import { readText } from "../../authored-file.js";
 import { UsageError } from "../../errors.js";
 import { type ColumnInfo, isSettings, listOf, type Settings, settingsOf, textsOf } from "../node.js";
 import { FOLDER_KINDS, type Package, type PackageFile } from "./packages.js";
-import { readText } from "./text-file.js";
 import { namedEntries, parseYaml } from "./yaml.js";
 
 /** What a YAML file says of one model, seed, source or the like. */

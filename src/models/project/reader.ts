@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import { readText } from "../../authored-file.js";
 import { findBlocks } from "../../jinja/index.js";
+import { checkpoint } from "../../options.js";
 import {
   DECLARED_TYPES,
   isEphemeral,
@@ -19,7 +21,6 @@ import { asHook, resolveConfig } from "./config.js";
 import { declaredTests, type TestSite } from "./generic-tests.js";
 import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
 import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
-import { readText } from "./text-file.js";
 import { namedEntries } from "./yaml.js";
 
 /** Turns the files of one package into nodes, disabled ones included, that name their parents but are not yet linked. */
@@ -38,13 +39,13 @@ export class PackageReader {
     );
   }
 
-  read(): Node[] {
+  async read(): Promise<Node[]> {
     const { home, properties } = this;
     const singular = home.files("test", ".sql").filter(({ path }) => !/^(generic|fixtures)\//.test(path));
-    this.readFiles("model", "models", home.files("model", ".sql", ".py"));
-    this.readFiles("seed", "seeds", home.files("seed", ".csv"));
-    this.readFiles("analysis", "analyses", home.files("analysis", ".sql"));
-    this.readFiles("test", "data_tests", singular);
+    await this.readFiles("model", "models", home.files("model", ".sql", ".py"));
+    await this.readFiles("seed", "seeds", home.files("seed", ".csv"));
+    await this.readFiles("analysis", "analyses", home.files("analysis", ".sql"));
+    await this.readFiles("test", "data_tests", singular);
     this.readSnapshots();
     for (const entry of properties.entries("sources")) this.readSource(entry);
     for (const type of DECLARED_TYPES)
@@ -53,13 +54,14 @@ export class PackageReader {
     return this.nodes;
   }
 
-  private readFiles(type: ResourceType, key: string, files: PackageFile[]): void {
+  private async readFiles(type: ResourceType, key: string, files: PackageFile[]): Promise<void> {
     const entries = this.properties.byFileName(key);
     // The latest version of a model may be in a file without the version in its name.
     const latest = [...entries.values()].filter(
       ({ body }) => body.v !== undefined && body.v === body.latest_version,
     );
     for (const file of files) {
+      await checkpoint(this.environment.options);
       // macOS may spell a file's accents apart from their letters.
       const { name, ext } = posix.parse(file.path.normalize());
       const entry = entries.get(name) ?? latest.find(({ body }) => body.name === name);
@@ -81,9 +83,8 @@ export class PackageReader {
   private readSnapshots(): void {
     const entries = this.properties.byFileName("snapshots");
     for (const file of this.home.files("snapshot", ".sql")) {
-      for (const { name, body, bodyLine } of findBlocks(readText(file.absolute, file.shown), file.shown, [
-        "snapshot",
-      ])) {
+      const text = readText(file.absolute, file.shown);
+      for (const { name, body, bodyLine } of findBlocks(text, file.shown, ["snapshot"])) {
         this.add(this.nodeIn(file, "snapshot", name, { raw_code: body }), entries.get(name), bodyLine);
       }
     }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import * as yaml from "js-yaml";
+import { readText } from "../../authored-file.js";
 import { UsageError } from "../../errors.js";
 import { Float } from "../../jinja/index.js";
 import { grouped } from "../../text.js";
 import { isSettings, type Settings } from "../node.js";
-import { readText } from "./text-file.js";
 
 const MOST_ALIASES = 10_000;
 /** What aliases may add to a file, in characters. */

@@ -1,5 +1,6 @@
 import { CrivoError, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
+import { checkpoint } from "../../options.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
 import { reachesSensitive, withoutValues } from "../gates/sensitive.js";
 import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
@@ -157,7 +158,7 @@ export class Invocation {
   /** Runs a task, or skips the node without one. Returns whether what follows may run. */
   private async perform(node: Node, task: Task | undefined, index: number, total: number): Promise<boolean> {
     const { options } = this;
-    options.signal?.throwIfAborted();
+    await checkpoint(options);
     const startedAt = new Date();
     if (task) options.onEvent?.({ kind: "start", node: infoOf(node), index, total });
     const outcome = task ? await this.attempt(task) : SKIPPED;

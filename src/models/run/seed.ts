@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { utf8Text } from "../../authored-file.js";
 import { QueryError } from "../../engine/engine.js";
 import { RefusedError } from "../../errors.js";
 import { id, raw, sql } from "../../sql/sql.js";
 import { type Settings, settingsOf } from "../node.js";
-import { readUtf8 } from "../project/text-file.js";
 import type { Outcome } from "../result.js";
 import type { Job } from "./job.js";
 import { createIndexes, materialize } from "./materialize.js";
@@ -21,7 +22,8 @@ export function loadSeed(job: Job): Promise<Outcome> {
   const refuse = (cause: string): RefusedError =>
     new RefusedError(`${file}: ${cause}\nChange the value or column_types.`);
 
-  const { header, rows } = parseSeed(readUtf8(resolve(dir, file), file), String(config.delimiter), file);
+  const text = utf8Text(readFileSync(resolve(dir, file)), file);
+  const { header, rows } = parseSeed(text, String(config.delimiter), file);
   const columns = header.map((name, index) => {
     const cells = rows.map((row) => row[index] ?? null);
     const type = declaredType(settingsOf(config.column_types), name) ?? typeOfColumn(cells, adapter);

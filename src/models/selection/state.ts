@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { readText } from "../../authored-file.js";
 import { UsageError } from "../../errors.js";
 import { withUnixNewlines } from "../../jinja/index.js";
 import { quotedList } from "../../text.js";
 import { checksumOf, manifestKeyOf } from "../artifacts.js";
 import { listOf, type Node, type Settings, settingsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
-import { readUtf8 } from "../project/text-file.js";
 import type { Matcher } from "./methods.js";
 
 /** A node of the earlier manifest, which dbt may have written. */
@@ -99,7 +99,7 @@ function readArtifact({ environment }: Project, name: string): Settings {
     );
   }
   try {
-    return settingsOf(JSON.parse(readUtf8(path, path)));
+    return settingsOf(JSON.parse(readText(path, path)));
   } catch {
     throw new UsageError(`${path} is not JSON. Name another folder with --state.`);
   }

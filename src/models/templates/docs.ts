@@ -1,6 +1,6 @@
+import { readText } from "../../authored-file.js";
 import { type Callable, define, fail, findBlocks, toText } from "../../jinja/index.js";
 import { FOLDER_KINDS, type Package } from "../project/packages.js";
-import { readText } from "../project/text-file.js";
 
 const ANY_PACKAGE = "";
 

@@ -1,9 +1,9 @@
+import { readText } from "../../authored-file.js";
 import { UsageError } from "../../errors.js";
 import { type Block, findBlocks, Macro } from "../../jinja/index.js";
 import { builtinMacros } from "../builtins/index.js";
 import { listOf, settingsOf, textsOf } from "../node.js";
 import type { Package } from "../project/packages.js";
-import { readText } from "../project/text-file.js";
 
 export const BUILTIN_PACKAGE = "dbt";
 
