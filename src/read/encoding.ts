@@ -1,4 +1,5 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { TextDecoder } from "node:util";
 import { RefusedError, UsageError } from "../errors.js";
 import { plural } from "../text.js";
 import type { Sink } from "./sink.js";
@@ -11,6 +12,13 @@ const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
 
 const SLICE_BYTES = 1 << 14;
 
+/** Fewer accents than these say nothing of a file's encoding: a source may have garbled a few itself. */
+const LEAST_ACCENTS = 3;
+const BYTES_PER_ACCENT = 1e6;
+
+/** Takes each chunk, then nothing at the end. */
+type Decoder = (chunk?: Buffer) => Uint8Array;
+
 export const ENCODING_HINT =
   'If the file comes from Excel or Windows, set "encoding: windows-1252" under "read", or pass --encoding';
 
@@ -19,7 +27,7 @@ export async function* asUtf8(
   chunks: AsyncIterable<Buffer>,
   { name, layout }: Sink,
 ): AsyncGenerator<Uint8Array> {
-  let decode: ((chunk?: Buffer) => Uint8Array) | undefined;
+  let decode: Decoder | undefined;
   for await (const chunk of chunks) {
     const mark = decode
       ? undefined
@@ -30,12 +38,38 @@ export async function* asUtf8(
   if (decode) yield decode();
 }
 
-/** The decoder takes each chunk, then nothing at the end. */
-async function decoderFor(encoding: string, file: string): Promise<(chunk?: Buffer) => Uint8Array> {
+async function decoderFor(encoding: string, file: string): Promise<Decoder> {
   const label = encoding.toLowerCase().replace(/[-_ ]/g, "");
   if (label === "utf8" || label === "utf8sig") return (chunk = Buffer.alloc(0)) => chunk;
+  if (label.startsWith("utf")) return iconvDecoder(encoding, file);
   // True Latin-1, where every byte is a character; the web's label of that name means Windows-1252.
-  if (label === "latin1" || label === "iso88591") return latin1Decoder();
+  const isLatin1 = label === "latin1" || label === "iso88591";
+  return refusingUtf8(isLatin1 ? latin1Decoder() : await iconvDecoder(encoding, file), encoding, file);
+}
+
+/** Refuses, at its end, a file that is UTF-8 throughout. The watch ends at the first byte that is not, which is any true accent. */
+function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder {
+  let utf8: TextDecoder | undefined = new TextDecoder("utf-8", { fatal: true });
+  let accents = 0;
+  let bytes = 0;
+  return (chunk) => {
+    bytes += chunk?.length ?? 0;
+    if (!utf8 || (chunk && isAscii(chunk))) return decode(chunk);
+    try {
+      accents += utf8.decode(chunk, { stream: chunk !== undefined }).replace(/\p{ASCII}+/gu, "").length;
+    } catch {
+      utf8 = undefined;
+    }
+    if (utf8 && !chunk && accents >= Math.max(LEAST_ACCENTS, bytes / BYTES_PER_ACCENT)) {
+      throw new RefusedError(
+        `${file}: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
+      );
+    }
+    return decode(chunk);
+  };
+}
+
+async function iconvDecoder(encoding: string, file: string): Promise<Decoder> {
   const { default: iconv } = await import("iconv-lite");
   if (!iconv.encodingExists(encoding)) {
     throw new UsageError(
@@ -55,7 +89,7 @@ async function decoderFor(encoding: string, file: string): Promise<(chunk?: Buff
 }
 
 /** Works in slices and into one buffer, since fresh memory costs more than the decoding. Each result lasts until the next. */
-function latin1Decoder(): (chunk?: Buffer) => Uint8Array {
+function latin1Decoder(): Decoder {
   let text = Buffer.alloc(0);
   return (chunk = Buffer.alloc(0)) => {
     if (text.length < 2 * chunk.length) text = Buffer.allocUnsafeSlow(2 * chunk.length);

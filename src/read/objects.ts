@@ -18,7 +18,8 @@ export async function* jsonLines(
   } else {
     throw new UsageError("Give the inputs as a path, a list of paths, or an iterable of objects.");
   }
-  yield lines.isEmpty ? "[]" : lines.take();
+  yield lines.take();
+  if (lines.isEmpty) yield "[]";
 }
 
 interface Key {
@@ -31,7 +32,8 @@ interface Key {
 
 class ObjectLines {
   isEmpty = true;
-  private text = "";
+  /** Starts with a byte order mark, which overrides the encoding that the contract declares for its files. */
+  private text = "\ufeff";
   private readonly keys = new Map<string, Key>();
   private readonly matcher: HeaderMatcher;
 

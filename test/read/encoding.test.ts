@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { defineContract, load, sql } from "../../src/index.js";
+import { freshDestination } from "../support/destinations.js";
+import { sift } from "../support/gate.js";
+
+const columns = { x: { type: "text" } };
+const siftAs = (encoding, content) => sift(content, columns, { read: { encoding } });
+const filler = (bytes) => `${"A".repeat(999)}\n`.repeat(bytes / 1000);
+
+test.each(["latin1", "windows-1252"])("UTF-8 text is refused under %s", async (encoding) => {
+  for (const text of ["x\nJoão\nação\n", "x\nSÃO JOÃO\nJOSÉ\n"]) {
+    expect((await siftAs(encoding, text)).error).toContain(
+      `in.csv: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8"`,
+    );
+  }
+});
+
+test("UTF-8 is told late in a file, and across the edge of a chunk", async () => {
+  const head = `x\n${filler(1e6)}`.padEnd(2 ** 20 - 1, "B");
+  expect((await siftAs("latin1", `${head}ããã\n`)).error).toContain("the text is UTF-8");
+});
+
+test.each([
+  ["one true accent among garbled ones", `${"JO\xc3\x83O\n".repeat(50)}${filler(2e6)}N\xba`, "Nº"],
+  ["a true accent as its last byte", `${"JO\xc3\x83O\n".repeat(50)}IRM\xc3`, "IRMÃ"],
+  ["two garbled accents", "\xc3\x8f\n\xc3\x8f", "Ã\u008f"],
+  ["garbled accents that are rare for its size", `${filler(4e6)}\xc3\x8f\n\xc3\x8f\n\xc3\x8f`, "Ã\u008f"],
+])("Latin-1 text with %s loads", async (_, text, last) => {
+  const { good } = await siftAs("latin1", Buffer.from(`x\n${text}`, "latin1"));
+  expect(good.at(-1)).toEqual({ x: last });
+});
+
+test.each(["latin1", "utf-16le"])("objects keep their text where the files are %s", async (encoding) => {
+  const to = await freshDestination("folder");
+  const contract = defineContract({ name: "t", read: { encoding }, columns });
+  await load(contract, [{ x: "João" }], { to });
+  expect(await load(contract, [], { to })).toMatchObject({ tables: { t: { read: 0 } } });
+  expect(await sql("select x from t", { on: to })).toEqual([{ x: "João" }]);
+});
