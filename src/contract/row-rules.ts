@@ -206,6 +206,10 @@ export function canCatch(text: string): boolean {
   return !tokensOf(text).some((token) => /^(select|over|random)$/i.test(token));
 }
 
+export function hasWindow(text: string): boolean {
+  return tokensOf(text).some((token) => /^over$/i.test(token));
+}
+
 function sqlRule(
   text: string,
   path: ContractPath,

@@ -1,11 +1,11 @@
 import type { Column, Contract } from "../contract/model.js";
-import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
+import { columnsNamed, hasWindow, type Rule, ruleFrom } from "../contract/row-rules.js";
 import { selectValue } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { columnNames } from "../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import type { Judging } from "./judging.js";
-import { rowOrder } from "./typed-rows.js";
+import { extend, rowOrder } from "./typed-rows.js";
 
 export type Uniqueness = Omit<Rule, "message" | "fails">;
 
@@ -23,6 +23,11 @@ export function uniquenessRules(contract: Contract): Uniqueness[] {
 
 export function rejects(rule: Pick<Rule, "onFail">): boolean {
   return rule.onFail === "quarantine" || rule.onFail === "stop";
+}
+
+/** Whether a row that fails the rule is published with NULL in this column. */
+export function nullifies(rule: Rule, column: Column): boolean {
+  return rule.onFail === "nullify" && rule.columns.includes(column) && column.nullable.value;
 }
 
 /** How `keep` orders the copies of a key; the first is published. */
@@ -44,18 +49,36 @@ export async function duplicateRules(judging: Judging, earlier: readonly Rule[])
   const rules: Rule[] = [];
   for (const uniqueness of uniquenessRules(contract)) {
     const { columns } = uniqueness;
+    const rivals = (): Sql => keepingValues(judging, columns, [...earlier, ...rules]);
     const existing = await judging.published(columns, values(columns));
     const taken =
       existing &&
       (await bench.rowSet(
-        sql`select dq_n from (${values(columns)}) as dq_new where ${hasMatch(columns, existing)}`,
+        sql`select dq_n from (${rivals()}) as dq_new where ${hasMatch(columns, existing)}`,
         rowCount,
       ));
     if (taken) rules.push({ ...uniqueness, message: "is already in the table", fails: taken });
-    const losers = await losingCopies(judging, columns, [...earlier, ...rules].filter(rejects));
+    const losers = await losingCopies(judging, columns, rivals(), [...earlier, ...rules].filter(rejects));
     if (losers) rules.push({ ...uniqueness, message: "is repeated in the batch", fails: losers });
   }
   return rules;
+}
+
+/** The rows that keep their values in these columns. One that a rule nullifies there is nobody's duplicate. */
+function keepingValues(judging: Judging, columns: readonly Column[], rules: readonly Rule[]): Sql {
+  // A cell that fails its type has no value to begin with.
+  const clearing = rules.filter(
+    (rule) => rule.name !== "type" && columns.some((column) => nullifies(rule, column)),
+  );
+  if (clearing.length === 0) return judging.values(columns);
+  return sql`select * from (${marked(judging.values(), clearing)}) as dq_marked where not dq_failing`;
+}
+
+/** Adds `dq_failing`: whether a row fails any of the rules. */
+function marked(values: Sql, rules: readonly Rule[]): Sql {
+  return extend(values, [
+    sql`${anyOf(rules.map(({ fails }) => sql`coalesce(${fails}, false)`))} as dq_failing`,
+  ]);
 }
 
 /** Whether `other` has a row with the values that a row of `dq_new` has in these columns. */
@@ -71,6 +94,7 @@ export function hasValues(columns: readonly Column[]): Sql {
 async function losingCopies(
   judging: Judging,
   columns: Column[],
+  rivals: Sql,
   others: readonly Rule[],
 ): Promise<Sql | undefined> {
   const { contract, bench, rowCount, values, isUnordered } = judging;
@@ -82,18 +106,22 @@ async function losingCopies(
     ? sql`${names}`
     : sql`case when ${hasValues(columns)} then ${bench.dialect.hash(names)} end`;
   const pairs = await bench.keep(
-    bench.twins(sql`select dq_n, ${digest} as digest from (${values(columns)}) as dq_values`),
+    bench.twins(sql`select dq_n, ${digest} as digest from (${rivals}) as dq_values`),
   );
   const suspects = sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`;
   if (isOwnDigest && !order) return bench.rowSet(suspects, rowCount);
   if (!(await selectValue(bench.engine, sql`select 1 from ${pairs} limit 1`))) return undefined;
 
-  const failsOthers = anyOf(others.map((rule) => sql`coalesce(${rule.fails}, false)`));
-  const rank = order
-    ? sql`row_number() over (partition by ${names} order by ${failsOthers}, ${order})`
-    : sql`count(*) over (partition by ${names})`;
-  return bench.rowSet(
-    sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${values(order ? undefined : columns, sql`dq_n in (${suspects})`)}) as dq_values) as dq_ranked where dq_rank > 1`,
-    rowCount,
-  );
+  const isSuspect = sql`dq_n in (${suspects})`;
+  const losersBy = (rank: Sql, rows: Sql): Promise<Sql | undefined> =>
+    bench.rowSet(
+      sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${rows}) as dq_values) as dq_ranked where dq_rank > 1`,
+      rowCount,
+    );
+  if (!order) return losersBy(sql`count(*) over (partition by ${names})`, values(columns, isSuspect));
+  // Only the suspects are converted, unless a rule has a window, which must see every row.
+  const rows = others.some((rule) => rule.authored && hasWindow(rule.fails.text))
+    ? sql`select * from (${marked(values(), others)}) as dq_marked where ${isSuspect}`
+    : marked(values(undefined, isSuspect), others);
+  return losersBy(sql`row_number() over (partition by ${names} order by dq_failing, ${order})`, rows);
 }

@@ -5,7 +5,7 @@ import type { Batch } from "../read/batch.js";
 import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import type { Bench } from "./bench.js";
-import { rejects } from "./duplicates.js";
+import { nullifies, rejects } from "./duplicates.js";
 import type { Failure } from "./result.js";
 import { extend, rawOf } from "./typed-rows.js";
 
@@ -37,9 +37,7 @@ export function judgedRows(values: Sql, verdicts: readonly Verdict[]): Sql {
 /** From `judged`: the rows to publish, less the cells that a rule nullifies. */
 export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql {
   const values = contract.columns.map((column) => {
-    const clearing = verdicts.filter(
-      ({ onFail, columns }) => onFail === "nullify" && columns.includes(column) && column.nullable.value,
-    );
+    const clearing = verdicts.filter((verdict) => nullifies(verdict, column));
     const value = id(column.name);
     return clearing.length === 0
       ? value
@@ -100,8 +98,8 @@ export async function countFailures(
     await engine.query(sql`select ${[...counts, ...firsts]} from ${relation}`)
   ).rows[0] as number[];
   const failed = verdicts.flatMap((verdict, index) => {
-    const [rows = 0, first] = [totals[index], totals[verdicts.length + index]];
-    return rows > 0 ? { verdict, rows, first: raw(String(first)) } : [];
+    const rows = totals[index] ?? 0;
+    return rows > 0 ? { verdict, rows, first: raw(String(totals[verdicts.length + index])) } : [];
   });
   const cells = failed.flatMap(({ verdict, first }) =>
     [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(verdict, contract)}, 1, 201)`].map(

@@ -30,7 +30,9 @@ function isAmong(value: Sql, list: readonly Sql[], type: ColumnType): Sql {
       list.map((item) => [sql`${value} = ${item}`, sql`true`]),
       sql`false`,
     );
-  if (type !== "text") return sql`coalesce(${value} in (${list}), false)`;
+  // An enum takes only plain literals, which a text with a NUL is not.
+  if (type !== "text" || !list.every(({ text }) => text.startsWith("'")))
+    return sql`coalesce(${value} in (${list}), false)`;
   const distinct = new Map(list.map((item) => [item.text, item]));
   return sql`(try_cast(${value} as enum(${[...distinct.values()]})) is not null)`;
 }

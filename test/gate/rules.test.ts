@@ -57,6 +57,35 @@ test.each([
   expect(good.map((row) => row.v)).toEqual(kept);
 });
 
+test("keep knows which copies pass a rule that has a window", async () => {
+  const { reasons } = await sift(
+    "k,x\n1,5\n1,6\n2,1\n",
+    { k: integer, x: integer },
+    { key: "k", keep: "first", rules: [{ name: "r", sql: "x <> min(x) over ()" }] },
+  );
+  expect(reasons).toEqual(["3 k.key", "4 r"]);
+});
+
+test.each([text, integer])("a nullified value is no duplicate, and makes none: %j", async (type) => {
+  const { good, reasons } = await sift(
+    "k,x\n1,0\n2,0\n3,7\n-4,7\n5,8\n6,8\n",
+    { k: integer, x: { ...type, nullable: true, unique: true, not_in: { value: [0], on_fail: "nullify" } } },
+    { rules: [{ name: "r", column: "x", sql: "k > 0", on_fail: "nullify" }] },
+  );
+  expect(good.map(({ k, x }) => `${k} ${x}`)).toEqual(["1 null", "2 null", "3 7", "-4 null"]);
+  expect(reasons).toEqual(["6 x.unique", "7 x.unique"]);
+});
+
+test("long lists tell letter case and spaces, and take any text", async () => {
+  const list = [..."abcdefgh", "it's", "", "a"];
+  for (const allowed of [list, [...list, "z\0"]]) {
+    const { reasons } = await sift(column(["a", "A", " a", "it's", "z", "1"]), {
+      x: { type: "text", in: allowed },
+    });
+    expect(reasons).toEqual(["3 x.in", "4 x.in", "6 x.in", "7 x.in"]);
+  }
+});
+
 test("duplicates are found anywhere in a large batch, and rows keep their order", async () => {
   const keys = Array.from({ length: 900_000 }, (_, index) => index);
   const copies = [
@@ -165,6 +194,17 @@ onEachDestination((fresh) => {
     { contract: parents, inputs: [{ id: 1 }] },
     { contract: children(limit), inputs: [{ x: 1 }, { x: 2 }] },
   ];
+
+  test("a nullified value is no duplicate of one in the table", async () => {
+    const to = await fresh();
+    const contract = defineContract({
+      name: "t",
+      columns: { k: integer, x: { type: "text", nullable: true, unique: true } },
+      rules: [{ name: "r", column: "x", sql: "k = 1", on_fail: "nullify" }],
+    });
+    for (const k of [1, 2]) await load(contract, [{ k, x: "a" }], { to });
+    expect(await sql("select x from t order by k", { on: to })).toEqual([{ x: "a" }, { x: null }]);
+  });
 
   test("tables load together: a reference sees the run's own rows, and one trip stops all", async () => {
     const to = await fresh();
