@@ -76,15 +76,19 @@ export async function openDuckDb(
 }
 
 export class DuckDbEngine implements Engine {
-  private readonly queue = new Queue();
-
   private constructor(
+    private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
     private readonly options: RunOptions,
+    private readonly queue: Queue,
   ) {}
 
-  static async connect(instance: DuckDBInstance, options: RunOptions = {}): Promise<DuckDbEngine> {
-    const engine = new DuckDbEngine(await instance.connect(), options);
+  static async connect(
+    instance: DuckDBInstance,
+    options: RunOptions = {},
+    queue: Queue = new Queue(),
+  ): Promise<DuckDbEngine> {
+    const engine = new DuckDbEngine(instance, await instance.connect(), options, queue);
     await engine.query(sql`set timezone = 'UTC'; set enable_progress_bar_print = false`);
     if (options.onProgress) await engine.query(sql`set enable_progress_bar = true`);
     return engine;
@@ -92,6 +96,12 @@ export class DuckDbEngine implements Engine {
 
   query(statement: Sql, sink?: RowSink): Promise<Result> {
     return this.queue.run(() => this.run(statement, sink));
+  }
+
+  /** Works on a second connection, where a failure aborts no transaction of this one. The two take turns. */
+  async apart<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
+    const engine = await DuckDbEngine.connect(this.instance, { signal: this.options.signal }, this.queue);
+    return work(engine).finally(() => engine.close());
   }
 
   /** Reports the engine's own estimate of its progress while `work` runs. */

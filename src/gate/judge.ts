@@ -2,7 +2,9 @@ import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
+import { type Engine, QueryError, type Value } from "../engine/engine.js";
 import type { Batch } from "../read/batch.js";
+import type { Tally } from "../read/sink.js";
 import { columnNames } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import { aggregateRules } from "./batch-rules.js";
@@ -15,7 +17,6 @@ import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
 import { blameAuthoredSql } from "./trial.js";
-
 import { type Spellings, TypedRows } from "./typed-rows.js";
 import {
   countBroken,
@@ -57,7 +58,8 @@ export interface Judgement {
 
 /** Gives every row of a batch its verdicts, in one pass that also hands over the good rows. */
 export function judge(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
-  return judgeRows(contract, batch, hearing).catch((error) => {
+  return judgeRows(contract, batch, hearing).catch(async (error) => {
+    if (error instanceof QueryError) await batch.checkFiles?.();
     throw blameAuthoredSql(error, contract);
   });
 }
@@ -92,15 +94,16 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   const good = goodRows(contract, verdicts);
   const aggregates = aggregateRules(contract, dialect);
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
-  const changes = rows.changes(spellings);
-  const changeFlags = changes.map((_, index) => id(`dq_changed_${index}`));
+  const changes = rows
+    .changes(spellings)
+    .map((change, index) => ({ ...change, flag: id(`dq_changed_${index}`) }));
   const measures: Record<string, Sql> = {
     ...profileQueries(contract, verdicts, good, batch.rowCount),
     ...(aggregates.length > 0 && {
       aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
     }),
     ...(changes.length > 0 && {
-      changes: sql`select ${changes.map(({ isChanged }, index) => sql`${isChanged} as ${changeFlags[index] as Sql}`)} from judged where ${anyOf(changes.map(({ isChanged }) => isChanged))}`,
+      changes: sql`select ${changes.map(({ isChanged, flag }) => sql`${isChanged} as ${flag}`)} from judged where ${anyOf(changes.map(({ isChanged }) => isChanged))}`,
     }),
   };
   const { main, sides } = await bench.split<string>(judgedRows(values(), verdicts), good, {
@@ -109,22 +112,10 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   });
   const published = await bench.track(`judging ${contract.name}`, () => hearing.publish(main));
 
-  const totalsOf = async (expressions: Sql[], relation: Sql | undefined): Promise<unknown[]> =>
-    (relation &&
-      (
-        await engine.query(
-          sql`with ${GOOD_ROWS} as (select * from ${relation}) select ${expressions}, count(*) from ${GOOD_ROWS}`,
-        )
-      ).rows[0]) ??
-    [];
-  const holds = await totalsOf(
-    aggregates.map((rule) => rule.holds),
-    sides.aggregated,
-  );
-  const changed = (await totalsOf(
-    changeFlags.map((flag) => sql`count_if(${flag})`),
-    sides.changes,
-  )) as number[];
+  const conditions = aggregates.map((rule) => rule.holds);
+  const holds = await totalsOf<boolean | null>(conditions, sides.aggregated, engine);
+  const counts = changes.map(({ flag }) => sql`count_if(${flag})`);
+  const changed = await totalsOf<number>(counts, sides.changes, engine);
   const { rejected, failures, flagged } = await countFailures(
     sides.flagged as Sql,
     verdicts,
@@ -132,9 +123,10 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     batch,
     bench,
   );
-  const total = (count: keyof Batch["sources"][number]["tally"]): number =>
+  const total = (count: keyof Tally): number =>
     batch.sources.reduce((sum, source) => sum + source.tally[count], 0);
-  const [read, quarantined] = [total("records"), rejected + total("broken")];
+  const read = total("records");
+  const quarantined = rejected + total("broken");
   if (read !== published + quarantined) {
     throw new Error(
       `${contract.name}: ${read} records were read, but ${published} published and ${quarantined} quarantined.`,
@@ -142,13 +134,11 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   }
   const result: TableResult = {
     ...emptyResult(),
-    ...{
-      read,
-      published,
-      quarantined,
-      statistics,
-      notices: [...judging.notices, ...hintsFor(failures, contract)],
-    },
+    read,
+    published,
+    quarantined,
+    statistics,
+    notices: [...judging.notices, ...hintsFor(failures, contract)],
     inputs: batch.sources.map(({ name }) => name),
     alreadyLoaded: batch.known.map(({ name }) => name),
     lines: {
@@ -168,4 +158,17 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     profiles: await readProfiles(contract, sides, published, engine),
   };
   return { result, flagged, baseline: { spellings, statistics } };
+}
+
+/** The values of aggregate expressions over a relation, if there is one. `count(*)` makes even constants one row. */
+async function totalsOf<T extends Value>(
+  expressions: Sql[],
+  relation: Sql | undefined,
+  engine: Engine,
+): Promise<T[]> {
+  if (!relation) return [];
+  const { rows } = await engine.query(
+    sql`with ${GOOD_ROWS} as (select * from ${relation}) select ${expressions}, count(*) from ${GOOD_ROWS}`,
+  );
+  return (rows[0] ?? []) as T[];
 }

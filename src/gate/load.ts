@@ -56,30 +56,38 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
           const tables = contracts.map(
             (contract) => new TableLoad(contract, options, destination, workspace, bench),
           );
-          // Tables are read while the engine works on those before them.
-          let staging: Promise<void> = Promise.resolve();
-          try {
-            for (const table of tables) await table.checkFit();
-            const due = new Map<TableLoad, InputFile[]>();
-            for (const [index, table] of tables.entries()) {
-              const inputs = files[index] ?? [];
-              if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
-            }
-            for (const file of [...due.values()].flat()) file.expect?.();
-            for (const [table, inputs] of due) {
-              const batch = await table.read(inputs);
-              if (batch) staging = inBackground(staging.then(() => table.stage(batch)));
-              // Waits for nothing, but ends the reading once a table has failed.
-              await Promise.race([staging, undefined]);
-            }
-          } finally {
-            await staging;
+          for (const table of tables) await table.checkFit();
+          const due = new Map<TableLoad, InputFile[]>();
+          for (const [index, table] of tables.entries()) {
+            const inputs = files[index] ?? [];
+            if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
           }
+          await stageAll(due);
           return conclude(tables, destination, options.accept ?? false, workspace);
         },
       );
     });
   });
+}
+
+/** Reads each table while the engine works on those before it. After a failure of either, neither starts another. */
+async function stageAll(due: ReadonlyMap<TableLoad, InputFile[]>): Promise<void> {
+  for (const file of [...due.values()].flat()) file.expect?.();
+  let staging: Promise<void> = Promise.resolve();
+  let hasFailed = false;
+  try {
+    for (const [table, inputs] of due) {
+      const batch = await table.read(inputs);
+      if (batch) staging = inBackground(staging.then(() => (hasFailed ? undefined : table.stage(batch))));
+      // Waits for nothing, but throws if a table has failed.
+      await Promise.race([staging, undefined]);
+    }
+  } catch (error) {
+    hasFailed = true;
+    throw error;
+  } finally {
+    await staging;
+  }
 }
 
 async function conclude(

@@ -1,5 +1,7 @@
+import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
 import type { Printed } from "./parsed-page.js";
+import { ORIGIN_COLUMNS } from "./row-group.js";
 import type { Tally } from "./sink.js";
 
 export interface InputIdentity {
@@ -35,12 +37,22 @@ export interface Batch {
   halved?: ReadonlyMap<number, Halves>;
   /** A query with the origin columns, `dq_raw`, `dq_check` and `dq_message`. */
   broken: Sql;
+  /** For when a query has failed: refuses a file that `rows` reads in place, if it has changed or is damaged. */
+  checkFiles?(): Promise<void>;
   /** Frees the scratch space of `rows`. Refuses a file that has changed since, if `rows` reads the file itself. */
   release(): Promise<void>;
 }
 
 export function rawName(position: number): string {
   return `dq_raw_${position}`;
+}
+
+/** The origin columns, and then columns of text with these names. */
+export function withOrigin(texts: readonly string[]): TypedColumn[] {
+  return [
+    ...ORIGIN_COLUMNS.map((name): TypedColumn => ({ name, type: "integer" })),
+    ...texts.map((name): TypedColumn => ({ name, type: "text" })),
+  ];
 }
 
 /** A cell is in one of two columns: its value, when it is written as `printed` says, or else its text. */

@@ -42,7 +42,8 @@ export async function readContent(
   let query: ((first: number) => Sql) | undefined;
   if (stored) {
     for await (const _ of chunks());
-    if (stored.format === "parquet") query = await parquetRows(stored.path, sink, duckdb);
+    if (stored.format === "parquet")
+      query = await duckdb.apart((engine) => parquetRows(stored.path, sink, engine));
     else await (await import("./xlsx.js")).readXlsx(stored.path, sink);
   } else {
     const text = asUtf8(chunks(), sink);

@@ -5,14 +5,16 @@ import { RefusedError } from "../errors.js";
 import { noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import { type Batch, type Halves, type InputIdentity, rawName, type Source } from "./batch.js";
+import { type Batch, type Halves, type InputIdentity, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
 import { KnownContent } from "./fingerprint.js";
 import type { Layout } from "./header.js";
 import type { InputFile } from "./inputs.js";
+import { checkPages } from "./parquet.js";
 import { printedAs, printedText } from "./printed.js";
-import { ORIGIN_COLUMNS, type SpoolColumn } from "./row-group.js";
+import type { SpoolColumn } from "./row-group.js";
 import { BROKEN_COLUMNS, Sink } from "./sink.js";
+import { checkRowCount } from "./spool.js";
 import { ThreadedSpool } from "./threaded-spool.js";
 import { unpack } from "./unpack.js";
 
@@ -104,10 +106,9 @@ class BatchReader {
       rowCount += source.tally.records;
       parts.push(query(source.first));
     }
+    checkRowCount(rowCount);
     const merged = this.workspace.scratch.path("merged.parquet");
-    // DuckDB streams one file to several writers, but not a union.
-    if (parts.length > 1)
-      await this.workspace.duckdb.query(sql`copy (${unionAll(parts)}) to ${merged} (${SCRATCH_FORMAT})`);
+    if (parts.length > 1) await this.merge(parts, merged);
     return {
       sources: this.sources,
       known: this.skipped,
@@ -115,6 +116,7 @@ class BatchReader {
       rowCount,
       halved: this.direct.length === 0 ? halved : undefined,
       broken: spooled(broken, BROKEN_COLUMNS),
+      checkFiles: () => this.checkFiles(),
       release: async () => {
         for (const { checkUnchanged } of this.direct) checkUnchanged();
         await Promise.all([spool.path, merged].map((path) => rm(path, { force: true })));
@@ -126,6 +128,24 @@ class BatchReader {
     await Promise.all([this.spools.rows.close(), this.spools.broken.close()]);
   }
 
+  /** DuckDB streams one file to several writers, but not a union. */
+  private async merge(parts: readonly Sql[], path: string): Promise<void> {
+    const copy = sql`copy (${unionAll(parts)}) to ${path} (${SCRATCH_FORMAT})`;
+    try {
+      await this.workspace.duckdb.apart((engine) => engine.query(copy));
+    } catch (error) {
+      await this.checkFiles();
+      throw error;
+    }
+  }
+
+  private async checkFiles(): Promise<void> {
+    for (const { source, query, checkUnchanged } of this.direct) {
+      checkUnchanged();
+      await this.workspace.duckdb.apart((engine) => checkPages(query(0), source.name, engine));
+    }
+  }
+
   private skip(name: string, { fingerprint, sizeBytes }: InputIdentity): void {
     this.skipped.push({ name, fingerprint, sizeBytes });
   }
@@ -135,7 +155,8 @@ class BatchReader {
     const halved = new Map<number, Halves>();
     for (const [position, { name, parsed: half }] of this.columns.entries()) {
       if (!half || rows === 0) continue;
-      const [parsed, rest] = [id(half.name), usedColumns.has(name) ? id(name) : undefined];
+      const parsed = id(half.name);
+      const rest = usedColumns.has(name) ? id(name) : undefined;
       const printed = printedText(parsed, half.printed);
       const text = rest ? sql`coalesce(${rest}, ${printed})` : printed;
       halved.set(position, { printed: half.printed, parsed, rest, text });
@@ -155,9 +176,5 @@ class BatchReader {
 }
 
 function spooled(spool: ThreadedSpool, names: readonly string[]): Sql {
-  if (spool.rows > 0) return sql`select * from ${readParquet([spool.path])}`;
-  return noRows([
-    ...ORIGIN_COLUMNS.map((name) => ({ name, type: "integer" as const })),
-    ...names.map((name) => ({ name, type: "text" as const })),
-  ]);
+  return spool.rows > 0 ? sql`select * from ${readParquet([spool.path])}` : noRows(withOrigin(names));
 }

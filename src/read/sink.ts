@@ -17,6 +17,10 @@ export interface Tally {
   skipped: number;
 }
 
+export function tallyOf(records: number): Tally {
+  return { records, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 };
+}
+
 /** The checks that a record can fail before it has cells. */
 export type Breakage = "field_count" | "quote" | "encoding" | "json";
 
@@ -24,7 +28,7 @@ export const BROKEN_COLUMNS = ["dq_raw", "dq_check", "dq_message"] as const;
 
 /** Where a reader puts one input's records. */
 export class Sink {
-  readonly tally: Tally = { records: 0, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 };
+  readonly tally: Tally = tallyOf(0);
   /** Columns with numbers or dates that the format itself types, and so have no local spelling. */
   readonly native = new Set<number>();
   readonly withNul = new Set<number>();

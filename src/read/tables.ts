@@ -3,14 +3,13 @@ import { selectValue } from "../engine/engine.js";
 import { toCluster } from "../engine/transfer.js";
 import type { Workspace } from "../engine/workspace.js";
 import { RefusedError, UsageError } from "../errors.js";
-import { isNumeric, isTemporal, noRows, type TypedColumn } from "../sql/column-type.js";
+import { isNumeric, isTemporal, noRows } from "../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
-import type { Batch, InputIdentity, Source } from "./batch.js";
+import { type Batch, type InputIdentity, rawName, type Source, withOrigin } from "./batch.js";
 import { HeaderMatcher, type Layout, skipTest } from "./header.js";
 import type { InputFile } from "./inputs.js";
-import { ORIGIN_COLUMNS } from "./row-group.js";
-import { BROKEN_COLUMNS } from "./sink.js";
+import { BROKEN_COLUMNS, tallyOf } from "./sink.js";
 
 /** Rows are numbered in groups of about this size, so that every node can number some. */
 const ROWS_PER_GROUP = 100_000;
@@ -40,20 +39,13 @@ export function areTables(inputs: InputFile[]): inputs is InputTable[] {
 
 /** A batch that was read from files, sent to the run's cluster. */
 export async function sentToCluster(batch: Batch, layout: Layout, workspace: Workspace): Promise<Batch> {
-  const cells = layout.columns.map((_, position) => `dq_raw_${position}`);
+  const cells = layout.columns.map((_, position) => rawName(position));
   return {
     ...batch,
     halved: undefined,
     rows: await toCluster(workspace, batch.rows, withOrigin(cells)),
     broken: await toCluster(workspace, batch.broken, withOrigin(BROKEN_COLUMNS)),
   };
-}
-
-function withOrigin(texts: readonly string[]): TypedColumn[] {
-  return [
-    ...ORIGIN_COLUMNS.map((name) => ({ name, type: "integer" as const })),
-    ...texts.map((name) => ({ name, type: "text" as const })),
-  ];
 }
 
 /** Copies the tables' cells as text within the cluster, so that each row has one number for all the gate's queries. */
@@ -87,8 +79,7 @@ export async function readTables(
       throw new RefusedError(
         `${name}: the table changed while it was read. Run this again once it is complete.`,
       );
-    const tally = { records: rows, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 };
-    sources.push({ ...identity, tally, first, native, withNul });
+    sources.push({ ...identity, tally: tallyOf(rows), first, native, withNul });
     copies.push(sql`select * from ${copy}`);
     if (name !== inputs.at(-1)?.name)
       first = await selectValue(cluster.engine, sql`select coalesce(max(dq_n) + 1, ${first}) from ${copy}`);
@@ -105,7 +96,7 @@ export async function readTables(
 }
 
 function rawNames({ columns }: Layout): Sql[] {
-  return columns.map((_, position) => id(`dq_raw_${position}`));
+  return columns.map((_, position) => id(rawName(position)));
 }
 
 function bindCells(
@@ -117,7 +108,8 @@ function bindCells(
     fields.map((field) => field.name),
     name,
   );
-  const [native, withNul] = [new Set<number>(), new Set<number>()];
+  const native = new Set<number>();
+  const withNul = new Set<number>();
   const texts = layout.columns.map(({ type }, column) => {
     const field = fields[binding.fields[column] ?? -1];
     if (!field) return sql`cast(null as varchar)`;

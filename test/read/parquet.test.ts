@@ -2,14 +2,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
-import { folder } from "../support/files.js";
+import { defineContract, load, loadTables, sql } from "../../src/index.js";
+import { freshDestination, onEachDestination } from "../support/destinations.js";
+import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
 
-async function siftBytes(values: string) {
+async function parquet(query: string) {
   const path = join(folder(), "in.parquet");
   const duckdb = await (await DuckDBInstance.create()).connect();
-  await duckdb.run(`copy (from (values ${values}) t(x)) to '${path}'`);
-  return sift(readFileSync(path), { x: { type: "text", nullable: true } }, {}, "in.parquet");
+  await duckdb.run(`copy (${query}) to '${path}'`);
+  return readFileSync(path);
+}
+
+async function siftBytes(values: string) {
+  const bytes = await parquet(`from (values ${values}) t(x)`);
+  return sift(bytes, { x: { type: "text", nullable: true } }, {}, "in.parquet");
 }
 
 test("text that Parquet stores as bytes keeps its characters", async () => {
@@ -20,4 +27,60 @@ test("text that Parquet stores as bytes keeps its characters", async () => {
 test("bytes that are no text refuse the file, with their row", async () => {
   const { error } = await siftBytes(`(encode('a')), (unhex('ff'))`);
   expect(error).toMatch(/in\.parquet:2: the column "x" holds bytes that are not UTF-8 text/);
+});
+
+test("a field named file_row_number is data, and numbers no row", async () => {
+  const { good, reasons } = await sift(await parquet("select 0 as file_row_number, unnest([1, 2, 2]) as x"), {
+    file_row_number: { type: "integer" },
+    x: { type: "integer", unique: true },
+  });
+  expect(good).toEqual([{ file_row_number: 0, x: 1 }]);
+  expect(reasons).toEqual(["2 x.unique", "3 x.unique"]);
+});
+
+test("Parquet and text in one run keep their own order, spellings, lines and cells", async () => {
+  const inputs = [
+    file("a.parquet", await parquet("from (values (1, 1.5), (2, 2.5), (5, -1)) t(k, v)")),
+    file("b.csv", "k;v\n2;9,50\n3;1.234,50\n6;-2,00\n"),
+    file("c.parquet", await parquet("from (values ('3.25', 3), ('4.25', 4)) t(v, k)")),
+  ];
+  const contract = defineContract({
+    name: "t",
+    key: "k",
+    keep: "first",
+    breaker: { max_quarantined: "100%" },
+    columns: { k: { type: "integer" }, v: { type: "decimal(9,2)", min: 0 } },
+  });
+  const on = await freshDestination("folder");
+  await load(contract, inputs, { to: on });
+  const rows = async (query) => (await sql(query, { on })).map((row) => Object.values(row).join(" "));
+  expect(await rows("select k, v from t order by k")).toEqual(["1 1.50", "2 2.50", "3 1234.50", "4 4.25"]);
+  expect(await rows("select parse_filename(dq_source), dq_line, v from quarantine.t order by all")).toEqual([
+    "a.parquet 3 -1.0",
+    "b.csv 2 9,50",
+    "b.csv 4 -2,00",
+    "c.parquet 1 3.25",
+  ]);
+});
+
+const whole = await parquet("select range as x from range(3000)");
+const sound = file("sound.parquet", whole);
+const cut = file("cut.parquet", whole.subarray(0, -30));
+const damaged = file("damaged.parquet", Buffer.from(whole).fill(255, 5, 200));
+
+onEachDestination((fresh) => {
+  test.each([
+    ["cut", [cut]],
+    ["damaged", [damaged]],
+    ["damaged", [sound, damaged]],
+  ])("a %s file is refused by name, also while another table is staged", async (name, inputs) => {
+    const contract = (table) => defineContract({ name: table, columns: { x: { type: "integer" } } });
+    const jobs = [
+      { contract: contract("a"), inputs: file("a.csv", `x\n${"1\n".repeat(100_000)}`) },
+      { contract: contract("b"), inputs },
+    ];
+    expect((await loadTables(jobs, { to: await fresh() })).error).toMatch(
+      new RegExp(`${name}\\.parquet: the Parquet file cannot be read: .*\\. Export it again\\.$`),
+    );
+  });
 });
