@@ -42,11 +42,13 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
     if (month !== undefined && !MONTH_NAME.test(month))
       throw new UsageError(`--month takes a year and a month, such as 2026-08; got "${month}".`);
     const tables = pickTables(options.tables);
-    const contracts = await Promise.all(tables.map((table) => contractOf(table, tables, pack)));
+    const planned = await Promise.all(
+      tables.map(async (table) => ({ zips: table.zips, contract: await contractOf(table, tables, pack) })),
+    );
     const asText = typed || destinationKind(to) !== "folder" ? undefined : { dateFormat: "%Y%m%d" };
     const loadMonth = async (source: Month): Promise<CnpjLoadResult> => {
-      const jobs = tables.map(({ zips }, index) => ({
-        contract: contracts[index] as Contract,
+      const jobs = planned.map(({ zips, contract }) => ({
+        contract,
         inputs: zips.map((zip) => source.file(zip)),
       }));
       return {
@@ -55,14 +57,8 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
       };
     };
     if (from === undefined) return loadFromShare(options, loadMonth);
-    return loadMonth(
-      await folderMonth(
-        from,
-        month,
-        tables.flatMap(({ zips }) => zips),
-        new SpaceCheck(options),
-      ),
-    );
+    const zips = tables.flatMap((table) => table.zips);
+    return loadMonth(await folderMonth(from, month, zips, new SpaceCheck(options)));
   });
 }
 
@@ -75,7 +71,9 @@ async function contractOf(
   const contract = await readContract(join(pack, `${name}.yml`));
   const targets = TABLES.filter((table) => !loaded.includes(table)).map((table) => `${table.name}.codigo`);
   const columns = contract.columns.map((column) =>
-    targets.includes(column.references?.value as string) ? { ...column, references: undefined } : column,
+    targets.some((target) => target === column.references?.value)
+      ? { ...column, references: undefined }
+      : column,
   );
   return { ...contract, columns };
 }

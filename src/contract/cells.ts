@@ -33,17 +33,10 @@ export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fi
     },
     null_values && {
       name: "null_values",
-      apply: (text) =>
-        firstOf([
-          [
-            sql`not ${dialect.isAmong(
-              text,
-              null_values.map((value) => sql`${String(value)}`),
-              "text",
-            )}`,
-            text,
-          ],
-        ]),
+      apply: (text) => {
+        const words = null_values.map((value) => sql`${String(value)}`);
+        return firstOf([[sql`not ${dialect.isAmong(text, words, "text")}`, text]]);
+      },
     },
     column.case && {
       name: "case",
@@ -52,15 +45,8 @@ export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fi
     pad && {
       name: "pad",
       apply: (text) => {
-        const padded = firstOf(
-          [
-            [
-              dialect.matches(text, pad.when ?? String.raw`\d+`),
-              sql`lpad(${text}, ${pad.width}, ${pad.with ?? "0"})`,
-            ],
-          ],
-          text,
-        );
+        const fits = dialect.matches(text, pad.when ?? String.raw`\d+`);
+        const padded = firstOf([[fits, sql`lpad(${text}, ${pad.width}, ${pad.with ?? "0"})`]], text);
         return firstOf([[sql`length(${text}) < ${pad.width}`, padded]], text);
       },
     },

@@ -11,18 +11,21 @@ const ISO_DAY = String.raw`\d{4}-\d\d?-\d\d?`;
 const ISO_MINUTE = String.raw`[ T](?:[01]?\d|2[0-3]):[0-5]\d`;
 const ISO_SECOND = String.raw`:[0-5]\d(?:\.\d{1,6}0*)?`;
 
+/** The Portuguese names that differ from the English. */
 const PORTUGUESE_MONTHS = {
   "%b": { fev: "feb", abr: "apr", mai: "may", ago: "aug", set: "sep", out: "oct", dez: "dec" },
   "%B": {
-    ...{
-      janeiro: "january",
-      fevereiro: "february",
-      março: "march",
-      abril: "april",
-      maio: "may",
-      junho: "june",
-    },
-    ...{ julho: "july", agosto: "august", setembro: "september", outubro: "october", novembro: "november" },
+    janeiro: "january",
+    fevereiro: "february",
+    março: "march",
+    abril: "april",
+    maio: "may",
+    junho: "june",
+    julho: "july",
+    agosto: "august",
+    setembro: "september",
+    outubro: "october",
+    novembro: "november",
     dezembro: "december",
   },
 };
@@ -46,9 +49,18 @@ const DIRECTIVES: Record<string, { pattern: string; width?: number }> = {
 
 /** The spellings of a date that are recognised without being declared. A two-digit year never is. */
 export const KNOWN_DATES: readonly string[] = [
-  ...[ISO, "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"],
+  ISO,
+  "%Y/%m/%d",
+  "%Y.%m.%d",
+  "%Y%m%d",
   ...["/", "-", "."].flatMap((mark) => [`%d${mark}%m${mark}%Y`, `%m${mark}%d${mark}%Y`]),
-  ...["%d-%b-%Y", "%d/%b/%Y", "%d %b %Y", "%b %d, %Y", "%d %B %Y", "%d de %B de %Y", "%B %d, %Y"],
+  "%d-%b-%Y",
+  "%d/%b/%Y",
+  "%d %b %Y",
+  "%b %d, %Y",
+  "%d %B %Y",
+  "%d de %B de %Y",
+  "%B %d, %Y",
 ];
 
 /** The times of day that may follow a recognised date. */

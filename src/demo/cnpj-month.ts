@@ -64,7 +64,8 @@ function* records(table: SourceTable, shard: number, options: MonthOptions): Gen
   }
   const rows = Math.round(companies * large.share);
   const startOf = (index: number): number => {
-    if (index === 0 || index === table.zips.length) return index && rows;
+    if (index === 0) return 0;
+    if (index === table.zips.length) return rows;
     return Math.round(rows * (firstShard + ((1 - firstShard) * (index - 1)) / (table.zips.length - 1)));
   };
   if (table.name === "empresas" && shard === 2)

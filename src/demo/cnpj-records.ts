@@ -18,7 +18,8 @@ export function rootOf(company: number): string {
 }
 
 export function checkDigits(base: string): number {
-  let [first, second] = [0, 0];
+  let first = 0;
+  let second = 0;
   for (let index = 0; index < 12; index++) {
     const value = base.charCodeAt(index) - 48;
     first += value * (2 + ((11 - index) % 8));
@@ -48,7 +49,8 @@ export function company(out: RecordWriter, row: number): void {
 /** The first rows are each company's head office, and the rest are branches. */
 export function establishment(out: RecordWriter, row: number, companies: number): void {
   const isHead = row < companies;
-  const [root, order] = [rootOf(row % companies), isHead ? "0001" : "0002"];
+  const root = rootOf(row % companies);
+  const order = isHead ? "0001" : "0002";
   out
     .text(root)
     .next()
@@ -58,7 +60,9 @@ export function establishment(out: RecordWriter, row: number, companies: number)
     .next();
   out.text(isHead ? "1" : "2").next();
   if (out.chance(0.35)) out.words(WORDS, 1 + out.below(3));
-  const [isActive, isAbroad, start] = [out.chance(0.4), out.chance(0.0024), 2024 - out.skewed(58)];
+  const isActive = out.chance(0.4);
+  const isAbroad = out.chance(0.0024);
+  const start = 2024 - out.skewed(58);
   (isActive ? out.next().text("02") : out.next().pick(STATUSES)).next();
   (out.chance(0.0016) ? out.text("0") : out.date(start + 1 + out.below(2025 - start))).next();
   (isActive ? out.text("00") : out.chance(0.0005) ? out.text("32") : out.pick(CODES.motivos)).next();

@@ -21,7 +21,8 @@ export class RecordWriter {
       this.text('"\n');
       if (this.at < CHUNK_BYTES && row < to - 1) continue;
       yield this.bytes.subarray(0, this.at);
-      [this.bytes, this.at] = [Buffer.allocUnsafe(this.bytes.length), 0];
+      this.bytes = Buffer.allocUnsafe(this.bytes.length);
+      this.at = 0;
     }
   }
 

@@ -28,7 +28,9 @@ export async function writeZip(
   { level = 6 }: ZipOptions = {},
 ): Promise<void> {
   const name = Buffer.from(member);
-  let [size, packed, checksum] = [0, 0, 0];
+  let size = 0;
+  let packed = 0;
+  let checksum = 0;
   const common = (): Buffer =>
     fields(
       [2, 45],

@@ -10,7 +10,6 @@ import { clusterBench } from "./cluster-bench.js";
 export interface Bench {
   engine: Engine;
   dialect: Dialect;
-
   /** Runs a query once, and returns a relation with its rows. */
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
@@ -55,7 +54,8 @@ export function duckdbBench({ duckdb, scratch }: Workspace): Bench {
     // A bit for each row, where a join would cost more and lose the rows' order.
     async rowSet(query, rowCount): Promise<Sql | undefined> {
       const name = `dq_rows_${++count}`;
-      const [n, pieces] = [sql`cast(dq_n as integer)`, sql`getvariable(${name})`];
+      const n = sql`cast(dq_n as integer)`;
+      const pieces = sql`getvariable(${name})`;
       const bit = sql`${n} & ${PIECE_ROWS - 1}`;
       const present = await selectValue<number[] | null>(
         duckdb,

@@ -97,7 +97,8 @@ async function someOutliers(relation: Sql, columns: readonly Column[], engine: E
 }
 
 function histogram(sorted: Float64Array): number[] {
-  const [least = 0, greatest = 0] = [sorted[0], sorted.at(-1)];
+  const least = sorted[0] ?? 0;
+  const greatest = sorted.at(-1) ?? 0;
   const counts = new Array<number>(least === greatest ? 1 : HISTOGRAM_BINS).fill(0);
   for (const value of sorted) {
     const bin = Math.min(

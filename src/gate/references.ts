@@ -29,10 +29,7 @@ export function referencesOf(contract: Contract): Reference[] {
   const ofColumns = contract.columns.flatMap((column): Reference[] => {
     if (!column.references) return [];
     const { value } = column.references;
-    // The short form is `table.column`, or `table` when the column has the same name there.
-    const [, table = value as string, name] =
-      typeof value === "string" ? (/^(.+)\.([^.]+)$/.exec(value) ?? []) : [];
-    const target = typeof value === "string" ? { table, column: name } : value;
+    const target = typeof value === "string" ? targetNamed(value) : value;
     return [
       {
         ...ruleFrom("references", column.references, [column]),
@@ -55,14 +52,19 @@ export function referencesOf(contract: Contract): Reference[] {
   return [...ofColumns, ...ofRows];
 }
 
+/** The short form is `table.column`, or `table` when the column has the same name there. */
+function targetNamed(name: string): { table: string; column?: string } {
+  const [, table = name, column] = /^(.+)\.([^.]+)$/.exec(name) ?? [];
+  return { table, column };
+}
+
 export async function referenceRules(judging: Judging): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const reference of referencesOf(judging.contract)) {
     const { name, columns, onFail, table, file, to } = reference;
-    const fails = await (file === undefined
-      ? tableValues(judging, reference)
-      : fileValues(judging, reference, file)
-    )
+    const targets =
+      file === undefined ? tableValues(judging, reference) : fileValues(judging, reference, file);
+    const fails = await targets
       .then((target) => judging.bench.rowSet(orphans(judging, columns, target), judging.rowCount))
       .catch((error) => {
         if (!(error instanceof QueryError)) throw error;
@@ -91,10 +93,8 @@ export async function strandedRules(judging: Judging, others: readonly Rule[]): 
       const verdicts = toVerdicts([...others, ...stranded.values()]);
       const good = await bench.keep(sql`with judged as (${judgedRows(values(), verdicts)})
         select ${to.map((column) => id(column))} from (${goodRows(contract, verdicts)}) as dq_good`);
-      const [wanted, kept] = [
-        await ownValues(judging, reference, values(columnsNamed(contract, to))),
-        await ownValues(judging, reference, sql`select * from ${good}`),
-      ];
+      const wanted = await ownValues(judging, reference, values(columnsNamed(contract, to)));
+      const kept = await ownValues(judging, reference, sql`select * from ${good}`);
       const found = sql`${orphans(judging, columns, kept)} and ${hasMatch(columns, wanted)}`;
       const known = stranded.get(reference)?.fails;
       if (known && !(await bench.rowSet(sql`${found} and not ${known}`, rowCount))) continue;

@@ -28,9 +28,9 @@ export function changesOf(
   const replaces = isAppend && destination.table(contract) ? "part" : "table";
   const columns = typedColumns(contract).map(({ name, type }) => ({ name, type: asText ? "text" : type }));
   if (isAppend) columns.push({ name: "dq_batch", type: "text" });
-  const [key, indexes] = [enforcedKey(contract), contract.indexes];
+  const key = enforcedKey(contract);
   return {
-    table: { table: contract, role: "data", columns, part, replaces, key, indexes },
+    table: { table: contract, role: "data", columns, part, replaces, key, indexes: contract.indexes },
     quarantine: {
       table: quarantineOf(contract),
       role: "rejects",

@@ -2,7 +2,6 @@ import { conversionOf, type Fix, fixesOf, type Spelling } from "../contract/cell
 import type { Conversion } from "../contract/conversion.js";
 import type { Column, Contract } from "../contract/model.js";
 import { textOf } from "../contract/row-rules.js";
-
 import { type Batch, type Halves, rawName } from "../read/batch.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
@@ -76,8 +75,8 @@ export class TypedRows {
 
   /** The same, with the value of each of `columns` under its name; NULL where the text has none of its type. */
   values(spellings: Spellings, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
-    const [guesses, values]: [Sql[], Sql[]] = [[], []];
-
+    const guesses: Sql[] = [];
+    const values: Sql[] = [];
     for (const column of columns) {
       const halves = this.halvesOf(column, spellings);
       if (halves && !halves.rest) {

@@ -2,9 +2,17 @@ import { endOfValue, parsed } from "./json-scanner.js";
 import { ROW_ROOM, type RowBlock } from "./row-block.js";
 import { countByte } from "./window.js";
 
-const [QUOTE, BACKSLASH, MINUS, PLUS, POINT, ZERO] = [0x22, 0x5c, 0x2d, 0x2b, 0x2e, 0x30];
-const [OPEN_OBJECT, OPEN_ARRAY] = [0x7b, 0x5b];
-const [NULL, TRUE, FALSE] = [Buffer.from("null"), Buffer.from("true"), Buffer.from("false")];
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const MINUS = 0x2d;
+const PLUS = 0x2b;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const OPEN_OBJECT = 0x7b;
+const OPEN_ARRAY = 0x5b;
+const NULL = Buffer.from("null");
+const TRUE = Buffer.from("true");
+const FALSE = Buffer.from("false");
 
 const MOST_STEPS = 10_000;
 const MOST_BRANCHES = 32;
@@ -70,7 +78,8 @@ export class JsonShapes {
       }
       if (!member || !step.next) return;
       step.hadNumber ||= record[member.start] === MINUS || isDigit(record[member.start]);
-      [branches, at] = [step.next, member.end];
+      branches = step.next;
+      at = member.end;
     }
   }
 

@@ -11,6 +11,7 @@ const ZERO = 0x30;
 /** As many digits as a double holds exactly. */
 const MOST_DIGITS = 15;
 
+// Parquet's `SchemaElement`: 1 type, 3 repetition, 6 converted type, 7 scale, 8 precision, 10 logical type.
 const OPTIONAL = { 3: { i32: 1 } };
 const INT64 = { ...OPTIONAL, 1: { i32: 2 } };
 const DATE = { ...OPTIONAL, 1: { i32: 1 }, 6: { i32: 6 } };

@@ -19,7 +19,8 @@ export async function haveContent(
       files.map((file) => file.identity).join()
     );
   }
-  const [seen, known] = [new Set<string>(), new KnownContent(expected)];
+  const seen = new Set<string>();
+  const known = new KnownContent(expected);
   for (const file of files) {
     for await (const content of unpack(await file.path(), file.name, scratch)) {
       const match = await known.find(content);

@@ -63,7 +63,8 @@ export class RowBlock {
       fields,
     );
     bounds.fill(0, 0, 2 * fields.length * rows);
-    this.length = this.rows = 0;
+    this.length = 0;
+    this.rows = 0;
   }
 
   private grow(more: number): void {

@@ -12,6 +12,7 @@ const MOST_BYTES = 16 << 20;
 const ZERO = { i32: 0 };
 const ONE = { i32: 1 };
 const RLE = { i32: ENCODINGS.rle };
+// Parquet's `SchemaElement`: 1 type, 3 repetition, 4 name, 5 children, 6 converted type.
 const REQUIRED_INT32: ThriftStruct = { 1: ONE, 3: ZERO };
 const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: ONE, 6: ZERO };
 
@@ -95,11 +96,14 @@ export class RowGroup {
     let end = offset;
     const columns = this.chunks(firstRow).map(({ name, field, encoding, page, statistics }) => {
       const size = { i32: byteLength(page) };
+      // `DataPageHeader`: 1 values, 2 to 4 encodings. `PageHeader`: 1 type, 2 and 3 sizes, 5 the former.
       const details = { 1: { i32: this.rows }, 2: { i32: encoding }, 3: RLE, 4: RLE };
       const header = encodeThrift({ 1: ZERO, 2: size, 3: size, 5: details });
-      const [start, total] = [{ i64: end }, { i64: header.length + size.i32 }];
+      const start = { i64: end };
+      const total = { i64: header.length + size.i32 };
       buffers.push(header, ...page);
       end += total.i64;
+      // `ColumnMetaData`: 1 type, 2 encodings, 3 path, 4 codec, 5 values, 6 and 7 sizes, 9 offset, 12 statistics.
       const identity = { 1: field[1], 2: [{ i32: encoding }], 3: [name], 4: ZERO };
       return { 2: start, 3: { ...identity, 5: rows, 6: total, 7: total, 9: start, 12: statistics } };
     });

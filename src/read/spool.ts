@@ -53,6 +53,7 @@ export class Spool {
   async finish(): Promise<ReadonlySet<string>> {
     if (this.filling.rows > 0) this.flush();
     if (this.rows === 0) return this.used;
+    // `FileMetaData`: 1 version, 2 schema, 3 rows, 4 row groups.
     const footer = encodeThrift({
       1: { i32: 1 },
       2: this.filling.schema,

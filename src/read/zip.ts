@@ -13,7 +13,8 @@ export interface ZipMember {
   chunks(): AsyncGenerator<Buffer>;
 }
 
-const [STORED, DEFLATED] = [0, 8];
+const STORED = 0;
+const DEFLATED = 8;
 /** zlib works only one chunk ahead of a busy reader, so a chunk is as much as that reads at a time. */
 const CHUNK_BYTES = 1 << 20;
 
@@ -70,7 +71,8 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
     throw new RefusedError(`${name}: ${entry.filename} ${cause}. Unzip it and load the file itself.`);
   }
   if (compressedSize === 0 && uncompressedSize === 0) return;
-  let [size, checksum] = [0, 0];
+  let size = 0;
+  let checksum = 0;
   try {
     const header = await readRange(path, offset, 30);
     const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
