@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { TABLES } from "../../src/cnpj/layout.js";
 import { checkDigits } from "../../src/demo/cnpj-records.js";
 import { writeZip } from "../../src/demo/zip-writer.js";
+import { Destination } from "../../src/destination/destination.js";
 import { cnpjLoad, demo, readContract, sql } from "../../src/index.js";
+import { raw } from "../../src/sql/sql.js";
 import { empresa, monthWith, record, socio } from "../support/cnpj.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
 import { folder } from "../support/files.js";
@@ -99,13 +101,29 @@ onEachDestination((fresh) => {
     expect((await cnpjLoad({ from: august, to })).status).toBe("published");
     expect(await documents(to)).toEqual(["44555666"]);
   });
+
+  test("rows that were read and not stored fail the run, and last month stays", async () => {
+    const to = await fresh();
+    await cnpjLoad({ from: july, to, tables: ["socios"] });
+    const { stage } = Destination.prototype;
+    const losing = vi.spyOn(Destination.prototype, "stage").mockImplementation(function (change, rows) {
+      const select = raw(`select * from (${rows.select.text}) as lost where cnpj_basico = 'none'`);
+      return stage.call(this, change, { ...rows, select });
+    });
+    await expect(
+      cnpjLoad({ from: august, to, tables: ["socios"] }).finally(() => losing.mockRestore()),
+    ).rejects.toThrow("socios: 1 records were read, but 0 published and 0 quarantined.");
+    expect(await documents(to)).toEqual(["***123456**", "44555666000181"]);
+  });
 });
 
 test("the manifest names the month of each table, and of all only while they agree", async () => {
   const to = await freshDestination("folder");
   await cnpjLoad({ from: july, to });
   expect(manifestOf(to)).toMatchObject({
-    ...{ sourceMonth: "2026-07", schemaVersion: "1", totals: { rows: 12, files: 10 } },
+    sourceMonth: "2026-07",
+    schemaVersion: "1",
+    totals: { rows: 12, files: 10 },
     tables: {
       socios: { rows: 2, file: "socios.parquet", sizeBytes: readFileSync(join(to, "socios.parquet")).length },
     },

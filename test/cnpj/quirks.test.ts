@@ -1,7 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
-import { cnpjLoad, sql } from "../../src/index.js";
+import { TABLES } from "../../src/cnpj/layout.js";
+import { cnpjLoad, recipe, sql } from "../../src/index.js";
 import { empresa, estabelecimento, monthWith, record, simples, socio } from "../support/cnpj.js";
-import { onEachDestination } from "../support/destinations.js";
+import { freshDestination, onEachDestination } from "../support/destinations.js";
 
 const stub = (root) => record(root, "", "0000", "00", "0,00", "", "");
 const many = (count, write) => Array.from({ length: count }, (_, n) => write(String(90_000_000 + n)));
@@ -12,6 +13,7 @@ const CELLS = [
   ["byte 0x8F is U+008F", { bairro: "A\x8fB\x80" }, { bairro: "A\u008fB\u0080" }],
   ["SUB and DEL are kept", { bairro: "ASUNCI\x1aN\x7f" }, { bairro: "ASUNCI\u001aN\u007f" }],
   ["accents after many ASCII rows", { logradouro: "RUA DE LIGA\xc7\xc3O" }, { logradouro: "RUA DE LIGAÇÃO" }],
+  ["an accent that the source garbled stays so", { bairro: "A\xc3\x8fB" }, { bairro: "AÃ\u008fB" }],
   [
     "a semicolon stays in its field",
     { complemento: "LOTE 1;QUADRA 2;" },
@@ -76,16 +78,18 @@ const CELLS = [
 const twin = estabelecimento({ cnpj_basico: "55000001" });
 const from = await monthWith({
   Empresas0: [
-    ...[empresa(), empresa(), stub("22000001"), empresa({ cnpj_basico: "22000002" })],
+    empresa(),
+    empresa(),
+    stub("22000001"),
+    empresa({ cnpj_basico: "22000002" }),
     empresa({ cnpj_basico: "22000003", razao_social: "", ente_federativo_responsavel: "X" }),
     ...many(600, (cnpj_basico) => empresa({ cnpj_basico })),
   ],
   Empresas2: [
-    ...[
-      empresa({ cnpj_basico: "22000001" }),
-      stub("22000002"),
-      record("22000003", "ACME LTDA", "", "", "", "", ""),
-    ],
+    empresa({ cnpj_basico: "22000001" }),
+    stub("22000002"),
+    record("22000003", "ACME LTDA", "", "", "", "", ""),
+    empresa({ cnpj_basico: "88000001", natureza_juridica: "8885", qualificacao_responsavel: "36" }),
     empresa({
       cnpj_basico: "00000000",
       capital_social: "999999999999,00",
@@ -102,12 +106,11 @@ const from = await monthWith({
     ),
   ],
   Estabelecimentos0: [
-    ...[
-      twin,
-      twin,
-      estabelecimento({ cnpj_basico: "55000002", bairro: "PRIMEIRO" }),
-      estabelecimento({ cnpj_basico: "55000003" }),
-    ],
+    twin,
+    twin,
+    estabelecimento({ cnpj_basico: "55000002", bairro: "PRIMEIRO" }),
+    estabelecimento({ cnpj_basico: "55000003" }),
+    ...["0001", "0002"].map((cnpj_ordem) => estabelecimento({ cnpj_basico: "88000001", cnpj_ordem })),
     // Enough text, all with line breaks, that a break falls on the edge of a chunk.
     ...many(3000, (cnpj_basico) => estabelecimento({ cnpj_basico, complemento: "A\n".repeat(300) })),
     ...CELLS.map(({ root, given }) => estabelecimento({ cnpj_basico: root, ...given })),
@@ -134,8 +137,21 @@ const from = await monthWith({
     socio({ identificador_de_socio: "1", nome_socio: "ACME SA", cnpj_cpf_do_socio: "44555666" }),
     socio({ identificador_de_socio: "3", nome_socio: "FAR LTD", cnpj_cpf_do_socio: "", pais: "15" }),
   ],
-  Simples: [simples({ data_exclusao_do_simples: "20991231" }), simples({ cnpj_basico: "44000000" })],
+  Simples: [
+    simples({ data_exclusao_do_simples: "20991231" }),
+    simples({ cnpj_basico: "44000000", data_opcao_pelo_simples: "20990101" }),
+  ],
+  Cnaes: record("0111301", "Cultivo; colheita"),
 });
+
+/** Every row of every table, in an order that no engine's collation decides. */
+async function allRows(on) {
+  const rows = [];
+  for (const { name } of TABLES) rows.push(...(await sql(`select * from ${name}`, { on })));
+  return rows.map((row) => JSON.stringify(row)).sort();
+}
+const reference = await freshDestination("folder");
+await cnpjLoad({ from, to: reference });
 
 onEachDestination((fresh) => {
   let to: string;
@@ -163,7 +179,7 @@ onEachDestination((fresh) => {
 
   test("every change and oddity is counted", () => {
     expect(result.tables.estabelecimentos).toMatchObject({
-      read: 3011 + CELLS.length,
+      read: 3013 + CELLS.length,
       quarantined: 5,
       lines: { blank: 1 },
     });
@@ -175,22 +191,28 @@ onEachDestination((fresh) => {
       "cep.pad": 1,
     });
     expect(counts("estabelecimentos")).toEqual({
-      ...{ key: 3, quote: 1, field_count: 1, status_before_start: 1 },
-      ...{
-        "data_situacao_cadastral.type": 1,
-        "data_situacao_especial.type": 1,
-        "data_inicio_atividade.min": 1,
-      },
-      ...{
-        "motivo_situacao_cadastral.references": 1,
-        "pais.references": 3,
-        "cnae_fiscal_principal.references": 1,
-      },
-      ...{ "cep.pattern": 2, "cep.sentinel": 1, "uf.in": 1, "cnpj_ordem.pattern": 1 },
+      key: 3,
+      quote: 1,
+      field_count: 1,
+      status_before_start: 1,
+      "data_situacao_cadastral.type": 1,
+      "data_situacao_especial.type": 1,
+      "data_inicio_atividade.min": 1,
+      "motivo_situacao_cadastral.references": 1,
+      "pais.references": 3,
+      "cnae_fiscal_principal.references": 1,
+      "cep.pattern": 2,
+      "cep.sentinel": 1,
+      "uf.in": 1,
+      "cnpj_ordem.pattern": 1,
     });
     expect(counts("empresas")).toEqual({
-      ...{ key: 4, "natureza_juridica.references": 3, "qualificacao_responsavel.references": 1 },
-      ...{ "capital_social.type": 1, "capital_social.min": 1, "capital_social.sentinel": 1 },
+      key: 4,
+      "natureza_juridica.references": 4,
+      "qualificacao_responsavel.references": 2,
+      "capital_social.type": 1,
+      "capital_social.min": 1,
+      "capital_social.sentinel": 1,
     });
     expect(counts("socios")).toEqual({ twin: 1, "pais.references": 1 });
   });
@@ -280,10 +302,35 @@ onEachDestination((fresh) => {
   });
 
   test("a future date and an orphan are kept, and no lookup gains a code", async () => {
-    expect(await rows("select cnpj_basico, data_exclusao_do_simples from dados_simples order by 1")).toEqual([
-      ["11222333", "2099-12-31"],
-      ["44000000", null],
+    const query = "select cnpj_basico, data_opcao_pelo_simples, data_exclusao_do_simples from dados_simples";
+    expect(await rows(`${query} order by 1`)).toEqual([
+      ["11222333", "2020-03-01", "2099-12-31"],
+      ["44000000", "2099-01-01", null],
     ]);
     expect(await rows("select codigo from motivos")).toEqual([["00"]]);
+  });
+
+  test("a company keeps a filler and an unlisted qualification, and may have two head offices", async () => {
+    const query = `select natureza_juridica, qualificacao_responsavel, cnpj_ordem, identificador_matriz_filial
+      from empresas join estabelecimentos using (cnpj_basico) where cnpj_basico = '88000001' order by 3`;
+    expect(await rows(query)).toEqual([
+      ["8885", "36", "0001", 1],
+      ["8885", "36", "0002", 1],
+    ]);
+  });
+
+  test("a semicolon stays in a lookup's description", async () => {
+    expect(await rows("select * from cnaes")).toEqual([["0111301", "Cultivo; colheita"]]);
+  });
+
+  test("partners who share a masked CPF get an id each", async () => {
+    await recipe(["socios_identificados"], { on: to });
+    const ids =
+      "select count(distinct socio_id) from socios_identificados where cnpj_cpf_do_socio = '***123456**'";
+    expect(await rows(ids)).toEqual([[4]]);
+  });
+
+  test("the ten tables hold what a folder's do, value for value", async () => {
+    expect(await allRows(to)).toEqual(await allRows(reference));
   });
 });

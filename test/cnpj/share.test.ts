@@ -20,7 +20,8 @@ import { monthWith, record } from "../support/cnpj.js";
 import { freshDestination, hasPostgres, onEachDestination } from "../support/destinations.js";
 import { folder } from "../support/files.js";
 
-const [july, august] = [folder(), folder()];
+const july = folder();
+const august = folder();
 await writeMonth(july, { month: "2026-07", companies: 300 });
 await writeMonth(august, { month: "2026-08", companies: 400 });
 const share = await startShare({});
@@ -30,7 +31,8 @@ let tempDir: string;
 let notices: string[];
 beforeEach(() => {
   Object.assign(share, { months: { "2026-08": august, "2026-07": july }, fault: undefined, log: [] });
-  [tempDir, notices] = [folder(), []];
+  tempDir = folder();
+  notices = [];
 });
 
 const onProgress = (event) => event.kind === "notice" && notices.push(event.message);
@@ -117,6 +119,107 @@ onEachDestination((fresh) => {
     expect((await load(to)).status).toBe("unchanged");
     expect(share.log.map(({ method }) => method)).toEqual(["PROPFIND", "PROPFIND"]);
   });
+
+  test("a killed load keeps its downloads, and the next resumes them", async () => {
+    const to = await fresh();
+    spoil(stall);
+    const { child, done } = start([
+      "cnpj",
+      "load",
+      "--to",
+      to,
+      "--base-url",
+      share.url,
+      "--temp-dir",
+      tempDir,
+    ]);
+    await vi.waitUntil(() => cached().filter((name) => name.endsWith(".zip")).length === 36, {
+      timeout: 30_000,
+    });
+    await vi.waitUntil(() =>
+      cached().some((name) => name.endsWith(".part") && statSync(join(tempDir, name)).size === 700),
+    );
+    child.kill("SIGKILL");
+    await done;
+    Object.assign(share, { fault: undefined, log: [] });
+    expect((await load(to)).status).toBe("published");
+    expect(share.log.filter(({ method }) => method === "GET").map(({ name }) => name)).toEqual([
+      "Empresas0.zip",
+      "Empresas0.zip",
+    ]);
+    expect(share.log.at(-1)?.range).toBe("bytes=700-");
+    expect(await companies(to)).toEqual(exact);
+  });
+
+  test("a kept zip serves only its own month and upload, and only changed tables are downloaded", async () => {
+    const to = await fresh();
+    const options = { tables: ["motivos", "paises"], keepDownloads: true };
+    await load(to, { ...options, month: "2026-07" });
+    const motivos = () => sql("select * from motivos order by 1", { on: to });
+    const before = await motivos();
+    await load(to, options);
+    expect(await motivos()).toEqual(await sql("select * from motivos order by 1", { on: reference }));
+    expect(await motivos()).not.toEqual(before);
+    await load(to, { ...options, force: true });
+    const uploaded = join(august, "Motivos.zip");
+    utimesSync(uploaded, 0, statSync(uploaded).mtimeMs / 1000 + 60);
+    expect((await load(to, { tables: options.tables })).tables).toMatchObject({
+      motivos: { read: 63 },
+      paises: { read: 0 },
+    });
+    expect(downloads().sort()).toEqual([...Array(3).fill("Motivos.zip"), ...Array(2).fill("Paises.zip")]);
+  });
+
+  test("the newest complete month is the default, but never in place of a newer one", async () => {
+    const to = await fresh();
+    const tables = ["motivos", "paises"];
+    const partial = await monthWith({}, "2026-10");
+    const mixed = await monthWith({}, "2026-09");
+    rmSync(join(partial, "Simples.zip"));
+    copyFileSync(join(july, "Paises.zip"), join(mixed, "Paises.zip"));
+    Object.assign(share.months, { "2026-09": mixed, "2026-10": partial });
+    expect(await load(to, { tables })).toMatchObject({ status: "published", month: "2026-08" });
+    expect(notices).toEqual([
+      expect.stringMatching(/2026-10.*Simples\.zip/),
+      expect.stringMatching(/2026-09.*D60708/),
+    ]);
+    expect(downloads()).toHaveLength(2);
+    expect(await load(to, { month: "2026-10" })).toMatchObject({
+      status: "refused",
+      error: expect.stringContaining("lacks 1 zip (Simples.zip)"),
+    });
+    await expect(load(to, { month: "2020-01" })).rejects.toThrow("its months run from 2026-07 to 2026-10");
+
+    share.months = { "2026-07": july, "2026-08": partial };
+    expect(await load(to, { tables })).toMatchObject({
+      status: "refused",
+      error: expect.stringContaining("2026-08 is not complete"),
+    });
+
+    share.months = { "2026-07": july };
+    expect(await load(to, { tables })).toMatchObject({
+      status: "refused",
+      error: expect.stringContaining("holds 2026-08, which the share does not list"),
+    });
+    expect(await load(to, { tables, month: "2026-07" })).toMatchObject({ status: "published" });
+  });
+
+  test("a share that has moved or does not answer is named, and last month stays", async () => {
+    const to = await fresh();
+    await load(to, { month: "2026-07", tables: ["empresas"] });
+    const before = await companies(to);
+    await expect(load(to, { shareToken: "old" })).rejects.toThrow(
+      /webdav\/: the server answered 401.*SHARE_TOKEN/,
+    );
+    await expect(load(to, { baseUrl: `${share.url}/dados` })).rejects.toThrow(
+      /dados\/: the server answered 404.*BASE_URL/,
+    );
+    share.fault = html;
+    await expect(load(to)).rejects.toThrow("an HTML page where a WebDAV listing was due");
+    share.fault = ({ response }) => !!response.destroy();
+    await expect(load(to)).rejects.toThrow(/the connection failed.*after 4 attempts/);
+    expect(await companies(to)).toEqual(before);
+  });
 });
 
 test("a zip that arrives damaged once is downloaded again", async () => {
@@ -132,75 +235,6 @@ test("a zip that is refused is not kept for the next run", async () => {
   const result = await load(await freshDestination("folder"), { tables: ["motivos", "paises"] });
   expect(result).toMatchObject({ status: "refused", error: expect.stringMatching(/^Paises\.zip/) });
   expect(cached()).toEqual([expect.stringMatching(/Motivos\.zip$/)]);
-});
-
-test("a killed load keeps its downloads, and the next resumes them", async () => {
-  const to = await freshDestination("folder");
-  spoil(stall);
-  const { child, done } = start(["cnpj", "load", "--to", to, "--base-url", share.url, "--temp-dir", tempDir]);
-  await vi.waitUntil(() => cached().filter((name) => name.endsWith(".zip")).length === 36, {
-    timeout: 30_000,
-  });
-  await vi.waitUntil(() =>
-    cached().some((name) => name.endsWith(".part") && statSync(join(tempDir, name)).size === 700),
-  );
-  child.kill("SIGKILL");
-  await done;
-  Object.assign(share, { fault: undefined, log: [] });
-  expect((await load(to)).status).toBe("published");
-  expect(share.log.filter(({ method }) => method === "GET").map(({ name }) => name)).toEqual([
-    "Empresas0.zip",
-    "Empresas0.zip",
-  ]);
-  expect(share.log.at(-1)?.range).toBe("bytes=700-");
-  expect(await companies(to)).toEqual(exact);
-});
-
-test("a kept zip serves only its own month and upload, and only changed tables are downloaded", async () => {
-  const to = await freshDestination("folder");
-  const options = { tables: ["motivos", "paises"], keepDownloads: true };
-  await load(to, { ...options, month: "2026-07" });
-  await load(to, options);
-  await load(to, { ...options, force: true });
-  utimesSync(join(august, "Motivos.zip"), 1e9, 1e9);
-  expect((await load(to, { tables: options.tables })).tables).toMatchObject({
-    motivos: { read: 63 },
-    paises: { read: 0 },
-  });
-  expect(downloads().sort()).toEqual([...Array(3).fill("Motivos.zip"), ...Array(2).fill("Paises.zip")]);
-});
-
-test("the newest complete month is the default, but never in place of a newer one", async () => {
-  const to = await freshDestination("folder");
-  const tables = ["motivos", "paises"];
-  const [partial, mixed] = [await monthWith({}, "2026-10"), await monthWith({}, "2026-09")];
-  rmSync(join(partial, "Simples.zip"));
-  copyFileSync(join(july, "Paises.zip"), join(mixed, "Paises.zip"));
-  Object.assign(share.months, { "2026-09": mixed, "2026-10": partial });
-  expect(await load(to, { tables })).toMatchObject({ status: "published", month: "2026-08" });
-  expect(notices).toEqual([
-    expect.stringMatching(/2026-10.*Simples\.zip/),
-    expect.stringMatching(/2026-09.*D60708/),
-  ]);
-  expect(downloads()).toHaveLength(2);
-  expect(await load(to, { month: "2026-10" })).toMatchObject({
-    status: "refused",
-    error: expect.stringContaining("lacks 1 zip (Simples.zip)"),
-  });
-  await expect(load(to, { month: "2020-01" })).rejects.toThrow("its months run from 2026-07 to 2026-10");
-
-  share.months = { "2026-07": july, "2026-08": partial };
-  expect(await load(to, { tables })).toMatchObject({
-    status: "refused",
-    error: expect.stringContaining("2026-08 is not complete"),
-  });
-
-  share.months = { "2026-07": july };
-  expect(await load(to, { tables })).toMatchObject({
-    status: "refused",
-    error: expect.stringContaining("holds 2026-08, which the share does not list"),
-  });
-  expect(await load(to, { tables, month: "2026-07" })).toMatchObject({ status: "published" });
 });
 
 test("too little space is reported before any download", async () => {

@@ -24,23 +24,42 @@ async function recordOf(table: string, usual: Cells) {
 
 /** Each takes the cells that differ from an ordinary record of the company 11222333. */
 export const empresa = await recordOf("empresas", {
-  ...{ razao_social: "ACME LTDA", natureza_juridica: "2062", qualificacao_responsavel: "49" },
-  ...{ capital_social: "15000,00", porte: "01" },
+  razao_social: "ACME LTDA",
+  natureza_juridica: "2062",
+  qualificacao_responsavel: "49",
+  capital_social: "15000,00",
+  porte: "01",
 });
 export const estabelecimento = await recordOf("estabelecimentos", {
-  ...{ cnpj_ordem: "0001", identificador_matriz_filial: "1", situacao_cadastral: "02" },
-  ...{ data_situacao_cadastral: "20200301", motivo_situacao_cadastral: "00" },
-  ...{ data_inicio_atividade: "20200301", cnae_fiscal_principal: "0111301" },
-  ...{ bairro: "CENTRO", cep: "01001000", uf: "SP", municipio: "7107" },
+  cnpj_ordem: "0001",
+  identificador_matriz_filial: "1",
+  situacao_cadastral: "02",
+  data_situacao_cadastral: "20200301",
+  motivo_situacao_cadastral: "00",
+  data_inicio_atividade: "20200301",
+  cnae_fiscal_principal: "0111301",
+  bairro: "CENTRO",
+  cep: "01001000",
+  uf: "SP",
+  municipio: "7107",
 });
 export const socio = await recordOf("socios", {
-  ...{ identificador_de_socio: "2", nome_socio: "FULANO", cnpj_cpf_do_socio: "***123456**" },
-  ...{ qualificacao_do_socio: "49", data_entrada_sociedade: "20200301", faixa_etaria: "5" },
-  ...{ representante_legal: "***000000**", qualificacao_do_representante_legal: "00" },
+  identificador_de_socio: "2",
+  nome_socio: "FULANO",
+  cnpj_cpf_do_socio: "***123456**",
+  qualificacao_do_socio: "49",
+  data_entrada_sociedade: "20200301",
+  faixa_etaria: "5",
+  representante_legal: "***000000**",
+  qualificacao_do_representante_legal: "00",
 });
 export const simples = await recordOf("dados_simples", {
-  ...{ opcao_pelo_simples: "S", data_opcao_pelo_simples: "20200301", data_exclusao_do_simples: "00000000" },
-  ...{ opcao_pelo_mei: "N", data_opcao_pelo_mei: "00000000", data_exclusao_do_mei: "00000000" },
+  opcao_pelo_simples: "S",
+  data_opcao_pelo_simples: "20200301",
+  data_exclusao_do_simples: "00000000",
+  opcao_pelo_mei: "N",
+  data_opcao_pelo_mei: "00000000",
+  data_exclusao_do_mei: "00000000",
 });
 
 const USUAL: Cells = {
