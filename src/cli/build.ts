@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { BuildCommand, BuildEvent } from "../models/result.js";
 import { painterFor } from "../report/terminal.js";
-import { attended } from "./common.js";
 import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
 import { alertFlag, junitFlag, withOutlets } from "./outlets.js";
 
@@ -42,10 +41,7 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
     if (!flags.quiet && (isMessage || (!flags.json && command !== "compile")))
       write(eventLines(event, paint));
   };
-  const result = await attended(
-    flags,
-    withOutlets((options) => invoke(command, { ...options, onEvent })),
-  );
+  const result = await withOutlets(flags, (options) => invoke(command, { ...options, onEvent }));
   if (flags.json) {
     console.log(JSON.stringify(result, null, 2));
   } else {

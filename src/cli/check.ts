@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
-import { attended, type CommonFlags, encodingFlag, printLoad, withCommonFlags } from "./common.js";
+import { type CommonFlags, encodingFlag, printLoad, withCommonFlags } from "./common.js";
 import { junitFlag, withOutlets } from "./outlets.js";
 
 export function addCheck(program: Command): void {
@@ -16,13 +16,7 @@ export function addCheck(program: Command): void {
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: CheckOptions & CommonFlags) => {
       const { check } = await import("../gate/check.js");
-      await printLoad(
-        await attended(
-          flags,
-          withOutlets((options) => check(contract, inputs, options)),
-        ),
-        flags,
-      );
+      await printLoad(await withOutlets(flags, (options) => check(contract, inputs, options)), flags);
     },
   );
 }

@@ -45,7 +45,7 @@ export function addCnpj(program: Command): void {
       typed: !/^(false|0|no)$/i.test(process.env.PARQUET_TYPED_OUTPUT ?? ""),
       tables: flags.tables?.flatMap((names) => names.split(",")).filter((name) => name.trim() !== ""),
     };
-    const result = await attended(settings, withOutlets(cnpjLoad));
+    const result = await withOutlets(settings, cnpjLoad);
     if (result.month && !flags.json) console.log(`CNPJ ${result.month}\n`);
     await printLoad(result, flags);
   });

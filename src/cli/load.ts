@@ -1,13 +1,6 @@
 import { type Command, Option } from "commander";
 import type { LoadOptions } from "../gate/load.js";
-import {
-  attended,
-  type CommonFlags,
-  destinationFlag,
-  encodingFlag,
-  printLoad,
-  withCommonFlags,
-} from "./common.js";
+import { type CommonFlags, destinationFlag, encodingFlag, printLoad, withCommonFlags } from "./common.js";
 import { alertFlag, withOutlets } from "./outlets.js";
 
 export function addLoad(program: Command): void {
@@ -26,13 +19,7 @@ export function addLoad(program: Command): void {
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {
       const { load } = await import("../gate/load.js");
-      await printLoad(
-        await attended(
-          flags,
-          withOutlets((options) => load(contract, inputs, options)),
-        ),
-        flags,
-      );
+      await printLoad(await withOutlets(flags, (options) => load(contract, inputs, options)), flags);
     },
   );
 }

@@ -4,9 +4,10 @@ import { Option } from "commander";
 import type { LoadResult } from "../gate/result.js";
 import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
+import { attended } from "./common.js";
 
 /** Where a result goes beside the terminal. */
-export interface OutletFlags {
+interface OutletFlags {
   alert?: string;
   junit?: string;
 }
@@ -21,13 +22,14 @@ export function junitFlag(): Option {
   return new Option("--junit <file>", "also write the result as JUnit XML");
 }
 
-/** Makes a library call pass its result on as the flags ask. */
-export function withOutlets<Options extends RunOptions, T extends LoadResult | BuildResult>(
-  run: (options: Options) => Promise<T>,
-): (options: Options & OutletFlags) => Promise<T> {
-  return async (options) => {
-    const { alert, junit, onProgress } = options;
-    if (!alert && !junit) return run(options);
+/** Runs a library call as `attended` does, and passes its result on as the flags ask. */
+export function withOutlets<Flags extends object, T extends LoadResult | BuildResult>(
+  flags: Flags,
+  run: (options: Flags & RunOptions) => Promise<T>,
+): Promise<T> {
+  const { alert, junit }: OutletFlags = flags;
+  if (!alert && !junit) return attended(flags, run);
+  return attended(flags, async (options) => {
     const [{ checkWebhook, sendAlert }, { toJUnit }] = await Promise.all([
       import("../report/alert.js"),
       import("../report/junit.js"),
@@ -35,11 +37,11 @@ export function withOutlets<Options extends RunOptions, T extends LoadResult | B
     if (alert) checkWebhook(alert);
     const result = await run(options);
     const { error } = alert ? await sendAlert(alert, result, options) : {};
-    if (error) onProgress?.({ kind: "notice", message: error });
+    if (error) options.onProgress?.({ kind: "notice", message: error });
     if (junit) {
       await mkdir(dirname(junit), { recursive: true });
       await writeFile(junit, toJUnit(result));
     }
     return result;
-  };
+  });
 }

@@ -24,7 +24,10 @@ export type RowSink = (columns: Result["columns"]) => (row: Value[]) => void;
 
 /** One connection. Statements run in the order in which they were sent. */
 export interface Engine {
-  /** Runs one or more statements and returns the result of the last, whose rows go to `sink` if there is one. */
+  /**
+   * Runs one or more statements and returns the result of the last, whose rows go to `sink` if there is one.
+   * Without a sink, DuckDB answers with the first that is a query.
+   */
   query(statement: Sql, sink?: RowSink): Promise<Result>;
   close(): Promise<void>;
 }
