@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { destinationKind } from "../destination/destination.js";
 import { ifMissing, UsageError } from "../errors.js";
-import { TABLES } from "./layout.js";
 
 /** What is known of a zip's size: its text's, or else its own. */
 type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
@@ -11,8 +10,8 @@ type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 /** As in the source. */
 const TEXT_PER_ZIP_BYTE = 3.7;
 
-/** For each byte of text. Scratch goes by the largest table: its spool, the sort of its keys, and the CSV that a server has yet to take. */
-const SCRATCH_PER_BYTE = { folder: 1, duckdb: 1, postgres: 2.3, trino: 2.3 };
+/** For each byte of text, at worst: every table's spool at once, and the CSV that a server has yet to take. */
+const SCRATCH_PER_BYTE = { folder: 0.7, duckdb: 0.7, postgres: 1.5, trino: 1.5 };
 const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0, trino: 0 };
 
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
@@ -34,16 +33,12 @@ export class SpaceCheck {
   /** In bytes: in the temporary folder, downloads included, and at the destination. */
   needs(): { scratch: number; output: number } {
     const kind = destinationKind(this.options.to);
-    const textOf = (size: Size = { textBytes: 0 }): number =>
-      "textBytes" in size ? size.textBytes : size.zipBytes * TEXT_PER_ZIP_BYTE;
-    const texts = TABLES.map(({ zips }) => sum(zips.map((zip) => textOf(this.sizes.get(zip)))));
-    const downloads = sum(
-      [...this.sizes.values()].map((size) => ("zipBytes" in size ? size.downloadBytes : 0)),
+    const sizes = [...this.sizes.values()];
+    const text = sum(
+      sizes.map((size) => ("textBytes" in size ? size.textBytes : size.zipBytes * TEXT_PER_ZIP_BYTE)),
     );
-    return {
-      scratch: downloads + Math.max(...texts) * SCRATCH_PER_BYTE[kind],
-      output: sum(texts) * OUTPUT_PER_BYTE[kind],
-    };
+    const downloads = sum(sizes.map((size) => ("zipBytes" in size ? size.downloadBytes : 0)));
+    return { scratch: downloads + text * SCRATCH_PER_BYTE[kind], output: text * OUTPUT_PER_BYTE[kind] };
   }
 
   private async compare(): Promise<void> {

@@ -3,7 +3,9 @@ import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { Failure } from "./result.js";
 
-export const TOTAL_LABEL = /^(grand |sub)?total( geral)?:?$/i;
+/** What starts a report's last row. Its first group is the label alone. */
+export const TOTAL_LABEL =
+  /^\s*((?:grand |sub)?tota(?:l|is|ls)(?: geral)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
 
 /** Causes that a value does not show at a glance, most of them habits of spreadsheets. */
 const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][] = [

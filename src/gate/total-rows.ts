@@ -33,7 +33,7 @@ export async function noteTotalRows(
     sql`select dq_n, dq_file, dq_line, ${cells} from (${batch.rows}) as dq_all where dq_n in (${lastRows}) order by dq_n`,
   );
   for (const [row, file, line, ...values] of rows as [number, number, number, ...(string | null)[]][]) {
-    if (!values.some((value) => value && TOTAL_LABEL.test(value.trim()))) continue;
+    if (!values.some((value) => value && TOTAL_LABEL.test(value))) continue;
     const rejections = await engine.query(
       sql`select 1 from ${flagged.relation} where dq_n = ${row} and dq_rejected`,
     );

@@ -12,7 +12,7 @@ test("a last row that sums the others stops the load, until the contract says wh
     ["b", 2.25],
     ["Grand Total", 1002.75],
   ];
-  for (const content of [report("TOTAL:;1.002,75"), await workbook({ sheet })]) {
+  for (const content of [report("TOTAL:;1.002,75"), report("Totais;1.002,75"), await workbook({ sheet })]) {
     const { status, table } = await sift(content, columns);
     expect(status).toBe("tripped");
     expect(table.objections).toMatchObject([

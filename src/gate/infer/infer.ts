@@ -12,6 +12,7 @@ import { survey } from "../../read/survey.js";
 import { id, sql } from "../../sql/sql.js";
 import { fold, plural } from "../../text.js";
 import { type Bench, duckdbBench } from "../bench.js";
+import { TOTAL_LABEL } from "../hints.js";
 import type { GateOptions } from "../run.js";
 import { type InferredColumn, inferColumns } from "./columns.js";
 import { contractYaml } from "./yaml.js";
@@ -105,9 +106,6 @@ function tableName(file: string): string {
   return stem === "" || stem === "quarantine" ? "data" : stem;
 }
 
-const FOOTER =
-  /^\s*((?:grand )?tota(?:l|is|ls)(?: geral)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
-
 /** The label of a last row that sums up the others, as a report's total or a statement's balance does. */
 async function totalLabel(
   { rows, rowCount }: Batch,
@@ -119,7 +117,7 @@ async function totalLabel(
     engine,
     sql`select coalesce(${cells}) from (${rows}) where dq_n = ${rowCount - 1}`,
   );
-  return FOOTER.exec(first ?? "")?.[1];
+  return TOTAL_LABEL.exec(first ?? "")?.[1];
 }
 
 /** The first column that is named as an identifier and has no repeats. In a few rows, `customer_id` has none by chance. */
