@@ -1,7 +1,8 @@
 import { open } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const CHUNK_BYTES = 1 << 18;
+/** Enough to keep a server busy while this thread reads the next table. */
+const CHUNK_BYTES = 1 << 21;
 const POLL_MS = 10;
 
 /** A CSV file's bytes while the engine still writes it, until `writing` settles. The file must exist. */
@@ -12,20 +13,18 @@ export async function* followCsv(path: string, writing: Promise<unknown>): Async
   });
   const file = await open(path);
   try {
+    let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (let position = 0; ; ) {
       const isLastLook = isWritten;
-      const { buffer, bytesRead } = await file.read(
-        Buffer.allocUnsafe(CHUNK_BYTES),
-        0,
-        CHUNK_BYTES,
-        position,
-      );
+      const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, position);
       // The engine may write out of order, and a stretch that it has yet to fill reads as NULs.
       const gap = isLastLook ? -1 : buffer.subarray(0, bytesRead).indexOf(0);
       const ready = gap < 0 ? bytesRead : gap;
       position += ready;
-      if (ready > 0) yield buffer.subarray(0, ready);
-      else if (isLastLook) break;
+      if (ready > 0) {
+        yield buffer.subarray(0, ready);
+        buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      } else if (isLastLook) break;
       else await Promise.race([written, sleep(POLL_MS)]);
     }
     await writing;

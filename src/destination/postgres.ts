@@ -180,6 +180,9 @@ export class PostgresStore implements Store {
     const fresh = `crivo_staged_${++this.count}`;
     await state.ensureSchema(table);
     await postgres.query(sql`create table ${id(schema, fresh)} (${definitions(columns)})`);
+    // Said now, this spares the primary key a pass over the rows.
+    for (const column of write.key ?? [])
+      await postgres.query(sql`alter table ${id(schema, fresh)} alter ${id(column)} set not null`);
     await copy(id(schema, fresh), sql`, freeze`);
     const moveRows = sql`insert into ${name} (${columnNames(columns)}) select * from ${id(schema, fresh)}; drop table ${id(schema, fresh)}`;
     if (kept) {
