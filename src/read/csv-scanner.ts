@@ -1,8 +1,5 @@
+import { QUOTE, RETURN, SPACE } from "./ascii.js";
 import type { CellBlock } from "./pages.js";
-
-const QUOTE = 0x22;
-const CR = 0x0d;
-const SPACE = 0x20;
 
 export interface CsvSyntax {
   delimiter: number;
@@ -66,7 +63,7 @@ export class CsvScanner {
       if (bytes[at] !== QUOTE) {
         at = findEither(view, at, delimiters, newlines);
         end = at;
-        if (bytes[at] === newline) while (end > start && bytes[end - 1] === CR) end--;
+        if (bytes[at] === newline) while (end > start && bytes[end - 1] === RETURN) end--;
       } else {
         const breaksBefore = breaks;
         start++;
@@ -82,7 +79,7 @@ export class CsvScanner {
         }
         end = at++;
         if (bytes[at] !== delimiter) {
-          while (bytes[at] === CR && newline !== CR) at++;
+          while (bytes[at] === RETURN && newline !== RETURN) at++;
           if (bytes[at] !== newline)
             return this.abandon(start, breaksBefore, breaks > breaksBefore ? "unclosed" : "stray");
         }
@@ -136,7 +133,7 @@ export class CsvScanner {
 
   private close(newlineAt: number, breaks: number): true {
     let end = newlineAt;
-    while (end > this.position && this.bytes[end - 1] === CR) end--;
+    while (end > this.position && this.bytes[end - 1] === RETURN) end--;
     this.end = end;
     this.position = newlineAt + 1;
     this.line += breaks + 1;

@@ -1,15 +1,8 @@
+import { BACKSLASH, MINUS, OPEN_ARRAY, OPEN_OBJECT, PLUS, POINT, QUOTE, ZERO } from "./ascii.js";
 import { endOfValue, parsed } from "./json-scanner.js";
 import { ROW_ROOM, type RowBlock } from "./row-block.js";
 import { countByte } from "./window.js";
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const MINUS = 0x2d;
-const PLUS = 0x2b;
-const POINT = 0x2e;
-const ZERO = 0x30;
-const OPEN_OBJECT = 0x7b;
-const OPEN_ARRAY = 0x5b;
 const NULL = Buffer.from("null");
 const TRUE = Buffer.from("true");
 const FALSE = Buffer.from("false");

@@ -1,14 +1,11 @@
 import { RefusedError } from "../errors.js";
+import { CLOSE_ARRAY, COMMA, OPEN_ARRAY, RETURN } from "./ascii.js";
 import { newlineOf, wholeLines } from "./csv.js";
 import { JsonRecords } from "./json-records.js";
 import { endOfValue, isSpace, skipSpace } from "./json-scanner.js";
 import type { Sink } from "./sink.js";
 import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
 
-const RETURN = 0x0d;
-const COMMA = 0x2c;
-const OPEN_ARRAY = 0x5b;
-const CLOSE_ARRAY = 0x5d;
 const HEAD_BYTES = 1 << 14;
 
 /** Comments above the data, which JSON does not allow and people write all the same. */

@@ -1,3 +1,4 @@
+import { MINUS, ZERO } from "./ascii.js";
 import { type CellBlock, ENCODINGS, Page, SLACK } from "./pages.js";
 import type { ThriftStruct } from "./thrift.js";
 
@@ -6,8 +7,6 @@ export type Printed =
   | { kind: "number"; spelling: string; scale: number; precision?: number }
   | { kind: "date" | "timestamp"; spelling: string };
 
-const MINUS = 0x2d;
-const ZERO = 0x30;
 /** As many digits as a double holds exactly. */
 const MOST_DIGITS = 15;
 
