@@ -8,7 +8,8 @@ import { type InputFile, type Inputs, resolveInputs } from "../read/inputs.js";
 import { benchOf } from "./bench.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
-import { TableLoad, type TableOptions } from "./table-load.js";
+import type { TableOptions } from "./table-changes.js";
+import { TableLoad } from "./table-load.js";
 import { tryContract } from "./trial.js";
 
 export interface LoadOptions extends GateOptions, TableOptions {
@@ -63,7 +64,7 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
             if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
           }
           await stageAll(due);
-          return conclude(tables, destination, options.accept ?? false, workspace);
+          return conclude(tables, destination, workspace);
         },
       );
     });
@@ -93,19 +94,18 @@ async function stageAll(due: ReadonlyMap<TableLoad, InputFile[]>): Promise<void>
 async function conclude(
   tables: TableLoad[],
   destination: Destination,
-  accept: boolean,
   { options }: Workspace,
 ): Promise<Omit<LoadResult, "seconds">> {
   const staged = tables.filter((table) => table.rejects);
-  const objected = staged.some((table) => isStopped(table.result));
-  const status = staged.length === 0 ? "unchanged" : objected && !accept ? "tripped" : "published";
+  const trips = staged.some((table) => table.trips);
+  const status = staged.length === 0 ? "unchanged" : trips ? "tripped" : "published";
   if (status === "tripped") {
     await destination.rollback();
     for (const table of staged) await table.stageRejected();
   } else {
     for (const table of tables) table.noteLocations();
   }
-  const accepted = objected && accept ? { accepted: true } : {};
+  const accepted = !trips && staged.some((table) => isStopped(table.result)) ? { accepted: true } : {};
   options.signal?.throwIfAborted();
   if (staged.length > 0) {
     await destination.commit(

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Contract } from "../contract/model.js";
 import { isWithin, type PartKey, type Provenance, rowsOf } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
+import type { Change } from "../destination/store.js";
 import type { Workspace } from "../engine/workspace.js";
 import type { Batch } from "../read/batch.js";
 import type { InputFile } from "../read/inputs.js";
@@ -20,11 +21,9 @@ import {
   type Rejects,
   rejectedOf,
 } from "./quarantine.js";
-import { emptyResult, failureLabel, type TableResult } from "./result.js";
+import { emptyResult, failureLabel, isStopped, type TableResult } from "./result.js";
 import { changesOf, checkFit, type TableOptions } from "./table-changes.js";
 import { TablePast } from "./table-past.js";
-
-export type { TableOptions };
 
 /** One table's way through a load: read what is new, judge it, and stage the table with its quarantine. */
 export class TableLoad {
@@ -35,12 +34,17 @@ export class TableLoad {
 
   constructor(
     readonly contract: Contract,
-    private readonly options: TableOptions,
+    private readonly options: TableOptions & { accept?: boolean },
     private readonly destination: Destination,
     private readonly workspace: Workspace,
     private readonly bench: Bench,
   ) {
     this.past = new TablePast(contract, destination, options.batch);
+  }
+
+  /** Whether the batch met an objection that stops the run, and was not accepted. */
+  get trips(): boolean {
+    return isStopped(this.result) && !this.options.accept;
   }
 
   checkFit(): Promise<void> {
@@ -95,11 +99,12 @@ export class TableLoad {
     this.result = result;
     this.rejects = { contract, batch, flagged, dialect: bench.dialect, batchName, idPrefix };
 
+    // The run will be rolled back, and `stageRejected` then saves these rows.
+    if (this.trips) return;
+
     const replaced: PartKey = quarantine.replaces === "table" ? {} : { dq_batch: batchName };
     await archiveQuarantine(destination, contract, { reason: "replaced", part: replaced }, bench.dialect);
-    const saved = await destination.stage(quarantine, { select: quarantineRows(this.rejects) });
-    if (saved !== result.quarantined)
-      throw new Error(`${contract.name}: ${saved} of ${result.quarantined} rows reached the quarantine.`);
+    await this.stageRejects(quarantine, this.rejects);
     await this.stageFindings(this.rejects, table.part);
   }
 
@@ -107,9 +112,9 @@ export class TableLoad {
   async stageRejected(): Promise<void> {
     if (!this.rejects) return;
     const table = rejectedOf(this.contract);
-    await this.destination.stage(
+    await this.stageRejects(
       { table, role: "rejects", columns: quarantineColumns(this.contract), replaces: "table" },
-      { select: quarantineRows(this.rejects) },
+      this.rejects,
     );
     this.result.rows = rowsOf(this.past.table);
     this.result.locations = { rejected: this.destination.locate(table) };
@@ -137,6 +142,13 @@ export class TableLoad {
       const text = type === "date" ? sql`strftime(${id(name)}, ${asText.dateFormat})` : id(name);
       return sql`cast(${text} as varchar) as ${id(name)}`;
     });
+  }
+
+  private async stageRejects(change: Change, rejects: Rejects): Promise<void> {
+    const { quarantined } = this.result;
+    const saved = await this.destination.stage(change, { select: quarantineRows(rejects) });
+    if (saved !== quarantined)
+      throw new Error(`${this.contract.name}: ${saved} of ${quarantined} rows reached the quarantine.`);
   }
 
   private async stageFindings(rejected: Rejects, batchKey: PartKey | undefined): Promise<void> {
