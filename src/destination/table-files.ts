@@ -15,8 +15,11 @@ export interface FileLayout {
   columns: TypedColumn[];
 }
 
-/** Level 1 with the newer encodings is both faster and smaller than the defaults; small dictionaries give up early. */
-const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v2,
+/**
+ * Version 1 has only the plain and dictionary encodings. Spark refuses those of version 2, and fastparquet misreads them.
+ * Compression level 1 and dictionaries that give up early are for speed.
+ */
+const PARQUET_OPTIONS: Sql = sql`format parquet, compression zstd, compression_level 1, parquet_version v1,
   dictionary_size_limit 2000, write_bloom_filter false`;
 
 /**
