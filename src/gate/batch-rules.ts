@@ -6,6 +6,7 @@ import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { grouped, plural } from "../text.js";
 import { failureLabel, type Objection, type TableResult } from "./result.js";
+import { TOTAL_ROW } from "./total-rows.js";
 
 /** A condition on the good rows taken together. */
 export interface AggregateRule extends Objection {
@@ -45,7 +46,10 @@ function freshnessRule(column: Column, contract: Contract, dialect: Dialect): Ag
 
 /** What the counts alone give cause to object to. `previousRows` is the size of a table that is being replaced. */
 export function countObjections(contract: Contract, result: TableResult, previousRows: number): Objection[] {
-  const { read, published, quarantined, failures } = result;
+  const { published, failures } = result;
+  // A report's total says nothing about the quality of its rows.
+  const totals = failures.find(({ check }) => check === TOTAL_ROW)?.rows ?? 0;
+  const [read, quarantined] = [result.read - totals, result.quarantined - totals];
   const { max_quarantined = "10%", tolerate = 0, max_shrink = "50%" } = contract.breaker;
   const objections: Objection[] = [];
   const object = (check: string, message: string, onFail: BatchAction = "stop"): number =>

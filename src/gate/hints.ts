@@ -5,7 +5,7 @@ import type { Failure } from "./result.js";
 
 /** What starts a report's last row. Its first group is the label alone. */
 export const TOTAL_LABEL =
-  /^\s*((?:grand |sub)?tota(?:l|is|ls)(?: geral)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
+  /^\s*((?:grand |sub[- ]?)?tota(?:l|is|ls)(?: geral| gerais| general)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
 
 /** Causes that a value does not show at a glance, most of them habits of spreadsheets. */
 const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][] = [

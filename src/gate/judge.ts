@@ -16,6 +16,7 @@ import { profileQueries, readProfiles } from "./profile.js";
 import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { settleSpellings } from "./spellings.js";
+import { totalRowRule, withTotalRule } from "./total-rows.js";
 import { blameAuthoredSql } from "./trial.js";
 import { type Spellings, TypedRows } from "./typed-rows.js";
 import {
@@ -36,6 +37,8 @@ export interface Baseline {
 
 /** What a replay brings in place of what a run learns from its batch. */
 export interface Precedent {
+  /** The quarantined rows, with their `dq_error_log`. */
+  rows: Sql;
   spellings: Spellings;
   /** Which of `spellings` reads a cell. Default: that of its input. */
   spellingOf?(column: Column): Sql;
@@ -81,8 +84,9 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   };
 
   const rules = rowRules(contract, rows.withNul, dialect);
+  const totalRule = await totalRowRule(contract, batch, precedent?.rows, bench);
   const statistics = await bench.track(`comparing the rows of ${contract.name}`, async () => {
-    const measured = precedent ? [] : await measureOutliers(judging, rules);
+    const measured = precedent ? [] : await measureOutliers(judging, withTotalRule(rules, totalRule));
     const outliers = (await precedent?.outlierRules(judging)) ?? outlierRules(judging, measured);
     rules.push(...outliers, ...(await referenceRules(judging)));
     rules.push(...(await duplicateRules(judging, rules)));
@@ -90,7 +94,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     return measured;
   });
 
-  const verdicts = toVerdicts(rules);
+  const verdicts = toVerdicts(withTotalRule(rules, totalRule));
   const good = goodRows(contract, verdicts);
   const aggregates = aggregateRules(contract, dialect);
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));

@@ -5,6 +5,7 @@ import { allOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import { plural } from "../text.js";
 import type { Judging } from "./judging.js";
 import type { Statistic } from "./result.js";
+import { TOTAL_ROW } from "./total-rows.js";
 
 /** Scales the median absolute deviation to the standard deviation of a normal distribution. */
 const MAD_TO_DEVIATION = 1 / 0.6745;
@@ -58,7 +59,9 @@ function double(value: number): Sql {
 }
 
 function soundValues({ values }: Judging, column: Column, rowRules: readonly Rule[]): Sql {
-  const own = rowRules.filter((rule) => rule.columns.length === 1 && rule.columns[0] === column);
+  const own = rowRules.filter(
+    ({ name, columns }) => name === TOTAL_ROW || (columns.length === 1 && columns[0] === column),
+  );
   const read = new Set([column, ...own.flatMap((rule) => rule.reads ?? [])]);
   const value = sql`cast(${id(column.name)} as double)`;
   // Squares of larger floats overflow. They are outliers by any measure.

@@ -7,7 +7,6 @@ import { type Sql, sql } from "../sql/sql.js";
 import { countObjections } from "./batch-rules.js";
 import { driftObjections } from "./drift.js";
 import { type Baseline, type Hearing, type Judgement, judge } from "./judge.js";
-import { noteTotalRows } from "./total-rows.js";
 
 /** What a table's earlier loads mean for a new batch. `check` and `load` both ask here, and so agree. */
 export class TablePast {
@@ -50,7 +49,6 @@ export class TablePast {
     const leftOut = [...new Set(batch.sources.flatMap((source) => source.leftOut ?? []))];
     if (leftOut.length > 0)
       result.notices.push(`Left out, as documents and not data: ${leftOut.join(", ")}.`);
-    await noteTotalRows(contract, batch, judgement, hearing.bench);
     return judgement;
   }
 

@@ -1,67 +1,71 @@
-import type { Contract } from "../contract/model.js";
+import type { Column, Contract } from "../contract/model.js";
+import type { Rule } from "../contract/row-rules.js";
 import type { Batch } from "../read/batch.js";
-import { isNumeric } from "../sql/column-type.js";
-import { anyOf, id, type Sql, sql } from "../sql/sql.js";
+import { type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
 import { TOTAL_LABEL } from "./hints.js";
-import type { Judgement } from "./judge.js";
-import { rawOf, TypedRows } from "./typed-rows.js";
+import { rawOf } from "./typed-rows.js";
 
-/** A report's total may be off the sum of its rounded rows by this share. */
-const ROUNDING = 0.001;
+export const TOTAL_ROW = "total_row";
+
+/** How far from a file's end a total is looked for, since notes and sources often follow it. */
+const LAST_ROWS = 10;
+const MAX_LABEL_LENGTH = 100;
 
 /**
- * Finds the inputs whose last row has a label such as "Total" and passed every rule.
- * Where it also holds the sum of the rows above it, publishing it would double them, so it stops the run.
+ * The rule that fails a report's total, which would double every sum; nothing if the batch has none.
+ * A replay gives its `quarantined` rows: one that was held as a total is one for as long as it has the label.
  */
-export async function noteTotalRows(
+export async function totalRowRule(
   contract: Contract,
   batch: Batch,
-  { result, flagged, baseline }: Judgement,
+  quarantined: Sql | undefined,
   { engine, dialect }: Bench,
-): Promise<void> {
-  const texts = contract.columns.filter(({ type }) => type === "text");
-  const lastRows = batch.sources.flatMap(({ first, tally }) => {
-    const count = tally.records - tally.broken;
-    return count > 1 ? first + count - 1 : [];
-  });
-  const isWanted = contract.read.skip_rows?.length === 0;
-  if (isWanted || batch.isUnordered || texts.length === 0 || lastRows.length === 0) return;
+): Promise<Rule | undefined> {
+  if (contract.read.skip_rows?.length === 0) return undefined;
+  const suspects = quarantined
+    ? sql`(${quarantined}) as dq_all where ${dialect.contains(sql`dq_error_log`, `"${TOTAL_ROW}"`)}`
+    : lastRows(batch);
+  if (!suspects) return undefined;
 
-  const cells = texts.map((column) => rawOf(contract, column));
-  const { rows } = await engine.query(
-    sql`select dq_n, dq_file, dq_line, ${cells} from (${batch.rows}) as dq_all where dq_n in (${lastRows}) order by dq_n`,
+  const cells = contract.columns.map(
+    (column) => sql`substr(${rawOf(contract, column)}, 1, ${MAX_LABEL_LENGTH})`,
   );
-  for (const [row, file, line, ...values] of rows as [number, number, number, ...(string | null)[]][]) {
-    if (!values.some((value) => value && TOTAL_LABEL.test(value))) continue;
-    const rejections = await engine.query(
-      sql`select 1 from ${flagged.relation} where dq_n = ${row} and dq_rejected`,
-    );
-    if (rejections.rows.length > 0) continue;
-
-    const numbers = contract.columns.filter(({ type }) => isNumeric(type));
-    const ofFile = new TypedRows(contract, batch, dialect).values(
-      baseline.spellings,
-      numbers,
-      sql`dq_file = ${file}`,
-    );
-    const sums = await engine.query(
-      sql`select 1 from (${ofFile}) as dq_values having count(*) > 2 and ${anyOf(numbers.map(({ name }) => isSumAt(row, id(name))))}`,
-    );
-    const where = `${batch.sources[file]?.name}:${line}`;
-    const advice =
-      'Remove it, or in CSV and xlsx leave it out with "skip_rows" under "read". "skip_rows: []" keeps it';
-    if (sums.rows.length === 0) {
-      result.notices.push(`${where} looks like a row of totals, and passes as data. ${advice}.`);
-    } else {
-      const message = `${where} is the total of the rows above it. ${advice}`;
-      result.objections.push({ check: "total_row", onFail: "stop", message });
-    }
-  }
+  const { rows } = await engine.query(sql`select dq_n, ${cells} from ${suspects}`);
+  const totals = (rows as [number, ...(string | null)[]][]).flatMap(([row, ...texts]) => {
+    const column = contract.columns.find((each, position) => isLabel(texts[position], each));
+    return column ? { row, column } : [];
+  });
+  if (totals.length === 0) return undefined;
+  return {
+    name: TOTAL_ROW,
+    columns: [],
+    reads: contract.columns.filter((column) => totals.some((total) => total.column === column)),
+    onFail: "quarantine",
+    message: 'is labelled as a total. Under "read", "skip_rows: LABEL" drops it and "skip_rows: []" keeps it',
+    fails: sql`dq_n in (${totals.map(({ row }) => row)})`,
+  };
 }
 
-function isSumAt(row: number, column: Sql): Sql {
-  const sumOf = (rows: Sql): Sql => sql`sum(cast(${column} as double)) filter (where ${rows})`;
-  const total = sumOf(sql`dq_n = ${row}`);
-  return sql`abs(${sumOf(sql`dq_n <> ${row}`)} - ${total}) < ${ROUNDING} * abs(${total})`;
+/** A total is no record, so the other rules pass it: its empty cells must not stop a run. */
+export function withTotalRule(rules: readonly Rule[], total: Rule | undefined): readonly Rule[] {
+  if (!total) return rules;
+  return [total, ...rules.map((rule) => ({ ...rule, fails: sql`(${rule.fails}) and not ${total.fails}` }))];
+}
+
+/** A file's first row has nothing above it to sum, and a table has no last rows. */
+function lastRows({ sources, rows, isUnordered }: Batch): Sql | undefined {
+  const numbers = sources.flatMap(({ first, tally }) => {
+    const count = tally.records - tally.broken;
+    return Array.from({ length: Math.min(LAST_ROWS, count - 1) }, (_, back) => first + count - 1 - back);
+  });
+  return isUnordered || numbers.length === 0
+    ? undefined
+    : sql`(${rows}) as dq_all where dq_n in (${numbers})`;
+}
+
+/** A value that the contract lists under `in` is data. */
+function isLabel(text: string | null | undefined, column: Column): boolean {
+  if (!text || !TOTAL_LABEL.test(text)) return false;
+  return !column.in?.value.some((allowed) => String(allowed).toLowerCase() === text.trim().toLowerCase());
 }

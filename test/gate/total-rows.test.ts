@@ -1,36 +1,68 @@
 import { expect, test } from "vitest";
+import { defineContract, load, replay, sql } from "../../src/index.js";
+import { onEachDestination } from "../support/destinations.js";
+import { file } from "../support/files.js";
 import { sift } from "../support/gate.js";
 import { workbook } from "../support/workbook.js";
 
 const columns = { item: { type: "text" }, amount: { type: "decimal(9,2)" } };
 const report = (last) => `item;amount\na;1.000,50\nb;2,25\n${last}\n\n`;
 
-test("a last row that sums the others stops the load, until the contract says what it is", async () => {
+onEachDestination((fresh) => {
+  test("a total is quarantined outside the breaker's count, and only skip_rows: [] releases it", async () => {
+    const to = await fresh();
+    const rows = (count) => Array.from({ length: count }, (_, n) => `p${n},10.00\n`).join("");
+    const contract = (more = {}) => defineContract({ name: "t", columns, ...more });
+    const inputs = [
+      file("a.csv", `item,amount\n${rows(10)}p,ten\nTotal,110.00\n`),
+      file("b.csv", `item,amount\n${rows(10)}Total,100.00\nSource: ERP,\n`),
+    ];
+    const sum = async () => (await sql("select sum(amount) as total from t", { on: to }))[0].total;
+
+    const { status, tables } = await load(contract(), inputs, { to });
+    expect(status).toBe("published");
+    expect(tables.t).toMatchObject({ read: 24, published: 20, quarantined: 4 });
+    expect(tables.t.failures[0]).toMatchObject({ check: "total_row", rows: 2, example: { line: 13 } });
+    expect(await sum()).toBe("200.00");
+
+    expect((await replay(contract(), { to })).status).toBe("unchanged");
+    await replay(contract({ read: { skip_rows: [] } }), { to });
+    expect(await sum()).toBe("410.00");
+  });
+});
+
+test("a total is known by its label, whether or not it adds up", async () => {
   const sheet = [
     ["item", "amount"],
     ["a", 1000.5],
     ["b", 2.25],
     ["Grand Total", 1002.75],
   ];
-  for (const content of [report("TOTAL:;1.002,75"), report("Totais;1.002,75"), await workbook({ sheet })]) {
-    const { status, table } = await sift(content, columns);
-    expect(status).toBe("tripped");
-    expect(table.objections).toMatchObject([
-      { check: "total_row", message: expect.stringMatching(/in.csv:4 is the total.*skip_rows/) },
-    ]);
+  for (const content of [report("TOTAL:;1.002,75"), report("Totais;7,00"), await workbook({ sheet })]) {
+    const { good, reasons } = await sift(content, columns, { breaker: { max_quarantined: 0 } });
+    expect(good.map(({ item }) => item)).toEqual(["a", "b"]);
+    expect(reasons).toEqual(["4 total_row"]);
   }
-  const published = async (skip_rows) =>
-    (await sift(report("Total;1.002,75"), columns, { read: { skip_rows } })).good;
-  expect(await published("Total")).toHaveLength(2);
-  expect(await published([])).toHaveLength(3);
 });
 
-test("a last row that only has the label is published, and the user is told", async () => {
-  const { good, table } = await sift(report("Total;7,00"), columns);
-  expect(good).toHaveLength(3);
-  expect(table.notices).toEqual([expect.stringMatching(/in.csv:4 looks like a row of totals.*skip_rows/)]);
+test("no other rule judges a total, and it is left out of the statistics", async () => {
+  const strict = { id: { type: { value: "integer", on_fail: "stop" } }, v: { type: "integer", zscore: 3 } };
+  const { reasons, table } = await sift("id,v\n1,1\n2,3\nTotal,4\n", strict);
+  expect(reasons).toEqual(["4 total_row"]);
+  expect(table.statistics).toMatchObject([{ count: 2, centre: 2 }]);
 });
 
-test.each(["Total Energia;1.002,75", "Total;"])("%j raises no objection", async (last) => {
-  expect((await sift(report(last), columns)).table).toMatchObject({ objections: [], notices: [] });
+test("the contract can drop a total, or say that it is data", async () => {
+  const content = report("Total;1.002,75");
+  const counts = async (...contract) => {
+    const { good, bad } = await sift(content, ...contract);
+    return [good.length, bad.length];
+  };
+  expect(await counts(columns, { read: { skip_rows: "Total" } })).toEqual([2, 0]);
+  expect(await counts(columns, { read: { skip_rows: [] } })).toEqual([3, 0]);
+  expect(await counts({ ...columns, item: { type: "text", in: ["a", "b", "Total"] } })).toEqual([3, 0]);
+});
+
+test("a name that starts with Total is data", async () => {
+  expect((await sift(report("Total Energia;1.002,75"), columns)).good).toHaveLength(3);
 });
