@@ -15,6 +15,7 @@ export interface AggregateRule extends Objection {
 }
 
 const MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60 };
+const DEFAULT_MAX_SHRINK = 50;
 
 export function aggregateRules(contract: Contract, dialect: Dialect): AggregateRule[] {
   const freshness = contract.columns.flatMap((column) => freshnessRule(column, contract, dialect) ?? []);
@@ -28,7 +29,11 @@ export function aggregateRules(contract: Contract, dialect: Dialect): AggregateR
   return [...freshness, ...authored];
 }
 
-function freshnessRule(column: Column, contract: Contract, dialect: Dialect): AggregateRule | undefined {
+export function freshnessRule(
+  column: Column,
+  contract: Contract,
+  dialect: Dialect,
+): AggregateRule | undefined {
   if (!column.freshness) return undefined;
   const { value, name = `${column.name}.freshness`, on_fail = "stop" } = column.freshness;
   const [, amount, unit = ""] = /^(\d+) ?([mhd])/.exec(value) ?? [];
@@ -44,13 +49,20 @@ function freshnessRule(column: Column, contract: Contract, dialect: Dialect): Ag
   };
 }
 
-/** What the counts alone give cause to object to. `previousRows` is the size of a table that is being replaced. */
-export function countObjections(contract: Contract, result: TableResult, previousRows: number): Objection[] {
+/** The table, or under `append` the batch, whose place the new rows take. */
+export interface Replaced {
+  rows: number;
+  /** Set when it describes a later month than the new rows do. */
+  isNewer: boolean;
+}
+
+/** What the counts alone give cause to object to. */
+export function countObjections(contract: Contract, result: TableResult, replaced: Replaced): Objection[] {
   const { published, failures } = result;
   // A report's total says nothing about the quality of its rows.
   const totals = failures.find(({ check }) => check === TOTAL_ROW)?.rows ?? 0;
   const [read, quarantined] = [result.read - totals, result.quarantined - totals];
-  const { max_quarantined = "10%", tolerate = 0, max_shrink = "50%" } = contract.breaker;
+  const { max_quarantined = "10%", tolerate = 0 } = contract.breaker;
   const objections: Objection[] = [];
   const object = (check: string, message: string, onFail: BatchAction = "stop"): number =>
     objections.push({ check, onFail, message });
@@ -65,17 +77,8 @@ export function countObjections(contract: Contract, result: TableResult, previou
       `${grouped(quarantined)} of ${plural(read, "row")} (${share(quarantined, read)}) failed, and the limit is ${max_quarantined}`,
     );
   }
-  const shrinkLimit = Number.parseFloat(max_shrink);
-  if (contract.mode === "replace" && shrinkLimit < 100) {
-    if (published === 0) object("max_shrink", "the table would be empty");
-    else if (100 * (previousRows - published) > shrinkLimit * previousRows) {
-      const lost = share(previousRows - published, previousRows);
-      object(
-        "max_shrink",
-        `the table would shrink from ${grouped(previousRows)} to ${plural(published, "row")} (${lost}), and the limit is ${max_shrink}`,
-      );
-    }
-  }
+  const shrinkage = excessShrinkage(contract, published, replaced);
+  if (shrinkage) object("max_shrink", shrinkage);
   const { min = 0, max = Number.POSITIVE_INFINITY, name = "row_count", on_fail } = contract.row_count ?? {};
   const has = `the batch has ${plural(published, "good row")}`;
   if (published < min) object(name, `${has}, and needs at least ${grouped(min)}`, on_fail);
@@ -84,6 +87,23 @@ export function countObjections(contract: Contract, result: TableResult, previou
     object(failureLabel(failure), `${plural(failure.rows, "row")} failed a rule that stops the run`);
   }
   return objections;
+}
+
+/** Says how much would be lost, if that is more than `max_shrink` allows. */
+function excessShrinkage(
+  { mode, breaker }: Contract,
+  published: number,
+  replaced: Replaced,
+): string | undefined {
+  const declared = breaker.max_shrink ? Number.parseFloat(breaker.max_shrink) : DEFAULT_MAX_SHRINK;
+  // A tight limit expects data that grows, and an earlier month of such data is smaller.
+  const limit = replaced.isNewer ? Math.max(declared, DEFAULT_MAX_SHRINK) : declared;
+  if (limit >= 100 || (mode === "append" && replaced.rows === 0)) return undefined;
+  const subject = mode === "append" ? "the batch" : "the table";
+  if (published === 0) return `${subject} would be empty`;
+  const lost = replaced.rows - published;
+  if (100 * lost <= limit * replaced.rows) return undefined;
+  return `${subject} would shrink from ${grouped(replaced.rows)} to ${plural(published, "row")} (${share(lost, replaced.rows)}), and the limit is ${limit}%`;
 }
 
 export function share(part: number, whole: number): string {

@@ -1,15 +1,13 @@
 import type { Contract } from "../contract/model.js";
-import { rowsOf } from "../destination/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { withClause } from "../destination/store.js";
 import { joinCluster } from "../engine/cluster.js";
 import { selectValue } from "../engine/engine.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
-import { readBatch } from "../read/read.js";
 import { sql } from "../sql/sql.js";
 import { benchOf } from "./bench.js";
-import { emptyResult, type LoadResult } from "./result.js";
+import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import { checkFit } from "./table-changes.js";
 import { TablePast } from "./table-past.js";
@@ -52,12 +50,12 @@ async function checkTable(
   await tryContract(contract, bench);
   const past = new TablePast(contract, destination, batchName);
   if (destination && past.table) await checkFit(contract, { batch: batchName }, destination);
+  await past.checkUniqueness(bench);
   const files = await resolveInputs(inputs, contract, workspace);
-  const batch = await readBatch(files, contract, past.knownInputs, workspace);
+  const batch = await past.read(files, workspace);
   if (batch.sources.length === 0) {
-    const alreadyLoaded = batch.known.map(({ name }) => name);
-    const result = { ...emptyResult(), alreadyLoaded, rows: rowsOf(past.table) };
-    return { status: "unchanged", tables: { [contract.name]: result } };
+    const result = await past.unchanged(batch.known, bench);
+    return { status: isStopped(result) ? "checked" : "unchanged", tables: { [contract.name]: result } };
   }
   const { result } = await past.judge(batch, {
     bench,

@@ -79,7 +79,7 @@ async function stageAll(due: ReadonlyMap<TableLoad, InputFile[]>): Promise<void>
   try {
     for (const [table, inputs] of due) {
       const batch = await table.read(inputs);
-      if (batch) staging = inBackground(staging.then(() => (hasFailed ? undefined : table.stage(batch))));
+      staging = inBackground(staging.then(() => (hasFailed ? undefined : table.stage(batch))));
       // Waits for nothing, but throws if a table has failed.
       await Promise.race([staging, undefined]);
     }
@@ -97,8 +97,8 @@ async function conclude(
   { options }: Workspace,
 ): Promise<Omit<LoadResult, "seconds">> {
   const staged = tables.filter((table) => table.rejects);
-  const trips = staged.some((table) => table.trips);
-  const status = staged.length === 0 ? "unchanged" : trips ? "tripped" : "published";
+  const trips = tables.some((table) => table.trips);
+  const status = trips ? "tripped" : staged.length === 0 ? "unchanged" : "published";
   if (status === "tripped") {
     await destination.rollback();
     for (const table of staged) await table.stageRejected();
@@ -107,15 +107,15 @@ async function conclude(
   }
   const accepted = !trips && staged.some((table) => isStopped(table.result)) ? { accepted: true } : {};
   options.signal?.throwIfAborted();
-  if (staged.length > 0) {
-    await destination.commit(
-      staged.map(({ contract, result }) => ({
-        table: contract.name,
-        status,
-        detail: { ...result, ...accepted },
-      })),
-    );
+  const entries: Parameters<Destination["commit"]>[0] = [];
+  for (const table of tables) {
+    const { contract, result } = table;
+    if (table.rejects || table.trips)
+      entries.push({ table: contract.name, status, detail: { ...result, ...accepted } });
+    else if (await table.hasNewMark())
+      entries.push({ table: contract.name, status: "unchanged", detail: result });
   }
+  if (entries.length > 0) await destination.commit(entries);
   const staleRecipes = madeStaleBy(destination.run, destination.tables);
   return {
     status,

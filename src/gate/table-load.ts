@@ -6,7 +6,7 @@ import type { Change } from "../destination/store.js";
 import type { Workspace } from "../engine/workspace.js";
 import type { Batch } from "../read/batch.js";
 import type { InputFile } from "../read/inputs.js";
-import { haveContent, readBatch } from "../read/read.js";
+import { haveContent } from "../read/read.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
 import type { Baseline } from "./judge.js";
@@ -22,6 +22,7 @@ import {
   rejectedOf,
 } from "./quarantine.js";
 import { emptyResult, failureLabel, isStopped, type TableResult } from "./result.js";
+import { sensitiveColumns } from "./sensitive-marks.js";
 import { changesOf, checkFit, type TableOptions } from "./table-changes.js";
 import { TablePast } from "./table-past.js";
 
@@ -39,7 +40,7 @@ export class TableLoad {
     private readonly workspace: Workspace,
     private readonly bench: Bench,
   ) {
-    this.past = new TablePast(contract, destination, options.batch);
+    this.past = new TablePast(contract, destination, options.batch, options.sourceMonth);
   }
 
   /** Whether the batch met an objection that stops the run, and was not accepted. */
@@ -47,8 +48,9 @@ export class TableLoad {
     return isStopped(this.result) && !this.options.accept;
   }
 
-  checkFit(): Promise<void> {
-    return checkFit(this.contract, this.options, this.destination);
+  async checkFit(): Promise<void> {
+    await checkFit(this.contract, this.options, this.destination);
+    await this.past.checkUniqueness(this.bench);
   }
 
   /** Whether the table, or the batch of that name, was last loaded from these very inputs in the same way. */
@@ -60,26 +62,29 @@ export class TableLoad {
       !force &&
       others.length === 0 &&
       last?.contract === this.fingerprint &&
+      last.read > 0 &&
       last.sourceMonth === this.options.sourceMonth &&
       format === past.table?.format &&
       destination.table(quarantineOf(contract)) !== undefined &&
       (await haveContent(files, last.inputs, workspace));
-    if (isSame) this.result.alreadyLoaded = files.map(({ name }) => name);
+    if (isSame) this.result = await past.unchanged(files, this.bench);
     return isSame;
   }
 
-  /** The inputs' rows, or nothing when earlier batches hold them all. */
-  async read(files: InputFile[]): Promise<Batch | undefined> {
-    const batch = await readBatch(files, this.contract, this.past.knownInputs, this.workspace);
-    if (batch.sources.length > 0) return batch;
-    this.result.alreadyLoaded = batch.known.map(({ name }) => name);
-    return undefined;
+  read(files: InputFile[]): Promise<Batch> {
+    return this.past.read(files, this.workspace);
   }
 
   async stage(batch: Batch): Promise<void> {
     const { contract, destination, bench, workspace } = this;
+    if (batch.sources.length === 0) {
+      this.result = await this.past.unchanged(batch.known, bench);
+      return;
+    }
+    // Empty inputs are all alike, and must not take the name of a batch that has been given rows since.
+    const isEmpty = batch.sources.every(({ tally }) => tally.records === 0);
     const idPrefix = createHash("sha256")
-      .update(batch.sources.map((source) => source.fingerprint).join())
+      .update(isEmpty ? destination.run : batch.sources.map((source) => source.fingerprint).join())
       .digest("hex")
       .slice(0, 12);
     const batchName = this.options.batch ?? idPrefix;
@@ -118,6 +123,13 @@ export class TableLoad {
     );
     this.result.rows = rowsOf(this.past.table);
     this.result.locations = { rejected: this.destination.locate(table) };
+  }
+
+  /** Whether the contract marks a column `sensitive` that the history does not. */
+  async hasNewMark(): Promise<boolean> {
+    const { sensitive } = this.result;
+    const recorded = sensitive.length > 0 ? await sensitiveColumns(this.destination, this.contract.name) : [];
+    return sensitive.some((column) => !recorded.includes(column));
   }
 
   noteLocations(): void {
@@ -172,7 +184,12 @@ export class TableLoad {
       contract: this.fingerprint,
       schemaVersion: this.contract.version,
       sourceMonth: this.options.sourceMonth,
-      inputs: batch.sources.map(({ name, fingerprint, sizeBytes }) => ({ name, fingerprint, sizeBytes })),
+      inputs: batch.sources.map(({ name, fingerprint, sizeBytes, tally }) => ({
+        name,
+        fingerprint,
+        sizeBytes,
+        ...(tally.records === 0 && { isEmpty: true }),
+      })),
       superseded: before && [...(before.superseded ?? []), ...before.inputs],
       read: result.read,
       quarantined: result.quarantined,

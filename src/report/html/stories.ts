@@ -3,7 +3,8 @@ import type { Destination } from "../../destination/destination.js";
 import type { Engine } from "../../engine/engine.js";
 import { logs } from "../../gate/error-log.js";
 import { quarantineOf, rejectedOf } from "../../gate/quarantine.js";
-import { type Failure, type TableResult, withoutSensitive } from "../../gate/result.js";
+import type { Failure, TableResult } from "../../gate/result.js";
+import { sensitiveColumns, withMarks } from "../../gate/sensitive-marks.js";
 import { id, sql } from "../../sql/sql.js";
 
 /** What a destination remembers about one table. */
@@ -72,8 +73,8 @@ async function readRuns(destination: Destination, table: string): Promise<Run[]>
       runs.unshift({ ...detail, finishedAt, status: detail.accepted ? "accepted" : status });
   }
   runs.sort((a, b) => Date.parse(a.finishedAt) - Date.parse(b.finishedAt));
-  // A column that became sensitive hides its earlier figures too.
-  return runs.slice(-MOST.runs).map((run) => withoutSensitive(run, runs.at(-1)?.sensitive));
+  const sensitive = await sensitiveColumns(destination, table);
+  return runs.slice(-MOST.runs).map((run) => withMarks(run, sensitive));
 }
 
 /** The first rows of the run that are still set aside for this failure. Sensitive cells are not even read. */
