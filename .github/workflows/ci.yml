@@ -14,5 +14,5 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs Trino with it
+      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs Trino and Python with it
       - run: bash .ci/run

@@ -3,9 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startPostgres } from "../../scripts/postgres-server.js";
+import { hasPython } from "./python.js";
 
 export default async function setup() {
   execFileSync(process.execPath, ["--import", "tsx", "scripts/build.ts"], { stdio: "inherit" });
+  if (!hasPython) {
+    if (process.env.CI) throw new Error("Python's readers are not installed, and CI skips no test.");
+    console.warn(
+      "Python was not found in ~/.cache/crivo/python: its tests are skipped. .ci/run installs it.",
+    );
+  }
   const root = mkdtempSync(join(tmpdir(), "crivo-test-"));
   process.env.CRIVO_TEST_ROOT = root;
   const postgres = await startPostgres(["fsync=off"]);
