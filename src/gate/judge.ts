@@ -38,7 +38,7 @@ export interface Baseline {
 /** What a replay brings in place of what a run learns from its batch. */
 export interface Precedent {
   /** The quarantined rows, with their `dq_error_log`. */
-  rows: Sql;
+  quarantined: Sql;
   spellings: Spellings;
   /** Which of `spellings` reads a cell. Default: that of its input. */
   spellingOf?(column: Column): Sql;
@@ -84,7 +84,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   };
 
   const rules = rowRules(contract, rows.withNul, dialect);
-  const totalRule = await totalRowRule(contract, batch, precedent?.rows, bench);
+  const totalRule = await totalRowRule(contract, batch, precedent?.quarantined, bench);
   const statistics = await bench.track(`comparing the rows of ${contract.name}`, async () => {
     const measured = precedent ? [] : await measureOutliers(judging, withTotalRule(rules, totalRule));
     const outliers = (await precedent?.outlierRules(judging)) ?? outlierRules(judging, measured);

@@ -24,14 +24,16 @@ export async function totalRowRule(
 ): Promise<Rule | undefined> {
   if (contract.read.skip_rows?.length === 0) return undefined;
   const suspects = quarantined
-    ? sql`(${quarantined}) as dq_all where ${dialect.contains(sql`dq_error_log`, `"${TOTAL_ROW}"`)}`
+    ? sql`select dq_n from (${quarantined}) as dq_held where ${dialect.contains(sql`dq_error_log`, `"${TOTAL_ROW}"`)}`
     : lastRows(batch);
   if (!suspects) return undefined;
 
   const cells = contract.columns.map(
     (column) => sql`substr(${rawOf(contract, column)}, 1, ${MAX_LABEL_LENGTH})`,
   );
-  const { rows } = await engine.query(sql`select dq_n, ${cells} from ${suspects}`);
+  const { rows } = await engine.query(
+    sql`select dq_n, ${cells} from (${batch.rows}) as dq_all where dq_n in (${suspects})`,
+  );
   const totals = (rows as [number, ...(string | null)[]][]).flatMap(([row, ...texts]) => {
     const column = contract.columns.find((each, position) => isLabel(texts[position], each));
     return column ? { row, column } : [];
@@ -54,14 +56,12 @@ export function withTotalRule(rules: readonly Rule[], total: Rule | undefined): 
 }
 
 /** A file's first row has nothing above it to sum, and a table has no last rows. */
-function lastRows({ sources, rows, isUnordered }: Batch): Sql | undefined {
+function lastRows({ sources, isUnordered }: Batch): Sql | undefined {
   const numbers = sources.flatMap(({ first, tally }) => {
     const count = tally.records - tally.broken;
     return Array.from({ length: Math.min(LAST_ROWS, count - 1) }, (_, back) => first + count - 1 - back);
   });
-  return isUnordered || numbers.length === 0
-    ? undefined
-    : sql`(${rows}) as dq_all where dq_n in (${numbers})`;
+  return isUnordered || numbers.length === 0 ? undefined : sql`${numbers}`;
 }
 
 /** A value that the contract lists under `in` is data. */

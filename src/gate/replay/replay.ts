@@ -79,7 +79,11 @@ async function replayTable(
     workspace,
     destination,
     recorded: {},
-    precedent: { ...candidates, outlierRules: (judging) => batchOutlierRules(judging, held.batches) },
+    precedent: {
+      ...candidates,
+      quarantined: held.rows,
+      outlierRules: (judging) => batchOutlierRules(judging, held.batches),
+    },
     published: async (columns, among) =>
       has(stored.table, columns)
         ? destination.read(contract, columns, among && { columns, rows: among })
