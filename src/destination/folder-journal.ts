@@ -106,7 +106,7 @@ export class FolderJournal {
       await access(folder, constants.W_OK);
     }
     await this.stageJson(COMMIT, commit);
-    await Promise.all(this.syncs);
+    await Promise.all([...this.syncs, this.syncFolders([...this.staged.values()])]);
     await rename(this.current(COMMIT), this.at(COMMIT));
     this.made = undefined;
     await this.finishCommit();
@@ -140,6 +140,7 @@ export class FolderJournal {
     const record = await this.readText(COMMIT);
     if (record === undefined) return;
     const { moves, removals }: Commit = JSON.parse(record);
+    await this.syncFolders([COMMIT]);
     const move = async ([from, to]: Commit["moves"][number]): Promise<void> => {
       await mkdir(dirname(this.at(to)), { recursive: true });
       await rename(this.at(from), this.at(to)).catch(ifMissing);
@@ -151,7 +152,19 @@ export class FolderJournal {
     }
     // The last file staged announces the others, so it moves when all else is done.
     for (const each of moves.slice(-1)) await move(each);
+    await this.syncFolders([...moves.map(([, to]) => to), ...removals]);
     await rm(this.at(COMMIT));
+    // A record that came back would move the next run's staged files.
+    await this.syncFolders([COMMIT]);
+  }
+
+  /** Makes the names of these files outlast a power cut, by syncing the folders from each up to the root. */
+  private async syncFolders(files: readonly string[]): Promise<void> {
+    const folders = new Set([this.root]);
+    for (const file of files)
+      for (let folder = dirname(this.at(file)); !folders.has(folder); folder = dirname(folder))
+        folders.add(folder);
+    await Promise.all([...folders].map(syncFolder));
   }
 
   private at(file: string): string {
@@ -164,6 +177,16 @@ export class FolderJournal {
 async function sync(path: string): Promise<void> {
   const handle = await open(path, "r+");
   await handle.datasync().finally(() => handle.close());
+}
+
+/** The folder may have been removed, and Windows and some network file systems cannot sync one. */
+async function syncFolder(path: string): Promise<void> {
+  try {
+    const handle = await open(path, "r");
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    if (!["EINVAL", "EISDIR", "ENOTSUP", "EPERM"].includes(codeOf(error) ?? "")) ifMissing(error);
+  }
 }
 
 async function removeEmptyFolders(from: string, upTo: string): Promise<void> {
