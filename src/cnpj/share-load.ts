@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { withDestination } from "../destination/destination.js";
 import { withWorkspace } from "../engine/workspace.js";
 import { RefusedError, UsageError } from "../errors.js";
@@ -79,8 +80,9 @@ async function loadListed(
   }
 }
 
-/** The newest month in the destination, or "". One that cannot be read holds none; the load will say what is wrong. */
-function heldMonth(options: Options): Promise<string> {
+/** The newest month in the destination, or "". One that cannot be read now is an error, since it may hold any month. */
+async function heldMonth(options: Options): Promise<string> {
+  if (!options.to.includes("://") && !existsSync(options.to)) return "";
   return withWorkspace(options, (workspace) =>
     withDestination(
       options.to,
@@ -92,8 +94,5 @@ function heldMonth(options: Options): Promise<string> {
           .sort()
           .at(-1) ?? "",
     ),
-  ).catch((error) => {
-    if (error instanceof UsageError) return "";
-    throw error;
-  });
+  );
 }

@@ -14,6 +14,8 @@ import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { sendHead, startShare } from "../../scripts/share-server.js";
 import { parseListing } from "../../src/cnpj/webdav.js";
 import { writeMonth } from "../../src/demo/cnpj-month.js";
+import { FolderStore } from "../../src/destination/folder.js";
+import { UsageError } from "../../src/errors.js";
 import { cnpjLoad, cnpjMonths, sql } from "../../src/index.js";
 import { crivo, start } from "../support/cli.js";
 import { monthWith, record } from "../support/cnpj.js";
@@ -228,6 +230,14 @@ test("a zip that arrives damaged once is downloaded again", async () => {
   expect((await load(to, { tables: ["empresas"] })).status).toBe("published");
   expect(await companies(to)).toEqual(exact);
   expect(downloads()).toHaveLength(11);
+});
+
+test("a destination that cannot be read at first is not taken for one that holds no month", async () => {
+  const [to, tables] = [await freshDestination("folder"), ["motivos"]];
+  await load(to, { tables });
+  share.months = { "2026-07": july };
+  const busy = vi.spyOn(FolderStore, "open").mockRejectedValueOnce(new UsageError("The folder is busy."));
+  await expect(load(to, { tables }).finally(() => busy.mockRestore())).rejects.toThrow("The folder is busy.");
 });
 
 test("a zip that is refused is not kept for the next run", async () => {
