@@ -1,4 +1,6 @@
 import { type Engine, select, selectValue } from "../engine/engine.js";
+import { rememberGrants, rememberGuards } from "../engine/postgres-access.js";
+import { oidOf, refill, tiesOf } from "../engine/postgres-rows.js";
 import { VIEW_DEFINITION } from "../engine/postgres-swap.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
@@ -14,8 +16,6 @@ interface Relation {
   kind: RelationKind | "materialized view";
   /** Names and types, in order. */
   columns: string;
-  /** Whether it has triggers or row-level security. */
-  isGuarded: boolean;
 }
 
 /** Drafts in schemas of their own, the default one's first on the search path, so that readers keep the old tables. */
@@ -65,24 +65,33 @@ export class PostgresDrafts implements Drafts {
     if (this.searchPath !== undefined) await this.setSearchPath(this.searchPath);
     const drops: Swap[] = [];
     const tables: Swap[] = [];
+    const refills: Swap[] = [];
     const views: Swap[] = [];
+    const restores: Swap[] = [];
     for (const [index, { write, kind }] of this.staged.entries()) {
       const name = this.state.nameOf(write.table);
       const old = await this.describe(name);
       const draft = await this.describe(this.draftOf(write.table));
       // What stays keeps its grants and the views on it. PostgreSQL lets a view gain columns, and no more.
       const stays = old?.kind === kind && (kind === "table" || !!draft?.columns.startsWith(old.columns));
-      if (old?.isGuarded) {
+      const ties = old?.kind === "table" ? await tiesOf(this.postgres, name) : [];
+      if (ties.length > 0 && kind === "view") {
         throw new UsageError(
-          `A rebuilt ${displayName(write.table)} would lose its triggers or row-level security. Drop these first, and put them on a table of your own.`,
+          `As a view, ${displayName(write.table)} would lose its ${ties.join(", ")}. Drop these first.`,
         );
       }
-      if (old && !stays) drops.unshift(() => this.postgres.query(sql`drop ${raw(old.kind)} ${name}`));
+      if (old) restores.push(await rememberGuards(this.postgres, name));
+      if (old && !stays) {
+        restores.push(await rememberGrants(this.postgres, name));
+        drops.unshift(() => this.postgres.query(sql`drop ${raw(old.kind)} ${name}`));
+      }
       if (kind === "view") views.push(() => this.publishView(write.table));
+      else if (ties.length > 0) refills.push(() => this.refillTable(write.table, ties));
       else tables.push(await this.readyTable(write, `crivo_draft_${index}`, stays));
     }
     const schemas = [...this.schemas.values()].map((schema) => id(schema));
-    return [...drops, ...tables, ...views, () => this.postgres.query(sql`drop schema ${schemas} cascade`)];
+    const dropDrafts: Swap = () => this.postgres.query(sql`drop schema ${schemas} cascade`);
+    return [...drops, ...tables, ...refills, ...views, ...restores, dropDrafts];
   }
 
   forget(): void {
@@ -118,6 +127,18 @@ export class PostgresDrafts implements Drafts {
     return () => putInPlace(postgres, { schema, name, fresh, replaces, renames });
   }
 
+  /** Gives the old table its draft's rows, and the foreign keys that the run pointed at the draft. */
+  private async refillTable(table: TableName, ties: readonly string[]): Promise<void> {
+    const [name, draft] = [this.state.nameOf(table), this.draftOf(table)];
+    await refill(this.postgres, name, draft, ties);
+    const { rows } = await this.postgres.query(
+      sql`select format('alter table %s drop constraint %I, add constraint %2$I %s', conrelid::regclass, conname,
+            replace(pg_get_constraintdef(oid), confrelid::regclass::text, ${name.text}))
+          from pg_constraint where confrelid = ${oidOf(draft)} and conrelid <> confrelid`,
+    );
+    for (const [statement] of rows) await this.postgres.query(raw(String(statement)));
+  }
+
   /** Creates the view from its draft's text, in which each other draft is named in full and so is easily replaced. */
   private async publishView(table: TableName): Promise<void> {
     const draft = this.draftOf(table).text;
@@ -135,8 +156,7 @@ export class PostgresDrafts implements Drafts {
       this.postgres,
       sql`select case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
             (select string_agg(format('%I %s,', attname, format_type(atttypid, atttypmod)), '' order by attnum)
-              from pg_attribute where attrelid = c.oid and attnum > 0) as columns,
-            relrowsecurity or exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal) as "isGuarded"
+              from pg_attribute where attrelid = c.oid and attnum > 0) as columns
           from pg_class c where oid = to_regclass(${name.text})`,
     );
     return relation;

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Engine, select } from "../engine/engine.js";
+import { tiesOf } from "../engine/postgres-rows.js";
 import { swapTable } from "../engine/postgres-swap.js";
 import { messageOf, UsageError } from "../errors.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";
@@ -55,7 +56,8 @@ export async function buildIndexes(
     const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(passingName(name))} on ${id(schema, fresh)} ${raw(method)}`;
     await engine.query(statement).catch((error) => {
       throw new UsageError(
-        `Your index ${name} cannot be built on the new ${table.name}: ${messageOf(error).split("\n")[0]}. Drop the index, or change the contract.`,
+        `Your index ${name} cannot be built on the new ${table.name}: ${messageOf(error)}\nDrop the index, or change the contract.`,
+        { cause: error },
       );
     });
   }
@@ -87,5 +89,6 @@ export async function attachments(engine: Engine, schema: string, name: string):
             and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
         union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
   );
-  return rows.map((row) => row.what);
+  const ties = await tiesOf(engine, id(schema, name));
+  return ties.length > 0 ? ties : rows.map((row) => row.what);
 }

@@ -2,14 +2,15 @@ import { rm, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Engine, select, selectValue } from "../engine/engine.js";
 import { PostgresEngine } from "../engine/postgres.js";
+import { deleteRows, isReferenced, refill, replaceRows } from "../engine/postgres-rows.js";
 import type { Workspace } from "../engine/workspace.js";
-import { codeOf, inBackground, UsageError } from "../errors.js";
+import { codeOf, inBackground } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
-import { id, join, raw, type Sql, sql } from "../sql/sql.js";
+import { id, raw, type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
 import { type Catalog, type HistoryEntry, rowsOf, type StoredTable } from "./catalog.js";
-import { DatabaseState, definitions } from "./database-state.js";
+import { DatabaseState, definitions, within } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { followCsv } from "./growing-file.js";
 import { PostgresDrafts } from "./postgres-drafts.js";
@@ -172,8 +173,11 @@ export class PostgresStore implements Store {
       if (taken !== rows)
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
-    if (kept?.columns.length === columns.length && !this.widening.has(name.text)) {
-      for (const statement of state.makeRoom(write)) await postgres.query(statement);
+    const old = { table: name, where: kept && within(write.part) };
+    const clears = write.cleared.length > 0;
+    const isWidened = kept?.columns.length !== columns.length || this.widening.has(name.text);
+    if (!isWidened && !(clears && (await isReferenced(postgres, name)))) {
+      if (clears) await deleteRows(postgres, old);
       return copy(this.successors.get(name.text) ?? name, sql``);
     }
 
@@ -184,23 +188,31 @@ export class PostgresStore implements Store {
     for (const column of write.key ?? [])
       await postgres.query(sql`alter table ${id(schema, fresh)} alter ${id(column)} set not null`);
     await copy(id(schema, fresh), sql`, freeze`);
-    const moveRows = sql`insert into ${name} (${columnNames(columns)}) select * from ${id(schema, fresh)}; drop table ${id(schema, fresh)}`;
+    const source = id(schema, fresh);
+    const dropSource = sql`drop table ${source}`;
+    const moveRows = async (): Promise<void> => {
+      if (kept && !clears)
+        await postgres.query(sql`insert into ${name} (${columnNames(columns)}) select * from ${source}`);
+      else await replaceRows(postgres, { ...old, source, columns: columns.map((column) => column.name) });
+      await postgres.query(dropSource);
+    };
+    if (!isWidened) return moveRows();
     if (kept) {
       this.widening.add(name.text);
-      this.swaps.push(() => postgres.query(join([...state.makeRoom(write), moveRows], ";\n")));
+      this.swaps.push(async () => {
+        for (const statement of state.makeRoom({ ...write, cleared: [] })) await postgres.query(statement);
+        await moveRows();
+      });
       return;
     }
     const exists = await state.exists(table);
     const attached = exists ? await attachments(postgres, schema, table.name) : [];
-    if (attached.length > 0 && JSON.stringify(previous?.columns) === JSON.stringify(columns)) {
-      // Slower than a swap, but it leaves triggers, policies, constraints and materialized views in place.
-      await postgres.query(sql`delete from ${name}; ${moveRows}`);
+    if (attached.length > 0) {
+      // Slower than a swap, but it leaves triggers, policies, constraints and ties to other tables in place.
+      if (JSON.stringify(previous?.columns) === JSON.stringify(columns)) return moveRows();
+      await refill(postgres, name, source, attached);
+      await postgres.query(dropSource);
       return;
-    }
-    if (attached.length > 0 && previous) {
-      throw new UsageError(
-        `The columns of ${displayName(table)} change, which would lose its ${attached.join(", ")}. Drop these first.`,
-      );
     }
     const renames = await buildIndexes(postgres, schema, fresh, write);
     this.successors.set(name.text, id(schema, fresh));

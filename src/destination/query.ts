@@ -3,8 +3,8 @@ import type { Scratch } from "../engine/scratch.js";
 import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import { raw } from "../sql/sql.js";
 import { readDestination } from "./destination.js";
+import { readStatements } from "./read-only.js";
 
 export interface QueryOptions extends RunOptions {
   /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
@@ -18,11 +18,13 @@ export async function readQuery<T>(
   read: (run: (sink: RowSink) => Promise<unknown>, scratch: Scratch) => Promise<T>,
 ): Promise<T> {
   if (!options?.on) throw new UsageError("Say what to query with --on DEST, or set CRIVO_DEST.");
-  if (text.replace(/--.*|[\s;]/g, "") === "") throw new UsageError("The query is empty. Give it in quotes.");
+  const statements = readStatements(text);
   return withWorkspace(options, (workspace) =>
     readDestination(options.on, workspace, async (destination) => {
       const engine = await destination.engine();
-      return read((sink) => engine.query(raw(text), sink), workspace.scratch);
+      return read(async (sink) => {
+        for (const statement of statements) await engine.query(statement, sink);
+      }, workspace.scratch);
     }),
   );
 }

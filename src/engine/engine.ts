@@ -26,7 +26,7 @@ export type RowSink = (columns: Result["columns"]) => (row: Value[]) => void;
 export interface Engine {
   /**
    * Runs one or more statements and returns the result of the last, whose rows go to `sink` if there is one.
-   * Without a sink, DuckDB answers with the first that is a query.
+   * Without a sink, DuckDB answers with the first that is a query. With one, PostgreSQL takes a single statement.
    */
   query(statement: Sql, sink?: RowSink): Promise<Result>;
   close(): Promise<void>;

@@ -118,7 +118,10 @@ export class PostgresEngine implements Engine {
   private async stream(config: pg.QueryArrayConfig, sink: RowSink): Promise<pg.QueryResult> {
     let open: { result: pg.QueryResult; take: ReturnType<RowSink> } | undefined;
     const last = await new Promise<pg.QueryResult>((resolve, reject) => {
-      const query = this.client.query(new pg.Query(config));
+      // This protocol takes one statement only, so no second one can hide in a user's query.
+      const query = this.client.query(
+        new pg.Query({ ...config, queryMode: "extended" } as pg.QueryArrayConfig),
+      );
       query.on("error", reject).on("end", (results) => resolve(lastOf(results)));
       query.on("row", (row, result) => {
         try {

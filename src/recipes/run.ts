@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RecipeRun, rowsOf } from "../destination/catalog.js";
+import { HISTORY } from "../destination/database-state.js";
 import { type Destination, withDestination } from "../destination/destination.js";
+import { hidingValues, wasLoadedSensitive } from "../engine/sensitive-errors.js";
 import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { displayName } from "../sql/column-type.js";
+import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";
 import { type Recipe, readRecipe, withPrerequisites } from "./files.js";
 import { inputsOf, relationsOf, stillHolds } from "./inputs.js";
@@ -49,11 +52,16 @@ export async function recipe(
   const outcome = await withWorkspace(options, (workspace) =>
     withDestination(options.on, { access: "write", force: options.force }, workspace, async (destination) => {
       const stale = await Promise.all((options.stale ? await staleRuns(destination) : []).map(sourceOf));
-      const outcomes = await runAll(await withPrerequisites([...stale, ...named]), destination, options);
+      const hide = hidingValues(() => holdsSensitive(destination));
+      const outcomes = await runAll(
+        await withPrerequisites([...stale, ...named]),
+        destination,
+        options,
+      ).catch(hide);
       const isChanged = Object.values(outcomes).some(({ status }) => status === "built");
       const staleRecipes = (await staleRuns(destination)).map(({ name }) => name);
       options.signal?.throwIfAborted();
-      if (isChanged) await destination.commit([]);
+      if (isChanged) await destination.commit([]).catch(hide);
       return { status: isChanged ? "published" : "unchanged", recipes: outcomes, staleRecipes } as const;
     }),
   );
@@ -116,6 +124,17 @@ async function runAll(
     };
   }
   return outcomes;
+}
+
+/** Asked after a failure. SQL may carry a sensitive column anywhere, so any one counts, and so does doubt. */
+async function holdsSensitive(destination: Destination): Promise<boolean> {
+  try {
+    await destination.rollback();
+    if ((await destination.history({ limit: 1 })).length === 0) return false;
+    return await wasLoadedSensitive(await destination.engine(), id(HISTORY.schema, HISTORY.name));
+  } catch {
+    return true;
+  }
 }
 
 function secondsSince(start: number): number {

@@ -54,9 +54,11 @@ export function asTable(paint: Paint): Layout {
   };
 }
 
-/** For a pipe: a line for each row, with tabs between values and control characters escaped. */
+/** For a pipe: a line for each row, with tabs between values. As in PostgreSQL's `copy`, NULL is `\N` and a backslash `\\`. */
 export const asLines: Layout = (columns) => {
-  const line = (row: Value[]): string => `${row.map((value) => printable(textOf(value))).join("\t")}\n`;
+  const field = (value: Value): string =>
+    value === null ? "\\N" : printable(textOf(value).replaceAll("\\", "\\\\"));
+  const line = (row: Value[]): string => `${row.map(field).join("\t")}\n`;
   return { head: line(columns.map(({ name }) => name)), row: line, tail: () => "" };
 };
 

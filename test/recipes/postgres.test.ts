@@ -53,12 +53,4 @@ describe.skipIf(!hasPostgres)("a rebuild in PostgreSQL", () => {
     await expect(run).rejects.toThrow("stop");
     expect(await psql(on, "select count(*) from totals")).toEqual([{ count: 2 }]);
   });
-
-  test("is refused where it would lose row-level security", async () => {
-    const { on, path } = await built();
-    await psql(on, "alter table totals enable row level security");
-    await expect(recipe(path("totals"), { on, force: true })).rejects.toThrow(
-      "would lose its triggers or row-level security",
-    );
-  });
 });

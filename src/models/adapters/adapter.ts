@@ -1,4 +1,5 @@
 import type { Engine, Result } from "../../engine/engine.js";
+import type { RowReplacement } from "../../engine/postgres-rows.js";
 import { join, raw, type Sql } from "../../sql/sql.js";
 import type { Column, Relation } from "../builtins/index.js";
 import type { NodeConfig, Settings } from "../node.js";
@@ -56,6 +57,12 @@ export interface Adapter {
   stage(engine: Engine, target: Relation, select: Sql): Promise<Relation>;
   /** The engine reads each text as its column's type. */
   insertRows(engine: Engine, table: Relation, rows: readonly (string | null)[][]): Promise<void>;
+  /** Remembers what guards a relation's rows, and returns the step that puts it on the relation's successor. */
+  rememberGuards?(engine: Engine, relation: Sql): Promise<() => Promise<void>>;
+  /** Where a plain delete could reach other tables: replaces the rows that meet `where` with those of `source`. */
+  replaceRows?(engine: Engine, replacement: RowReplacement): Promise<void>;
+  /** Where tables inherit: the table without its children. */
+  ownRows?(engine: Engine, table: Sql): Promise<Sql>;
   /** Gives exactly these roles each named privilege, where the engine has roles. */
   grant?(engine: Engine, relation: Relation, grants: Record<string, string[]>): Promise<void>;
 }

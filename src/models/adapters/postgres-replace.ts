@@ -1,4 +1,6 @@
 import { type Engine, select } from "../../engine/engine.js";
+import { type Restore, rememberGrants, rememberGuards } from "../../engine/postgres-access.js";
+import { refill, tiesOf } from "../../engine/postgres-rows.js";
 import { swapTable } from "../../engine/postgres-swap.js";
 import { CrivoError, messageOf, UsageError } from "../../errors.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
@@ -12,7 +14,7 @@ interface DependentView {
   schema: string;
   name: string;
   qualified: string;
-  /** The statements that make it again, with its grants, comment and owner. */
+  /** The statement that makes it again. */
   definition: string;
 }
 
@@ -20,7 +22,7 @@ function oidOf(relation: Relation): Sql {
   return sql`to_regclass(${String(relation.with({ database: null }))})`;
 }
 
-/** Renames `fresh` to the relation's name, keeping the views on the old one. */
+/** Renames `fresh` to the relation's name, keeping the views on the old one. A table that is tied to others takes its rows instead. */
 export async function putTableInPlace(
   engine: Engine,
   replacement: Replacement,
@@ -28,6 +30,13 @@ export async function putTableInPlace(
 ): Promise<void> {
   const { relation, existing } = replacement;
   const [schema, name, freshName] = await lockViews(engine, relation, fresh);
+  const ties = existing === "table" ? await tiesOf(engine, named(relation)) : [];
+  if (ties.length > 0) {
+    await dropConfiguredIndexes(engine, relation);
+    await refill(engine, named(relation), named(fresh), ties);
+    await engine.query(dropStatement(fresh, "table"));
+    return;
+  }
   if (existing === "table" && !(await faultOf(engine, () => swapTable(engine, schema, name, freshName))))
     return;
   const bare = relation.with({ database: null, schema: null });
@@ -38,6 +47,16 @@ export async function putViewInPlace(engine: Engine, replacement: Replacement, c
   await lockViews(engine, replacement.relation, replacement.relation);
   if (replacement.existing === "view" && !(await faultOf(engine, () => engine.query(create)))) return;
   await rebuildAround(engine, replacement, create);
+}
+
+/** The build makes those of `indexes` anew, each under a name of 32 hex digits. One that a foreign key uses stays. */
+async function dropConfiguredIndexes(engine: Engine, relation: Relation): Promise<void> {
+  const { rows } = await engine.query(
+    sql`select c.oid::regclass::text from pg_index join pg_class c on c.oid = indexrelid
+        where indrelid = ${oidOf(relation)} and relname ~ '^[0-9a-f]{32}$' and not relispartition
+          and not exists (select from pg_constraint where conindid = c.oid)`,
+  );
+  if (rows.length > 0) await engine.query(raw(`drop index ${rows.join(", ")}`));
 }
 
 /** Waits for the lock if views stand on the relation. Returns the names as the catalog spells them. */
@@ -71,12 +90,25 @@ async function rebuildAround(
   create: Sql,
 ): Promise<void> {
   const views = await dependentViews(engine, relation);
+  const ties = existing === "table" ? await tiesOf(engine, named(relation)) : [];
+  if (ties.length > 0)
+    throw new UsageError(
+      `As a view, ${relation.identifier} would lose its ${ties.join(", ")}. Drop these first.`,
+    );
+  const restoreGrants = await rememberGrants(engine, named(relation));
+  const restores = new Map<DependentView, Restore[]>();
+  for (const view of views) {
+    const name = raw(view.qualified);
+    restores.set(view, [await rememberGuards(engine, name), await rememberGrants(engine, name)]);
+  }
   const drops = views.map(({ qualified }) => `drop view ${qualified};`).reverse();
   await engine.query(
     sql`${raw(drops.join(""))} ${dropStatement(relation, existing as RelationKind)}; ${create}`,
   );
+  await restoreGrants();
   for (const view of views) {
     const fault = await faultOf(engine, () => engine.query(raw(view.definition)));
+    if (!fault) for (const restore of restores.get(view) ?? []) await restore();
     if (fault && !isPending(view.schema, view.name)) {
       throw new UsageError(
         `The view ${view.qualified} does not fit the new ${relation.schema}.${relation.identifier}: ${messageOf(fault)}. ` +
@@ -96,14 +128,8 @@ function dependentViews(engine: Engine, relation: Relation): Promise<DependentVi
             join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.refobjid = a.oid
             join pg_rewrite r on r.oid = d.objid and r.ev_class <> a.oid
             where depth < 1000)
-        select n.nspname as schema, v.relname as name, q.qualified, concat_ws(';',
-            format('create view %s %s as %s', q.qualified,
-              'with (' || array_to_string(v.reloptions, ', ') || ')', pg_get_viewdef(v.oid)),
-            (select string_agg(format('grant %s on %s to %s%s', g.privilege_type, q.qualified,
-               case g.grantee when 0 then 'public' else g.grantee::regrole::text end,
-               case when g.is_grantable then ' with grant option' end), ';') from aclexplode(v.relacl) g),
-            format('comment on view %s is %L', q.qualified, obj_description(v.oid, 'pg_class')),
-            format('alter view %s owner to %s', q.qualified, v.relowner::regrole)) as definition
+        select n.nspname as schema, v.relname as name, q.qualified,
+            format('create view %s as %s', q.qualified, pg_get_viewdef(v.oid)) as definition
           from (select oid, max(depth) as depth from above where depth > 0 group by oid) a
           join pg_class v on v.oid = a.oid and v.relkind = 'v' join pg_namespace n on n.oid = v.relnamespace,
           lateral format('%I.%I', n.nspname, v.relname) q(qualified)

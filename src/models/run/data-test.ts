@@ -67,11 +67,13 @@ async function stored(job: Job, violations: Sql): Promise<Sql> {
   if (!kind) return violations;
   await session.transaction(async (engine) => {
     const replacement = await job.replacement();
+    const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
     if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
     else
       await session.adapter.replaceTable(engine, replacement, (head) =>
         engine.query(sql`${head} as ${violations}`).then(rowsWritten),
       );
+    await restoreGuards?.();
   });
   await session.remember(relation, kind);
   node.relation_name = String(relation);

@@ -44,8 +44,13 @@ export async function mergeIncrement(
   const strategy = increment.keys.length === 0 ? "append" : strategyOf(config);
   let rowsAffected: number;
   if (strategy === "append") rowsAffected = await append(engine, increment);
-  else if (strategy === "merge") rowsAffected = await merge(engine, increment, updatedColumns(config, names));
-  else if (adapter.supportsTransactions) rowsAffected = await deleteThenInsert(engine, increment);
+  else if (strategy === "merge") {
+    const table = (await adapter.ownRows?.(engine, increment.table)) ?? increment.table;
+    rowsAffected = await merge(engine, { ...increment, table }, updatedColumns(config, names));
+  } else if (adapter.replaceRows) {
+    await adapter.replaceRows(engine, { ...increment, columns: names, where: isResent(increment) });
+    rowsAffected = await selectValue<number>(engine, sql`select count(*) from ${increment.source}`);
+  } else if (adapter.supportsTransactions) rowsAffected = await deleteThenInsert(engine, increment);
   else rowsAffected = await deleteAndInsertAtOnce(engine, increment);
   await engine.query(dropStatement(staged, "table"));
   return { message: `${strategy === "merge" ? "MERGE" : "INSERT 0"} ${rowsAffected}`, rowsAffected };
@@ -58,12 +63,12 @@ async function append(engine: Engine, { table, source, columns }: Increment): Pr
   return changed;
 }
 
+function isResent({ source, keys, predicates }: Increment): Sql {
+  return allOf([sql`(${keys}) in (select ${keys} from ${source} as DBT_INTERNAL_SOURCE)`, ...predicates]);
+}
+
 async function deleteThenInsert(engine: Engine, increment: Increment): Promise<number> {
-  const { table, source, keys, predicates } = increment;
-  const isResent = sql`(${keys}) in (select ${keys} from ${source} as DBT_INTERNAL_SOURCE)`;
-  await engine.query(
-    sql`delete from ${table} as DBT_INTERNAL_DEST where ${allOf([isResent, ...predicates])}`,
-  );
+  await engine.query(sql`delete from ${increment.table} as DBT_INTERNAL_DEST where ${isResent(increment)}`);
   return append(engine, increment);
 }
 

@@ -1,8 +1,9 @@
+import { withoutValues } from "../../engine/sensitive-errors.js";
 import { CrivoError, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
 import { checkpoint } from "../../options.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
-import { reachesSensitive, withoutValues } from "../gates/sensitive.js";
+import { reachesSensitive } from "../gates/sensitive.js";
 import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";

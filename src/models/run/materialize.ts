@@ -66,9 +66,11 @@ export async function materialize(
   const built = await session.transaction(async (engine) => {
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));
+    const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
     const outcome = await build(engine, await job.replacement());
     await session.remember(relation, kind);
     after = await runHooks(node.config["post-hook"] ?? [], true);
+    await restoreGuards?.();
     const grants = settingsOf(node.config.grants) as Record<string, string[]>;
     if (Object.keys(grants).length > 0) await session.adapter.grant?.(engine, relation, grants);
     await persistDocs(job, engine, kind);
