@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.js";
-import { splitScript, wordOf } from "../recipes/script.js";
+import { splitScript, wordOf } from "../sql/script.js";
 import { raw, type Sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 

@@ -4,9 +4,9 @@ import type { Write, Written } from "../destination/store.js";
 import { type Engine, QueryError } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
+import { type Token, wordOf } from "../sql/script.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
-import { type Token, wordOf } from "./script.js";
 import type { Creation, Step } from "./steps.js";
 
 const MISSING_TABLE = /Table with name .* does not exist|^relation .* does not exist/;

@@ -3,9 +3,9 @@ import type { Destination } from "../destination/destination.js";
 import type { Drafts } from "../destination/drafts.js";
 import { type Engine, select } from "../engine/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
+import { type Token, wordOf } from "../sql/script.js";
 import { sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
-import { type Token, wordOf } from "./script.js";
 
 /** What makes a result depend on more than tables: files, other databases, the clock, chance. */
 const OUTSIDE_SOURCES =

@@ -3,8 +3,8 @@ import { STATE_SCHEMA } from "../destination/catalog.js";
 import type { Drafts } from "../destination/drafts.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
+import { splitScript } from "../sql/script.js";
 import { filesOf, type Recipe } from "./files.js";
-import { splitScript } from "./script.js";
 import { type Creation, type Step, stepOf } from "./steps.js";
 
 /** A recipe as it runs on one engine, known to write only tables that it creates. */

@@ -1,8 +1,8 @@
 import type { RelationKind } from "../destination/drafts.js";
 import { UsageError } from "../errors.js";
 import type { TableName } from "../sql/column-type.js";
+import { type Statement, type Token, wordOf } from "../sql/script.js";
 import { shorten } from "../text.js";
-import { type Statement, type Token, wordOf } from "./script.js";
 
 export interface Creation {
   kind: "create";

@@ -44,6 +44,40 @@ onEachDestination((fresh) => {
     ]);
   });
 
+  test("no statement writes, to a table or to a file", async () => {
+    const [on, dir] = [await destination(), folder()];
+    const copy = `copy (select 1) to '${dir}/out.csv'`;
+    const writes = [
+      "commit; delete from t",
+      "select 1; end; drop table t",
+      "set transaction read write; delete from t",
+      "select 1 /* ; */; -- \n delete from t",
+      "explain analyze delete from t",
+      "create table other as select 1",
+      copy,
+      `explain (analyze) ${copy}`,
+      `with written as (${copy}) select 1`,
+      `export database '${dir}'`,
+      `attach '${dir}/new.duckdb'`,
+      `set log_query_path = '${dir}/log'; select 1`,
+    ];
+    for (const text of writes) await expect(sql(text, { on }), text).rejects.toThrow("is read-only");
+    await expect(sql("with gone as (delete from t returning k) select * from gone", { on })).rejects.toThrow(
+      /read-only|base table/,
+    );
+    expect(await sql("set time zone 'UTC'; select k as copy, 'delete; ' as v from t;", { on })).toEqual([
+      { copy: 1, v: "delete; " },
+    ]);
+    expect(await sql("explain select k from t", { on })).not.toEqual([]);
+    expect(readdirSync(dir)).toEqual([]);
+  });
+
+  test("in a pipe, no two values print alike", async () => {
+    const query = String.raw`select 'a' || chr(10) || 'b' as a, 'a\nb' as b, null as c, '' as d, '\N' as e, chr(9) as f`;
+    const { stdout } = await crivo(["sql", query, "--on", await destination()]);
+    expect(stdout.split("\n")[1].split("\t")).toEqual(["a\\nb", "a\\\\nb", "\\N", "", "\\\\N", "\\t"]);
+  });
+
   test("several statements give the result of the last", async () => {
     const on = await destination();
     const first = `select n ${numbers(50_000)}`;

@@ -9,6 +9,7 @@ import { defineContract, load, sql } from "../../src/index.js";
 import { raw } from "../../src/sql/sql.js";
 import { CLI, crivo, start } from "../support/cli.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
+import { duckdb } from "../support/duckdb.js";
 import { file, folder } from "../support/files.js";
 
 const contract = () =>
@@ -131,7 +132,7 @@ test("a file that grows while it is read is refused", async () => {
 test("a Parquet file that is replaced while it is judged is refused", async () => {
   const to = await loaded(await freshDestination("folder"));
   const input = join(folder(), "in.parquet");
-  await sql(`copy (select 99 as k, 'a' as v) to '${input}'`, { on: to });
+  await duckdb(`copy (select 99 as k, 'a' as v) to '${input}'`);
   const onProgress = ({ task }) => task?.startsWith("comparing") && utimesSync(input, 1, 1);
   expect((await load(contract(), input, { to, onProgress })).error).toContain(
     "the file changed while it was read",

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { seededRandom } from "../../src/demo/transactions.js";
 import { check, infer, load, readContract, sql } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
+import { duckdb } from "../support/duckdb.js";
 import { file, folder } from "../support/files.js";
 import { workbook, zipped } from "../support/workbook.js";
 
@@ -68,7 +69,7 @@ const FORMATS = {
   async parquet(rows) {
     const [source, on] = [file("rows.jsonl", jsonLines(rows)), folder()];
     const typed = `select * replace ("Preço"::decimal(18,2) as "Preço", seen::timestamp as seen) from '${source}'`;
-    await sql(`copy (${typed}) to '${on}/orders.parquet'`, { on });
+    await duckdb(`copy (${typed}) to '${on}/orders.parquet'`);
     return join(on, "orders.parquet");
   },
 };

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, defineContract, load, readContract, sql } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
+import { duckdb } from "../support/duckdb.js";
 import { file, folder } from "../support/files.js";
 import { workbook } from "../support/workbook.js";
 
@@ -69,9 +70,7 @@ test.each([",", "."])("under decimal: %j, a typed number may have an exponent", 
   const contract = having({ type: "decimal(38,8)" }, { decimal });
   const numbers = [1.5e-7, -2.5e21, 1.234];
   const parquet = join(folder(), "in.parquet");
-  await sql(`copy (select 'a' as item_name, unnest([${numbers}]::double[]) as v) to '${parquet}'`, {
-    on: folder(),
-  });
+  await duckdb(`copy (select 'a' as item_name, unnest([${numbers}]::double[]) as v) to '${parquet}'`);
   const objects = numbers.map((v) => ({ item_name: "a", v }));
   for (const input of [parquet, objects, await xlsx(...numbers)]) {
     expect((await loaded(contract, input)).good).toEqual([

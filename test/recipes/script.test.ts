@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitScript } from "../../src/recipes/script.js";
 import { stepOf } from "../../src/recipes/steps.js";
+import { splitScript } from "../../src/sql/script.js";
 
 const textsOf = (script: string) =>
   splitScript(script, "r.sql").map(({ tokens }) => tokens.map(({ lead, text }) => lead + text).join(""));

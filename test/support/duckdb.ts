@@ -1,0 +1,7 @@
+import { withWorkspace } from "../../src/engine/workspace.js";
+import { raw } from "../../src/sql/sql.js";
+
+/** Runs SQL in an empty DuckDB, such as a `copy` that writes an input file. */
+export function duckdb(statement: string) {
+  return withWorkspace({}, (workspace) => workspace.duckdb.query(raw(statement)));
+}
