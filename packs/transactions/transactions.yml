@@ -5,6 +5,7 @@ version: 1
 mode: replace # use append to add each file as a batch
 extra_columns: refuse
 key: [transaction_id]
+breaker: { tolerate: 10 } # a small dirty file is split; past 10 bad rows, more than 10% publishes nothing
 
 columns:
   transaction_id: { type: integer }

@@ -30,17 +30,28 @@ function signed(digits: string): string {
 
 /** The pattern of all numbers that are written with this decimal mark. */
 export function numberPattern(mark: "." | ","): string {
-  return signed(`${digitsPattern(mark, String.raw`\d+`)}(?:${EXPONENT})?`);
+  return typePattern("float", mark);
 }
 
-const READABLE: [mark: "." | ",", pattern: RegExp][] = ([".", ","] as const).map((mark) => [
-  mark,
-  new RegExp(`^${numberPattern(mark)}$`),
-]);
+/** The pattern of the texts whose digits a type holds, leaving aside their size. */
+function typePattern(type: ColumnType, spelling: NumberSpelling): string {
+  if (type === "float") return signed(`${digitsPattern(spelling, String.raw`\d+`)}(?:${EXPONENT})?`);
+  const scale = decimalDigits(type)?.scale ?? 0;
+  return signed(digitsPattern(spelling, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`));
+}
 
-/** The decimal marks under which a text with a mark is a number: both for `1,234`, one for `1,5`. */
-export function numberReadings(text: string): ("." | ",")[] {
-  return /[.,]/.test(text) ? READABLE.filter(([, pattern]) => pattern.test(text)).map(([mark]) => mark) : [];
+/** Finds the decimal marks under which a text with a mark is a value of the type: both for `1,000`, one for `1,5`. */
+export function validMarks(type: ColumnType): (text: string) => ("." | ",")[] {
+  const { precision = type === "integer" ? 19 : Number.POSITIVE_INFINITY, scale = 0 } =
+    decimalDigits(type) ?? {};
+  const patterns = {
+    ".": new RegExp(`^${typePattern(type, ".")}$`),
+    ",": new RegExp(`^${typePattern(type, ",")}$`),
+  };
+  const isValid = (text: string, mark: "." | ","): boolean =>
+    patterns[mark].test(text) &&
+    (text.split(mark)[0] ?? "").replace(/^[^1-9]+|\D/g, "").length <= precision - scale;
+  return (text) => (/[.,]/.test(text) ? ([".", ","] as const).filter((mark) => isValid(text, mark)) : []);
 }
 
 export function numberConversion(type: ColumnType, spelling: NumberSpelling, dialect: Dialect): Conversion {
@@ -56,7 +67,6 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
     spelling === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`;
 
   if (type === "float") {
-    const digits = `${digitsPattern(spelling, String.raw`\d+`)}(?:${EXPONENT})?`;
     const simple = String.raw`-?\d{1,20}(?:[${spelling === "," ? "," : "."}]\d{1,30})?`;
     return {
       guess: (text) => cast(pointed(text)),
@@ -64,14 +74,13 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
       exact: (text) => {
         const value = cast(standard(text));
         return firstOf([
-          [sql`${dialect.matches(text, signed(digits))} and ${dialect.isFinite(value)}`, value],
+          [sql`${dialect.matches(text, typePattern(type, spelling))} and ${dialect.isFinite(value)}`, value],
         ]);
       },
     };
   }
 
   const scale = decimalDigits(type)?.scale ?? 0;
-  const digits = digitsPattern(spelling, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`);
   return {
     guess: (text) => cast(scale === 0 ? text : pointed(text)),
     // Text that the value prints as, give or take trailing zeros, lost nothing in the cast.
@@ -82,7 +91,7 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
     },
     exact: (text) => {
       const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);
-      const branches: [Sql, Sql][] = [[dialect.matches(text, signed(digits)), cast(whole)]];
+      const branches: [Sql, Sql][] = [[dialect.matches(text, typePattern(type, spelling)), cast(whole)]];
       // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents are believed.
       if (spelling === "plain") {
         const shaped = dialect.matches(text, String.raw`-?\d(?:\.\d{1,14})?${EXPONENT}`);

@@ -1,71 +1,159 @@
 import { type ColumnType, isNumeric } from "../sql/column-type.js";
 import type { Spelling } from "./cells.js";
-import { numberReadings } from "./numbers.js";
+import { validMarks } from "./numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "./times.js";
 
-/** What some of a column's values say about its spelling. */
+/**
+ * A reading is a decimal mark, or one of the known date formats. A cell is proof for a reading when it is a valid value
+ * under that reading alone, and doubtful when two readings give different valid values.
+ */
+
+/** What a reading says about other columns and files: the decimal mark, or which of day and month comes first. */
+export type Convention = "." | "," | "day" | "month";
+
+/** What a column's cells say about its reading. */
 export interface Evidence {
-  /** The choice of most values that can be read only one way. */
-  winner?: Spelling;
-  /** A value that can be read in two ways, with those ways. */
+  proofs: Map<string, number>;
+  /** The cells that are valid under each reading, proofs or not. */
+  fits: Map<string, number>;
+  /** The same for each date format with its time of day. */
+  formats: Map<string, number>;
+  doubtful: number;
+  /** A doubtful cell, with its two readings. */
   doubt?: { value: string; readings: string[] };
 }
 
-let datePatterns: { date: string; format: string; pattern: RegExp }[] | undefined;
+/** A text, how many cells it stands for, and one of them if they only have its shape. */
+export type CountedText = [text: string, count: number, example?: string];
 
-/** The known formats that a text fits. */
-function dateReadings(text: string): { date: string; format: string }[] {
-  datePatterns ??= KNOWN_DATES.flatMap((date) =>
-    (date === ISO ? [""] : KNOWN_CLOCKS).map((clock) => ({
-      date,
-      format: date + clock,
-      pattern: new RegExp(`^${formatPattern(date + clock)}$`, "i"),
+/** A proved reading has this many times the proofs of any other. */
+const MIN_LEAD = 10;
+/** This many proofs outweigh any number of doubtful cells. */
+const AMPLE_PROOFS = 20;
+/** Fewer outweigh this many doubtful cells each. */
+const DOUBTS_PER_PROOF = 20;
+
+const YEAR_LAST = /^(\d\d?)\D(\d\d?)\D(\d{4})/;
+const MIDNIGHT = /^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? am)$/i;
+
+interface Fit {
+  reading: string;
+  format: string;
+}
+
+let knownDates: { start: RegExp; formats: (Fit & { pattern: RegExp })[] }[] | undefined;
+
+/** The known formats under which a text is a value of the type. */
+function validDates(text: string, type: ColumnType): Fit[] {
+  knownDates ??= KNOWN_DATES.map((reading) => ({
+    start: new RegExp(`^${formatPattern(reading)}`, "i"),
+    formats: (reading === ISO ? [""] : KNOWN_CLOCKS).map((clock) => ({
+      reading,
+      format: reading + clock,
+      pattern: new RegExp(`^${formatPattern(reading + clock)}$`, "i"),
     })),
-  );
-  if (datePatterns[0]?.pattern.test(text)) return datePatterns.slice(0, 1);
-  // Eight digits could as well start with the day, so they count only in a likely year; "May" is both short and long.
-  const fits = datePatterns.filter(
-    ({ date, pattern }) => pattern.test(text) && (date !== "%Y%m%d" || /^(19|20)/.test(text)),
-  );
-  return fits.some(({ date }) => /%b/i.test(date)) ? fits.slice(0, 1) : fits;
-}
-
-function byFrequency(items: readonly string[]): [item: string, count: number][] {
-  const counts = new Map<string, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
-}
-
-export function weighSpellings(type: ColumnType, values: readonly string[]): Evidence {
-  const numeric = isNumeric(type);
-  const readings = values.map((value) => ({
-    value,
-    ways: numeric
-      ? numberReadings(value).map((mark) => ({ date: mark, format: mark }))
-      : dateReadings(value.trim()),
   }));
-  const doubtful = readings.filter(({ ways }) => ways.length > 1);
-  const open = doubtful.find(({ value }) => numeric || !/^\s*0?(\d+)\D0?\1\D/.test(value));
-  const doubt = open && { value: open.value, readings: open.ways.map((way) => way.format) };
-  const sure = readings.flatMap(({ ways }) => (ways.length === 1 ? ways : []));
-  // ISO dates are read under any spelling, so they cannot say which of the others a doubtful date has.
-  const votes = byFrequency(sure.map((way) => way.date).filter((date) => !doubt || date !== ISO));
-  const isTied = doubt && votes[0]?.[1] === votes[1]?.[1];
-  const choice = isTied ? undefined : (votes[0]?.[0] ?? doubtful[0]?.ways[0]?.date);
-  if (choice === undefined) return { doubt };
-  if (numeric) return { winner: choice as Spelling, doubt };
-  const seen = readings.flatMap(({ ways }) =>
-    ways.filter((way) => way.date === choice).map((way) => way.format),
-  );
-  return { winner: withAnyClock(byFrequency(seen).map(([format]) => format)), doubt };
+  if (type === "date" && !MIDNIGHT.test(text)) return [];
+  if (knownDates[0]?.formats[0]?.pattern.test(text)) return [{ reading: ISO, format: ISO }];
+  const fits = knownDates
+    .flatMap(({ start, formats }) => (start.test(text) ? formats : []))
+    .filter(({ reading, pattern }) => pattern.test(text) && isLikelyDay(text, reading));
+  // "May" is both short and long.
+  return fits.some(({ reading }) => /%b/i.test(reading)) ? fits.slice(0, 1) : fits;
 }
 
-/** The formats, then the same dates with every known time of day, then ISO. */
-function withAnyClock(formats: readonly string[]): string[] {
-  const dates = KNOWN_DATES.filter(
-    (date) => date !== ISO && formats.some((format) => format.startsWith(date)),
+function isLikelyDay(text: string, reading: string): boolean {
+  // Eight digits could as well start with the day, so they count only in a likely year.
+  if (reading === "%Y%m%d") return /^(19|20)/.test(text);
+  const order = conventionOf(reading);
+  if (!order) return true;
+  const [, first = 0, second = 0, year = 0] = YEAR_LAST.exec(text)?.map(Number) ?? [];
+  const [day, month] = order === "day" ? [first, second] : [second, first];
+  return year > 0 && new Date(Date.UTC(year, month - 1, day)).getUTCDate() === day;
+}
+
+export function conventionOf(reading: string): Convention | undefined {
+  if (reading === "." || reading === ",") return reading;
+  if (/^%d\W%m/.test(reading)) return "day";
+  return /^%m\W%d/.test(reading) ? "month" : undefined;
+}
+
+export function weigh(type: ColumnType, cells: Iterable<string | CountedText>): Evidence {
+  const evidence: Evidence = { proofs: new Map(), fits: new Map(), formats: new Map(), doubtful: 0 };
+  const marksOf = isNumeric(type) ? validMarks(type) : undefined;
+  for (const cell of cells) {
+    const [text, count, value = text]: CountedText = typeof cell === "string" ? [cell, 1] : cell;
+    const add = (counts: Map<string, number>, key: string): unknown =>
+      counts.set(key, (counts.get(key) ?? 0) + count);
+    const fits =
+      marksOf?.(text).map((mark) => ({ reading: mark, format: mark })) ?? validDates(text.trim(), type);
+    for (const { reading, format } of fits) {
+      add(evidence.fits, reading);
+      add(evidence.formats, format);
+      if (fits.length === 1) add(evidence.proofs, reading);
+    }
+    const isSameEitherWay = !marksOf && /^\s*0?(\d+)\D0?\1\D/.test(text);
+    if (fits.length < 2 || isSameEitherWay) continue;
+    evidence.doubtful += count;
+    evidence.doubt ??= { value, readings: fits.map(({ format }) => format) };
+  }
+  return evidence;
+}
+
+/** The greatest count first. Ties go to the point, or by name, so that the order of the rows does not matter. */
+function ranked(counts: Map<string, number>): [key: string, count: number][] {
+  return [...counts].sort(
+    ([a, countA], [b, countB]) => countB - countA || (b === "," || (a !== "," && a < b) ? -1 : 1),
   );
-  return [
-    ...new Set([...formats, ...dates.flatMap((date) => KNOWN_CLOCKS.map((clock) => date + clock)), ISO]),
-  ];
+}
+
+export function provedReading({ proofs, fits, doubtful }: Evidence): string | undefined {
+  // ISO dates are read under any reading, so they rival the others only where those are strays.
+  const others = (counts: Map<string, number>): [string, number][] =>
+    ranked(counts).filter(([reading]) => reading !== ISO);
+  const iso = proofs.get(ISO) ?? 0;
+  if (iso > 0 && iso >= MIN_LEAD * (others(fits)[0]?.[1] ?? 0)) return ISO;
+  const [[leader, count] = [undefined, 0], [, rival] = ["", 0]] = others(proofs);
+  const outweighsDoubt = count >= AMPLE_PROOFS || count * DOUBTS_PER_PROOF >= doubtful;
+  return count >= MIN_LEAD * rival && outweighsDoubt ? leader : undefined;
+}
+
+/** Whether the reading stays proved however many more doubtful cells there are. */
+export function hasAmpleProof(evidence: Evidence): boolean {
+  return (evidence.proofs.get(provedReading(evidence) ?? "") ?? 0) >= AMPLE_PROOFS;
+}
+
+/** The reading that needs no outside help: a proved one or, where nothing can be misread, the one that takes most cells. */
+export function ownReading(evidence: Evidence): string | undefined {
+  return provedReading(evidence) ?? (evidence.doubt ? undefined : ranked(evidence.fits)[0]?.[0]);
+}
+
+/** The column's reading under a convention proved elsewhere, unless more than one of its cells is proof against that. */
+export function followedReading(
+  { proofs, fits }: Evidence,
+  convention: Convention | undefined,
+): string | undefined {
+  if (!convention) return undefined;
+  const against = [...proofs].filter(([reading]) => (conventionOf(reading) ?? convention) !== convention);
+  if (against.reduce((sum, [, count]) => sum + count, 0) > 1) return undefined;
+  return ranked(fits).find(([reading]) => conventionOf(reading) === convention)?.[0];
+}
+
+/** The one convention for this kind of type among those given, if they agree. */
+export function agreedConvention(
+  type: ColumnType,
+  conventions: readonly (Convention | undefined)[],
+): Convention | undefined {
+  const pair: Convention[] = isNumeric(type) ? [".", ","] : ["day", "month"];
+  const found = pair.filter((convention) => conventions.includes(convention));
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** For a date: the formats seen, then the same date with every known time of day, then ISO. */
+export function spellingOf(reading: string, { formats }: Evidence): Spelling {
+  if (reading === "." || reading === ",") return reading;
+  if (reading === ISO) return [ISO];
+  const known = KNOWN_CLOCKS.map((clock) => reading + clock);
+  const seen = ranked(formats).flatMap(([format]) => (known.includes(format) ? format : []));
+  return [...new Set([...seen, ...known, ISO])];
 }

@@ -1,4 +1,3 @@
-import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../destination/store.js";
@@ -15,7 +14,7 @@ import { measureOutliers, outlierRules } from "./outliers.js";
 import { profileQueries, readProfiles } from "./profile.js";
 import { referenceRules, strandedRules } from "./references.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
-import { settleSpellings } from "./spellings.js";
+import { type Proved, SpellingFinder } from "./spellings.js";
 import { totalRowRule, withTotalRule } from "./total-rows.js";
 import { blameAuthoredSql } from "./trial.js";
 import { type Spellings, TypedRows } from "./typed-rows.js";
@@ -32,6 +31,8 @@ import {
 /** What a run learnt from its batch, and a replay of that batch's rows must use again. */
 export interface Baseline {
   spellings: Spellings;
+  /** What this load or an earlier one proved. Format version 1 has none: its spellings were guesses. */
+  proved?: Proved;
   statistics: Statistic[];
 }
 
@@ -46,8 +47,8 @@ export interface Precedent {
 }
 
 export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destination" | "published"> {
-  /** The spellings that the last run found. */
-  recorded: Record<string, Spelling>;
+  /** What earlier loads proved. */
+  recorded: Proved;
   precedent?: Precedent;
   /** Takes the good rows, which have the contract's columns and `dq_n`, and returns how many it got. */
   publish(rows: Rows): Promise<number>;
@@ -71,8 +72,8 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   const { bench, precedent } = hearing;
   const { engine, dialect } = bench;
   const rows = new TypedRows(contract, batch, dialect, precedent?.spellingOf);
-  const spellings =
-    precedent?.spellings ?? (await settleSpellings(contract, batch.sources, rows, hearing.recorded, bench));
+  const finder = new SpellingFinder(contract, batch.sources, rows, hearing.recorded, bench);
+  const spellings = precedent?.spellings ?? (await finder.find());
   const values: Judging["values"] = (columns, where) => rows.values(spellings, columns, where);
   const judging: Judging = {
     ...hearing,
@@ -127,6 +128,14 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     batch,
     bench,
   );
+  await finder.confirm(
+    new TypedRows(
+      contract,
+      { rows: sql`select * from ${flagged.relation}`, sources: batch.sources },
+      dialect,
+    ),
+    ({ name }) => failures.some(({ column }) => column === name),
+  );
   const total = (count: keyof Tally): number =>
     batch.sources.reduce((sum, source) => sum + source.tally[count], 0);
   const read = total("records");
@@ -142,6 +151,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     published,
     quarantined,
     statistics,
+    readings: finder.readings,
     notices: [...judging.notices, ...hintsFor(failures, contract)],
     inputs: batch.sources.map(({ name }) => name),
     alreadyLoaded: batch.known.map(({ name }) => name),
@@ -161,7 +171,7 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     sensitive: contract.columns.filter((column) => column.sensitive).map(({ name }) => name),
     profiles: await readProfiles(contract, sides, published, engine),
   };
-  return { result, flagged, baseline: { spellings, statistics } };
+  return { result, flagged, baseline: { spellings, proved: finder.proved, statistics } };
 }
 
 /** The values of aggregate expressions over a relation, if there is one. `count(*)` makes even constants one row. */

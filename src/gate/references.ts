@@ -2,16 +2,17 @@ import { resolve } from "node:path";
 import { conversionOf } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
+import { agreedConvention, conventionOf } from "../contract/spelling.js";
 import { QueryError } from "../engine/engine.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { resolveInputs } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
-import { displayName, isNumeric, type TableName } from "../sql/column-type.js";
+import { displayName, type TableName } from "../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import { hasMatch, hasValues } from "./duplicates.js";
 import type { Judging } from "./judging.js";
-import { settleSpellings } from "./spellings.js";
+import { SpellingFinder } from "./spellings.js";
 import { TypedRows } from "./typed-rows.js";
 import { goodRows, judgedRows, toVerdicts } from "./verdicts.js";
 
@@ -193,8 +194,12 @@ async function fileValues(
     );
   const rows = new TypedRows(layout, batch, bench.dialect);
   const declared = columns.flatMap(({ name, type }) => {
-    const spelling = isNumeric(type) ? contract.read.decimal : contract.read.date_format;
-    return spelling ? [[name, spelling]] : [];
+    const { decimal = [], date_format = [] } = contract.read;
+    const convention = agreedConvention(type, [decimal, date_format].flat().map(conventionOf));
+    return convention ? [[name, convention]] : [];
   });
-  return rows.values(await settleSpellings(layout, batch.sources, rows, Object.fromEntries(declared), bench));
+  const finder = new SpellingFinder(layout, batch.sources, rows, Object.fromEntries(declared), bench);
+  const spellings = await finder.find();
+  await finder.confirm(rows, () => true);
+  return rows.values(spellings);
 }

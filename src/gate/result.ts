@@ -33,6 +33,8 @@ export interface TableResult {
   fixes: Record<string, number>;
   /** What the breaker and the batch rules found. */
   objections: Objection[];
+  /** How the columns with no declared format were read. */
+  readings?: Reading[];
   notices: string[];
   statistics: Statistic[];
   profiles: Profile[];
@@ -53,6 +55,14 @@ export interface Failure {
   rows: number;
   /** The first such row. A sensitive column shows no value. */
   example: { source: string; line: number | null; value: string | null };
+}
+
+export interface Reading {
+  column: string;
+  /** A decimal mark, or a date format. */
+  format: string;
+  /** What showed it: the column's own values, the file's other columns, or an earlier load. */
+  basis: "values" | "file" | "history";
 }
 
 export interface Objection {

@@ -1,4 +1,3 @@
-import type { Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { type Provenance, rowsOf, type StoredTable } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
@@ -12,6 +11,7 @@ import type { Bench } from "./bench.js";
 import { driftObjections } from "./drift.js";
 import { type Baseline, type Hearing, type Judgement, judge } from "./judge.js";
 import { emptyResult, type Objection, type TableResult } from "./result.js";
+import type { Proved } from "./spellings.js";
 import { checkStoredUniqueness, staleObjections } from "./stored-rows.js";
 
 /** An input, with its fingerprint once it has been read. */
@@ -81,7 +81,7 @@ export class TablePast {
     const judgement = await judge(contract, batch, {
       ...hearing,
       destination,
-      recorded: this.spellings(),
+      recorded: this.proved(),
       published: (columns, among) => this.publishedValues(columns, among),
     });
     const { result } = judgement;
@@ -128,10 +128,9 @@ export class TablePast {
     };
   }
 
-  /** The spellings that the last loads found, for a file that leaves them in doubt. */
-  private spellings(): Record<string, Spelling> {
-    const found = this.loads.flatMap((load) => (load.baseline as Baseline).spellings);
-    return Object.fromEntries(found.flatMap(Object.entries).filter(([, spelling]) => spelling !== "plain"));
+  /** For a file that leaves its formats in doubt. Each load hands on what those before it proved. */
+  private proved(): Proved {
+    return (this.loads.at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
   }
 
   private has(column: Column): boolean {

@@ -1,4 +1,4 @@
-import { weighSpellings } from "../contract/spelling.js";
+import { ownReading, weigh } from "../contract/spelling.js";
 import { RefusedError } from "../errors.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold, quotedList } from "../text.js";
@@ -114,8 +114,9 @@ function fieldReader(
   if (!isNumeric(type) || !cells.some(isNumber)) return asWritten;
 
   const marked = cells.filter((cell): cell is string => typeof cell === "string" && /[.,]/.test(cell));
-  const { winner, doubt } = weighSpellings(type, marked);
-  const mark = sink.layout.read.decimal ?? winner;
+  const evidence = weigh(type, marked);
+  const { doubt } = evidence;
+  const mark = sink.layout.read.decimal ?? ownReading(evidence);
   if (mark === undefined && doubt) {
     throw new RefusedError(
       `${sink.name}:${table.firstLine + cells.indexOf(doubt.value)}: the column "${name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,

@@ -1,5 +1,12 @@
 import { share } from "../gate/batch-rules.js";
-import { type Failure, failureLabel, hasFailed, type LoadResult, type TableResult } from "../gate/result.js";
+import {
+  type Failure,
+  failureLabel,
+  hasFailed,
+  type LoadResult,
+  type Reading,
+  type TableResult,
+} from "../gate/result.js";
 import { grouped, plural, quotedList, shorten } from "../text.js";
 import { staleNotice } from "./recipes.js";
 import { aligned, block, type Paint, placeOf, printable } from "./terminal.js";
@@ -76,7 +83,22 @@ export function failureLines(failures: readonly Failure[], paint: Paint): string
     : lines;
 }
 
-export function notes({ lines, fixes, alreadyLoaded, inputs, notices }: TableResult): string[] {
+function readingLabel({ column, format, basis }: Reading): string {
+  const name = { ".": "decimal point", ",": "decimal comma" }[format] ?? format;
+  const source = { values: "", file: " (as in the other columns)", history: " (as in an earlier load)" }[
+    basis
+  ];
+  return `${column} ${name}${source}`;
+}
+
+export function notes({
+  readings = [],
+  lines,
+  fixes,
+  alreadyLoaded,
+  inputs,
+  notices,
+}: TableResult): string[] {
   const passedOver = (["title", "blank", "skipped"] as const)
     .filter((kind) => lines[kind] > 0)
     .map((kind) => plural(lines[kind], `${kind} line`));
@@ -88,6 +110,7 @@ export function notes({ lines, fixes, alreadyLoaded, inputs, notices }: TableRes
     passedOver.length > 0 && `Not counted as records: ${passedOver.join(", ")}.`,
     lines.multiline > 0 && `Spanning several lines: ${plural(lines.multiline, "record")}.`,
     fixed.length > 0 && `Form fixes: ${fixed.join(", ")}.`,
+    readings.length > 0 && `Undeclared formats: ${readings.map(readingLabel).join(", ")}.`,
     ...notices,
   ].filter((note) => note !== false);
 }

@@ -1,13 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
+import {
+  agreedConvention,
+  conventionOf,
+  hasAmpleProof,
+  provedReading,
+  weigh,
+} from "../../contract/spelling.js";
 import { type Batch, rawName } from "../../read/batch.js";
 import type { Survey } from "../../read/survey.js";
 import { isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
-import { CODE_PATTERN, declared, type Guess, guessType, type Hints, habitsOf, nearly } from "./guess.js";
+import { weighColumn } from "../evidence.js";
+import { CODE_PATTERN, declared, type Guess, guessType, type Hints, nearly } from "./guess.js";
 
 export interface InferredColumn extends Guess {
   name: string;
@@ -52,7 +60,21 @@ export async function inferColumns(
   bench: Bench,
 ): Promise<InferredColumn[]> {
   const inquiries = await firstGuesses(fields, batch, bench);
-  let open = inquiries;
+  await refine(inquiries, batch, bench);
+  await refine(await proveReadings(inquiries, batch, bench), batch, bench);
+
+  const columns: InferredColumn[] = [];
+  for (const { name, label, cell, sample, guess, nulls } of inquiries) {
+    const isFew = guess.type === "text" && new Set(sample).size <= MOST_ALLOWED;
+    const allowed = isFew ? await allowedValues(cell, batch, bench) : undefined;
+    columns.push({ ...guess, name, label, nulls, allowed });
+  }
+  return columns;
+}
+
+/** Guesses again until each type takes every row. */
+async function refine(inquiries: readonly Inquiry[], batch: Batch, bench: Bench): Promise<void> {
+  let open = [...inquiries];
   for (let round = 1; open.length > 0; round++) {
     const trials = await tryGuesses(open, batch, bench);
     open = [];
@@ -67,14 +89,32 @@ export async function inferColumns(
       open.push(inquiry);
     }
   }
+}
 
-  const columns: InferredColumn[] = [];
-  for (const { name, label, cell, sample, guess, nulls } of inquiries) {
-    const isFew = guess.type === "text" && new Set(sample).size <= MOST_ALLOWED;
-    const allowed = isFew ? await allowedValues(cell, batch, bench) : undefined;
-    columns.push({ ...guess, name, label, nulls, allowed });
+/**
+ * A format in the contract is believed from then on, so it needs the proof that a load asks for: from the whole column,
+ * or else from the file's other columns. Returns the columns whose guess this changed.
+ */
+async function proveReadings(inquiries: readonly Inquiry[], batch: Batch, bench: Bench): Promise<Inquiry[]> {
+  const weighed = [];
+  for (const inquiry of inquiries) {
+    const { guess, sample, cell } = inquiry;
+    if (!guess.ambiguous && !conventionOf(String(guess.spelling))) continue;
+    const type = guess.ambiguous ?? (isNumeric(guess.type) ? "float" : "timestamp");
+    let evidence = weigh(type, sample);
+    if (!hasAmpleProof(evidence))
+      evidence = (
+        await weighColumn(sql`select 0 as dq_file, ${cell} from (${batch.rows})`, cell, type, bench)
+      )(0);
+    weighed.push({ inquiry, type, evidence });
   }
-  return columns;
+  const proved = weighed.map(({ evidence }) => conventionOf(provedReading(evidence) ?? ""));
+  return weighed.flatMap(({ inquiry, type, evidence }) => {
+    const before = inquiry.guess;
+    inquiry.hints = { ...inquiry.hints, evidence, convention: agreedConvention(type, proved) };
+    inquiry.guess = guessType(inquiry.sample, inquiry.hints);
+    return isDeepStrictEqual(inquiry.guess, before) ? [] : inquiry;
+  });
 }
 
 /** From the first rows, and as many spread over the rest. */
@@ -83,16 +123,10 @@ async function firstGuesses(fields: readonly Field[], batch: Batch, { engine }: 
   const cellAt = (position: number): Sql => id(rawName(position));
   const { rows } = await engine.query(sql`select ${fields.map((_, position) => cellAt(position))}
     from (${batch.rows}) where dq_n < ${size} or dq_n % ${Math.ceil(batch.rowCount / size) | 1} = 0 order by dq_n`);
-  const sampled = fields.map((field, position) => ({
-    ...field,
-    cell: cellAt(position),
-    sample: rows.map((row) => row[position]).filter((text) => typeof text === "string"),
-    isNative: batch.sources.some((source) => source.native.has(position)),
-  }));
-  // One program wrote the whole file, so a column that leaves its spelling in doubt follows the others.
-  const habits = habitsOf(sampled.map(({ sample, name, isNative }) => guessType(sample, { name, isNative })));
-  return sampled.map(({ name, label, type, cell, sample, isNative }) => {
-    const hints = { ...habits, name, isNative };
+  return fields.map(({ name, label, type }, position) => {
+    const cell = cellAt(position);
+    const sample = rows.map((row) => row[position]).filter((text) => typeof text === "string");
+    const hints = { name, isNative: batch.sources.some((source) => source.native.has(position)) };
     return { name, label, cell, sample, hints, guess: declared(type) ?? guessType(sample, hints), nulls: 0 };
   });
 }

@@ -1,6 +1,15 @@
 import type { Spelling } from "../../contract/cells.js";
-import { numberReadings } from "../../contract/numbers.js";
-import { weighSpellings } from "../../contract/spelling.js";
+import { validMarks } from "../../contract/numbers.js";
+import {
+  type Convention,
+  conventionOf,
+  type Evidence,
+  followedReading,
+  ownReading,
+  provedReading,
+  spellingOf,
+  weigh,
+} from "../../contract/spelling.js";
 import { formatPattern, ISO } from "../../contract/times.js";
 import { type ColumnType, isNumeric } from "../../sql/column-type.js";
 import { shorten } from "../../text.js";
@@ -10,6 +19,10 @@ export interface Guess {
   type: ColumnType;
   /** Set where values show it. */
   spelling?: Spelling;
+  /** No value tells the day from the month, so the contract must not declare an order. */
+  isUnproved?: boolean;
+  /** The type whose values these would be, were they not ambiguous. */
+  ambiguous?: ColumnType;
   nullValues?: string[];
   /** Why the column stays text, where a reader would expect another type. */
   note?: string;
@@ -20,10 +33,13 @@ export interface Hints {
   name: string;
   /** The format typed the numbers, so they have no local spelling. */
   isNative: boolean;
-  /** How the file's other columns are spelled. */
-  mark?: "." | ",";
-  dayFirst?: boolean;
+  /** That of the whole column, where the values are a sample that proves too little. */
+  evidence?: Evidence;
+  /** What the file's other columns prove. */
+  convention?: Convention;
 }
+
+const numberReadings = validMarks("float");
 
 const PLACEHOLDER = /^\s*(n\/?[ad]|#n\/[ad]|null|nulo|none|nan|nat|-+|\?|\\N|)\s*$/i;
 const BOOLEAN = /^\s*(true|false|yes|no|sim|n[ãa]o|verdadeiro|falso)\s*$/i;
@@ -52,17 +68,13 @@ export function guessType(texts: readonly string[], hints: Hints): Guess {
   return likely === "text" ? { type: "text" } : nearly(likely, odd);
 }
 
-/** The decimal mark, and the order of day and month, where all the columns that show one agree. */
-export function habitsOf(guesses: readonly Guess[]): Pick<Hints, "mark" | "dayFirst"> {
-  const spellings = guesses.map(({ spelling }) => spelling);
-  const marks = new Set(spellings.filter((spelling) => spelling === "." || spelling === ","));
-  const orders = new Set(
-    spellings.flatMap((spelling) => /^%([dm])\W%[dm]/.exec(String(spelling))?.[1] ?? []),
-  );
-  return {
-    mark: marks.size === 1 ? [...marks][0] : undefined,
-    dayFirst: orders.size === 1 ? orders.has("d") : undefined,
-  };
+function readingOf(
+  type: ColumnType,
+  values: readonly string[],
+  { evidence = weigh(type, values), convention }: Hints,
+): { reading?: string; evidence: Evidence; doubt: Evidence["doubt"] } {
+  const own = ownReading(evidence);
+  return { reading: own ?? followedReading(evidence, convention), evidence, doubt: evidence.doubt };
 }
 
 export function nearly(type: ColumnType, misfit: string): Guess {
@@ -84,7 +96,8 @@ function guessStrictly(values: readonly string[], hints: Hints): Guess | undefin
   );
 }
 
-function guessNumber(values: readonly string[], { name, isNative, mark }: Hints): Guess | undefined {
+function guessNumber(values: readonly string[], hints: Hints): Guess | undefined {
+  const { name, isNative } = hints;
   const isNumber = (value: string): boolean =>
     WHOLE.test(value) || SCIENTIFIC.test(value) || numberReadings(value).length > 0;
   if (!values.every(isNumber)) return undefined;
@@ -97,12 +110,13 @@ function guessNumber(values: readonly string[], { name, isNative, mark }: Hints)
     return isCode || longest > 18 ? { type: "text", note: "a code, not a quantity" } : { type: "integer" };
   }
 
-  const { winner, doubt } = weighSpellings("float", values);
+  const { reading, doubt } = readingOf("float", values, hints);
   const spelling =
-    isNative && values.every((value) => !value.includes(",")) ? "plain" : ((winner as "." | ",") ?? mark);
+    isNative && values.every((value) => !value.includes(",")) ? "plain" : (reading as "." | "," | undefined);
   if (doubt && !spelling) {
     return {
       type: "text",
+      ambiguous: "float",
       note: `${quoted(doubt.value)} is ambiguous: for a number, set the type, and "decimal" under "read"`,
     };
   }
@@ -124,27 +138,22 @@ function guessNumber(values: readonly string[], { name, isNative, mark }: Hints)
   return { type: `decimal(${digits + places > 14 ? 38 : 18},${places})`, spelling };
 }
 
-function guessTime(texts: readonly string[], { dayFirst }: Hints): Guess | undefined {
+function guessTime(texts: readonly string[], hints: Hints): Guess | undefined {
   if (!texts.every((text) => /\d{4}/.test(text) && text.length < 40)) return undefined;
   const values = texts.map((text) => text.trim());
-  const mark = /^\d\d?(\D)\d\d?\D/.exec(values[0] ?? "")?.[1];
-  // The other columns' order counts as one value that can be read only one way.
-  const example = dayFirst ? ["31", "01", "2000"] : ["01", "31", "2000"];
-  const hint = mark && dayFirst !== undefined ? [example.join(mark)] : [];
-  const own = weighSpellings("timestamp", values);
-  const { winner, doubt } =
-    own.doubt && !own.winner ? weighSpellings("timestamp", [...values, ...hint]) : own;
-  if (!winner) {
+  const { reading, evidence, doubt } = readingOf("timestamp", values, hints);
+  if (!reading) {
     const formats = doubt?.readings.map((format) => `"${format}"`).join(" or ");
     return (
       doubt && {
         type: "text",
+        ambiguous: "timestamp",
         note: `${quoted(doubt.value)} is ambiguous: for a date, set the type, and date_format to ${formats}`,
       }
     );
   }
   let rest = values;
-  const formats = [winner].flat().filter((format) => {
+  const formats = [spellingOf(reading, evidence)].flat().filter((format) => {
     const pattern = new RegExp(`^${formatPattern(format)}$`, "i");
     const before = rest.length;
     rest = rest.filter((value) => !pattern.test(value));
@@ -159,8 +168,9 @@ function guessTime(texts: readonly string[], { dayFirst }: Hints): Guess | undef
     };
   }
   const spelling = formats.join() === ISO ? undefined : formats;
+  const isUnproved = !doubt && conventionOf(reading) !== undefined && !provedReading(evidence);
   if (zoned > 0) return { type: "timestamptz", spelling };
-  return { type: values.some((value) => value.includes(":")) ? "timestamp" : "date", spelling };
+  return { type: values.some((value) => value.includes(":")) ? "timestamp" : "date", spelling, isUnproved };
 }
 
 /** What follows from a type that Parquet declares; nothing for text, whose values decide. */

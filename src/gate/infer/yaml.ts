@@ -1,9 +1,9 @@
 import type { Scalar } from "../../contract/literals.js";
+import { agreedConvention, conventionOf } from "../../contract/spelling.js";
 import type { Survey } from "../../read/survey.js";
 import { isTemporal } from "../../sql/column-type.js";
 import { fold } from "../../text.js";
 import type { InferredColumn } from "./columns.js";
-import { habitsOf } from "./guess.js";
 
 export interface Draft extends Omit<Survey, "fields"> {
   name: string;
@@ -18,7 +18,8 @@ type Value = Scalar | readonly Scalar[] | undefined;
 /** The contract as a person would lay it out: a line for each column. */
 export function contractYaml(draft: Draft): string {
   const { name, key, columns, comments, hasUnnamed } = draft;
-  const read = entries({ ...draft.read, decimal: habitsOf(columns).mark });
+  const marks = columns.map(({ spelling }) => conventionOf(String(spelling)));
+  const read = entries({ ...draft.read, decimal: agreedConvention("float", marks) });
   const lines = [
     ...comments.map(comment),
     `name: ${scalar(name)}`,
@@ -43,7 +44,7 @@ function columnLine(column: InferredColumn, { format, rowCount }: Draft): string
   const settings = entries({
     type,
     header: label === "" || fold(label) === name ? undefined : label.trim(),
-    date_format: isTemporal(type) ? spelling : undefined,
+    date_format: isTemporal(type) && !column.isUnproved ? spelling : undefined,
     null_values: nullValues,
     optional: optional || undefined,
     nullable: (!optional && (nulls > 0 || isEmpty)) || undefined,

@@ -1,7 +1,7 @@
 import type { Spelling } from "../../contract/cells.js";
 import type { Column } from "../../contract/model.js";
 import { numberPattern } from "../../contract/numbers.js";
-import { weighSpellings } from "../../contract/spelling.js";
+import { provedReading, weigh } from "../../contract/spelling.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
 import { RefusedError } from "../../errors.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
@@ -41,7 +41,7 @@ export async function editSpellings(
   }
   const textsOf = (cells: Sample[]): string[] => cells.map(([saved]) => saved.trim());
   const order = dayOrder(dates.flatMap(([, cells]) => cells));
-  const marks = weighSpellings("float", textsOf(numbers.flatMap(([, cells]) => cells)));
+  const mark = provedReading(weigh("float", textsOf(numbers.flatMap(([, cells]) => cells))));
   const formats = new Map(dates.map(([column, cells]) => [column, formatsOf(textsOf(cells), order)]));
 
   if (!order) for (const [column, cells] of dates) refuseAmbiguous(file, column, cells, inputs);
@@ -67,7 +67,7 @@ export async function editSpellings(
           [sql`not ${reads(",")}`, entry["."]],
           [sql`not ${reads(".")}`, entry[","]],
         ],
-        marks.winner ? entry[marks.winner as "." | ","] : sql`dq_file`,
+        mark ? entry[mark as "." | ","] : sql`dq_file`,
       );
     },
   };
@@ -76,7 +76,7 @@ export async function editSpellings(
 /** Where the edits show no order of day and month, only the inputs' own can settle `01/02/2026`. */
 function refuseAmbiguous(file: string, column: Column, cells: readonly Sample[], inputs: Spellings): void {
   if (inputs.some((input) => /%[dm]\W%[dm]\W%Y/.test(String(input[column.name])))) return;
-  const doubtful = cells.find(([saved]) => weighSpellings(column.type, [saved]).doubt);
+  const doubtful = cells.find(([saved]) => weigh(column.type, [saved]).doubt);
   if (!doubtful) return;
   const [saved, , line] = doubtful;
   throw new RefusedError(

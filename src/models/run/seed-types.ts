@@ -1,3 +1,4 @@
+import { provedReading, weigh } from "../../contract/spelling.js";
 import type { Adapter, SeedType } from "../adapters/adapter.js";
 import type { Cell } from "./seed-file.js";
 
@@ -43,9 +44,12 @@ export function misreading(values: readonly Cell[], type: string): string | unde
   const dates = values.map((value) => YEAR_LAST.exec(value ?? "")).filter((date) => date !== null);
   const short = dates.find(([, , , last = ""]) => last.length < 4);
   if (short) return `"${short.input}" may have the year first or last. Write it as in 2026-01-31`;
-  // With a day past 12 among them, the wrong order is an error of the engine's.
-  if (dates.some(([, first, second]) => Number(first) > 12 || Number(second) > 12)) return undefined;
-  const doubtful = dates.find(([, first, second]) => Number(first) !== Number(second));
+  // Where the dates prove an order, the other one is an error of the engine's.
+  const days = dates.map(([, first, second, year]) => `${first}/${second}/${year}`);
+  if (provedReading(weigh("date", days))) return undefined;
+  const doubtful = dates.find(
+    ([, first, second]) => Number(first) !== Number(second) && Math.max(Number(first), Number(second)) <= 12,
+  );
   return doubtful && `"${doubtful.input}" may have the day or the month first. Write it as in 2026-01-31`;
 }
 
