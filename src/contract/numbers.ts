@@ -73,8 +73,13 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
       isSure: (text) => dialect.matches(text, spelling === "whole" ? String.raw`-?\d{1,20}` : simple),
       exact: (text) => {
         const value = cast(standard(text));
+        // 1e-400 is too small for a float, which would make it 0.
+        const isKept = sql`(${value} <> 0 or not ${dialect.matches(text, "[^eE]*[1-9].*")})`;
         return firstOf([
-          [sql`${dialect.matches(text, typePattern(type, spelling))} and ${dialect.isFinite(value)}`, value],
+          [
+            sql`${dialect.matches(text, typePattern(type, spelling))} and ${dialect.isFinite(value)} and ${isKept}`,
+            value,
+          ],
         ]);
       },
     };

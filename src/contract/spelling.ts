@@ -115,7 +115,7 @@ export function provedReading({ proofs, fits, doubtful }: Evidence): string | un
   if (iso > 0 && iso >= MIN_LEAD * (others(fits)[0]?.[1] ?? 0)) return ISO;
   const [[leader, count] = [undefined, 0], [, rival] = ["", 0]] = others(proofs);
   const outweighsDoubt = count >= AMPLE_PROOFS || count * DOUBTS_PER_PROOF >= doubtful;
-  return count >= MIN_LEAD * rival && outweighsDoubt ? leader : undefined;
+  return count > 0 && count >= MIN_LEAD * rival && outweighsDoubt ? leader : undefined;
 }
 
 /** Whether the reading stays proved however many more doubtful cells there are. */
@@ -128,15 +128,17 @@ export function ownReading(evidence: Evidence): string | undefined {
   return provedReading(evidence) ?? (evidence.doubt ? undefined : ranked(evidence.fits)[0]?.[0]);
 }
 
-/** The column's reading under a convention proved elsewhere, unless more than one of its cells is proof against that. */
-export function followedReading(
-  { proofs, fits }: Evidence,
-  convention: Convention | undefined,
-): string | undefined {
-  if (!convention) return undefined;
+/** Whether more than one cell is proof against a convention: one may be a typo. */
+export function contradicts({ proofs }: Evidence, convention: Convention | undefined): boolean {
+  if (!convention) return false;
   const against = [...proofs].filter(([reading]) => (conventionOf(reading) ?? convention) !== convention);
-  if (against.reduce((sum, [, count]) => sum + count, 0) > 1) return undefined;
-  return ranked(fits).find(([reading]) => conventionOf(reading) === convention)?.[0];
+  return against.reduce((sum, [, count]) => sum + count, 0) > 1;
+}
+
+/** The column's reading under a convention proved elsewhere, unless its own cells contradict that. */
+export function followedReading(evidence: Evidence, convention: Convention | undefined): string | undefined {
+  if (!convention || contradicts(evidence, convention)) return undefined;
+  return ranked(evidence.fits).find(([reading]) => conventionOf(reading) === convention)?.[0];
 }
 
 /** The one convention for this kind of type among those given, if they agree. */

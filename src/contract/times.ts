@@ -111,9 +111,12 @@ export function timeConversion(
     if (type === "date")
       return firstOf([[sql`${local} = date_trunc('day', ${local})`, sql`cast(${local} as date)`]]);
     if (zone === undefined) return sql`cast(null as ${sqlType(type)})`;
-    // A time that the clocks skipped has no instant.
+    // A time that the clocks skipped has no instant, and one that they showed twice has two.
     const instant = dialect.instantAt(local, zone);
-    return firstOf([[sql`${dialect.clockAt(instant, zone)} = ${local}`, instant]]);
+    const byEarlierOffset = sql`(${dialect.instantAt(sql`(${local} - interval '3' hour)`, zone)} + interval '3' hour)`;
+    const shows = (time: Sql): Sql => sql`${dialect.clockAt(time, zone)} = ${local}`;
+    const isRepeated = sql`${byEarlierOffset} <> ${instant} and ${shows(byEarlierOffset)}`;
+    return firstOf([[sql`${shows(instant)} and not (${isRepeated})`, instant]]);
   };
 
   const branches = (text: Sql, format: string): [Sql, Sql][] => {

@@ -58,7 +58,13 @@ test("decimal comma", () =>
 test("float", () =>
   expectConversions(
     { type: "float" },
-    { "1.5": 1.5, "1e3": 1000, "-2E-2": -0.02, ...failing("NaN", "inf", "Infinity", "1e999", "1_0", "0x10") },
+    {
+      "1.5": 1.5,
+      "1e3": 1000,
+      "-2E-2": -0.02,
+      "0e5": 0,
+      ...failing("NaN", "inf", "Infinity", "1e999", "1e-400", "1_0", "0x10"),
+    },
     point,
   ));
 
@@ -131,6 +137,12 @@ test("timestamptz", () =>
         "2024-01-02 10:00:00 +0530": "2024-01-02 04:30:00+00",
       },
       ...{ "2024-01-02 10:00:00": "2024-01-02 13:00:00+00", "2018-11-04 00:30:00": FAILS },
+      // The clocks showed the hour before this midnight twice.
+      ...{ "2018-02-17 22:59:59": "2018-02-18 00:59:59+00", "2018-02-18 00:00:00": "2018-02-18 03:00:00+00" },
+      ...{
+        "2018-11-04 01:00:00": "2018-11-04 03:00:00+00",
+        ...failing("2018-02-17 23:00:00", "2018-02-17 23:59:59"),
+      },
     },
   ));
 
@@ -183,7 +195,9 @@ test("an undeclared spelling is decided by the values that can be read only one 
     { "01/02/2026 1:05 PM": "2026-01-02 13:05:00", "02/13/2026": "2026-02-13 00:00:00" },
   );
   await expectConversions({ type: "decimal(9,3)" }, { "1.234": "1234.000", "2,5": "2.500" });
-  const late = await sift(`d\n${"01/02/2026\n".repeat(3000)}${"13/02/2026\n".repeat(20)}`, { d: { type: "date" } });
+  const late = await sift(`d\n${"01/02/2026\n".repeat(3000)}${"13/02/2026\n".repeat(20)}`, {
+    d: { type: "date" },
+  });
   expect(late.good[0].d).toBe("2026-02-01");
   expect((await sift("d\n01/02/2026\n", { d: { type: "date" } })).error).toMatch(
     /"01\/02\/2026".* is ambiguous.*date_format: "%d\/%m\/%Y"/,

@@ -85,6 +85,7 @@ onEachEngine((engine) => {
     const { projectDir, query } = await project(engine, {
       "seeds/upper.csv": "CODE\n1.10\n",
       "seeds/doubtful.csv": "day\n01/01/2026\n01/02/2026\n",
+      "seeds/typo.csv": `day\n${"05/03/2026\n".repeat(100)}05/30/2026\n`,
       "seeds/short.csv": "day\n31/01/26\n",
       "seeds/wrong.csv": "day\nsoon\n",
       "dbt_project.yml": "seeds: { +column_types: { code: text, day: date } }",
@@ -92,6 +93,7 @@ onEachEngine((engine) => {
     const result = await seed({ projectDir });
     expect(await query("select * from dw.upper")).toEqual([{ CODE: "1.10" }]);
     expect(messageOf(result, "doubtful")).toContain('"01/02/2026" may have the day or the month first');
+    expect(messageOf(result, "typo")).toContain('"05/03/2026" may have the day or the month first');
     expect(messageOf(result, "short")).toContain('"31/01/26" may have the year first or last');
     expect(messageOf(result, "wrong")).toMatch(/^seeds\/wrong\.csv: .*"soon".*\nChange the value/);
   });

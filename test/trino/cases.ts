@@ -127,15 +127,14 @@ export const TYPES: Record<string, Case> = {
       date_format: ["%Y-%m-%d", "%d/%m/%Y %H:%M%z"],
       min: "2018-01-01",
     },
-    // The second is a time that the clocks showed twice; the first bad one, a time that they skipped.
+    // The first bad one is a time that the clocks skipped; the last, one that they showed twice.
     {
       "2026-01-02 03:04:05.000001": "2026-01-02 06:04:05.000001+00",
-      "2018-02-17 23:30:00": "2018-02-18 02:30:00+00",
       "2018-02-17 22:30:00": "2018-02-18 00:30:00+00",
       "2018-01-01": "2018-01-01 02:00:00+00",
       "02/01/2026 03:04-05:00": "2026-01-02 08:04:00+00",
     },
-    ["2018-11-04 00:30:00", "2017-12-31 23:59:59"],
+    ["2018-11-04 00:30:00", "2017-12-31 23:59:59", "2018-02-17 23:30:00"],
   ],
   words: [
     { type: "text" },

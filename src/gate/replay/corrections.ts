@@ -47,7 +47,7 @@ export async function correctedRows(
     dialect,
   ).values(held.spellings);
   const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
-  const written = await editSpellings(name, compared, comparisons, held.spellings, bench);
+  const written = await editSpellings(name, compared, comparisons, held, bench);
 
   const verdicts = comparisons.map((cell) => {
     const isKept = isReformatted(cell, written.formats(cell.column), contract, dialect);

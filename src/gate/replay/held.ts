@@ -1,5 +1,6 @@
 import type { Spelling } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
+import { conventionOf } from "../../contract/spelling.js";
 import { ISO } from "../../contract/times.js";
 import type { Part, StoredTable } from "../../destination/catalog.js";
 import type { Destination } from "../../destination/destination.js";
@@ -9,6 +10,7 @@ import { id, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
 import type { Baseline } from "../judge.js";
 import type { Statistic } from "../result.js";
+import type { Proved } from "../spellings.js";
 import type { Spellings } from "../typed-rows.js";
 
 /** A published batch that has rows in the quarantine. */
@@ -30,6 +32,8 @@ export interface Held {
   /** By `dq_file`: the inputs of those batches, and how each spells its columns. */
   inputs: string[];
   spellings: Spellings;
+  /** Those of `spellings` that are declared or proved, and so can settle an ambiguous edit. */
+  certain: Spellings;
 }
 
 export async function holdQuarantine(
@@ -41,12 +45,12 @@ export async function holdQuarantine(
   const filled = new Set(
     stored.quarantine.parts.flatMap(({ key, rows }) => (rows > 0 ? [key.dq_batch] : [])),
   );
-  const held: Omit<Held, "relation" | "rows"> = { batches: [], inputs: [], spellings: [] };
+  const held: Omit<Held, "relation" | "rows"> = { batches: [], inputs: [], spellings: [], certain: [] };
   const files = [sql`(cast(null as varchar), cast(null as varchar), -1)`];
   for (const part of stored.table.parts) {
     if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
     const { batch, inputs, baseline } = part.provenance;
-    const { spellings, statistics } = baseline as Baseline;
+    const { spellings, proved = {}, statistics } = baseline as Baseline;
     const first = held.inputs.length;
     const seen = new Set<string>();
     for (const [index, { name }] of inputs.entries()) {
@@ -54,6 +58,7 @@ export async function holdQuarantine(
       seen.add(name);
       held.inputs.push(name);
       held.spellings.push(spellingsToday(contract, spellings[index] ?? {}));
+      held.certain.push(spellingsToday(contract, provedOnly(spellings[index] ?? {}, proved)));
     }
     const owns = sql`dq_file between ${first} and ${held.inputs.length - 1}`;
     held.batches.push({ name: batch, part, statistics, owns });
@@ -69,6 +74,14 @@ export async function holdQuarantine(
   });
   const rows = sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${cells} from ${relation} where dq_file is not null`;
   return { ...held, relation, rows };
+}
+
+function provedOnly(found: Spellings[number], proved: Proved): Spellings[number] {
+  return Object.fromEntries(
+    Object.entries(found).filter(([name, spelling]) =>
+      [undefined, proved[name]].includes(conventionOf(String(spelling))),
+    ),
+  );
 }
 
 /** What the run found, unless the contract has come to declare a spelling. */

@@ -68,7 +68,6 @@ test.each<[string, object, [original: string, saved: string, published: unknown]
       ["1,200", "1,2", "1200.000"],
       ["1234567890.12", "1234567890", "1234567890.120"],
       ["7.5", "1.234,5", "1234.500"],
-      ["7.5", "2,345", "2.345"],
       ["7.5", "8.25", "8.250"],
       ["100", "10", "10.000"],
       ["19.989999999999998", "19.99", "19.990"],
@@ -128,6 +127,33 @@ test("a file whose rows cannot be told apart, or whose date is ambiguous, is ref
     "unchanged",
     expect.stringMatching(/no longer has their dq_id: 1 row/),
   ]);
+});
+
+test("an ambiguous edit is read only by a proved format", async () => {
+  const same = await quarantined({ type: "date" }, ["01/01/2026"]);
+  const { error } = await replay(same.contract, { to: same.to, from: same.save(["03/04/2026"]) });
+  expect(error).toMatch(/"03\/04\/2026" in the column "v" is ambiguous/);
+
+  const typo = await quarantined({ type: "date" }, Array(41).fill("soon"));
+  const from = typo.save([...Array(40).fill("05/03/2026"), "05/30/2026"]);
+  expect((await replay(typo.contract, { to: typo.to, from })).error).toMatch(/is ambiguous/);
+
+  const proved = await quarantined({ type: "date" }, ["01/13/2026"]);
+  await replay(proved.contract, { to: proved.to, from: proved.save(["03/04/2026"]) });
+  expect(await proved.published()).toEqual(["2026-03-04"]);
+
+  const amounts = await quarantined({ type: "decimal(9,3)" }, ["7.5", "7.5"]);
+  await replay(amounts.contract, { to: amounts.to, from: amounts.save(["2,345", "1,5"]) });
+  expect(await amounts.published()).toEqual(["2.345", "1.500"]);
+
+  // The edits use both marks, so the doubtful one stays in quarantine.
+  const mixed = await quarantined({ type: "decimal(9,3)" }, Array(4).fill("7.5"));
+  await replay(mixed.contract, { to: mixed.to, from: mixed.save(["2,345", "1,5", "2,5", "3.5"]) });
+  expect(await mixed.published()).toEqual(["1.500", "2.500", "3.500"]);
+
+  const split = await quarantined({ type: "decimal(9,3)" }, ["1.5", "2.5", "3,5"]);
+  await replay(split.contract, { to: split.to, from: split.save(["7.125", "2.5", "3,5"]) });
+  expect(await split.published()).toEqual(["2.500"]);
 });
 
 test("any text goes through both kinds of export unchanged, and none as a formula", async () => {
