@@ -4,7 +4,7 @@ import type { ResourceType } from "./node.js";
 
 export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";
 
-/** `no-op` is a node that crivo leaves out: it has neither passed nor failed. */
+/** `no-op` is a node with nothing to run, such as an exposure: it has neither passed nor failed. */
 export type NodeStatus = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "no-op";
 
 /** What is known of a node before it runs. */

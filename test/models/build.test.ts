@@ -145,7 +145,7 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
     );
   });
 
-  test("what is left out is named, passes nothing and stops nothing", async () => {
+  test("a node that crivo cannot run is an error, and what depends on it is skipped", async () => {
     const { projectDir, query } = await project(engine, {
       "models/a.sql": "select 1 as k",
       "models/py.py": "def model(dbt, session):\n    return dbt.ref('a')",
@@ -154,16 +154,23 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
       "snapshots/s.sql":
         "{% snapshot snap %}{{ config(target_schema='old') }} select * from {{ ref('a') }}{% endsnapshot %}",
       "models/s.yml": "unit_tests: [{ name: unit, model: a, given: [], expect: { rows: [] } }]",
+      "models/e.yml":
+        "exposures: [{ name: board, type: dashboard, owner: { name: o }, depends_on: [\"ref('after')\"] }]",
     });
     await query("create schema old; create table old.snap as select 1 as k");
-    const result = await build({ projectDir });
-    expect(result).toMatchObject({ status: "success", counts: { pass: 2, noOp: 4 } });
-    expect(["py", "odd", "snap", "unit"].map((name) => messageOf(result, name))).toEqual([
-      "crivo does not run Python models",
-      'crivo does not run the materialization "external"',
-      "crivo does not run snapshots",
-      "crivo does not run unit tests",
+    expect(await build({ projectDir })).toMatchObject({ status: "error", counts: { pass: 1, noOp: 0 } });
+    const result = await build({ projectDir, excludeResourceType: ["unit_test"] });
+    expect(result).toMatchObject({ status: "error", counts: { pass: 1, error: 3, skip: 2 } });
+    await expect(query("select * from dw.after")).rejects.toThrow(/does not exist/);
+    expect(["py", "odd", "snap"].map((name) => messageOf(result, name))).toEqual([
+      "crivo does not run Python models. Run it with dbt, and pass --exclude py here.",
+      'crivo does not run the materialization "external". Run it with dbt, and pass --exclude odd here.',
+      "crivo does not run snapshots. Run it with dbt, and pass --exclude-resource-type snapshot here.",
     ]);
+    expect(messageOf(await runTests({ projectDir }), "unit")).toMatch(/^crivo does not run unit tests/);
+    expect(
+      await build({ projectDir, exclude: ["py", "odd"], excludeResourceType: ["snapshot", "unit_test"] }),
+    ).toMatchObject({ status: "success", counts: { pass: 2, noOp: 1 } });
   });
 
   test("two runs at once in one process both land, and an empty file is no model", async () => {

@@ -1,11 +1,14 @@
-import { isEphemeral, type Node, pluralOf } from "../node.js";
-import type { Outcome } from "../result.js";
+import { isEphemeral, type Node, pluralOf, type ResourceType } from "../node.js";
+import type { BuildCommand, Outcome } from "../result.js";
 import { runTest } from "./data-test.js";
 import { strategyOf } from "./incremental.js";
 import type { Invocation } from "./invocation.js";
 import { Job } from "./job.js";
 import { buildModel, MATERIALIZATIONS } from "./materialize.js";
 import { loadSeed } from "./seed.js";
+
+/** dbt runs nothing for these either. */
+const NO_OP_TYPES: readonly ResourceType[] = ["exposure", "metric", "semantic_model", "saved_query"];
 
 /** The work on one node. A fault that it throws is that node's error alone. */
 export type Task = () => Promise<Outcome>;
@@ -25,8 +28,7 @@ export function taskFor(node: Node, invocation: Invocation): Task | undefined {
   if (node.raw_code === "" && ["model", "test"].includes(node.resource_type)) return undefined;
   if (command === "compile" && node.language === "sql") return job(compileOnly);
   const feature = leftOut(node, invocation);
-  if (feature)
-    return async () => ({ status: "no-op", failures: null, message: `crivo does not run ${feature}` });
+  if (feature) return async () => notRun(node, feature, command);
   if (node.resource_type === "seed") return job(loadSeed);
   if (node.resource_type === "test") return job(runTest);
   return isEphemeral(node) ? undefined : job(buildModel);
@@ -47,6 +49,15 @@ export function leftOut(
   const strategy = strategyOf(config);
   const isKnown = materialized !== "incremental" || adapter.incrementalStrategies.includes(strategy);
   return isKnown ? undefined : `the incremental strategy "${strategy}"`;
+}
+
+/** Where dbt would have built or tested something, going on would leave stale or untested tables behind a success. */
+function notRun({ resource_type: type, name }: Node, feature: string, command: BuildCommand): Outcome {
+  const message = `crivo does not run ${feature}`;
+  if (command === "compile" || NO_OP_TYPES.includes(type))
+    return { status: "no-op", failures: null, message };
+  const flag = type === "model" ? `--exclude ${name}` : `--exclude-resource-type ${type}`;
+  return { status: "error", failures: null, message: `${message}. Run it with dbt, and pass ${flag} here.` };
 }
 
 async function compileOnly(job: Job): Promise<Outcome> {
