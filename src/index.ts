@@ -1,31 +1,55 @@
-export { type CnpjLoadOptions, type CnpjLoadResult, cnpjLoad } from "./cnpj/load.js";
-export { cnpjMonths, type MonthSummary, type ShareOptions } from "./cnpj/share.js";
+export type { CnpjLoadOptions, CnpjLoadResult } from "./cnpj/load.js";
+export type { MonthSummary, ShareOptions } from "./cnpj/share.js";
 export { defineContract, type RowOf } from "./contract/contract.js";
 export type { Contract, ContractInput } from "./contract/model.js";
 export { readContract } from "./contract/yaml.js";
-export { type DemoResult, demo } from "./demo/demo.js";
-export { type QueryOptions, query as sql } from "./destination/query.js";
+export type { DemoResult } from "./demo/demo.js";
+export type { QueryOptions } from "./destination/query.js";
 export type { Row, Value } from "./engine/engine.js";
 export { CrivoError, RefusedError, UsageError } from "./errors.js";
-export { type CheckOptions, check } from "./gate/check.js";
-export { type InferOptions, type InferResult, infer } from "./gate/infer/infer.js";
-export { type LoadOptions, load, loadTables, type TableJob } from "./gate/load.js";
-export { type DiscardOptions, type DiscardResult, discardQuarantine } from "./gate/replay/discard.js";
-export { type ExportOptions, type ExportResult, exportQuarantine } from "./gate/replay/export.js";
-export { type ReplayOptions, type ReplayResult, replay } from "./gate/replay/replay.js";
+export type { CheckOptions } from "./gate/check.js";
+export type { InferOptions, InferResult } from "./gate/infer/infer.js";
+export type { LoadOptions, TableJob } from "./gate/load.js";
+export type { DiscardOptions, DiscardResult } from "./gate/replay/discard.js";
+export type { ExportOptions, ExportResult } from "./gate/replay/export.js";
+export type { ReplayOptions, ReplayResult } from "./gate/replay/replay.js";
 export type { ReplayedRow } from "./gate/replay/verdict-list.js";
 export type { Failure, LoadResult, Objection, Status, TableResult } from "./gate/result.js";
-export { build, compile, ls, run, seed, test } from "./models/commands.js";
+export {
+  build,
+  check,
+  cnpjLoad,
+  cnpjMonths,
+  compile,
+  demo,
+  discardQuarantine,
+  exportQuarantine,
+  infer,
+  init,
+  listRecipes,
+  load,
+  loadTables,
+  ls,
+  recipe,
+  replay,
+  report,
+  run,
+  seed,
+  sendAlert,
+  sql,
+  tedFetch,
+  test,
+} from "./library.js";
 export type { Node as ProjectNode } from "./models/node.js";
 export type { BuildOptions, ProjectOptions } from "./models/options.js";
 export type { BuildEvent, BuildResult, NodeResult, NodeStatus } from "./models/result.js";
 export type { ProgressEvent, RunOptions } from "./options.js";
-export { type InitResult, init } from "./packs.js";
+export type { InitResult } from "./packs.js";
 export type { Input, InputFile, Inputs } from "./read/inputs.js";
-export { type RecipeOptions, type RecipeOutcome, type RecipeResult, recipe } from "./recipes/run.js";
-export { type ListedRecipe, type ListRecipesOptions, listRecipes } from "./recipes/status.js";
-export { type Delivery, sendAlert } from "./report/alert.js";
+export type { RecipeOptions, RecipeOutcome, RecipeResult } from "./recipes/run.js";
+export type { ListedRecipe, ListRecipesOptions } from "./recipes/status.js";
+export type { Delivery } from "./report/alert.js";
 export type { Alert } from "./report/alert-message.js";
-export { type ReportOptions, type ReportResult, report } from "./report/html/report.js";
+export type { ReportOptions, ReportResult } from "./report/html/report.js";
 export { toJUnit } from "./report/junit.js";
-export { type TedFetchOptions, type TedFetchResult, tedFetch } from "./ted/fetch.js";
+export type { TedFetchOptions, TedFetchResult } from "./ted/fetch.js";

@@ -23,6 +23,16 @@ export interface RunOptions {
   onProgress?: (event: ProgressEvent) => void;
 }
 
+/** Gives up on work that cannot hear the signal itself, such as a wait for a program's next record. */
+export function untilAborted<T>(work: Promise<T>, { signal }: RunOptions): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(signal?.reason);
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop));
+  });
+}
+
 /** Throws if the run was stopped. Ctrl-C is heard only while the process waits, so work that never does must call this. */
 export async function checkpoint({ signal }: RunOptions): Promise<void> {
   if (signal) await setImmediate();

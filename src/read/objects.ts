@@ -1,15 +1,21 @@
-import { UsageError } from "../errors.js";
+import { RefusedError, UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
+import { quotedList } from "../text.js";
 import { HeaderMatcher, type Layout } from "./header.js";
 import { clockText } from "./respell.js";
 
 const CHUNK_CHARACTERS = 1 << 16;
 
+/** Objects whose keys are no columns. */
+const NO_RECORD = /^(null|\w*Array|ArrayBuffer|Blob|File|Map|Set|Date|Promise|URL|a stream)$/;
+
 /** Records that a program gives, as JSON Lines. */
 export async function* jsonLines(
   records: Iterable<object> | AsyncIterable<object>,
   layout: Layout,
+  { signal }: RunOptions,
 ): AsyncGenerator<string> {
-  const lines = new ObjectLines(layout);
+  const lines = new ObjectLines(layout, signal);
   // Awaiting each record of a plain iterable would cost more than writing it.
   if (Symbol.asyncIterator in Object(records)) {
     for await (const record of records) if (lines.add(record)) yield lines.take();
@@ -18,6 +24,7 @@ export async function* jsonLines(
   } else {
     throw new UsageError("Give the inputs as a path, a list of paths, or an iterable of objects.");
   }
+  lines.checkKeys();
   yield lines.take();
   if (lines.isEmpty) yield "[]";
 }
@@ -37,23 +44,38 @@ class ObjectLines {
   private readonly keys = new Map<string, Key>();
   private readonly matcher: HeaderMatcher;
 
-  constructor(private readonly layout: Layout) {
+  /** Whether any record had a key for a column. */
+  private hasColumn = false;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly signal: AbortSignal | undefined,
+  ) {
     this.matcher = new HeaderMatcher(layout);
   }
 
   /** Returns whether there is enough text to take. */
   add(record: object): boolean {
-    if (typeof record !== "object" || record === null)
-      throw new UsageError(`Records must be objects; got ${record === null ? null : typeof record}.`);
-    const values = this.isEmpty ? this.completed(record) : record;
+    this.signal?.throwIfAborted();
+    const names = this.namesOf(record);
     let members = "";
-    for (const name of Object.keys(values)) {
-      const { label, isLocal } = this.keyOf(name);
-      members += (members && ",") + label + encode(Reflect.get(values, name), isLocal);
+    for (const name of names) {
+      const key = this.keyOf(name);
+      this.hasColumn ||= key.column !== undefined;
+      members += (members && ",") + key.label + encode(Reflect.get(record, name), key);
     }
+    if (this.isEmpty) members = [members || [], ...this.absent(names)].flat().join(",");
     this.text += `{${members}}\n`;
     this.isEmpty = false;
     return this.text.length > CHUNK_CHARACTERS;
+  }
+
+  /** Records that name no column would all be rows of NULLs. */
+  checkKeys(): void {
+    if (this.hasColumn || this.keys.size === 0 || this.layout.columns.length === 0) return;
+    throw new RefusedError(
+      `objects: no record has any of the contract's columns. Their keys are ${quotedList([...this.keys.keys()])}.`,
+    );
   }
 
   take(): string {
@@ -63,13 +85,24 @@ class ObjectLines {
   }
 
   /** The first record names every column, since a key left out of an object means NULL. */
-  private completed(record: object): object {
-    const given = new Set(Object.keys(record).map((name) => this.keyOf(name).column));
+  private absent(names: readonly string[]): string[] {
+    const given = new Set(names.map((name) => this.keyOf(name).column));
     const absent = this.layout.columns.filter((_, column) => !given.has(column));
-    return {
-      ...record,
-      ...Object.fromEntries(absent.map(({ name, header }) => [header?.[0] ?? name, null])),
-    };
+    return absent.map(({ name, header }) => `${JSON.stringify(header?.[0] ?? name)}:null`);
+  }
+
+  /** A record's own keys, and the getters of its class that name a column. */
+  private namesOf(record: object): string[] {
+    if (record?.constructor === Object) return Object.keys(record);
+    const kind = kindOf(record);
+    if (typeof record !== "object" || NO_RECORD.test(kind)) {
+      const advice = /Uint8Array|string|number|stream/.test(kind)
+        ? "For a file's bytes or text, give its path"
+        : "Give each row as { column: value }";
+      throw new UsageError(`Records must be objects; got ${kind}. ${advice}.`);
+    }
+    const getters = gettersOf(record).filter((name) => this.keyOf(name).column !== undefined);
+    return [...new Set([...Object.keys(record), ...getters])];
   }
 
   private keyOf(name: string): Key {
@@ -84,10 +117,30 @@ class ObjectLines {
   }
 }
 
-function encode(value: unknown, isLocal: boolean): string {
+/** As in `string`, `Map` or `Object`. */
+function kindOf(value: unknown): string {
+  if (typeof value !== "object" || value === null) return value === null ? "null" : typeof value;
+  return Symbol.asyncIterator in value ? "a stream" : Object.prototype.toString.call(value).slice(8, -1);
+}
+
+function gettersOf(record: object): string[] {
+  const parent = Object.getPrototypeOf(record);
+  if (parent === null || parent === Object.prototype) return [];
+  const members = Object.entries(Object.getOwnPropertyDescriptors(parent));
+  return [...members.flatMap(([name, { get }]) => (get ? name : [])), ...gettersOf(parent)];
+}
+
+/** What JSON would turn into `{}`, NULL or a list of bytes. */
+const NO_VALUE = /^(Map|Set|Promise|Uint8Array|ArrayBuffer|Blob|RegExp|Error|function|symbol|a stream)$/;
+
+function encode(value: unknown, { label, column, isLocal }: Key): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "number") return Number.isFinite(value) ? String(value) : `"${value}"`;
   if (typeof value === "bigint" || typeof value === "boolean" || value === null) return String(value);
+  if (column !== undefined && NO_VALUE.test(kindOf(value)))
+    throw new UsageError(
+      `A record has ${label} ${kindOf(value)}, which is no value. Give text, a number or a Date.`,
+    );
   if (!(value instanceof Date))
     return JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? String(inner) : inner)) ?? "null";
   if (Number.isNaN(value.getTime())) return '"Invalid Date"';

@@ -1,0 +1,164 @@
+import * as cnpj from "./cnpj/load.js";
+import * as share from "./cnpj/share.js";
+import * as demos from "./demo/demo.js";
+import { query } from "./destination/query.js";
+import { UsageError } from "./errors.js";
+import * as checks from "./gate/check.js";
+import * as inference from "./gate/infer/infer.js";
+import * as loads from "./gate/load.js";
+import * as discards from "./gate/replay/discard.js";
+import * as exporting from "./gate/replay/export.js";
+import * as replays from "./gate/replay/replay.js";
+import type { QuarantineOptions } from "./gate/replay/selection.js";
+import * as models from "./models/commands.js";
+import type { BuildOptions, ProjectOptions } from "./models/options.js";
+import { checkKeys, type OptionKinds, withOptionChecks } from "./option-checks.js";
+import * as packs from "./packs.js";
+import * as recipes from "./recipes/run.js";
+import * as recipeStatus from "./recipes/status.js";
+import * as alerts from "./report/alert.js";
+import * as reports from "./report/html/report.js";
+import * as ted from "./ted/fetch.js";
+
+const FLAG = "true or false";
+
+const LOAD: OptionKinds<loads.LoadOptions> = {
+  to: "text",
+  batch: "text",
+  encoding: "text",
+  format: "text",
+  accept: FLAG,
+  force: FLAG,
+  sourceMonth: "text",
+  asText: "a value",
+};
+
+const QUARANTINE: OptionKinds<QuarantineOptions> = {
+  on: "text",
+  table: "a value",
+  batch: "text",
+  rule: "text",
+  ids: "a list",
+};
+
+const PROJECT: OptionKinds<ProjectOptions> = {
+  projectDir: "text",
+  profilesDir: "text",
+  profile: "text",
+  target: "text",
+  targetPath: "text",
+  vars: "a value",
+  select: "a list",
+  exclude: "a list",
+  selector: "text",
+  indirectSelection: "text",
+  resourceType: "a list",
+  excludeResourceType: "a list",
+  state: "text",
+  warnError: FLAG,
+  writeJson: FLAG,
+  onEvent: "a function",
+};
+
+const BUILD: OptionKinds<BuildOptions> = {
+  ...PROJECT,
+  threads: "a number",
+  fullRefresh: FLAG,
+  failFast: FLAG,
+  storeFailures: FLAG,
+};
+
+const SHARE: OptionKinds<share.ShareOptions> = {
+  baseUrl: "text",
+  shareToken: "text",
+  userAgent: "text",
+  streams: "a number",
+  attempts: "a number",
+  retryDelay: "a number",
+  stallTimeout: "a number",
+};
+
+const loadJobs: typeof loads.loadTables = (jobs, options) => {
+  if (!Array.isArray(jobs)) throw new UsageError("loadTables() takes a list of { contract, inputs }.");
+  for (const job of jobs)
+    checkKeys("A table of loadTables()", job, { contract: "a value", inputs: "a value" });
+  return loads.loadTables(jobs, options);
+};
+
+export const load: typeof loads.load = withOptionChecks("load", loads.load, 2, LOAD);
+export const loadTables: typeof loads.loadTables = withOptionChecks("loadTables", loadJobs, 1, LOAD);
+export const check: typeof checks.check = withOptionChecks("check", checks.check, 2, {
+  on: "text",
+  batch: "text",
+  encoding: "text",
+});
+export const infer: typeof inference.infer = withOptionChecks("infer", inference.infer, 1, {
+  name: "text",
+  encoding: "text",
+});
+export const replay: typeof replays.replay = withOptionChecks("replay", replays.replay, 1, {
+  to: "text",
+  from: "a value",
+  encoding: "text",
+  dryRun: FLAG,
+});
+export const exportQuarantine: typeof exporting.exportQuarantine = withOptionChecks(
+  "exportQuarantine",
+  exporting.exportQuarantine,
+  0,
+  { ...QUARANTINE, out: "text", force: FLAG },
+);
+export const discardQuarantine: typeof discards.discardQuarantine = withOptionChecks(
+  "discardQuarantine",
+  discards.discardQuarantine,
+  0,
+  { ...QUARANTINE, all: FLAG, reason: "text" },
+);
+
+export const sql: typeof query = withOptionChecks("sql", query, 1, { on: "text" });
+export const recipe: typeof recipes.recipe = withOptionChecks("recipe", recipes.recipe, 1, {
+  on: "text",
+  stale: FLAG,
+  force: FLAG,
+});
+export const listRecipes: typeof recipeStatus.listRecipes = withOptionChecks(
+  "listRecipes",
+  recipeStatus.listRecipes,
+  0,
+  { on: "text" },
+);
+export const report: typeof reports.report = withOptionChecks("report", reports.report, 0, {
+  on: "text",
+  projectDir: "text",
+  targetPath: "text",
+  out: "text",
+});
+export const sendAlert: typeof alerts.sendAlert = withOptionChecks("sendAlert", alerts.sendAlert, 2, {});
+
+export const build: typeof models.build = withOptionChecks("build", models.build, 0, BUILD);
+export const run: typeof models.run = withOptionChecks("run", models.run, 0, BUILD);
+export const test: typeof models.test = withOptionChecks("test", models.test, 0, BUILD);
+export const seed: typeof models.seed = withOptionChecks("seed", models.seed, 0, BUILD);
+export const compile: typeof models.compile = withOptionChecks("compile", models.compile, 0, BUILD);
+export const ls: typeof models.ls = withOptionChecks("ls", models.ls, 0, BUILD);
+
+export const cnpjMonths: typeof share.cnpjMonths = withOptionChecks("cnpjMonths", share.cnpjMonths, 0, SHARE);
+export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.cnpjLoad, 0, {
+  ...SHARE,
+  to: "text",
+  force: FLAG,
+  accept: FLAG,
+  month: "text",
+  from: "text",
+  tables: "a list",
+  pack: "text",
+  typed: FLAG,
+  keepDownloads: FLAG,
+});
+export const tedFetch: typeof ted.tedFetch = withOptionChecks("tedFetch", ted.tedFetch, 0, {
+  out: "text",
+  baseUrl: "text",
+  patience: "a value",
+});
+export const init: typeof packs.init = withOptionChecks("init", packs.init, 2, { force: FLAG });
+export const demo: typeof demos.demo = withOptionChecks("demo", demos.demo, 1, {});
