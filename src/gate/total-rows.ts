@@ -3,6 +3,7 @@ import type { Rule } from "../contract/row-rules.js";
 import type { Batch } from "../read/batch.js";
 import { type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
+import { logs } from "./error-log.js";
 import { TOTAL_LABEL } from "./hints.js";
 import { rawOf } from "./typed-rows.js";
 
@@ -24,7 +25,7 @@ export async function totalRowRule(
 ): Promise<Rule | undefined> {
   if (contract.read.skip_rows?.length === 0) return undefined;
   const suspects = quarantined
-    ? sql`select dq_n from (${quarantined}) as dq_held where ${dialect.contains(sql`dq_error_log`, `"${TOTAL_ROW}"`)}`
+    ? sql`select dq_n from (${quarantined}) as dq_held where ${logs({ check: TOTAL_ROW }, dialect)}`
     : lastRows(batch);
   if (!suspects) return undefined;
 

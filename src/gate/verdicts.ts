@@ -69,9 +69,17 @@ function shownColumns({ columns, reads }: Rule): Column[] {
   return columns.length > 0 ? columns : (reads ?? []);
 }
 
-/** The text that a rule failed: its cell, or its cells joined. */
+/** The row keeps its cells whole. A copy of a huge one for each rule that it fails would exhaust the memory. */
+const MAX_LOGGED_LENGTH = 1000;
+
+/** The text that a rule failed: its cell, or its cells joined. It is whole for a nullified cell, whose only copy it is. */
 export function blamedValue(rule: Rule, contract: Contract): Sql {
-  const cells = shownColumns(rule).map((column) => rawOf(contract, column));
+  const cells = shownColumns(rule).map((column) => {
+    const cell = rawOf(contract, column);
+    if (rule.onFail === "nullify") return cell;
+    const start = sql`substr(${cell}, 1, ${MAX_LOGGED_LENGTH}) || '…'`;
+    return firstOf([[sql`length(${cell}) > ${MAX_LOGGED_LENGTH}`, start]], cell);
+  });
   if (cells.length === 0) return sql`cast(null as varchar)`;
   return storable(
     cells.length === 1
