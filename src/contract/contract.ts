@@ -46,7 +46,7 @@ export function parseShape<Output>(shape: z.ZodMiniType<Output>, input: unknown,
   return parsed.data;
 }
 
-function contractError(problems: readonly Problem[], { locate }: Origin): UsageError {
+export function contractError(problems: readonly Problem[], { locate }: Origin): UsageError {
   return new UsageError(problems.map(({ path, message }) => `${locate(path)}: ${message}`).join("\n"));
 }
 

@@ -73,7 +73,7 @@ function suggestion(key: string): string {
 }
 
 /** Whether two words differ only in one stretch of at most two letters. */
-function isClose(a: string, b: string): boolean {
+export function isClose(a: string, b: string): boolean {
   const [shorter, longer] = a.length < b.length ? [a, b] : [b, a];
   let [start, end] = [0, 0];
   while (start < shorter.length && a[start] === b[start]) start++;

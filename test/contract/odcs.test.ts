@@ -190,11 +190,11 @@ test("all that cannot run is listed with its line", async () => {
   const quality = [
     { type: "custom", engine: "soda" },
     { metric: "entropy", mustBe: 0 },
-    { metric: "nullValues", mustBeAbout: 1 },
-    { type: "sql", query: "select 1; drop table t", mustBe: 0 },
+    { metric: "nullValues", mustBeAbout: 1, severity: "warning" },
+    { type: "sql", query: "select 1; drop table t", mustBe: 0, severity: "info" },
   ];
   const properties = [
-    { name: "a", requred: true, logicalTypeOptions: { pattern: "a(?!b)", format: "ipv6" }, quality },
+    { name: "a", owner: "x", logicalTypeOptions: { format: "ipv6" }, quality },
     {
       name: "b",
       logicalType: "array",
@@ -207,8 +207,7 @@ test("all that cannot run is listed with its line", async () => {
     odcs([{ name: "t", properties }], { slaProperties: [{ property: "retention", value: 3 }] }),
   );
   expect(notRun?.map((line) => line.replace(/^Not run, .*\.yaml:\d+:\d+: /, ""))).toEqual([
-    "a rule on a: its pattern has a lookaround or a backreference, which RE2 lacks.",
-    '"requred", "format" of a.',
+    '"owner", "format" of a.',
     "the type array of b, which is kept as text.",
     '"items", "maxItems" of b.',
     "the rule custom on a: it is for another engine (soda).",
@@ -218,6 +217,34 @@ test("all that cannot run is listed with its line", async () => {
     "the relationship to other.yaml#x.y: it lies in another file, or in a nested property.",
     'the service levels "retention", which no batch can show.',
   ]);
+});
+
+test.each([
+  [{ clasification: "restricted" }, 'a has the unknown key "clasification". Did you mean "classification"?'],
+  [{ logicalTypeOptions: { maxLenght: 3 } }, 'Did you mean "maxLength"?'],
+  [{ logicalTypeOptions: { pattern: "a(?!b)" } }, "a rule on a cannot run: its pattern has a lookaround"],
+  [
+    { quality: [{ metric: "nulValues", mustBe: 0 }] },
+    "nulValues on a cannot run: crivo knows no such metric",
+  ],
+  [{ quality: [{ metric: "nullValues", mustBeAbout: 1 }] }, "cannot run: the standard has no operator"],
+  [
+    { quality: [{ query: "select 1; select 2", mustBe: 0 }] },
+    "cannot run: its query must be a single select",
+  ],
+])("%j would stop no row, so the file is refused", (keys, message) =>
+  expect(readContract(odcs([{ name: "t", properties: [{ name: "a", ...keys }] }]))).rejects.toThrow(message),
+);
+
+test("a classified nested property makes its column sensitive, and crivo's own pattern wins", async () => {
+  const items = { properties: [{ name: "ssn", classification: "restricted" }] };
+  const customProperties = [{ property: "crivo", value: { pattern: "a+" } }];
+  const properties = [
+    { name: "a", logicalType: "array", items },
+    { name: "b", logicalTypeOptions: { pattern: "a(?!b)" }, customProperties },
+  ];
+  const [a, b] = (await readContract(odcs([{ name: "t", properties }]))).columns;
+  expect([a.sensitive, b.sensitive, b.pattern.value]).toEqual([true, undefined, "a+"]);
 });
 
 test("codes keep their zeros, and a file that cannot be a contract is refused at its line", async () => {

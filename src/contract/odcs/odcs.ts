@@ -1,7 +1,7 @@
 import { type Document, isPair, visit } from "yaml";
 import { UsageError } from "../../errors.js";
 import { quotedList } from "../../text.js";
-import { type Origin, parseContract, parseShape } from "../contract.js";
+import { contractError, type Origin, parseContract, parseShape } from "../contract.js";
 import type { Contract, ContractPath } from "../model.js";
 import { addProperty } from "./property.js";
 import { addQuality } from "./quality.js";
@@ -43,7 +43,8 @@ export function parseOdcs(input: unknown, objectName: string | undefined, origin
     throw new UsageError(
       `${locate(at)}: ${object.name} has no properties. List its columns under "properties".`,
     );
-  const { fields, rules, notRun } = translate(odcs, object, at);
+  const { fields, rules, notRun, faults } = translate(odcs, object, at);
+  if (faults.length > 0) throw contractError(faults, origin);
   const twin = fields.find((field) => fields.find(({ name }) => name === field.name) !== field);
   if (twin) throw new UsageError(`${locate(twin.at)}: two properties are named "${twin.name}".`);
 
@@ -101,7 +102,6 @@ function translate(odcs: Odcs, object: OdcsObject, at: ContractPath): Translatio
   for (const field of translation.fields) addRules(field.property, field.at, field);
   addRules(object, at);
   addServiceLevels(translation, odcs);
-  const unread = unreadKeys(object, "object");
-  if (unread.length > 0) translation.skip(`${quotedList(unread)} of ${object.name}`, at);
+  translation.skipKeys(unreadKeys(object, "object"), object.name, at);
   return translation;
 }

@@ -1,10 +1,9 @@
 import { type ColumnType, isNumeric, isTemporal } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import { quotedList } from "../../text.js";
 import type { ContractPath } from "../model.js";
 import { ISO } from "../times.js";
 import { BEYOND_RE2_REASON, dateFormat, wholeValuePattern } from "./patterns.js";
-import { type Property, storedName, unreadKeys } from "./shape.js";
+import { ownSettings, type Property, storedName, unreadKeys } from "./shape.js";
 import type { Field, Translation } from "./translation.js";
 
 const BOUNDS: Record<string, string> = {
@@ -40,7 +39,7 @@ export function addProperty(translation: Translation, property: Property, at: Co
     nullable: !property.required && !property.primaryKey,
     ...(property.description && { description: property.description }),
     ...(name !== property.name && !translation.isAmbiguous(property) && { header: [name, property.name] }),
-    ...(!/^(public|internal|none|)$/i.test(property.classification ?? "") && { sensitive: true }),
+    ...(isClassified(property) && { sensitive: true }),
     ...(length && type === "text" && { max_length: Number(length) }),
     ...(allowed.length > 0 && { in: allowed }),
     ...(type === "timestamptz" && { timezone: "UTC" }),
@@ -56,7 +55,14 @@ export function addProperty(translation: Translation, property: Property, at: Co
   for (const [option, value] of Object.entries(property.logicalTypeOptions ?? {})) {
     if (value !== null && !applyOption(translation, field, option, value)) unread.push(option);
   }
-  if (unread.length > 0) translation.skip(`${quotedList(unread)} of ${name}`, at);
+  translation.skipKeys(unread, name, at);
+}
+
+/** A nested property is kept as text in its parent's cell, so its classification is the parent's too. */
+function isClassified(part: unknown): boolean {
+  if (typeof part !== "object" || part === null) return false;
+  const { classification } = part as Partial<Property>;
+  return !/^(public|internal|none|)$/i.test(classification ?? "") || Object.values(part).some(isClassified);
 }
 
 function typeOf({ logicalType, physicalType, logicalTypeOptions }: Property): ColumnType {
@@ -125,7 +131,9 @@ function applyOption(translation: Translation, field: Field, option: string, val
   if (option === "format")
     return Object.hasOwn(TEXT_FORMATS, String(value)) && set("is", TEXT_FORMATS[String(value)]);
   if (option !== "pattern") return Object.hasOwn(LENGTHS, option) && set(LENGTHS[option], value);
-  if (!set("pattern", wholeValuePattern(String(value))))
-    translation.skip(`a rule on ${name}: ${BEYOND_RE2_REASON}`, at);
+  if (!set("pattern", ownSettings(property).pattern ?? wholeValuePattern(String(value)))) {
+    const advice = 'Rewrite it, or give another "pattern" in the custom property "crivo"';
+    translation.refuse(`a rule on ${name} cannot run: ${BEYOND_RE2_REASON}. ${advice}.`, at);
+  }
   return true;
 }

@@ -5,6 +5,7 @@ import { quotedList, shorten } from "../../text.js";
 import { literalProblem, type Scalar, typedLiteral } from "../literals.js";
 import type { ContractPath } from "../model.js";
 import { GOOD_ROWS } from "../row-rules.js";
+import { isClose } from "../shape-problems.js";
 import { BEYOND_RE2_REASON, wholeValuePattern } from "./patterns.js";
 import { type Quality, storedName } from "./shape.js";
 import type { Field, TableRule, Translation } from "./translation.js";
@@ -19,6 +20,8 @@ const OPERATORS: Record<string, string> = {
   mustBeBetween: "between",
   mustNotBeBetween: "not between",
 };
+
+const METRICS = ["rowCount", "duplicateValues", "nullValues", "missingValues", "invalidValues"];
 
 /** Version 3.0 has other names for the metrics. */
 const RENAMED: Record<string, string> = {
@@ -50,12 +53,14 @@ export function addQuality(
   const label = quality.name ?? quality.id ?? metric ?? kind;
   const measure = measureOf(translation, { ...quality, type: kind, metric }, field);
   const limits = limitsOf(quality, typeof measure === "object" && measure.perRow !== undefined);
+  const warns = /^(warn|info)/i.test(quality.severity ?? "") ? { on_fail: "warn" as const } : {};
   if (typeof measure === "string" || typeof limits === "string") {
     const reason = typeof measure === "string" ? measure : limits;
-    translation.skip(`the rule ${label}${field ? ` on ${field.name}` : ""}: ${reason}`, at);
+    const rule = `the rule ${label}${field ? ` on ${field.name}` : ""}`;
+    if (warns.on_fail || !isMeantToRun(kind, metric)) translation.skip(`${rule}: ${reason}`, at);
+    else translation.refuse(`${rule} cannot run: ${reason}. Mend it, or give it "severity: warning".`, at);
     return;
   }
-  const warns = /^(warn|info)/i.test(quality.severity ?? "") ? { on_fail: "warn" as const } : {};
   if (measure.perRow && limits.some((limit) => /^<?= 0(\.0*)?$/.test(limit))) {
     translation.add({ name: label, ...measure.perRow, ...warns }, at);
     return;
@@ -71,6 +76,12 @@ export function addQuality(
     },
     at,
   );
+}
+
+/** Whether the rule is SQL or one of the standard's metrics, however misspelt, and so not left to people or another engine. */
+function isMeantToRun(kind: string, metric = ""): boolean {
+  if (kind !== "library") return kind === "sql";
+  return METRICS.some((known) => isClose(known.toLowerCase(), metric.toLowerCase()));
 }
 
 function impliedType({ query, metric, rule }: Quality): string {
@@ -114,8 +125,7 @@ function measureOf(translation: Translation, quality: Quality, field: Field | un
       perRow: { unique: fields.map(({ name }) => name) },
     };
   }
-  if (!["nullValues", "missingValues", "invalidValues"].includes(metric ?? ""))
-    return "crivo knows no such metric";
+  if (!METRICS.includes(metric ?? "")) return "crivo knows no such metric";
   if (!field) return "it belongs under a property";
   const cell = cellCondition(quality, field);
   if (typeof cell === "string") return cell;

@@ -1,9 +1,15 @@
 import type { ColumnType } from "../../sql/column-type.js";
-import { fold } from "../../text.js";
-import type { ContractInput, ContractPath } from "../model.js";
+import { fold, quotedList } from "../../text.js";
+import type { ContractInput, ContractPath, Problem } from "../model.js";
+import { isClose } from "../shape-problems.js";
 import { named, type OdcsObject, type Property, storedName } from "./shape.js";
 
 export type TableRule = NonNullable<ContractInput["rules"]>[number];
+
+const RULE_KEYS =
+  `required unique primaryKey classification quality enum relationships logicalType physicalType
+  logicalTypeOptions minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern
+  format timezone defaultTimezone`.split(/\s+/);
 
 /** A property, as the column that it becomes. */
 export interface Field {
@@ -21,6 +27,8 @@ export class Translation {
   readonly fields: Field[] = [];
   readonly rules: { rule: TableRule; at: ContractPath }[] = [];
   readonly notRun: { what: string; at: ContractPath }[] = [];
+  /** Rules that were meant to stop rows, and would stop none. */
+  readonly faults: Problem[] = [];
   private readonly ruleNames = new Set<string>();
   /** How many properties answer to each folded name. */
   private readonly namesakes = new Map<string, number>();
@@ -47,6 +55,19 @@ export class Translation {
 
   skip(what: string, at: ContractPath): void {
     this.notRun.push({ what, at });
+  }
+
+  refuse(message: string, path: ContractPath): void {
+    this.faults.push({ path, message });
+  }
+
+  /** Lists keys that crivo does not read. A misspelt rule, such as `requred`, is refused. */
+  skipKeys(keys: readonly string[], owner: string, at: ContractPath): void {
+    for (const key of keys.filter((each) => !RULE_KEYS.includes(each))) {
+      const meant = RULE_KEYS.find((known) => isClose(known.toLowerCase(), key.toLowerCase()));
+      if (meant) this.refuse(`${owner} has the unknown key "${key}". Did you mean "${meant}"?`, at);
+    }
+    if (keys.length > 0) this.skip(`${quotedList(keys)} of ${owner}`, at);
   }
 
   field(name: string): Field | undefined {
