@@ -106,3 +106,16 @@ test("an option of the wrong kind, or in the wrong place, is refused", async () 
     'A table of loadTables() has no option "batch"',
   );
 });
+
+test("a number that has lost digits fails an exact column", async () => {
+  const columns = { n: { type: "integer" } };
+  const { tables } = await check({ name: "t", columns }, [
+    { n: 2 ** 60 },
+    { n: 2n ** 60n },
+    { n: 2 ** 53 - 1 },
+  ]);
+  expect(tables.t).toMatchObject({
+    published: 2,
+    failures: [{ example: { value: "about 1152921504606847000" } }],
+  });
+});

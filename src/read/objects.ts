@@ -1,5 +1,6 @@
 import { RefusedError, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import { isNumeric } from "../sql/column-type.js";
 import { quotedList } from "../text.js";
 import { HeaderMatcher, type Layout } from "./header.js";
 import { clockText } from "./respell.js";
@@ -35,6 +36,8 @@ interface Key {
   column: number | undefined;
   /** Whether its column takes a time without a zone. */
   isLocal: boolean;
+  /** Whether its column is an integer or a decimal. */
+  isExact: boolean;
 }
 
 class ObjectLines {
@@ -110,7 +113,12 @@ class ObjectLines {
     if (!key) {
       const column = this.matcher.columnOf(name);
       const type = this.layout.columns[column ?? -1]?.type;
-      key = { label: `${JSON.stringify(name)}:`, column, isLocal: type === "date" || type === "timestamp" };
+      key = {
+        label: `${JSON.stringify(name)}:`,
+        column,
+        isLocal: type === "date" || type === "timestamp",
+        isExact: type !== undefined && type !== "float" && isNumeric(type),
+      };
       this.keys.set(name, key);
     }
     return key;
@@ -133,9 +141,13 @@ function gettersOf(record: object): string[] {
 /** What JSON would turn into `{}`, NULL or a list of bytes. */
 const NO_VALUE = /^(Map|Set|Promise|Uint8Array|ArrayBuffer|Blob|RegExp|Error|function|symbol|a stream)$/;
 
-function encode(value: unknown, { label, column, isLocal }: Key): string {
+function encode(value: unknown, { label, column, isLocal, isExact }: Key): string {
   if (typeof value === "string") return JSON.stringify(value);
-  if (typeof value === "number") return Number.isFinite(value) ? String(value) : `"${value}"`;
+  if (typeof value === "number") {
+    if (!Number.isFinite(value)) return `"${value}"`;
+    // Past 2^53 a number has lost its last digits, so it must fail its type.
+    return isExact && Math.abs(value) > Number.MAX_SAFE_INTEGER ? `"about ${value}"` : String(value);
+  }
   if (typeof value === "bigint" || typeof value === "boolean" || value === null) return String(value);
   if (column !== undefined && NO_VALUE.test(kindOf(value)))
     throw new UsageError(
