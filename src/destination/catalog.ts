@@ -3,7 +3,7 @@ import type { InputIdentity } from "../read/batch.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 
 /** The version of everything that crivo stores beside the data. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const STATE_SCHEMA = "_crivo";
 
@@ -38,9 +38,13 @@ export interface Provenance {
 export interface Part {
   key: PartKey;
   rows: number;
+  /** How many of the rows that crivo wrote are gone, by the last recount. `rows` leaves them out. */
+  deleted?: number;
   /** In a folder: the part's file, from the folder's root. */
   file?: string;
   sizeBytes?: number;
+  /** The file's CRC-32. Format 1 had none. */
+  checksum?: number;
   provenance?: Provenance;
 }
 
@@ -93,7 +97,8 @@ export function parseCatalog(json: string | undefined, where: string): Catalog {
       `crivo's state in ${where} is damaged. Restore ${STATE_SCHEMA} from a backup, or load into a new destination.`,
     );
   }
-  if (catalog.formatVersion <= FORMAT_VERSION) return catalog;
+  // Format 2 only adds keys, which the next commit fills in from the destination itself.
+  if (catalog.formatVersion <= FORMAT_VERSION) return { ...catalog, formatVersion: FORMAT_VERSION };
   throw new UsageError(
     `${where} was written by a newer crivo (format ${catalog.formatVersion}). Upgrade crivo.`,
   );

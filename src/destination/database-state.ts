@@ -1,28 +1,24 @@
-import { type Engine, select, selectValue } from "../engine/engine.js";
+import { type Engine, select } from "../engine/engine.js";
 import { sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
-import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
-import {
-  type Catalog,
-  type HistoryEntry,
-  type PartKey,
-  parseCatalog,
-  rowsOf,
-  STATE_SCHEMA,
-} from "./catalog.js";
+import { allOf, id, join, type Sql, sql } from "../sql/sql.js";
+import { type Catalog, type HistoryEntry, type PartKey, STATE_SCHEMA } from "./catalog.js";
+import { type Database, DatabaseCatalog, STATE } from "./database-catalog.js";
 import { changesManifest, manifestOf } from "./manifest.js";
 import type { HistoryFilter, Write } from "./store.js";
 
-export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
 export const HISTORY: TableName = { schema: STATE_SCHEMA, name: "history" };
 
 /** The catalog, manifest and history of a database, kept in its own tables and changed in the data's transaction. */
 export class DatabaseState {
+  readonly catalog: DatabaseCatalog;
+
   constructor(
     private readonly engine: Engine,
-    private readonly label: string,
-    /** `lowerCase`: the engine stores every name so, even a quoted one. */
-    private readonly place: { database: string; defaultSchema: string; lowerCase?: boolean },
-  ) {}
+    label: string,
+    private readonly place: Database,
+  ) {
+    this.catalog = new DatabaseCatalog(engine, label, place);
+  }
 
   schemaOf(table: TableName): string {
     return table.schema ?? this.place.defaultSchema;
@@ -60,26 +56,6 @@ export class DatabaseState {
       await this.engine.query(sql`create schema if not exists ${id(this.schemaOf(table))}`);
   }
 
-  async loadCatalog(): Promise<Catalog> {
-    const json = (await this.exists(STATE))
-      ? await selectValue<string | null>(
-          this.engine,
-          sql`select value from ${this.nameOf(STATE)} where name = 'catalog'`,
-        )
-      : null;
-    const catalog = parseCatalog(json ?? undefined, this.label);
-    const tables = await this.existing(catalog.tables);
-    const checks = tables.flatMap((table, index) =>
-      rowsOf(table) > 0 ? sql`select ${index} where not exists (select 1 from ${this.nameOf(table)})` : [],
-    );
-    const empty = checks.length > 0 ? (await this.engine.query(unionAll(checks))).rows.flat() : [];
-    // A table that its user emptied is still crivo's, but no longer holds what was loaded.
-    return {
-      ...catalog,
-      tables: tables.map((table, index) => (empty.includes(index) ? { ...table, parts: [] } : table)),
-    };
-  }
-
   async history({ table, status, limit }: HistoryFilter): Promise<HistoryEntry[]> {
     if (!(await this.exists(HISTORY))) return [];
     const conditions = Object.entries({ table_name: table, status }).flatMap(([column, value]) =>
@@ -98,6 +74,7 @@ export class DatabaseState {
     }));
   }
 
+  /** Comes last in a run, when its tables stand under their names. */
   async save(catalog: Catalog, entries: readonly HistoryEntry[]): Promise<void> {
     const [state, history] = [this.nameOf(STATE), this.nameOf(HISTORY)];
     if ((await this.existing([STATE, HISTORY])).length < 2) {
@@ -106,7 +83,9 @@ export class DatabaseState {
         create table if not exists ${history}
           (run varchar, table_name varchar, status varchar, finished_at timestamp with time zone, detail varchar)`);
     }
-    const documents: [name: string, value: object][] = [["catalog", catalog]];
+    const documents: [name: string, value: object][] = [
+      ["catalog", await this.catalog.toStore(catalog, true)],
+    ];
     if (changesManifest(catalog, entries)) documents.push(["manifest", manifestOf(catalog)]);
     const statements = [
       sql`delete from ${state} where name in (${documents.map(([name]) => name)})`,

@@ -125,8 +125,38 @@ export class Destination {
   }
 
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
-  read(table: TableName, columns?: TypedColumn[], among?: Among): Promise<Sql | undefined> {
-    return this.store.read(table, this.table(table), columns, among);
+  async read(table: TableName, columns?: TypedColumn[], among?: Among): Promise<Sql | undefined> {
+    return this.store.read(table, this.readable(table), columns, among);
+  }
+
+  /** Why the table cannot be read, such as a missing file or a missing grant. */
+  faultOf(table: StoredTable): string | undefined {
+    return this.store.inspector.faultOf(table);
+  }
+
+  /**
+   * Returns those of the chosen parts that no longer have the rows that crivo wrote.
+   * It may scan the table, so it is asked only before a run says `unchanged`.
+   */
+  async alteredParts(name: TableName, isChosen: (part: Part) => boolean = () => true): Promise<Part[]> {
+    const table = this.readable(name);
+    const chosen = table?.parts.filter(isChosen) ?? [];
+    if (!table || table.isView || chosen.length === 0) return [];
+    const counts = await this.store.inspector.recount(table, chosen);
+    for (const [index, part] of chosen.entries()) {
+      const rows = counts[index] ?? 0;
+      part.deleted = part.rows + (part.deleted ?? 0) - rows || undefined;
+      part.rows = rows;
+    }
+    return chosen.filter((part) => part.deleted !== undefined);
+  }
+
+  /** Takes parts whose rows are gone out of the catalog, so that their inputs can be loaded again. */
+  forget(name: TableName, isGone: (part: Part) => boolean): void {
+    const table = this.table(name);
+    if (!table?.parts.some(isGone)) return;
+    const rest = { ...table, parts: table.parts.filter((part) => !isGone(part)) };
+    this.catalog = { ...this.catalog, tables: this.tables.map((each) => (each === table ? rest : each)) };
   }
 
   async isOvertaken(): Promise<boolean> {
@@ -149,14 +179,19 @@ export class Destination {
   /** Refuses a change that could not be staged, before any work is spent on its rows. */
   async plan(change: Change): Promise<Write> {
     const { part = {}, table } = change;
+    const { inspector } = this.store;
+    const force = this.options.force ?? false;
+    const goes = (each: Part): boolean =>
+      change.replaces === "table" || (change.replaces === "part" && isWithin(each, part));
+    this.forget(table, (each) => (force || goes(each)) && (inspector.isMissing?.(each) ?? false));
     const previous = this.table(table);
     // A copy, so that a store may note changes to the parts and a rollback still find the old ones.
     const copy = previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
     const kept = change.replaces === "table" ? undefined : copy;
-    const goes = (each: Part): boolean => !kept || (change.replaces === "part" && isWithin(each, part));
     const columns = kept ? widenedColumns(kept, change) : change.columns;
     const write = { ...change, part, columns, previous, kept, cleared: copy?.parts.filter(goes) ?? [] };
-    if (!this.options.force && (await this.store.isOccupied(write))) {
+    await inspector.admit(write, force);
+    if (!force && (await this.store.isOccupied(write))) {
       throw new UsageError(
         `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,
       );
@@ -218,6 +253,13 @@ export class Destination {
   async rollback(): Promise<void> {
     await this.store.rollback();
     this.catalog = this.committed;
+  }
+
+  private readable(name: TableName): StoredTable | undefined {
+    const table = this.table(name);
+    const fault = table && this.faultOf(table);
+    if (fault) throw new UsageError(fault);
+    return table;
   }
 }
 

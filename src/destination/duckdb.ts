@@ -1,7 +1,7 @@
 import { mkdir, rm, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type Engine, selectValue } from "../engine/engine.js";
-import { takeTurn } from "../engine/turns.js";
+import { realPathOf, takeTurn } from "../engine/turns.js";
 import type { Workspace } from "../engine/workspace.js";
 import { ifMissing, messageOf, UsageError } from "../errors.js";
 import { columnNames, displayName, type TableName } from "../sql/column-type.js";
@@ -11,11 +11,21 @@ import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { countRows, type Drafts } from "./drafts.js";
-import { type HistoryFilter, type Rows, type Store, type Write, type Written, withClause } from "./store.js";
+import { duckdbRelations } from "./relations.js";
+import {
+  type HistoryFilter,
+  type Inspector,
+  type Rows,
+  type Store,
+  type Write,
+  type Written,
+  withClause,
+} from "./store.js";
 
 /** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
 export class DuckDbStore implements Store {
   private readonly state: DatabaseState;
+  readonly inspector: Inspector;
   /** The transaction hides them, so they stand under their lasting names. */
   readonly drafts: Drafts = {
     engineName: "duckdb",
@@ -36,7 +46,12 @@ export class DuckDbStore implements Store {
     private isNew: boolean,
     private readonly endTurn: () => void,
   ) {
-    this.state = new DatabaseState(workspace.duckdb, address, { database, defaultSchema: "main" });
+    this.state = new DatabaseState(workspace.duckdb, address, {
+      database,
+      defaultSchema: "main",
+      relations: duckdbRelations(workspace.duckdb, database),
+    });
+    this.inspector = this.state.catalog;
   }
 
   static async open(
@@ -46,11 +61,12 @@ export class DuckDbStore implements Store {
   ): Promise<DuckDbStore> {
     const { duckdb } = workspace;
     const path = resolve(address);
-    const endTurn = await takeTurn(path);
+    let endTurn: (() => void) | undefined;
     try {
+      endTurn = await takeTurn(path);
       const isAbsent = (await stat(path).catch(ifMissing)) === undefined;
       if (isAbsent && access === "read") throw new Error("there is no such file. Check the path.");
-      await mkdir(dirname(path), { recursive: true });
+      await mkdir(dirname(await realPathOf(path)), { recursive: true });
       const settings = [sql`type duckdb`];
       if (access === "read") settings.push(sql`read_only`);
       // The older storage format lets DuckDB 1.2 and later open the file.
@@ -63,14 +79,14 @@ export class DuckDbStore implements Store {
         !(await selectValue(duckdb, sql`select 1 from duckdb_tables() where database_name = ${database}`));
       return new DuckDbStore(address, database, workspace, isNew, endTurn);
     } catch (error) {
-      endTurn();
+      endTurn?.();
       workspace.options.signal?.throwIfAborted();
       throw new UsageError(`Cannot open ${address}: ${messageOf(error)}`);
     }
   }
 
   loadCatalog(): Promise<Catalog> {
-    return this.state.loadCatalog();
+    return this.state.catalog.load();
   }
 
   async isOccupied({ table, previous }: Write): Promise<boolean> {
@@ -115,7 +131,7 @@ export class DuckDbStore implements Store {
   async close(): Promise<void> {
     try {
       await this.workspace.duckdb.cleanUp(sql`rollback`, sql`use memory`, sql`detach ${id(this.database)}`);
-      if (this.isNew) await rm(this.address, { force: true });
+      if (this.isNew) await rm(await realPathOf(this.address), { force: true });
     } finally {
       this.endTurn();
     }
@@ -139,7 +155,9 @@ export class DuckDbStore implements Store {
 
 /** Returns the database's name. Views in the file use its own, but a schema of that name would be ambiguous. */
 async function attach(path: string, settings: readonly Sql[], duckdb: Engine): Promise<string> {
-  const attachAs = (name: string): Sql => sql`attach ${path} as ${id(name)} (${settings})`;
+  // The write-ahead log lies beside the file, where every path to it must find it.
+  const file = await realPathOf(path);
+  const attachAs = (name: string): Sql => sql`attach ${file} as ${id(name)} (${settings})`;
   const name = databaseName(path).replace(/^(memory|quarantine)$/i, "$1_db");
   await duckdb.query(attachAs(name));
   const namesake = sql`select 1 from duckdb_schemas() where lower(schema_name) = lower(${name})`;

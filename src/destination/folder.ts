@@ -4,13 +4,14 @@ import { dirname, join, resolve } from "node:path";
 import type { Engine } from "../engine/engine.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, ifMissing, messageOf, UsageError } from "../errors.js";
-import { displayName, noRows, type TableName } from "../sql/column-type.js";
+import { displayName, noRows, sqlType, type TableName } from "../sql/column-type.js";
 import { literalPath, readParquet } from "../sql/duckdb-dialect.js";
 import { id, join as joinSql, type Sql, sql, unionAll } from "../sql/sql.js";
 import {
   type Catalog,
   type FileFormat,
   type HistoryEntry,
+  isSameTable,
   isWhole,
   isWithin,
   type Part,
@@ -21,6 +22,7 @@ import {
 } from "./catalog.js";
 import type { DestinationOptions } from "./destination.js";
 import { FolderDrafts } from "./folder-drafts.js";
+import { checksumOf, FolderInspector, fileIn } from "./folder-inspector.js";
 import { FolderJournal } from "./folder-journal.js";
 import { changesManifest, manifestOf } from "./manifest.js";
 import type { HistoryFilter, Rows, Store, Write, Written } from "./store.js";
@@ -33,9 +35,12 @@ const HISTORY = `${STATE_SCHEMA}/history`;
 /** Tables as Parquet or CSV files. */
 export class FolderStore implements Store {
   readonly drafts: FolderDrafts;
+  readonly inspector: FolderInspector;
 
   /** The parts as `loadCatalog` found them. */
   private loaded: string[] = [];
+  /** Tables whose file or folder is gone. They stay on record, since it may come back. */
+  private absent: StoredTable[] = [];
 
   private constructor(
     private readonly address: string,
@@ -43,6 +48,7 @@ export class FolderStore implements Store {
     private readonly format: FileFormat | undefined,
     private readonly workspace: Workspace,
   ) {
+    this.inspector = new FolderInspector(address, journal);
     this.drafts = new FolderDrafts(workspace.duckdb, async (write, select) => {
       const written = await this.write(write, { select });
       return { ...written, path: journal.current(written.file) };
@@ -84,11 +90,10 @@ export class FolderStore implements Store {
   async loadCatalog(): Promise<Catalog> {
     const catalog = parseCatalog(await this.journal.readText(CATALOG), this.address);
     this.loaded = partVersions(catalog);
-    for (const table of catalog.tables) {
-      // A file of another size is no longer the one that crivo wrote.
-      table.parts = table.parts.filter((part) => this.journal.sizeOf(fileIn(part)) === part.sizeBytes);
-    }
-    return { ...catalog, tables: catalog.tables.filter((table) => table.parts.length > 0) };
+    const isGone = ({ parts: [part] }: StoredTable): boolean =>
+      !part || this.journal.sizeOf(isWhole(part.key) ? fileIn(part) : dirname(fileIn(part))) === undefined;
+    this.absent = catalog.tables.filter(isGone);
+    return { ...catalog, tables: catalog.tables.filter((table) => !this.absent.includes(table)) };
   }
 
   async isOvertaken(): Promise<boolean> {
@@ -122,11 +127,10 @@ export class FolderStore implements Store {
     if (kept?.columns.length !== columns.length) {
       for (const old of remaining.filter((each) => each !== grown)) {
         await save(fileIn(old), { select: widened(old) });
-        old.sizeBytes = this.journal.sizeOf(fileIn(old));
+        Object.assign(old, await this.measure(fileIn(old)));
       }
     }
-    const sizeBytes = this.journal.sizeOf(file);
-    return { rows: written - (grown?.rows ?? 0), format: layout.format, file, sizeBytes };
+    return { rows: written - (grown?.rows ?? 0), format: layout.format, file, ...(await this.measure(file)) };
   }
 
   async read(table: TableName, stored: StoredTable | undefined): Promise<Sql | undefined> {
@@ -152,7 +156,8 @@ export class FolderStore implements Store {
   async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
     for (const entry of entries)
       await this.journal.stageJson(`${HISTORY}/${entry.run}.${safeName(entry.table)}.json`, entry);
-    await this.journal.stageJson(CATALOG, catalog);
+    const absent = this.absent.filter((gone) => !catalog.tables.some((table) => isSameTable(table, gone)));
+    await this.journal.stageJson(CATALOG, { ...catalog, tables: [...catalog.tables, ...absent] });
     if (changesManifest(catalog, entries)) await this.journal.stageJson(MANIFEST, manifestOf(catalog));
     await this.journal.commit();
   }
@@ -164,7 +169,10 @@ export class FolderStore implements Store {
   async engine({ tables }: Catalog): Promise<Engine> {
     const view = ({ schema = "main", name }: TableName, query: Sql): Sql =>
       sql`create schema if not exists memory.${id(schema)}; create or replace view memory.${id(schema, name)} as ${query}`;
-    const statements = tables.map((table) => view(table, this.query(table, table.parts)));
+    const statements = tables.map((table) => {
+      const fault = this.inspector.faultOf(table);
+      return view(table, fault ? failingQuery(table, fault) : this.query(table, table.parts));
+    });
     if ((await this.history({ limit: 1 })).length > 0) {
       const history = sql`select run, "table" as table_name, status, "finishedAt" as finished_at, cast(detail as varchar) as detail
         from read_json(${`${literalPath(join(this.journal.root, HISTORY))}/*.json`}, hive_partitioning = false,
@@ -195,15 +203,22 @@ export class FolderStore implements Store {
     return format;
   }
 
+  private async measure(file: string): Promise<Pick<Part, "sizeBytes" | "checksum">> {
+    return { sizeBytes: this.journal.sizeOf(file), checksum: await checksumOf(this.journal.current(file)) };
+  }
+
   private query(layout: FileLayout, parts: Part[]): Sql {
+    if (parts.length === 0) return noRows(layout.columns);
     const paths = parts.map((part) => this.journal.current(fileIn(part)));
     return readFilesQuery(paths, layout);
   }
 }
 
-/** The catalog's type serves databases too, but in a folder every part has a file. */
-function fileIn(part: Part): string {
-  return part.file as string;
+/** Stands for a table with a fault, so that only the queries that read it fail. */
+function failingQuery({ columns }: StoredTable, fault: string): Sql {
+  const failure = sql`(select 1 as dq_fault where error(${fault})) as dq_failure`;
+  if (columns.length === 0) return sql`select * from ${failure}`;
+  return sql`select ${columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`)} from ${failure}`;
 }
 
 /** Each changes when its part's file is rewritten, and not when a batch is added beside it. */

@@ -45,7 +45,8 @@ export interface Write extends Change {
 }
 
 /** How many rows a store wrote, and what the catalog must know about their storage. */
-export type Written = Pick<Part, "rows" | "file" | "sizeBytes"> & Pick<StoredTable, "format" | "isView">;
+export type Written = Pick<Part, "rows" | "file" | "sizeBytes" | "checksum"> &
+  Pick<StoredTable, "format" | "isView">;
 
 /** Says that a reader needs only the rows that match one of `rows` in `columns`. A store may still give it more. */
 export interface Among {
@@ -53,10 +54,23 @@ export interface Among {
   rows: Sql;
 }
 
+/** Checks the catalog against what the destination really holds. */
+export interface Inspector {
+  /** Why the table cannot be read, with the way forward. */
+  faultOf(table: StoredTable): string | undefined;
+  /** Where parts are files: whether this one's is gone. */
+  isMissing?(part: Part): boolean;
+  /** Throws if the write would build on a fault, or destroy what a user made. */
+  admit(write: Write, force: boolean): Promise<void>;
+  /** The rows that each part has now. This may scan the table. */
+  recount(table: StoredTable, parts: readonly Part[]): Promise<number[]>;
+}
+
 /** One kind of destination. What it writes is seen by no one else until `commit`. */
 export interface Store {
   readonly drafts: Drafts;
-  /** The stored catalog, less the tables and parts that are gone. */
+  readonly inspector: Inspector;
+  /** The stored catalog, less the tables that are gone. Those stay on record, in case they come back. */
   loadCatalog(): Promise<Catalog>;
   /** For a reader that no lock or transaction shields: whether a run has replaced rows since `loadCatalog`. */
   isOvertaken?(): Promise<boolean>;

@@ -15,11 +15,21 @@ import {
   STATE_SCHEMA,
   type StoredTable,
 } from "./catalog.js";
-import { DatabaseState, HISTORY, STATE, within } from "./database-state.js";
+import { STATE } from "./database-catalog.js";
+import { DatabaseState, HISTORY, within } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import type { RelationKind } from "./drafts.js";
 import { manifestOf } from "./manifest.js";
-import { type HistoryFilter, type Rows, type Store, type Write, type Written, withClause } from "./store.js";
+import { trinoRelations } from "./relations.js";
+import {
+  type HistoryFilter,
+  type Inspector,
+  type Rows,
+  type Store,
+  type Write,
+  type Written,
+  withClause,
+} from "./store.js";
 import { TrinoDrafts } from "./trino-drafts.js";
 import { TrinoJournal } from "./trino-journal.js";
 import { replacing, rowsAfter, type Step, type ViewDefinition } from "./trino-steps.js";
@@ -36,9 +46,9 @@ const HISTORY_COLUMNS: TypedColumn[] = ["run", "table_name", "status", "finished
 /** Tables in an Iceberg catalog. Rows wait in scratch tables until the commit moves them, one table at a time. */
 export class TrinoStore implements Store {
   readonly drafts: TrinoDrafts;
+  readonly inspector: Inspector;
   private readonly state: DatabaseState;
   private readonly database: string;
-  private readonly defaultSchema: string;
   private steps: (Step & { role?: Role })[] = [];
 
   private constructor(
@@ -48,8 +58,13 @@ export class TrinoStore implements Store {
   ) {
     const { catalog: database, schema: defaultSchema } = cluster.target;
     this.database = database;
-    this.defaultSchema = defaultSchema;
-    this.state = new DatabaseState(cluster.engine, database, { database, defaultSchema, lowerCase: true });
+    this.state = new DatabaseState(cluster.engine, database, {
+      database,
+      defaultSchema,
+      lowerCase: true,
+      relations: trinoRelations(cluster.engine, database),
+    });
+    this.inspector = this.state.catalog;
     this.drafts = new TrinoDrafts(cluster, {
       table: (write, rows) => this.stageRows(write, rows),
       view: (write, view) => this.stageView(write, view),
@@ -74,16 +89,8 @@ export class TrinoStore implements Store {
     return new TrinoStore(cluster, journal, options);
   }
 
-  /** A catalog has one state, whatever schema the address names, so each table is stored with its real schema. */
-  async loadCatalog(): Promise<Catalog> {
-    const catalog = await this.state.loadCatalog();
-    const tables: (StoredTable & { byDefault?: boolean })[] = catalog.tables;
-    return {
-      ...catalog,
-      tables: tables.map((table) =>
-        table.byDefault && table.schema === this.defaultSchema ? { ...table, schema: undefined } : table,
-      ),
-    };
+  loadCatalog(): Promise<Catalog> {
+    return this.state.catalog.load();
   }
 
   async isOccupied({ table, previous }: Write): Promise<boolean> {
@@ -174,10 +181,8 @@ export class TrinoStore implements Store {
   }
 
   private async stageState(catalog: Catalog): Promise<Step> {
-    const tables = catalog.tables.map((table) =>
-      table.schema === undefined ? { ...table, schema: this.defaultSchema, byDefault: true } : table,
-    );
-    const documents = sql`select 'catalog' as name, ${await this.longText(JSON.stringify({ ...catalog, tables }))} as value
+    const stored = await this.state.catalog.toStore(catalog, false);
+    const documents = sql`select 'catalog' as name, ${await this.longText(JSON.stringify(stored))} as value
       union all select 'manifest', ${await this.longText(JSON.stringify(manifestOf(catalog)))}`;
     return replacing(STATE_SCHEMA, STATE.name, (await this.cluster.stage(documents)).name);
   }

@@ -22,7 +22,7 @@ test("load prints a summary, writes the manifest, and is unchanged the second ti
   expect(stdout).toContain("out/quarantine/t.parquet");
   const sizeBytes = statSync(join(cwd, "out/t.parquet")).size;
   expect(JSON.parse(readFileSync(join(cwd, "out/manifest.json"), "utf8"))).toMatchObject({
-    formatVersion: 1,
+    formatVersion: 2,
     schemaVersion: "3",
     tables: { t: { rows: 2, file: "t.parquet", sizeBytes, failures: { "k.type": 2 } } },
     totals: { rows: 2, sizeBytes, files: 1 },
