@@ -3,7 +3,7 @@ import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
 import { quotedList } from "../text.js";
-import { type Catalog, type Part, parseCatalog, rowsOf, STATE_SCHEMA, type StoredTable } from "./catalog.js";
+import { type Catalog, parseCatalog, rowsOf, STATE_SCHEMA, type StoredTable } from "./catalog.js";
 import type { Place, Relation, Relations } from "./relations.js";
 import type { Inspector, Write } from "./store.js";
 
@@ -143,7 +143,8 @@ export class DatabaseCatalog implements Inspector {
     );
   }
 
-  async recount(table: StoredTable, parts: readonly Part[]): Promise<number[]> {
+  async recount(table: StoredTable): Promise<number[]> {
+    const { parts } = table;
     const keys = Object.keys(parts[0]?.key ?? {});
     const names = keys.map((name) => id(name));
     const { rows } = await this.engine.query(
@@ -166,7 +167,7 @@ export class DatabaseCatalog implements Inspector {
     if (!columns.every((column) => hasColumn(relation, column))) return false;
     if (isComparable && !relation.isMarked) return false;
     if ((!isComparable && columns.length > 0) || relation.isView || !relation.isReadable) return true;
-    const [rows] = await this.recount(entry, [{ key: {}, rows: 0 }]);
+    const [rows] = await this.recount({ ...entry, parts: [{ key: {}, rows: 0 }] });
     return rows === rowsOf(entry);
   }
 

@@ -143,7 +143,7 @@ export class Destination {
     const chosen = table?.parts.filter(isChosen) ?? [];
     if (!table || table.isView || chosen.length === 0) return [];
     const counts = await this.store.inspector.recount(table, chosen);
-    for (const [index, part] of chosen.entries()) {
+    for (const [index, part] of table.parts.entries()) {
       const rows = counts[index] ?? 0;
       part.deleted = part.rows + (part.deleted ?? 0) - rows || undefined;
       part.rows = rows;

@@ -11,6 +11,7 @@ import type { Catalog, HistoryEntry, StoredTable } from "./catalog.js";
 import { DatabaseState, definitions } from "./database-state.js";
 import type { DestinationOptions } from "./destination.js";
 import { countRows, type Drafts } from "./drafts.js";
+import { saveAttachments } from "./duckdb-attachments.js";
 import { duckdbRelations } from "./relations.js";
 import {
   type HistoryFilter,
@@ -95,9 +96,8 @@ export class DuckDbStore implements Store {
 
   async write(write: Write, rows: Rows): Promise<Written> {
     const name = this.state.nameOf(write.table);
-    const statements = write.kept
-      ? this.state.makeRoom(write)
-      : [await this.clearing(write.table), sql`create table ${name} (${definitions(write.columns)})`];
+    if (!write.kept) await this.recreate(write);
+    const statements = write.kept ? this.state.makeRoom(write) : [];
     const insert = sql`${withClause(rows)}insert into ${name} (${columnNames(write.columns)}) ${rows.select}`;
     return { rows: (await this.workspace.duckdb.query(join([...statements, insert], ";\n"))).changed };
   }
@@ -135,6 +135,14 @@ export class DuckDbStore implements Store {
     } finally {
       this.endTurn();
     }
+  }
+
+  private async recreate({ table, columns, previous }: Write): Promise<void> {
+    const { duckdb } = this.workspace;
+    const place = { database: this.database, schema: this.state.schemaOf(table), name: table.name };
+    const restore = previous && (await saveAttachments(duckdb, place, columns));
+    await duckdb.query(sql`${await this.clearing(table)}; create table ${this.state.nameOf(table)} (${definitions(columns)})`);
+    await restore?.();
   }
 
   /** The statements that leave a table's name free. */

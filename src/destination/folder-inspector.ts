@@ -33,13 +33,13 @@ export class FolderInspector implements Inspector {
     if (fault) throw new UsageError(fault);
   }
 
-  async recount(table: StoredTable, parts: readonly Part[]): Promise<number[]> {
-    for (const part of parts) {
+  async recount(table: StoredTable, chosen: readonly Part[]): Promise<number[]> {
+    for (const part of chosen) {
       if (part.checksum === undefined) continue;
       if ((await checksumOf(this.journal.current(fileIn(part)))) !== part.checksum)
         throw new UsageError(this.describe(table, part));
     }
-    return parts.map(({ rows }) => rows);
+    return table.parts.map(({ rows }) => rows);
   }
 
   private describe(table: StoredTable, part: Part): string {

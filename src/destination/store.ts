@@ -62,8 +62,8 @@ export interface Inspector {
   isMissing?(part: Part): boolean;
   /** Throws if the write would build on a fault, or destroy what a user made. */
   admit(write: Write, force: boolean): Promise<void>;
-  /** The rows that each part has now. This may scan the table. */
-  recount(table: StoredTable, parts: readonly Part[]): Promise<number[]>;
+  /** The rows that each of the table's parts has now. It may scan the table, and looks hardest at `chosen`. */
+  recount(table: StoredTable, chosen: readonly Part[]): Promise<number[]>;
 }
 
 /** One kind of destination. What it writes is seen by no one else until `commit`. */

@@ -9,6 +9,7 @@ import type { InputFile } from "../read/inputs.js";
 import { haveContent } from "../read/read.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
+import { forgetDeletedBatches } from "./deleted-rows.js";
 import type { Baseline } from "./judge.js";
 import {
   archiveQuarantine,
@@ -31,7 +32,7 @@ export class TableLoad {
   result: TableResult = emptyResult();
   /** Set once a batch is staged; never, when there was nothing new. */
   rejects: Rejects | undefined;
-  private readonly past: TablePast;
+  private past: TablePast;
 
   constructor(
     readonly contract: Contract,
@@ -40,7 +41,7 @@ export class TableLoad {
     private readonly workspace: Workspace,
     private readonly bench: Bench,
   ) {
-    this.past = new TablePast(contract, destination, options.batch, options.sourceMonth);
+    this.past = this.readPast();
   }
 
   /** Whether the batch met an objection that stops the run, and was not accepted. */
@@ -50,6 +51,8 @@ export class TableLoad {
 
   async checkFit(): Promise<void> {
     await checkFit(this.contract, this.options, this.destination);
+    // Planning forgets the missing files that this load replaces.
+    this.past = this.readPast();
     await this.past.checkUniqueness(this.bench);
   }
 
@@ -66,12 +69,17 @@ export class TableLoad {
       last.sourceMonth === this.options.sourceMonth &&
       format === past.table?.format &&
       destination.table(quarantineOf(contract)) !== undefined &&
-      (await haveContent(files, last.inputs, workspace));
+      (await haveContent(files, last.inputs, workspace)) &&
+      (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0;
     if (isSame) this.result = await past.unchanged(files, this.bench);
     return isSame;
   }
 
-  read(files: InputFile[]): Promise<Batch> {
+  async read(files: InputFile[]): Promise<Batch> {
+    const batch = await this.past.read(files, this.workspace);
+    if (batch.sources.length > 0) return batch;
+    if (!(await forgetDeletedBatches(this.contract, batch.known, this.destination))) return batch;
+    this.past = this.readPast();
     return this.past.read(files, this.workspace);
   }
 
@@ -139,6 +147,10 @@ export class TableLoad {
       table: destination.locate(contract),
       quarantine: destination.locate(quarantineOf(contract)),
     };
+  }
+
+  private readPast(): TablePast {
+    return new TablePast(this.contract, this.destination, this.options.batch, this.options.sourceMonth);
   }
 
   private get fingerprint(): string {
