@@ -141,7 +141,9 @@ export class DuckDbStore implements Store {
     const { duckdb } = this.workspace;
     const place = { database: this.database, schema: this.state.schemaOf(table), name: table.name };
     const restore = previous && (await saveAttachments(duckdb, place, columns));
-    await duckdb.query(sql`${await this.clearing(table)}; create table ${this.state.nameOf(table)} (${definitions(columns)})`);
+    await duckdb.query(
+      sql`${await this.clearing(table)}; create table ${this.state.nameOf(table)} (${definitions(columns)})`,
+    );
     await restore?.();
   }
 

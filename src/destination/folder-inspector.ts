@@ -1,6 +1,8 @@
 import { createReadStream } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
-import { UsageError } from "../errors.js";
+import { ifMissing, UsageError } from "../errors.js";
 import { displayName } from "../sql/column-type.js";
 import { isWhole, isWithin, type Part, type StoredTable } from "./catalog.js";
 import type { FolderJournal } from "./folder-journal.js";
@@ -31,6 +33,9 @@ export class FolderInspector implements Inspector {
     );
     const fault = this.faultOf(previous, [...overwritten, ...(needed ?? [])]);
     if (fault) throw new UsageError(fault);
+    // An edit can leave a CSV file its size.
+    if (previous.format === "csv") await this.recount(previous, overwritten);
+    if (kept && role === "data" && !force) await this.refuseStrays(kept);
   }
 
   async recount(table: StoredTable, chosen: readonly Part[]): Promise<number[]> {
@@ -40,6 +45,21 @@ export class FolderInspector implements Inspector {
         throw new UsageError(this.describe(table, part));
     }
     return table.parts.map(({ rows }) => rows);
+  }
+
+  /** Other programs read every file in a table's folder, so rows that crivo cannot see could be loaded twice. */
+  private async refuseStrays(table: StoredTable): Promise<void> {
+    const [first] = table.parts;
+    if (!first || isWhole(first.key)) return;
+    const folder = dirname(fileIn(first));
+    const known = new Set(table.parts.map(fileIn));
+    const stray = (await readdir(join(this.journal.root, folder)).catch(ifMissing))?.find(
+      (name) => /^[^._]/.test(name) && name.endsWith(`.${table.format}`) && !known.has(`${folder}/${name}`),
+    );
+    if (stray === undefined) return;
+    throw new UsageError(
+      `${folder}/${stray} in ${this.address} lies among the files of ${displayName(table)}, but crivo has no record of it. Move it out of that folder, and load it if the table lacks its rows.`,
+    );
   }
 
   private describe(table: StoredTable, part: Part): string {

@@ -56,7 +56,10 @@ onEachDestination((fresh, kind) => {
 
     expect((await load(replacing, csv(1, 2), { to })).status).toBe("published");
     expect(await keys(to, "r")).toEqual([1, 2]);
-    expect(await load(appending, csv(5, 6), { to })).toMatchObject({ status: "unchanged", tables: { a: { rows: 3 } } });
+    expect(await load(appending, csv(5, 6), { to })).toMatchObject({
+      status: "unchanged",
+      tables: { a: { rows: 3 } },
+    });
     expect((await load(appending, csv(1, 2), { to })).error).toMatch(/"one".* has 1 of its 2 rows.*--batch/);
     expect((await load(appending, csv(3, 4), { to })).status).toBe("published");
     expect((await load(appending, csv(1, 2), { to, batch: "one" })).tables.a.rows).toBe(6);
@@ -75,10 +78,13 @@ onEachDestination((fresh, kind) => {
     expect(await keys(on, "copied")).toEqual([1, 3]);
   });
 
-  test.each(["mine text", "k bigint, v varchar"])("a user's table (%s) under an old name stays", async (own) => {
+  test.each([
+    ["mine text", "('7'), ('8')"],
+    ["k bigint, v varchar", "(7, 'y'), (8, 'y')"],
+  ])("a user's table (%s) under an old name stays", async (own, rows) => {
     const to = await fresh();
     await load(replacing, csv(1, 2), { to });
-    await byHand(to, `alter table r rename to aside; create table r (${own}); insert into r values ('7'), ('8')`.replace(/\('(\d)'\)/g, own.includes(",") ? "($1, 'y')" : "$&"));
+    await byHand(to, `alter table r rename to aside; create table r (${own}); insert into r values ${rows}`);
     await expect(load(replacing, csv(3, 4), { to })).rejects.toThrow(/has a r that crivo did not create/);
     await load(appending, csv(1), { to });
     expect((await column(to, "select * from r")).map(Number)).toEqual([7, 8]);
@@ -92,7 +98,10 @@ onEachDestination((fresh, kind) => {
     await load(replacing, csv(1, 2), { to });
     await load(appending, csv(1, 2), { to, batch: "one" });
     for (const table of ["r", "a"])
-      await byHand(to, `alter table ${table} add column note text; update ${table} set note = 'mine' where k = 1`);
+      await byHand(
+        to,
+        `alter table ${table} add column note text; update ${table} set note = 'mine' where k = 1`,
+      );
     const refusal = /has "note", which crivo did not add/;
     await expect(load(replacing, csv(3, 4), { to })).rejects.toThrow(refusal);
     await load(appending, csv(3), { to, batch: "two" });
@@ -114,12 +123,15 @@ onEachDestination((fresh, kind) => {
   test("a user's comments and indexes survive replace", async () => {
     const to = await fresh();
     await load(replacing, csv(1, 2), { to });
-    await byHand(to, "comment on table r is 'ours'; comment on column r.v is 'value'; create index mine on r (v)");
+    await byHand(
+      to,
+      "comment on table r is 'ours'; comment on column r.v is 'value'; create index mine on r (v)",
+    );
     await load(replacing, csv(3, 4), { to });
     await load(replacing, csv(5, 6), { to });
     const query =
       kind === "duckdb"
-        ? "select comment from duckdb_tables() where table_name = 'r' union all select comment from duckdb_columns() where comment is not null and table_name = 'r' union all select index_name from duckdb_indexes()"
+        ? "select comment from duckdb_tables() where schema_name = 'main' and table_name = 'r' union all select comment from duckdb_columns() where comment is not null and table_name = 'r' union all select index_name from duckdb_indexes()"
         : "select description from pg_description where objoid = 'r'::regclass union all select indexname from pg_indexes where indexname = 'mine'";
     expect((await column(to, query)).sort()).toEqual(["mine", "ours", "value"]);
     expect(await keys(to, "r")).toEqual([5, 6]);
@@ -162,6 +174,12 @@ describe("a folder's files", () => {
     expect(readFileSync(part, "utf8")).toContain(row);
   });
 
+  test("a file that crivo has no record of stops a load that could repeat its keys", async () => {
+    const { to, part } = await twoBatches();
+    cpSync(part, join(to, "a/copy.parquet"));
+    await expect(load(appending, csv(5), { to })).rejects.toThrow(/a\/copy.parquet .* no record of it/);
+  });
+
   test("a table that was away during another's load is still crivo's", async () => {
     const { to } = await twoBatches();
     renameSync(join(to, "a"), join(to, "away"));
@@ -176,7 +194,8 @@ test.each(["folder", "duckdb"] as const)("loads into one %s by several paths tak
   const links = folder();
   symlinkSync(dirname(to), join(links, "parent"));
   const paths = [to, join(links, "parent", basename(to))];
-  const loadAll = (from) => Promise.all(paths.map((path, index) => load(appending, csv(from + index), { to: path })));
+  const loadAll = (from) =>
+    Promise.all(paths.map((path, index) => load(appending, csv(from + index), { to: path })));
   await loadAll(1);
   symlinkSync(to, join(links, "soft"));
   paths.push(join(links, "soft"));
@@ -206,9 +225,14 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     await load(appending, csv(1, 2), { to });
     await psql(to, `create role ${role} login; grant all on schema public, quarantine to ${role}`);
     await expect(load(replacing, csv(1), { to: asRole })).rejects.toThrow(/may not read _crivo.state/);
-    await psql(to, `grant all on schema _crivo to ${role}; grant all on all tables in schema _crivo to ${role}`);
+    await psql(
+      to,
+      `grant all on schema _crivo to ${role}; grant all on all tables in schema _crivo to ${role}`,
+    );
     await load(replacing, csv(1), { to: asRole });
-    await expect(load(appending, csv(3), { to: asRole, force: true })).rejects.toThrow(/may not read public.a/);
+    await expect(load(appending, csv(3), { to: asRole, force: true })).rejects.toThrow(
+      /may not read public.a/,
+    );
     // Now the table looks empty to the role.
     await psql(to, `grant select on a to ${role}; alter table a enable row level security`);
     await load(replacing, csv(2), { to: asRole });

@@ -23,7 +23,10 @@ onEachDestination((fresh, kind) => {
     const totals = () => rows(to, "select shop, total from totals order by shop");
 
     expect(await sales()).toEqual(["1 10.50", "2 10.00", "4 7.25", "5 1.00"]);
-    expect(await rows(to, "select * from shops order by shop")).toEqual(["north 2020-03-01", "south 2021-07-15"]);
+    expect(await rows(to, "select * from shops order by shop")).toEqual([
+      "north 2020-03-01",
+      "south 2021-07-15",
+    ]);
     expect(await rows(to, "select id, amount from quarantine.sales")).toEqual(["3 -4.00"]);
     expect(await rows(to, "select shop, opened from quarantine.shops")).toEqual(["west soon"]);
     expect(await rows(to, "select reason from _crivo.quarantine_history")).toEqual(["released"]);
@@ -44,7 +47,9 @@ onEachDestination((fresh, kind) => {
     writeFileSync(out, readFileSync(out, "utf8").replace("north,-4.00", "north,4.00"));
     expect((await replay(SALES, { to, from: out })).tables.sales).toMatchObject({ published: 1, rows: 5 });
 
-    const next = await load(SALES, file("wednesday.csv", "id,shop,amount\n5,north,9.00\n6,south,2.00"), { to });
+    const next = await load(SALES, file("wednesday.csv", "id,shop,amount\n5,north,9.00\n6,south,2.00"), {
+      to,
+    });
     expect(next.tables.sales).toMatchObject({ published: 1, quarantined: 1, rows: 6 });
     expect(next.staleRecipes).toEqual(["totals"]);
     expect(await sales()).toEqual(["1 10.50", "2 10.00", "3 4.00", "4 7.25", "5 1.00", "6 2.00"]);
