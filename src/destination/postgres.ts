@@ -16,10 +16,12 @@ import { followCsv } from "./growing-file.js";
 import { PostgresDrafts } from "./postgres-drafts.js";
 import { attachments, buildIndexes, putInPlace } from "./postgres-indexes.js";
 import { lookUp } from "./postgres-lookup.js";
+import { postgresRelations } from "./relations.js";
 import {
   type Among,
   copyRows,
   type HistoryFilter,
+  type Inspector,
   type Rows,
   type Store,
   type Write,
@@ -47,6 +49,7 @@ export class PostgresStore implements Store {
   private readonly localCopies = new Map<string, string>();
   private count = 0;
   readonly drafts: PostgresDrafts;
+  readonly inspector: Inspector;
 
   private constructor(
     private readonly postgres: PostgresEngine,
@@ -57,6 +60,7 @@ export class PostgresStore implements Store {
     private readonly workspace: Workspace,
   ) {
     this.drafts = new PostgresDrafts(postgres, state);
+    this.inspector = state.catalog;
   }
 
   static async open(
@@ -74,7 +78,11 @@ export class PostgresStore implements Store {
             select current_database(), coalesce(current_schema(), 'public')`,
       );
       const [database, defaultSchema] = rows[0] as [string, string];
-      const state = new DatabaseState(postgres, label, { database, defaultSchema });
+      const state = new DatabaseState(postgres, label, {
+        database,
+        defaultSchema,
+        relations: postgresRelations(postgres),
+      });
       return new PostgresStore(postgres, state, await relationsOf(postgres), label, workspace);
     } catch (error) {
       await postgres.close();
@@ -83,7 +91,7 @@ export class PostgresStore implements Store {
   }
 
   loadCatalog(): Promise<Catalog> {
-    return this.state.loadCatalog();
+    return this.state.catalog.load();
   }
 
   async isOccupied({ table, previous }: Write): Promise<boolean> {
@@ -136,8 +144,8 @@ export class PostgresStore implements Store {
   async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
     await this.uploads;
     this.swaps.push(...(await this.drafts.finish()));
-    await this.state.save(catalog, entries);
     await this.swapIn();
+    await this.state.save(catalog, entries);
     await this.end(sql`commit`);
   }
 

@@ -43,9 +43,10 @@ export async function readStories(destination: Destination): Promise<Story[]> {
     const last = runs.at(-1);
     if (!last) continue;
     const rejects = destination.table((last.status === "tripped" ? rejectedOf : quarantineOf)({ name }));
+    const readable = rejects && destination.faultOf(rejects) === undefined ? rejects : undefined;
     const failures: Story["failures"] = last.failures.toSorted((a, b) => b.rows - a.rows);
     for (const failure of failures.slice(0, MOST.samples))
-      failure.sample = rejects && (await readSample(engine, rejects, last, failure));
+      failure.sample = readable && (await readSample(engine, readable, last, failure));
     const now = {
       rows: rowsOf(destination.tables.find((table) => table.role === "data" && table.name === name)),
       quarantined: rowsOf(destination.table(quarantineOf({ name }))),
