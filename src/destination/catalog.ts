@@ -56,6 +56,8 @@ export interface RecipeRun {
   fingerprint: string;
   /** The revision of each table that it read. */
   inputs: Record<string, string>;
+  /** Of the same tables, in a database, to show edits by hand. */
+  checksums?: Record<string, string>;
   outputs: string[];
 }
 

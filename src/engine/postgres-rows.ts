@@ -25,10 +25,10 @@ interface Reference {
 }
 
 const OLD = raw("DBT_INTERNAL_DEST");
-const NEW = raw("crivo_new");
+const NEW = raw("DBT_INTERNAL_SOURCE");
 
 /** The table without its inheriting children. A partitioned table's rows are all in its partitions. */
-export async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
+async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
   const kind = await selectValue(engine, sql`select relkind from pg_class where oid = ${oidOf(table)}`);
   return kind === "p" ? table : sql`only ${table}`;
 }
@@ -86,6 +86,27 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
         ${insert} where not exists (select from ${rows} where ${isSame} and (${where}))
           and (select count(*) from crivo_deleted) + (select count(*) from crivo_updated) >= 0`,
   );
+}
+
+/** A merge's matched rows: `on` names the two tables DBT_INTERNAL_DEST and DBT_INTERNAL_SOURCE. */
+export interface Merge {
+  table: Sql;
+  source: Sql;
+  on: Sql;
+  updated: readonly string[];
+}
+
+/** Refuses a merge that would change a key which other rows refer to. Returns the table as the merge must name it. */
+export async function guardMerge(engine: Engine, { table, source, on, updated }: Merge): Promise<Sql> {
+  const rows = await ownRows(engine, table);
+  for (const reference of await referencesTo(engine, table)) {
+    const changing = reference.key.filter((name) => updated.includes(name));
+    if (changing.length === 0) continue;
+    const leaving = sql`select ${qualified(OLD, reference.key)} from ${rows} as ${OLD} join ${source} as ${NEW} on ${on}
+      where ${sameIn(changing)} is not true`;
+    await checkLeaving(engine, table, reference, leaving);
+  }
+  return rows;
 }
 
 /** What joins the table to other relations by its identity, in words. A swap would cut each. */
@@ -152,19 +173,32 @@ async function checkReference(
   { table, source, columns, where = sql`true` }: RowReplacement,
   rows: Sql,
   matching: readonly string[],
-  { name, referrer, isSelf, referrerColumns, key }: Reference,
+  reference: Reference,
 ): Promise<void> {
+  const { isSelf, referrerColumns, key } = reference;
   const compared = [...matching, ...key.filter((column) => columns.includes(column))];
   const stays = matching.length > 0 ? sameIn(compared) : sql`false`;
   const leaving = sql`select ${qualified(OLD, key)} from ${rows}
     where (${where}) and not exists (select from ${source} as ${NEW} where ${stays})`;
+  const names = referrerColumns.map((column) => id(column));
+  const remaining =
+    isSelf && referrerColumns.every((column) => columns.includes(column))
+      ? sql`(select ${names} from ${rows} where (${where}) is not true union all select ${names} from ${source}) as remaining`
+      : undefined;
+  await checkLeaving(engine, table, reference, leaving, remaining);
+}
+
+/** Refuses the keys of the query `leaving` if a row refers to one. `referringRows` defaults to the referrer's. */
+async function checkLeaving(
+  engine: Engine,
+  table: Sql,
+  { name, referrer, referrerColumns, key }: Reference,
+  leaving: Sql,
+  referringRows?: Sql,
+): Promise<void> {
   // Asked first, since the role may have no right to read the other table.
   if (!(await seeingAllRows(engine, sql`select exists (${leaving})`))) return;
-  const names = referrerColumns.map((column) => id(column));
-  const referring =
-    isSelf && referrerColumns.every((column) => columns.includes(column))
-      ? sql`select ${names} from ${rows} where (${where}) is not true union all select ${names} from ${source}`
-      : sql`select ${names} from ${await ownRows(engine, raw(referrer))}`;
+  const referring = sql`select ${referrerColumns.map((column) => id(column))} from ${referringRows ?? (await ownRows(engine, raw(referrer)))}`;
   const label = await labelOf(engine, table);
   const count = await seeingAllRows(
     engine,

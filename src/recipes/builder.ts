@@ -7,6 +7,7 @@ import { displayName, type TableName } from "../sql/column-type.js";
 import { type Token, wordOf } from "../sql/script.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
+import { checkLoadedTables, rememberSettings } from "./side-effects.js";
 import type { Creation, Step } from "./steps.js";
 
 const MISSING_TABLE = /Table with name .* does not exist|^relation .* does not exist/;
@@ -44,6 +45,7 @@ export class Builder {
   async build(program: Program, run: RecipeRun): Promise<void> {
     const { destination, engine } = this;
     const { drafts } = destination;
+    const restoreSettings = await rememberSettings(engine, drafts.engineName, program);
     const unstaged = new Set(program.outputs.filter(({ isTemporary }) => !isTemporary));
     const stage = async (step: Step & Creation, how: (write: Write) => Promise<Written>): Promise<void> => {
       const write = this.writes.get(step) as Write;
@@ -61,6 +63,12 @@ export class Builder {
       await located(step, () =>
         engine.query(sql`drop ${raw(step.relation)} if exists ${id(step.table.name)}`),
       );
+    await restoreSettings();
+    await checkLoadedTables(engine, destination, program);
+  }
+
+  draftOf(table: TableName): Sql | undefined {
+    return this.drafted.get(this.key(table));
   }
 
   /** The catalog leaves the default schema unnamed, and keeps the spelling that a table first had. */

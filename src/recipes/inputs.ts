@@ -4,7 +4,7 @@ import type { Drafts } from "../destination/drafts.js";
 import { type Engine, select } from "../engine/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { type Token, wordOf } from "../sql/script.js";
-import { sql } from "../sql/sql.js";
+import { type Sql, sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
 
 /** What makes a result depend on more than tables: files, other databases, the clock, chance. */
@@ -37,11 +37,25 @@ export function relationsOf(engine: Engine, { engineName }: Drafts): Promise<Tab
   );
 }
 
+/** The user's functions that may read any table, by their names in lower case. An immutable one promises not to. */
+const FUNCTIONS: Record<string, Sql> = {
+  postgres: sql`select lower(proname) from pg_proc p
+    where provolatile <> 'i' and pronamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+      and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e')`,
+  duckdb: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
+};
+
+export async function functionsOf(engine: Engine, { engineName }: Drafts): Promise<Set<unknown>> {
+  const query = FUNCTIONS[engineName];
+  return new Set(query ? (await engine.query(query)).rows.flat() : []);
+}
+
 /** Takes any name that could be a table's for one: a false input costs a rebuild, a missed one a wrong result. */
 export function inputsOf(
   { steps }: Program,
   destination: Destination,
   relations: readonly TableName[],
+  functions: ReadonlySet<unknown>,
 ): Inputs {
   const { drafts, tables } = destination;
   const own = new Set(steps.flatMap((step) => (step.kind === "create" ? keyOf(step.table, drafts) : [])));
@@ -63,6 +77,7 @@ export function inputsOf(
     revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
     isOpen:
       relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
+      names.some((parts) => functions.has(parts.at(-1))) ||
       steps.some(({ tokens }) => readsOutside(tokens)),
   };
 }

@@ -10,7 +10,8 @@ import { displayName } from "../sql/column-type.js";
 import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";
 import { type Recipe, readRecipe, withPrerequisites } from "./files.js";
-import { inputsOf, relationsOf, stillHolds } from "./inputs.js";
+import { HandEdits } from "./hand-edits.js";
+import { functionsOf, inputsOf, relationsOf, stillHolds } from "./inputs.js";
 import { compile, type Program } from "./program.js";
 import { sourceOf, staleRuns } from "./status.js";
 
@@ -51,11 +52,15 @@ export async function recipe(
   const named = await withPrerequisites(await Promise.all(names.map((name) => readRecipe(name))));
   const outcome = await withWorkspace(options, (workspace) =>
     withDestination(options.on, { access: "write", force: options.force }, workspace, async (destination) => {
-      const stale = await Promise.all((options.stale ? await staleRuns(destination) : []).map(sourceOf));
+      const handEdits = new HandEdits(destination);
+      const stale = await Promise.all(
+        (options.stale ? await staleRuns(destination, handEdits) : []).map(sourceOf),
+      );
       const hide = hidingValues(() => holdsSensitive(destination));
       const outcomes = await runAll(
         await withPrerequisites([...stale, ...named]),
         destination,
+        handEdits,
         options,
       ).catch(hide);
       const isChanged = Object.values(outcomes).some(({ status }) => status === "built");
@@ -71,6 +76,7 @@ export async function recipe(
 async function runAll(
   recipes: readonly Recipe[],
   destination: Destination,
+  handEdits: HandEdits,
   { force, onProgress }: RecipeOptions,
 ): Promise<Record<string, RecipeOutcome>> {
   const programs: Program[] = [];
@@ -84,6 +90,7 @@ async function runAll(
   }
   const engine = await destination.engine();
   const relations = await relationsOf(engine, destination.drafts);
+  const functions = await functionsOf(engine, destination.drafts);
   const builder = new Builder(destination, engine);
   for (const program of programs) await builder.admit(program);
 
@@ -94,19 +101,20 @@ async function runAll(
     const outputs = program.outputs.flatMap((step) =>
       step.isTemporary ? [] : builder.nameInCatalog(step.table),
     );
-    const { revisions, isOpen } = inputsOf(program, destination, relations);
+    const { revisions, isOpen } = inputsOf(program, destination, relations, functions);
     const run: RecipeRun = {
       name,
       ...(file && { file }),
       fingerprint: program.fingerprint,
       inputs: revisions,
+      checksums: await handEdits.checksums(Object.keys(revisions), (table) => builder.draftOf(table)),
       outputs: outputs.map(displayName),
     };
     const isUnchanged =
       !force &&
       !isOpen &&
       stillHolds(run, destination.tables) &&
-      outputs.every((table) => isDeepStrictEqual(builder.stored(table)?.recipe, run));
+      outputs.every((table) => isDeepStrictEqual({ checksums: {}, ...builder.stored(table)?.recipe }, run));
     if (!isUnchanged) {
       const task = { kind: "progress", task: `building ${name}`, total: programs.length } as const;
       onProgress?.({ ...task, done });

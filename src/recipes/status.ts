@@ -5,6 +5,7 @@ import { withWorkspace } from "../engine/workspace.js";
 import { messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { packRecipes, type Recipe, readRecipe } from "./files.js";
+import { HandEdits } from "./hand-edits.js";
 import { stillHolds } from "./inputs.js";
 import { compile } from "./program.js";
 
@@ -29,7 +30,7 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
   if (!on) return shipped.map(listed);
   return withWorkspace(options, (workspace) =>
     withDestination(on, { access: "read" }, workspace, async (destination) => {
-      const stale = await staleRuns(destination);
+      const stale = await staleRuns(destination, new HandEdits(destination));
       const recipes = new Map<string, ListedRecipe>();
       for (const each of shipped) recipes.set(each.name, { ...listed(each), state: "not built" });
       for (const run of recipeRuns(destination.tables)) {
@@ -42,13 +43,17 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
 }
 
 /** The recipes whose tables no longer follow from their SQL and inputs, in the order in which to run them. */
-export async function staleRuns({ tables, drafts }: Destination): Promise<RecipeRun[]> {
+export async function staleRuns(
+  { tables, drafts }: Destination,
+  handEdits?: HandEdits,
+): Promise<RecipeRun[]> {
   const edited = new Set<RecipeRun>();
   for (const run of recipeRuns(tables)) {
     // A file that is gone, as on another machine, leaves the tables as good as they were.
     const source = await sourceOf(run).catch(() => undefined);
     const program = source && (await compile(source, drafts).catch(() => undefined));
     if (source && program?.fingerprint !== run.fingerprint) edited.add(run);
+    else if (stillHolds(run, tables) && (await handEdits?.affect(run))) edited.add(run);
   }
   return withDependents(tables, (run) => edited.has(run) || !stillHolds(run, tables));
 }

@@ -119,6 +119,13 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
       await write("1,new 3,c");
       const found = await Promise.all(["only t", "child", "notes"].map((from) => rowsOf(to, from)));
       expect(found).toEqual(["1,new 2,b 3,c", "1,c", "1,x"]);
+      await psql(
+        to,
+        "alter table t add unique (v); create table tags (v text references t (v) on update cascade); insert into tags values ('b')",
+      );
+      await expect(write("2,renamed")).rejects.toThrow(
+        "would lose 1 of the keys (v) that rows of tags refer to",
+      );
     },
   );
 

@@ -1,5 +1,5 @@
 import type { Engine, Result } from "../../engine/engine.js";
-import type { RowReplacement } from "../../engine/postgres-rows.js";
+import type { Merge, RowReplacement } from "../../engine/postgres-rows.js";
 import { join, raw, type Sql } from "../../sql/sql.js";
 import type { Column, Relation } from "../builtins/index.js";
 import type { NodeConfig, Settings } from "../node.js";
@@ -61,8 +61,8 @@ export interface Adapter {
   rememberGuards?(engine: Engine, relation: Sql): Promise<() => Promise<void>>;
   /** Where a plain delete could reach other tables: replaces the rows that meet `where` with those of `source`. */
   replaceRows?(engine: Engine, replacement: RowReplacement): Promise<void>;
-  /** Where tables inherit: the table without its children. */
-  ownRows?(engine: Engine, table: Sql): Promise<Sql>;
+  /** Where a merge could reach other tables: refuses one that would, and returns the name to merge into. */
+  guardMerge?(engine: Engine, merge: Merge): Promise<Sql>;
   /** Gives exactly these roles each named privilege, where the engine has roles. */
   grant?(engine: Engine, relation: Relation, grants: Record<string, string[]>): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { type Engine, select } from "../../engine/engine.js";
 import type { PostgresEngine } from "../../engine/postgres.js";
 import { rememberGuards } from "../../engine/postgres-access.js";
-import { ownRows, replaceRows } from "../../engine/postgres-rows.js";
+import { guardMerge, replaceRows } from "../../engine/postgres-rows.js";
 import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -32,7 +32,7 @@ export class PostgresAdapter implements Adapter {
   readonly seedTypes = { float: "float8" };
   readonly rememberGuards = rememberGuards;
   readonly replaceRows = replaceRows;
-  readonly ownRows = ownRows;
+  readonly guardMerge = guardMerge;
   private readonly output: Settings;
   private sslMode: string;
 

@@ -2,7 +2,7 @@ import { type Engine, selectValue } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
 import { deleteAndInsert } from "../../sql/merge.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
-import { dropStatement, named } from "../adapters/adapter.js";
+import { type Adapter, dropStatement, named } from "../adapters/adapter.js";
 import { type NodeConfig, textsOf } from "../node.js";
 import type { Outcome } from "../result.js";
 import { checkContract } from "./contract.js";
@@ -44,10 +44,9 @@ export async function mergeIncrement(
   const strategy = increment.keys.length === 0 ? "append" : strategyOf(config);
   let rowsAffected: number;
   if (strategy === "append") rowsAffected = await append(engine, increment);
-  else if (strategy === "merge") {
-    const table = (await adapter.ownRows?.(engine, increment.table)) ?? increment.table;
-    rowsAffected = await merge(engine, { ...increment, table }, updatedColumns(config, names));
-  } else if (adapter.replaceRows) {
+  else if (strategy === "merge")
+    rowsAffected = await merge(engine, adapter, increment, updatedColumns(config, names));
+  else if (adapter.replaceRows) {
     await adapter.replaceRows(engine, { ...increment, columns: names, where: isResent(increment) });
     rowsAffected = await selectValue<number>(engine, sql`select count(*) from ${increment.source}`);
   } else if (adapter.supportsTransactions) rowsAffected = await deleteThenInsert(engine, increment);
@@ -80,12 +79,22 @@ async function deleteAndInsertAtOnce(engine: Engine, increment: Increment): Prom
   return selectValue<number>(engine, sql`select count(*) from ${source}`);
 }
 
-async function merge(engine: Engine, increment: Increment, updated: Sql[]): Promise<number> {
+async function merge(
+  engine: Engine,
+  adapter: Adapter,
+  increment: Increment,
+  updated: Sql[],
+): Promise<number> {
   const { table, source, columns, keys, predicates } = increment;
   const fresh = (name: Sql): Sql => sql`DBT_INTERNAL_SOURCE.${name}`;
   const sameKey = keys.map((key) => sql`${fresh(key)} = DBT_INTERNAL_DEST.${key}`);
+  const on = allOf([...sameKey, ...predicates]);
+  const names = updated.map(
+    ({ text }) => /^"(.*)"$/.exec(text)?.[1]?.replaceAll('""', '"') ?? text.toLowerCase(),
+  );
+  const target = (await adapter.guardMerge?.(engine, { table, source, on, updated: names })) ?? table;
   const { changed } = await engine.query(
-    sql`merge into ${table} as DBT_INTERNAL_DEST using ${source} as DBT_INTERNAL_SOURCE on ${allOf([...sameKey, ...predicates])}
+    sql`merge into ${target} as DBT_INTERNAL_DEST using ${source} as DBT_INTERNAL_SOURCE on ${on}
         when matched then update set ${updated.map((name) => sql`${name} = ${fresh(name)}`)}
         when not matched then insert (${columns}) values (${columns.map(fresh)})`,
   );

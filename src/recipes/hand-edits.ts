@@ -1,0 +1,44 @@
+import type { RecipeRun } from "../destination/catalog.js";
+import { type Destination, destinationKind } from "../destination/destination.js";
+import { selectValue } from "../engine/engine.js";
+import { displayName, type TableName } from "../sql/column-type.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+
+/** Sums that move with any insert, update or delete. PostgreSQL's `xmin` names the transaction that wrote a row. */
+const CHECKSUMS: Record<string, Sql> = {
+  postgres: sql`sum(dq_row.xmin::text::bigint)`,
+  duckdb: sql`sum(hash(dq_row))`,
+};
+
+/** Tells when a database's table has changed outside crivo, which its revision in the catalog does not show. */
+export class HandEdits {
+  private readonly known = new Map<string, string>();
+
+  constructor(private readonly destination: Destination) {}
+
+  /** The checksum of each of these tables. `draftOf` finds one that this run has built. */
+  async checksums(
+    names: readonly string[],
+    draftOf?: (table: TableName) => Sql | undefined,
+  ): Promise<Record<string, string>> {
+    const { destination } = this;
+    const checksum = CHECKSUMS[destinationKind(destination.label)];
+    const found: Record<string, string> = {};
+    for (const table of destination.tables) {
+      if (!checksum || table.isView || !names.includes(displayName(table))) continue;
+      const name = draftOf?.(table) ?? id(table.schema ?? destination.drafts.defaultSchema, table.name);
+      const key = `${name.text} ${table.revision}`;
+      const query = sql`select concat(count(*), ' ', ${checksum}) from ${name} as dq_row`;
+      const value = this.known.get(key) ?? (await selectValue<string>(await destination.engine(), query));
+      this.known.set(key, value);
+      found[displayName(table)] = value;
+    }
+    return found;
+  }
+
+  /** Whether a table that the run read has changed since. */
+  async affect({ checksums = {} }: RecipeRun): Promise<boolean> {
+    const now = await this.checksums(Object.keys(checksums));
+    return Object.entries(now).some(([name, checksum]) => checksums[name] !== checksum);
+  }
+}
