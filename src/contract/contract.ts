@@ -25,19 +25,33 @@ export function parseContract(input: unknown, origin: Origin): Contract {
     throw contractError([{ path: ["columns", "__proto__"], message }], origin);
   }
   const names = origin.columnOrder ?? Object.keys(data.columns);
+  const undescribed = {
+    ...withoutDescription(data),
+    $schema: undefined,
+    columns: Object.fromEntries(
+      Object.entries(data.columns).map(([name, column]) => [name, withoutDescription(column)]),
+    ),
+    rules: data.rules.map(withoutDescription),
+  };
   const contract: Contract = {
     ...data,
     columns: names.map((name) => toColumn(name, data)),
-    fingerprint: createHash("sha256")
-      .update(JSON.stringify([names, data]))
-      .digest("hex")
-      .slice(0, 16),
+    fingerprint: digest([names, { ...undescribed, breaker: {} }]),
+    formerFingerprints: [digest([names, data]), digest([names, undescribed])],
     dir: origin.dir,
     locate: origin.locate,
   };
   const problems = [...incoherences(contract)];
   if (problems.length > 0) throw contractError(problems, origin);
   return contract;
+}
+
+function withoutDescription(part: { description?: string }): object {
+  return { ...part, description: undefined };
+}
+
+function digest(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 }
 
 export function parseShape<Output>(shape: z.ZodMiniType<Output>, input: unknown, origin: Origin): Output {

@@ -22,8 +22,10 @@ export interface Column extends Omit<z.output<typeof columnShape>, "type" | "nul
 /** A checked contract, with defaults filled in and every rule in its long form. */
 export interface Contract<Row = unknown> extends Omit<z.output<typeof contractShape>, "columns"> {
   columns: Column[];
-  /** Changes when anything in the contract does, apart from layout and comments. */
+  /** Changes when anything in the contract does, apart from layout, comments, descriptions and the breaker. */
   fingerprint: string;
+  /** What format 1, which counted descriptions and the breaker, may have stored for this contract. */
+  formerFingerprints: string[];
   /** The folder from which the contract's own paths start. */
   dir: string;
   locate(path: ContractPath): string;

@@ -109,7 +109,9 @@ async function losingCopies(
     bench.twins(sql`select dq_n, ${digest} as digest from (${rivals}) as dq_values`),
   );
   const suspects = sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`;
-  if (isOwnDigest && !order) return bench.rowSet(suspects, rowCount);
+  // A copy that a person chose in a replay is chosen again.
+  const isChosen = judging.released && sql`dq_n in (${judging.released})`;
+  if (isOwnDigest && !order && !isChosen) return bench.rowSet(suspects, rowCount);
   if (!(await selectValue(bench.engine, sql`select 1 from ${pairs} limit 1`))) return undefined;
 
   const isSuspect = sql`dq_n in (${suspects})`;
@@ -118,10 +120,19 @@ async function losingCopies(
       sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${rows}) as dq_values) as dq_ranked where dq_rank > 1`,
       rowCount,
     );
-  if (!order) return losersBy(sql`count(*) over (partition by ${names})`, values(columns, isSuspect));
+  if (!order) {
+    const copies = sql`count(*) over (partition by ${names})`;
+    const chosen =
+      isChosen &&
+      sql`case when ${isChosen} then count_if(${isChosen}) over (partition by ${names}) else ${copies} end`;
+    return losersBy(chosen ?? copies, values(columns, isSuspect));
+  }
   // Only the suspects are converted, unless a rule has a window, which must see every row.
   const rows = others.some((rule) => rule.authored && hasWindow(rule.fails.text))
     ? sql`select * from (${marked(values(), others)}) as dq_marked where ${isSuspect}`
     : marked(values(undefined, isSuspect), others);
-  return losersBy(sql`row_number() over (partition by ${names} order by dq_failing, ${order})`, rows);
+  return losersBy(
+    sql`row_number() over (partition by ${names} order by ${[sql`dq_failing`, ...(isChosen ? [sql`${isChosen} desc`] : []), order]})`,
+    rows,
+  );
 }

@@ -13,6 +13,7 @@ import type { Judging } from "./judging.js";
 import { measureOutliers, outlierRules } from "./outliers.js";
 import { profileQueries, readProfiles } from "./profile.js";
 import { referenceRules, strandedRules } from "./references.js";
+import { reapplyDecisions } from "./replay/reapply.js";
 import { emptyResult, type Statistic, type TableResult } from "./result.js";
 import { type Proved, SpellingFinder } from "./spellings.js";
 import { totalRowRule, withTotalRule } from "./total-rows.js";
@@ -56,6 +57,8 @@ export interface Hearing extends Pick<Judging, "bench" | "workspace" | "destinat
 
 export interface Judgement {
   result: TableResult;
+  /** The batch with its earlier corrections, and without its discarded rows. */
+  judged: Batch;
   flagged: Flagged;
   baseline: Baseline;
 }
@@ -68,9 +71,15 @@ export function judge(contract: Contract, batch: Batch, hearing: Hearing): Promi
   });
 }
 
-async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Promise<Judgement> {
+async function judgeRows(contract: Contract, given: Batch, hearing: Hearing): Promise<Judgement> {
   const { bench, precedent } = hearing;
   const { engine, dialect } = bench;
+  const { batch, notices, objections } = await reapplyDecisions(
+    contract,
+    given,
+    precedent ? undefined : hearing.destination,
+    bench,
+  );
   const rows = new TypedRows(contract, batch, dialect, precedent?.spellingOf);
   const finder = new SpellingFinder(contract, batch.sources, rows, hearing.recorded, bench);
   const spellings = precedent?.spellings ?? (await finder.find());
@@ -80,8 +89,9 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     contract,
     rowCount: batch.rowCount,
     isUnordered: batch.isUnordered,
+    released: batch.decided?.released,
     values,
-    notices: [...(contract.notRun ?? [])],
+    notices: [...(contract.notRun ?? []), ...notices],
   };
 
   const rules = rowRules(contract, rows.withNul, dialect);
@@ -138,8 +148,8 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
   );
   const total = (count: keyof Tally): number =>
     batch.sources.reduce((sum, source) => sum + source.tally[count], 0);
-  const read = total("records");
-  const quarantined = rejected + total("broken");
+  const read = total("records") - (batch.decided?.discarded ?? 0);
+  const quarantined = rejected + total("broken") - (batch.decided?.unbroken ?? 0);
   if (read !== published + quarantined) {
     throw new Error(
       `${contract.name}: ${read} records were read, but ${published} published and ${quarantined} quarantined.`,
@@ -171,7 +181,8 @@ async function judgeRows(contract: Contract, batch: Batch, hearing: Hearing): Pr
     sensitive: contract.columns.filter((column) => column.sensitive).map(({ name }) => name),
     profiles: await readProfiles(contract, sides, published, engine),
   };
-  return { result, flagged, baseline: { spellings, proved: finder.proved, statistics } };
+  result.objections.push(...objections);
+  return { result, judged: batch, flagged, baseline: { spellings, proved: finder.proved, statistics } };
 }
 
 /** The values of aggregate expressions over a relation, if there is one. `count(*)` makes even constants one row. */

@@ -13,6 +13,8 @@ export interface Judging {
   destination: Destination | undefined;
   rowCount: number;
   isUnordered?: boolean;
+  /** A query for the `dq_n` of the rows that a replay released when this content was last loaded. */
+  released?: Sql;
   /** The batch's rows with the values of these columns (default: all). `where` may read only the origin columns. */
   values(columns?: readonly Column[], where?: Sql): Sql;
   /** The values that the table already has in these columns, and will keep. Those that are not `among` some rows may be left out. */

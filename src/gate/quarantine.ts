@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Contract } from "../contract/model.js";
 import { isWithin, type PartKey, STATE_SCHEMA } from "../destination/catalog.js";
 import { within } from "../destination/database-state.js";
@@ -18,13 +19,20 @@ export const rejectedOf = ({ name }: TableName): TableName => ({
 });
 
 export const FINDINGS: TableName = { schema: STATE_SCHEMA, name: "findings" };
-const QUARANTINE_HISTORY: TableName = { schema: STATE_SCHEMA, name: "quarantine_history" };
+export const QUARANTINE_HISTORY: TableName = { schema: STATE_SCHEMA, name: "quarantine_history" };
 
 function columns(...names: string[]): TypedColumn[] {
   return names.map((name) => ({ name, type: name === "dq_line" ? "integer" : "text" }));
 }
 
 const ORIGIN: TypedColumn[] = columns("dq_error_log", "dq_id", "dq_source", "dq_line", "dq_batch", "dq_raw");
+
+/** `content` is the fingerprint of the row's input, and `corrected` a JSON object of the cells that a person changed. */
+export const HISTORY_COLUMNS: TypedColumn[] = [
+  ...columns("table_name", "run", "reason", "cells"),
+  ...ORIGIN,
+  ...columns("content", "corrected"),
+];
 
 export const FINDINGS_COLUMNS: TypedColumn[] = columns(
   "table_name",
@@ -50,6 +58,11 @@ export interface Rejects {
   batchName: string;
   /** Starts each `dq_id`. It comes from the inputs' content, so a retry gives the same ids. */
   idPrefix: string;
+}
+
+export function idPrefixOf(inputs: readonly { fingerprint: string }[]): string {
+  const content = inputs.map(({ fingerprint }) => fingerprint).join();
+  return createHash("sha256").update(content).digest("hex").slice(0, 12);
 }
 
 function sourceName({ sources }: Batch): Sql {
@@ -115,14 +128,15 @@ export function findingsRows({
 interface Departure {
   reason: "replaced" | "released" | "discarded";
   part: PartKey;
-  where?: Sql;
+  /** Picks the rows by its `dq_id`, and has their `dq_content` and `dq_corrected`. */
+  leaving?: Sql;
 }
 
 /** Copies quarantined rows that are about to go into the history, each with its cells as one JSON object. */
 export async function archiveQuarantine(
   destination: Destination,
   table: TableName,
-  { reason, part, where = within(part) }: Departure,
+  { reason, part, leaving }: Departure,
   dialect: Dialect,
 ): Promise<void> {
   const stored = destination.table(quarantineOf(table));
@@ -133,17 +147,20 @@ export async function archiveQuarantine(
     .filter(({ name }) => !name.startsWith("dq_"))
     .map(({ name }) => [name, id(name)] as const);
   const key = { table_name: table.name, run: destination.run };
+  const departing = leaving
+    ? sql`select dq_old.*, dq_content, dq_corrected from (${rows}) as dq_old join ${leaving} as dq_leaving on dq_old.dq_id = dq_leaving.dq_id and dq_old.dq_batch = dq_leaving.dq_batch`
+    : sql`select *, cast(null as varchar) as dq_content, cast(null as varchar) as dq_corrected from (${rows}) as dq_old where ${within(part)}`;
   await destination.stage(
     {
       table: QUARANTINE_HISTORY,
       role: "state",
-      columns: [...columns("table_name", "run", "reason", "cells"), ...ORIGIN],
+      columns: HISTORY_COLUMNS,
       part: key,
       replaces: "nothing",
     },
     {
       select: sql`select ${table.name} as table_name, ${key.run} as run, ${reason} as reason, ${dialect.jsonObject(cells)} as cells,
-        ${ORIGIN.map(({ name }) => id(name))} from (${rows}) as dq_old where ${where}`,
+        ${ORIGIN.map(({ name }) => id(name))}, dq_content as content, dq_corrected as corrected from (${departing}) as dq_departing`,
     },
   );
 }

@@ -21,6 +21,7 @@ export async function resolveContract(
     ...contract,
     read: { ...contract.read, encoding },
     fingerprint: `${contract.fingerprint}-${encoding}`,
+    formerFingerprints: contract.formerFingerprints.map((former) => `${former}-${encoding}`),
   };
 }
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Contract } from "../contract/model.js";
 import { isWithin, type PartKey, type Provenance, rowsOf } from "../destination/catalog.js";
 import type { Destination } from "../destination/destination.js";
@@ -16,6 +15,7 @@ import {
   FINDINGS,
   FINDINGS_COLUMNS,
   findingsRows,
+  idPrefixOf,
   quarantineColumns,
   quarantineOf,
   quarantineRows,
@@ -64,7 +64,10 @@ export class TableLoad {
     const isSame =
       !force &&
       others.length === 0 &&
-      last?.contract === this.fingerprint &&
+      last !== undefined &&
+      [contract.fingerprint, ...contract.formerFingerprints].some(
+        (each) => this.withStorage(each) === last.contract,
+      ) &&
       last.read > 0 &&
       last.sourceMonth === this.options.sourceMonth &&
       format === past.table?.format &&
@@ -91,13 +94,10 @@ export class TableLoad {
     }
     // Empty inputs are all alike, and must not take the name of a batch that has been given rows since.
     const isEmpty = batch.sources.every(({ tally }) => tally.records === 0);
-    const idPrefix = createHash("sha256")
-      .update(isEmpty ? destination.run : batch.sources.map((source) => source.fingerprint).join())
-      .digest("hex")
-      .slice(0, 12);
+    const idPrefix = idPrefixOf(isEmpty ? [{ fingerprint: destination.run }] : batch.sources);
     const batchName = this.options.batch ?? idPrefix;
     const { table, quarantine } = changesOf(contract, { ...this.options, batch: batchName }, destination);
-    const { result, flagged, baseline } = await this.past.judge(batch, {
+    const { result, flagged, baseline, judged } = await this.past.judge(batch, {
       bench,
       workspace,
       publish: (rows) =>
@@ -110,7 +110,7 @@ export class TableLoad {
     result.batch = batchName;
     destination.describe(contract, table.part ?? {}, this.provenance(batch, result, batchName, baseline));
     this.result = result;
-    this.rejects = { contract, batch, flagged, dialect: bench.dialect, batchName, idPrefix };
+    this.rejects = { contract, batch: judged, flagged, dialect: bench.dialect, batchName, idPrefix };
 
     // The run will be rolled back, and `stageRejected` then saves these rows.
     if (this.trips) return;
@@ -153,9 +153,10 @@ export class TableLoad {
     return new TablePast(this.contract, this.destination, this.options.batch, this.options.sourceMonth);
   }
 
-  private get fingerprint(): string {
+  /** A contract's fingerprint, with the way in which its table is stored. */
+  private withStorage(fingerprint: string): string {
     const { asText } = this.options;
-    return `${this.contract.fingerprint}${asText ? `-text-${asText.dateFormat}` : ""}`;
+    return `${fingerprint}${asText ? `-text-${asText.dateFormat}` : ""}`;
   }
 
   /** The columns of the good rows as they are stored. */
@@ -193,7 +194,7 @@ export class TableLoad {
     return {
       run: this.destination.run,
       batch: batchName,
-      contract: this.fingerprint,
+      contract: this.withStorage(this.contract.fingerprint),
       schemaVersion: this.contract.version,
       sourceMonth: this.options.sourceMonth,
       inputs: batch.sources.map(({ name, fingerprint, sizeBytes, tally }) => ({

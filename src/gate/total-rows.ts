@@ -5,6 +5,7 @@ import { type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
 import { logs } from "./error-log.js";
 import { TOTAL_LABEL } from "./hints.js";
+import type { DecidedBatch } from "./replay/decided.js";
 import { rawOf } from "./typed-rows.js";
 
 export const TOTAL_ROW = "total_row";
@@ -19,7 +20,7 @@ const MAX_LABEL_LENGTH = 100;
  */
 export async function totalRowRule(
   contract: Contract,
-  batch: Batch,
+  batch: DecidedBatch,
   quarantined: Sql | undefined,
   { engine, dialect }: Bench,
 ): Promise<Rule | undefined> {
@@ -32,8 +33,10 @@ export async function totalRowRule(
   const cells = contract.columns.map(
     (column) => sql`substr(${rawOf(contract, column)}, 1, ${MAX_LABEL_LENGTH})`,
   );
+  // A replay released a row only once its label was corrected.
+  const unreleased = batch.decided ? sql` and dq_n not in (${batch.decided.released})` : sql``;
   const { rows } = await engine.query(
-    sql`select dq_n, ${cells} from (${batch.rows}) as dq_all where dq_n in (${suspects})`,
+    sql`select dq_n, ${cells} from (${batch.rows}) as dq_all where dq_n in (${suspects})${unreleased}`,
   );
   const totals = (rows as [number, ...(string | null)[]][]).flatMap(([row, ...texts]) => {
     const column = contract.columns.find((each, position) => isLabel(texts[position], each));

@@ -2,9 +2,11 @@ import { conversionOf, type Fix, fixesOf, type Spelling } from "../contract/cell
 import type { Conversion } from "../contract/conversion.js";
 import type { Column, Contract } from "../contract/model.js";
 import { textOf } from "../contract/row-rules.js";
-import { type Batch, type Halves, rawName } from "../read/batch.js";
+import { type Halves, rawName } from "../read/batch.js";
+import { isNumeric } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
+import { correctionName, type DecidedBatch } from "./replay/decided.js";
 
 /** For each input, how it spells its columns. */
 export type Spellings = Record<string, Spelling>[];
@@ -26,7 +28,7 @@ export class TypedRows {
 
   constructor(
     private readonly contract: Contract,
-    private readonly batch: Pick<Batch, "rows" | "sources" | "halved">,
+    private readonly batch: Pick<DecidedBatch, "rows" | "sources" | "halved" | "decided">,
     private readonly dialect: Dialect,
     private readonly spellingOf: (column: Column) => Sql = () => sql`dq_file`,
   ) {
@@ -65,11 +67,11 @@ export class TypedRows {
     );
   }
 
-  /** The cells as the file had them. Selected after a filter, they cost nothing for the rows that it drops. */
+  /** The cells as the file had them, or as they were corrected. Selected after a filter, they cost nothing for the rows that it drops. */
   get cells(): Sql[] {
     return this.contract.columns.map((column, position) => {
       const raw = rawOf(this.contract, column);
-      return sql`${this.batch.halved?.get(position)?.text ?? raw} as ${raw}`;
+      return sql`${this.batch.halved?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
     });
   }
 
@@ -98,9 +100,27 @@ export class TypedRows {
           ]),
         );
       }
+      const correction = this.correctionOf(column);
+      const plain = conversionOf(
+        column,
+        isNumeric(column.type) ? "plain" : undefined,
+        this.contract,
+        this.dialect,
+      );
+      if (correction && plain) value = firstOf([[sql`${correction} is not null`, plain.exact(text)]], value);
       values.push(sql`${halves ? sql`coalesce(${halves.parsed}, ${value})` : value} as ${id(column.name)}`);
     }
     return extend(this.text(where, spellings), guesses, values);
+  }
+
+  private correctionOf(column: Column): Sql | undefined {
+    const position = this.contract.columns.indexOf(column);
+    return this.batch.decided?.corrected.has(position) ? id(correctionName(position)) : undefined;
+  }
+
+  private correctedCell(column: Column): Sql {
+    const [raw, correction] = [rawOf(this.contract, column), this.correctionOf(column)];
+    return correction ? firstOf([[sql`${correction} is null`, raw]], sql`nullif(${correction}, '')`) : raw;
   }
 
   /** A column's way through its form fixes. Given the spellings, it leaves out the cells that are already values. */
@@ -110,7 +130,9 @@ export class TypedRows {
   ): { steps: { fix: Fix; before: Sql; after: Sql }[]; text: Sql } {
     const halves = spellings && this.halvesOf(column, spellings);
     if (halves && !halves.rest) return { steps: [], text: sql`cast(null as varchar)` };
-    let text = halves?.rest ?? rawOf(this.contract, column);
+    // Only the file's own cells are evidence of its spellings.
+    let text =
+      halves?.rest ?? (spellings?.length ? this.correctedCell(column) : rawOf(this.contract, column));
     const steps = (this.fixes.get(column) ?? []).map((fix, step) => {
       const before = text;
       text = id(`dq_fixed_${this.contract.columns.indexOf(column)}_${step}`);

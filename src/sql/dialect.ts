@@ -29,4 +29,6 @@ export interface Dialect {
   hash(values: readonly Sql[]): Sql;
   /** An object as JSON text, from keys and text values. */
   jsonObject(entries: readonly (readonly [string, Sql])[]): Sql;
+  /** The text under a key of a JSON object; NULL where it has none. */
+  jsonText(object: Sql, key: string): Sql;
 }

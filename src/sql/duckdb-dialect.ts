@@ -20,6 +20,8 @@ export const duckdbDialect: Dialect = {
   isFinite: (float) => sql`isfinite(${float})`,
   codePoint: (text, position) => sql`ascii(${text}[${position}])`,
   hash: (values) => sql`hash(${values})`,
+  jsonText: (object, key) =>
+    sql`json_extract_string(${object}, ${`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`})`,
   jsonObject: (entries) => sql`cast(json_object(${entries.flat()}) as varchar)`,
 };
 

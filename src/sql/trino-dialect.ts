@@ -24,6 +24,7 @@ export const trinoDialect: Dialect = {
     const texts = values.map((value) => sql`coalesce(cast(${value} as varchar), chr(30))`);
     return sql`from_big_endian_64(xxhash64(to_utf8(array_join(array[${texts}], chr(31)))))`;
   },
+  jsonText: (object, key) => sql`element_at(cast(json_parse(${object}) as map(varchar, varchar)), ${key})`,
   jsonObject: (entries) => {
     const members = entries.map(
       ([key, value]) =>

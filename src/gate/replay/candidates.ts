@@ -1,7 +1,9 @@
 import type { Column, Contract } from "../../contract/model.js";
+import type { Rule } from "../../contract/row-rules.js";
 import type { Batch } from "../../read/batch.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
+import type { Judging } from "../judging.js";
 import { rawOf, type Spellings } from "../typed-rows.js";
 import type { Held } from "./held.js";
 
@@ -13,8 +15,32 @@ export interface Candidates {
   /** Which of `spellings` a cell is read by. Default: that of its input. */
   spellingOf?(column: Column): Sql;
   /** For each column: whether a person changed the cell, and what it was. */
-  edits: { column: Column; isEdited: Sql; before: Sql }[];
+  edits: {
+    column: Column;
+    isEdited: Sql;
+    before: Sql;
+    /** Whether a spreadsheet may as well have made the change. */
+    isDoubtful: Sql;
+  }[];
   notices: string[];
+}
+
+/** Holds back the rows with a change that could be a person's or a spreadsheet's, and names the cell. */
+export async function doubtRules({ rows, edits }: Candidates, { bench, rowCount }: Judging): Promise<Rule[]> {
+  if (edits.length === 0) return [];
+  const counts = edits.map(({ isDoubtful }) => sql`count(*) filter (where ${isDoubtful})`);
+  const [doubts] = (await bench.engine.query(sql`select ${counts} from (${rows}) as dq_held`)).rows;
+  const rules: Rule[] = [];
+  for (const { column, isDoubtful } of edits.filter((_, index) => doubts?.[index])) {
+    const fails = await bench.rowSet(
+      sql`select dq_n from (${rows}) as dq_held where ${isDoubtful}`,
+      rowCount,
+    );
+    const message =
+      "may have been changed by a spreadsheet, or cut. Put the original back, or make the change in an export of the other kind, xlsx or CSV";
+    if (fails) rules.push({ name: "unclear_edit", columns: [column], onFail: "quarantine", message, fails });
+  }
+  return rules;
 }
 
 /** The candidates as the gate takes them. A record that never had cells is left out until a person gives it some. */

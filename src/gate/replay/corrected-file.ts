@@ -16,6 +16,11 @@ export function idOf({ columns }: Contract): Sql {
   return id(rawName(columns.length));
 }
 
+/** The cell of a corrected export that holds `dq_line`; NULL where the column was deleted. */
+export function lineOf({ columns }: Contract): Sql {
+  return id(rawName(columns.length + 1));
+}
+
 /** Reads the export as text, and refuses one in which a row cannot be told apart. Columns for notes are welcome. */
 export async function readExport(
   contract: Contract,
@@ -28,10 +33,13 @@ export async function readExport(
     // The mark spells only a workbook's number cells. Text is read as it was typed.
     read: { encoding, decimal: "." },
     extra_columns: "drop",
-    columns: [...contract.columns, { name: "dq_id", type: "text" } as const].map(({ name, type }) => ({
+    columns: [
+      ...contract.columns,
+      ...["dq_id", "dq_line"].map((name) => ({ name, type: "text" as const })),
+    ].map(({ name, type }) => ({
       name,
       type,
-      optional: !exported.some((column) => column.name === name),
+      optional: name === "dq_line" || !exported.some((column) => column.name === name),
     })),
   };
   const files = await resolveInputs(from, layout, workspace);

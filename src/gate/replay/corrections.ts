@@ -5,13 +5,14 @@ import type { Batch } from "../../read/batch.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import { plural } from "../../text.js";
 import type { Bench } from "../bench.js";
+import { logs } from "../error-log.js";
 import { extend, rawOf, TypedRows } from "../typed-rows.js";
 import { storable } from "../verdicts.js";
 import type { Candidates } from "./candidates.js";
-import { idOf } from "./corrected-file.js";
+import { idOf, lineOf } from "./corrected-file.js";
 import { editSpellings } from "./edit-spellings.js";
 import type { Held } from "./held.js";
-import { isReformatted } from "./reformatting.js";
+import { rewritingOf } from "./reformatting.js";
 
 /** The quarantined rows that a corrected export names, with the cells that a person changed in it. */
 export async function correctedRows(
@@ -39,8 +40,10 @@ export async function correctedRows(
     // Most cells come back as they left, and are spared the patterns.
     return sql`${firstOf([[sql`${text} is distinct from ${old}`, edit]], text)} as ${saved(column)}`;
   });
+  // A load under another contract may have given the id to another row, so the line must agree too.
   const pairs = await bench.keep(sql`select dq_old.*, dq_new.dq_line as dq_saved_line, ${cells}
-    from (${held.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})`);
+    from (${held.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
+      and coalesce(try_cast(dq_new.${lineOf(contract)} as bigint) = dq_old.dq_line, true)`);
   const compared = new TypedRows(
     contract,
     { rows: sql`select * from ${pairs}`, sources: [] },
@@ -49,10 +52,34 @@ export async function correctedRows(
   const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
   const written = await editSpellings(name, compared, comparisons, held, bench);
 
-  const verdicts = comparisons.map((cell) => {
-    const isKept = isReformatted(cell, written.formats(cell.column), contract, dialect);
-    const isSame = sql`${cell.saved} is not distinct from ${cell.original}`;
-    return sql`case when ${isSame} then false else not coalesce(${isKept}, false) end as ${edited(cell.column)}`;
+  // A spreadsheet converts nothing in an xlsx export. A workbook made from a CSV export has numbers under `dq_line`.
+  const holdsText = (position: number): boolean =>
+    file.sources.every(({ name, native }) => /\.xlsx$/i.test(name) && !native.has(position));
+  const [sure, possible, doubtful] = [per("sure"), per("possible"), per("doubtful")];
+  const signs = comparisons.flatMap((cell, position) => {
+    const isText = holdsText(position) && holdsText(columns.length + 1);
+    const rewriting = rewritingOf(cell, { ...written, isText }, contract, dialect);
+    const ifChanged = (test: Sql): Sql =>
+      sql`case when ${cell.saved} is not distinct from ${cell.original} then false else coalesce(${test}, false) end`;
+    return [
+      sql`${ifChanged(rewriting.isSure)} as ${sure(cell.column)}`,
+      sql`${ifChanged(rewriting.isPossible)} as ${possible(cell.column)}`,
+      sql`${ifChanged(rewriting.provesSpreadsheet)} as ${per("proof")(cell.column)}`,
+    ];
+  });
+  const signed = await bench.keep(extend(compared, signs));
+  const isConverted = await selectValue<number>(
+    engine,
+    sql`select count(*) from ${signed} where ${anyOf(columns.map(per("proof")))}`,
+  );
+  const verdicts = comparisons.flatMap(({ column, ...cell }) => {
+    // A spreadsheet that converts cells does it to all. But a person may have made the same change to a blamed one.
+    const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
+    const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
+    return [
+      sql`(${isEdited}) as ${edited(column)}`,
+      sql`(${isEdited} and ${possible(column)}) as ${doubtful(column)}`,
+    ];
   });
   const merged = columns.flatMap((column) => {
     const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
@@ -61,13 +88,14 @@ export async function correctedRows(
       sql`${ifEdited(original(column))} as ${before(column)}`,
       sql`${ifEdited(written.choose(column, saved(column)), sql`dq_file`)} as ${spellingOf(column)}`,
       edited(column),
+      doubtful(column),
     ];
   });
   const undone = comparisons.map(
     (cell) => sql`(${cell.saved} is distinct from ${cell.original} and not ${edited(cell.column)})`,
   );
-  const relation = await bench.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_raw, ${merged},
-    ${anyOf(undone)} as dq_reformatted from (${extend(compared, verdicts)}) as dq_compared`);
+  const relation = await bench.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
+    ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, verdicts)}) as dq_compared`);
 
   const count = (where: Sql): Promise<number> =>
     selectValue(engine, sql`select count(*) from ${relation} where ${where}`);
@@ -77,7 +105,12 @@ export async function correctedRows(
     rows: sql`select * from ${relation}`,
     spellings: written.spellings,
     spellingOf,
-    edits: columns.map((column) => ({ column, isEdited: edited(column), before: before(column) })),
+    edits: columns.map((column) => ({
+      column,
+      isEdited: edited(column),
+      before: before(column),
+      isDoubtful: doubtful(column),
+    })),
     notices: [
       unknown > 0 &&
         `Left out, as the quarantine no longer has their dq_id: ${plural(unknown, "row")} of ${name}.`,

@@ -36,7 +36,7 @@ export async function discardQuarantine(options: DiscardOptions): Promise<Discar
         await bench.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n
         from (${(await destination.read(stored)) as Sql}) as dq_old`);
       const leaving = await bench.keep(
-        sql`select dq_id, dq_batch from ${quarantined} where ${isSelected(options, bench.dialect)}`,
+        sql`select dq_id, dq_batch, cast(null as varchar) as dq_corrected from ${quarantined} where ${isSelected(options, bench.dialect)}`,
       );
       const discarded = await selectValue<number>(bench.engine, sql`select count(*) from ${leaving}`);
       const result = { table: stored.name, discarded, remaining: rowsOf(stored) - discarded };

@@ -14,34 +14,58 @@ export interface Comparison {
   saved: Sql;
 }
 
-/**
- * Whether a cell differs only as a spreadsheet makes it differ, by opening and saving. Such a cell is no
- * correction, and taking it for one would publish a code without its zeros or a time without its seconds.
- */
-export function isReformatted(
+/** What a changed cell shows of a spreadsheet that opened and saved it. */
+export interface Rewriting {
+  /** The change cannot be a correction. */
+  isSure: Sql;
+  /** A spreadsheet makes this change, and so may a person. */
+  isPossible: Sql;
+  /** The change shows that a spreadsheet converted the file's cells. */
+  provesSpreadsheet: Sql;
+}
+
+/** Taking a rewriting for a correction would publish a code without its zeros or a time without its seconds. */
+export function rewritingOf(
   cell: Comparison,
-  dateFormats: readonly string[],
+  { formats, isText }: { formats(column: Column): string[]; isText: boolean },
   contract: Contract,
   dialect: Dialect,
-): Sql {
+): Rewriting {
   const { column, original, saved } = cell;
   const value = id(column.name);
+  const never = sql`false`;
   const read = (spelling?: Spelling): Sql =>
     conversionOf(column, spelling, contract, dialect)?.exact(saved) ?? saved;
   const isAlike = (form: (text: Sql) => Sql): Sql => sql`${form(saved)} = ${form(original)}`;
   const hasSameDigits = isAlike((text) =>
     dialect.replaceAll(dialect.replaceAll(text, String.raw`\b0+`, ""), "[-/]", "/"),
   );
+  const isExportsDoing = anyOf([
+    sql`${saved} = substr(${original}, 1, ${LONGEST_CELL}) || '…'`,
+    sql`not ${logs({ column: column.name }, dialect)} and ${isAlike((text) => sql`replace(${text}, chr(13), '')`)}`,
+  ]);
+  // A legacy encoding has a question mark for each character that it lacks.
+  const isDamaged = anyOf([
+    sql`${dialect.contains(saved, "?")} and ${isAlike((text) => dialect.replaceAll(text, String.raw`[^\x00-\x3e\x40-\x7f]+`, "?"))}`,
+    dialect.matches(saved, String.raw`#[A-Z/0]+[!?]|#N/[AD]|Err:\d+`),
+  ]);
+  // A change to the start of a cell that the export cut would lose the rest of it.
+  const isCut = sql`length(${original}) > ${LONGEST_CELL} and ${dialect.matches(saved, "(?s).*…")}`;
+  if (isText)
+    return { isSure: anyOf([isExportsDoing, isDamaged]), isPossible: isCut, provesSpreadsheet: never };
 
   if (isNumeric(column.type)) {
-    const isSameNumber = [read("."), read(",")].map((reading) => sql`${reading} = ${value}`);
+    const [point, comma] = [read("."), read(",")];
+    const isSameNumber = sql`coalesce(${point}, ${comma}) = ${value} and coalesce(${comma}, ${point}) = ${value}`;
     // 19.989999999999998 fails its type, and 19.99 mends it, whoever wrote that.
     const isNoiseMended = sql`${value} is null and length(${saved}) <= 11 and ${isWithin(1e-14, cell)}`;
-    return anyOf([
-      ...isSameNumber,
+    const isSure = anyOf([isSameNumber, isAbridged(cell, dialect)]);
+    const isPossible = anyOf([
+      sql`${value} in (${point}, ${comma})`,
       sql`${value} is not null and ${lostZeros(cell, dialect)}`,
-      sql`${lostDigits(cell, dialect)} and not (${isNoiseMended})`,
+      sql`${isRounded(cell, dialect)} and not (${isNoiseMended})`,
     ]);
+    return { isSure, isPossible, provesSpreadsheet: isSure };
   }
   if (isTemporal(column.type)) {
     const shown = firstOf(
@@ -51,28 +75,33 @@ export function isReformatted(
       ],
       sql`date_trunc('minute', ${value})`,
     );
-    const reading = read([...dateFormats, ISO]);
-    return anyOf([sql`${reading} in (${value}, ${shown})`, sql`${value} is not null and ${hasSameDigits}`]);
+    const reading = read([...formats(column), ISO]);
+    const isRespelled = sql`not ${isAlike((text) => dialect.replaceAll(text, "[ T].*", ""))}`;
+    const isSure = anyOf([
+      sql`${reading} = ${value}`,
+      sql`${reading} = ${shown} and ${isRespelled}`,
+      sql`${value} is not null and ${hasSameDigits}`,
+    ]);
+    return { isSure, isPossible: sql`${reading} = ${shown}`, provesSpreadsheet: isSure };
   }
-  if (column.type === "boolean") return sql`${read()} = ${value}`;
+  if (column.type === "boolean")
+    return { isSure: sql`${read()} = ${value}`, isPossible: never, provesSpreadsheet: never };
 
-  // Where a rule blamed the cell, a person may well have made the same change.
-  const isBlamed = logs({ column: column.name }, dialect);
-  const converted = anyOf([
-    lostZeros(cell, dialect),
-    sql`${dialect.matches(original, String.raw`\d+[-/:]\d[\d/: -]*`)} and ${anyOf([hasSameDigits, isSameDay(cell, dialect)])}`,
+  const isConverted = anyOf([
+    isAbridged(cell, dialect),
     sql`${dialect.matches(original, String.raw`\d\d?[-/]\d{1,4}`)} and ${dialect.matches(saved, String.raw`\d+[-/][A-Za-z]{3}|[A-Za-z]{3}[-/]\d+`)}`,
+  ]);
+  const isPossible = anyOf([
+    lostZeros(cell, dialect),
+    isRounded(cell, dialect),
+    sql`${dialect.matches(original, String.raw`\d+[-/:]\d[\d/: -]*`)} and ${anyOf([hasSameDigits, isSameDay(cell, dialect)])}`,
     sql`${dialect.matches(saved, "TRUE|FALSE|VERDADEIRO|FALSO")} and upper(${original}) = ${saved}`,
-    isAlike((text) => sql`replace(${text}, chr(13), '')`),
   ]);
-  return anyOf([
-    sql`not ${isBlamed} and ${converted}`,
-    lostDigits(cell, dialect),
-    sql`${saved} = substr(${original}, 1, ${LONGEST_CELL}) || '…'`,
-    // A legacy encoding has a question mark for each character that it lacks.
-    sql`${dialect.contains(saved, "?")} and ${isAlike((text) => dialect.replaceAll(text, String.raw`[^\x00-\x3e\x40-\x7f]+`, "?"))}`,
-    sql`${dialect.matches(saved, String.raw`#[A-Z/0]+[!?]|#N/[AD]|Err:\d+`)}`,
-  ]);
+  return {
+    isSure: anyOf([isConverted, isExportsDoing, isDamaged]),
+    isPossible,
+    provesSpreadsheet: isConverted,
+  };
 }
 
 /** `007` as `7`, `+55` as `55`, `12.50` as `12.5`. */
@@ -90,19 +119,39 @@ function lostZeros({ column, original, saved }: Comparison, dialect: Dialect): S
   return sql`(${dialect.matches(bare, String.raw`-?\d+([.,]\d+)?`)} and ${saved} in (${[head, ...forms]}))`;
 }
 
-/** A long number as `1.23457E+13`, with zeros after its fifteenth digit, or rounded to the width of a column. */
-function lostDigits(cell: Comparison, dialect: Dialect): Sql {
-  const { original, saved } = cell;
+/** A long number as `1.23457E+13`, or with zeros after its fifteenth digit. */
+function isAbridged(cell: Comparison, dialect: Dialect): Sql {
+  const { saved } = cell;
+  const mantissa = dialect.replaceAll(saved, "E.*", "");
+  const exponent = sql`try_cast(${dialect.replaceAll(saved, ".*E", "")} as integer)`;
   return anyOf([
-    sql`${dialect.matches(saved, String.raw`-?\d([.,]\d+)?E[+-]\d\d+`)} and ${isWithin(0.01, cell)}`,
+    sql`${dialect.matches(saved, String.raw`-?\d([.,]\d+)?E[+-]\d\d+`)} and ${roundsAt(sql`${exponent} - ${places(mantissa, dialect)}`, cell)}`,
     sql`${dialect.matches(saved, String.raw`-?\d{15}0+`)} and ${isWithin(1e-14, cell)}`,
-    sql`${dialect.matches(original, String.raw`-?\d*[.,]\d*`)} and length(${original}) > greatest(11, length(${saved})) and ${isWithin(1e-9, cell)}`,
   ]);
+}
+
+/** A long fraction, rounded to the width of a column. */
+function isRounded(cell: Comparison, dialect: Dialect): Sql {
+  const { original, saved } = cell;
+  return sql`(${dialect.matches(original, String.raw`-?\d*[.,]\d*`)} and length(${original}) > greatest(11, length(${saved}))
+    and ${isWithin(1e-9, cell)} and ${roundsAt(sql`-${places(saved, dialect)}`, cell)})`;
+}
+
+function places(text: Sql, dialect: Dialect): Sql {
+  return sql`length(${dialect.replaceAll(text, "^[^.,]*[.,]?", "")})`;
+}
+
+/** Whether the saved number is the original, rounded at this power of ten. */
+function roundsAt(power: Sql, { original, saved }: Comparison): Sql {
+  return sql`abs(${number(original)} - ${number(saved)}) <= 0.501 * power(10, least(${power}, 300))`;
+}
+
+function number(text: Sql): Sql {
+  return sql`try_cast(replace(${text}, ',', '.') as double)`;
 }
 
 /** Whether both are numbers, and differ by at most this share of the original. */
 function isWithin(share: number, { original, saved }: Comparison): Sql {
-  const number = (text: Sql): Sql => sql`try_cast(replace(${text}, ',', '.') as double)`;
   return sql`abs(${number(original)} - ${number(saved)}) <= ${share} * greatest(abs(${number(original)}), 1)`;
 }
 

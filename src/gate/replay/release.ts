@@ -1,15 +1,18 @@
 import { typedColumns } from "../../contract/contract.js";
-import type { Contract } from "../../contract/model.js";
+import type { Column, Contract } from "../../contract/model.js";
 import type { PartKey, StoredTable } from "../../destination/catalog.js";
 import { within } from "../../destination/database-state.js";
 import type { Destination } from "../../destination/destination.js";
 import type { Change } from "../../destination/store.js";
 import type { Batch } from "../../read/batch.js";
-import type { TableName } from "../../sql/column-type.js";
-import { type Sql, sql } from "../../sql/sql.js";
+import { isNumeric, isTemporal, type TableName } from "../../sql/column-type.js";
+import type { Dialect } from "../../sql/dialect.js";
+import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import type { Bench } from "../bench.js";
 import { archiveQuarantine, FINDINGS, FINDINGS_COLUMNS, findingsRows, quarantineOf } from "../quarantine.js";
-import type { Flagged } from "../verdicts.js";
+import { rawOf } from "../typed-rows.js";
+import { type Flagged, storable } from "../verdicts.js";
+import type { Candidates } from "./candidates.js";
 import type { Held } from "./held.js";
 
 /** Further rows for a part of the contract's table. */
@@ -28,12 +31,21 @@ export function addition(contract: Contract, part: PartKey): Change {
 export async function release(
   contract: Contract,
   good: Sql,
-  { held, batch, flagged }: { held: Held; batch: Batch; flagged: Flagged },
+  { held, batch, flagged, edits }: { held: Held; batch: Batch; flagged: Flagged } & Pick<Candidates, "edits">,
   destination: Destination,
   bench: Bench,
 ): Promise<void> {
-  const leaving = await bench.keep(sql`select dq_good.*, dq_id, dq_batch
-    from ${good} as dq_good join ${held.relation} as dq_held on dq_held.dq_n = dq_good.dq_n`);
+  // A number or date is recorded as its value, which no later reading of the file's formats can change.
+  const corrected = edits.map(({ column, isEdited }): [string, Sql] => {
+    const isSpelled = isNumeric(column.type) || isTemporal(column.type);
+    const value = isSpelled ? [plainText(column, sql`dq_good.${id(column.name)}`, bench.dialect)] : [];
+    const text = sql`coalesce(${[...value, storable(rawOf(contract, column))]}, '')`;
+    return [column.name, firstOf([[isEdited, text]])];
+  });
+  const leaving = await bench.keep(sql`select dq_good.*, dq_held.dq_id, dq_batch,
+      ${corrected.length > 0 ? bench.dialect.jsonObject(corrected) : sql`'{}'`} as dq_corrected
+    from ${good} as dq_good join (select dq_n, dq_id, dq_batch from ${held.relation}) as dq_held on dq_held.dq_n = dq_good.dq_n
+    join (${batch.rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`);
   const touched = (await bench.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
   for (const { name, part, owns } of held.batches.filter(({ name }) => touched.includes(name))) {
     const released = await destination.stage(addition(contract, part.key), {
@@ -69,9 +81,16 @@ export async function release(
   );
 }
 
+/** `1.234` gets a further zero, so that it is never taken for thousands if its row is quarantined again. */
+function plainText({ type }: Column, value: Sql, dialect: Dialect): Sql {
+  const text = sql`cast(${value} as varchar)`;
+  if (!isNumeric(type)) return text;
+  return firstOf([[dialect.matches(text, String.raw`-?\d+\.\d{3}`), sql`${text} || '0'`]], text);
+}
+
 /**
  * Moves the rows whose `dq_id` is in `leaving` from the quarantine to its history.
- * `quarantined` is a copy of the quarantine, which staging does not change; `leaving` also has `dq_batch`.
+ * `quarantined` is a copy of the quarantine, which staging does not change; `leaving` also has `dq_batch` and `dq_corrected`.
  */
 export async function takeFromQuarantine(
   destination: Destination,
@@ -80,8 +99,21 @@ export async function takeFromQuarantine(
   { engine, dialect }: Bench,
 ): Promise<void> {
   const { columns, parts } = destination.table(quarantineOf(table)) as StoredTable;
-  const isLeaving = sql`dq_id in (select dq_id from ${leaving})`;
-  await archiveQuarantine(destination, table, { reason, part: {}, where: isLeaving }, dialect);
+  // Two batches with the same content have the same ids.
+  const isLeaving = sql`dq_batch || dq_id in (select dq_batch || dq_id from ${leaving})`;
+  const loads = destination.tables
+    .filter(({ role, name }) => role === "data" && name === table.name)
+    .flatMap((each) => each.parts.flatMap((part) => part.provenance ?? []));
+  const inputs = loads.flatMap(({ batch, inputs }) =>
+    inputs.map(({ name, fingerprint }) => sql`(${batch}, ${name}, ${fingerprint})`),
+  );
+  const recorded = sql`(select dq_held.dq_id, dq_held.dq_batch, min(dq_corrected) as dq_corrected, min(dq_inputs.content) as dq_content
+    from ${quarantined} as dq_held
+    join ${leaving} as dq_gone on dq_gone.dq_id = dq_held.dq_id and dq_gone.dq_batch = dq_held.dq_batch
+    left join (values ${[sql`('', '', '')`, ...inputs]}) as dq_inputs (batch, source, content)
+      on dq_held.dq_batch = dq_inputs.batch and dq_held.dq_source = dq_inputs.source
+    group by 1, 2)`;
+  await archiveQuarantine(destination, table, { reason, part: {}, leaving: recorded }, dialect);
   const batches = (await engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
   for (const { key } of parts) {
     if (key.dq_batch !== undefined && !batches.includes(key.dq_batch)) continue;

@@ -17,7 +17,8 @@ import { emptyResult, type LoadResult, type TableResult } from "../result.js";
 import { type ContractSource, resolveContract, timed } from "../run.js";
 import { tryContract } from "../trial.js";
 import { batchOutlierRules } from "./batch-outliers.js";
-import { asBatch, type Candidates } from "./candidates.js";
+import { batchWindowRules, withoutWindows } from "./batch-windows.js";
+import { asBatch, type Candidates, doubtRules } from "./candidates.js";
 import { readExport } from "./corrected-file.js";
 import { correctedRows } from "./corrections.js";
 import { holdQuarantine } from "./held.js";
@@ -55,13 +56,14 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
 }
 
 async function replayTable(
-  contract: Contract,
+  given: Contract,
   options: ReplayOptions,
   destination: Destination,
   bench: Bench,
   workspace: Workspace,
 ): Promise<Omit<ReplayResult, "seconds">> {
-  await tryContract(contract, bench);
+  await tryContract(given, bench);
+  const contract = withoutWindows(given);
   const stored = await storedTables(contract, destination);
   const held = await holdQuarantine(contract, stored, destination, bench);
   let candidates: Candidates = { rows: held.rows, spellings: held.spellings, edits: [], notices: [] };
@@ -82,7 +84,11 @@ async function replayTable(
     precedent: {
       ...candidates,
       quarantined: held.rows,
-      outlierRules: (judging) => batchOutlierRules(judging, held.batches),
+      outlierRules: async (judging) => [
+        ...(await batchWindowRules(given, judging, held, candidates)),
+        ...(await batchOutlierRules(judging, held.batches)),
+        ...(await doubtRules(candidates, judging)),
+      ],
     },
     published: async (columns, among) =>
       has(stored.table, columns)
@@ -95,7 +101,8 @@ async function replayTable(
   });
   const rows = await listVerdicts(contract, { ...candidates, rows: batch.rows }, held.inputs, flagged, bench);
   const isReleasing = !options.dryRun && result.published > 0;
-  if (isReleasing) await release(contract, good, { held, batch, flagged }, destination, bench);
+  if (isReleasing)
+    await release(contract, good, { held, batch, flagged, edits: candidates.edits }, destination, bench);
 
   const detail: TableResult = {
     ...emptyResult(),

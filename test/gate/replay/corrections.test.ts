@@ -64,7 +64,6 @@ test.each<[string, object, [original: string, saved: string, published: unknown]
     { type: "decimal(18,3)" },
     [
       ["12.50", "12,5", "12.500"],
-      ["1.234", "1,234", "1.234"],
       ["1,200", "1,2", "1200.000"],
       ["1234567890.12", "1234567890", "1234567890.120"],
       ["7.5", "1.234,5", "1234.500"],
@@ -109,6 +108,25 @@ test.each<[string, object, [original: string, saved: string, published: unknown]
   await replay(contract, { to, from: save(cases.map(([, saved]) => saved)) });
   expect(await published()).toEqual(cases.map(([, , value]) => value));
 });
+
+test.each([
+  [{ type: "text" }, "01310", "1310", "1310"],
+  [{ type: "text", pattern: "[1-9].*" }, "01310", "1310", "1310"],
+  [{ type: "decimal(18,2)" }, "1234567890.12", "1234567890", "1234567890.00"],
+  [{ type: "timestamp" }, "2026-01-02 10:11:12", "2026-01-02 10:11", "2026-01-02 10:11:00"],
+])(
+  "a change that a person or a spreadsheet may have made counts only in xlsx: %j",
+  async (column, original, saved, value) => {
+    const { contract, to, save, published } = await quarantined(column, [original]);
+    const { rows } = await replay(contract, { to, from: save([saved]) });
+    expect(rows).toMatchObject([{ released: false, failures: ["v.unclear_edit"] }]);
+    const out = join(folder(), "fix.xlsx");
+    await exportQuarantine({ on: to, out });
+    await editCells(out, { B2: "yes", C2: saved });
+    await replay(contract, { to, from: out });
+    expect(await published()).toEqual([value]);
+  },
+);
 
 test("a file whose rows cannot be told apart, or whose date is ambiguous, is refused with its line", async () => {
   const { contract, to, ids, save } = await quarantined({ type: "date" }, ["soon"]);
@@ -195,6 +213,14 @@ test("a number cell is never taken for thousands, and a sensitive cell is not sh
   const { rows } = await replay(contract, { to, from: out });
   expect(rows?.[0].changes).toEqual([{ column: "ok", from: "no", to: "yes" }, { column: "v" }]);
   expect(await published()).toEqual(["1.234", "1234.000", "7.500"]);
+});
+
+test("a change to a cell that the workbook cut does not lose the rest of it", async () => {
+  const { contract, to } = await quarantined({ type: "text" }, ["x".repeat(20_000)]);
+  const out = join(folder(), "fix.xlsx");
+  await exportQuarantine({ on: to, out });
+  await editCells(out, { B2: "yes", C2: `y${"x".repeat(15_999)}…` });
+  expect((await replay(contract, { to, from: out })).rows).toMatchObject([{ failures: ["v.unclear_edit"] }]);
 });
 
 test("a NUL in a corrected cell fails it, as in a load", async () => {
