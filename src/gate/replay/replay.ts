@@ -3,6 +3,7 @@ import { rowsOf, type StoredTable } from "../../destination/catalog.js";
 import { type Destination, withDestination } from "../../destination/destination.js";
 import { withClause } from "../../destination/store.js";
 import { selectValue } from "../../engine/engine.js";
+import { hidingValues } from "../../engine/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../../engine/workspace.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
@@ -51,7 +52,7 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
       withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
         replayTable(contract, options, destination, benchOf(workspace), workspace),
       ),
-    );
+    ).catch(hidingValues(() => contract.columns.some((column) => column.sensitive)));
   });
 }
 
