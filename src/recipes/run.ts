@@ -6,7 +6,7 @@ import { hidingValues, wasLoadedSensitive } from "../engine/sensitive-errors.js"
 import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import { displayName } from "../sql/column-type.js";
+import { displayName, type TableName } from "../sql/column-type.js";
 import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";
 import { type Recipe, readRecipe, withPrerequisites } from "./files.js";
@@ -114,7 +114,8 @@ async function runAll(
       !force &&
       !isOpen &&
       stillHolds(run, destination.tables) &&
-      outputs.every((table) => isDeepStrictEqual({ checksums: {}, ...builder.stored(table)?.recipe }, run));
+      outputs.every((table) => isDeepStrictEqual({ checksums: {}, ...builder.stored(table)?.recipe }, run)) &&
+      (await keepTheirRows(outputs, destination));
     if (!isUnchanged) {
       const task = { kind: "progress", task: `building ${name}`, total: programs.length } as const;
       onProgress?.({ ...task, done });
@@ -143,6 +144,11 @@ async function holdsSensitive(destination: Destination): Promise<boolean> {
   } catch {
     return true;
   }
+}
+
+async function keepTheirRows(tables: readonly TableName[], destination: Destination): Promise<boolean> {
+  for (const table of tables) if ((await destination.alteredParts(table)).length > 0) return false;
+  return true;
 }
 
 function secondsSince(start: number): number {

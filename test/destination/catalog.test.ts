@@ -81,6 +81,18 @@ onEachDestination((fresh, kind) => {
     expect((await load(replacing, csv(1, 2), { to })).status).toBe("unchanged");
   });
 
+  test("a recipe runs again when rows were deleted from its table or its input", async () => {
+    const [on, copy] = [await fresh(), file("copy.sql", "create table copied as select * from r")];
+    await load(replacing, csv(1, 2, 3), { to: on });
+    await recipe(copy, { on });
+    await byHand(on, "delete from copied where k = 1");
+    await recipe(copy, { on });
+    expect(await keys(on, "copied")).toEqual([1, 2, 3]);
+    await byHand(on, "delete from r where k = 2");
+    await recipe(copy, { on });
+    expect(await keys(on, "copied")).toEqual([1, 3]);
+  });
+
   test("a user's own column keeps its values", async () => {
     const to = await fresh();
     await load(replacing, csv(1, 2), { to });
