@@ -92,7 +92,7 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
     isSure: (text, guess) => {
       if (scale === 0) return sql`cast(${guess} as varchar) = ${text}`;
       if (spelling === "whole") return sql`false`;
-      return sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)}`;
+      return sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)} and ${pointed(text)} not like '%.'`;
     },
     exact: (text) => {
       const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);

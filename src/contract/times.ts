@@ -151,7 +151,9 @@ export function timeConversion(
       if (!quick) return sql`false`;
       const shaped = /%.%/.test(quick.format)
         ? dialect.matches(text, formatPattern(quick.format))
-        : sql`${dialect.asciiLength(text)} = ${quick.width}`;
+        : /%[MS]/.test(quick.format)
+          ? dialect.matches(text, digitsAt(quick.format))
+          : sql`${dialect.asciiLength(text)} = ${quick.width}`;
       return sql`${shaped} and ${guess} >= cast('1901-01-01' as ${sqlType(type)})`;
     },
     exact: (text) => firstOf(formats.flatMap((format) => branches(dialect.trim(text), format))),
@@ -167,6 +169,13 @@ function quickFormat(type: ColumnType, first: string): { format: string; width: 
   );
   const width = widths.reduce((sum, next) => sum + next, 0);
   return Number.isNaN(width) ? undefined : { format, width };
+}
+
+/** A digit in each place of a fixed-width format. By its length alone, `21:42:1 ` would pass as 21:42:01. */
+function digitsAt(format: string): string {
+  return partsOf(format)
+    .map((part) => (DIRECTIVES[part] ? String.raw`\d{${DIRECTIVES[part].width}}` : formatPattern(part)))
+    .join("");
 }
 
 function inEnglish(text: Sql, format: string): Sql {
