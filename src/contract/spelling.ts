@@ -19,6 +19,8 @@ export interface Evidence {
   /** The same for each date format with its time of day. */
   formats: Map<string, number>;
   doubtful: number;
+  /** The mark under which a cell such as `1.005` is thousands, only because the type has no room for its places. */
+  weakMark?: string;
   /** A doubtful cell, with its two readings. */
   doubt?: { value: string; readings: string[] };
 }
@@ -33,6 +35,7 @@ const AMPLE_PROOFS = 20;
 /** Fewer outweigh this many doubtful cells each. */
 const DOUBTS_PER_PROOF = 20;
 
+const LONE_GROUP = /^\D*\d+[.,]\d{3}\D*$/;
 const YEAR_LAST = /^(\d\d?)\D(\d\d?)\D(\d{4})/;
 const MIDNIGHT = /^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? am)$/i;
 
@@ -92,6 +95,8 @@ export function weigh(type: ColumnType, cells: Iterable<string | CountedText>): 
       add(evidence.formats, format);
       if (fits.length === 1) add(evidence.proofs, reading);
     }
+    if (fits.length === 1 && LONE_GROUP.test(text) && !text.includes(fits[0]?.reading ?? ""))
+      evidence.weakMark = fits[0]?.reading;
     const isSameEitherWay = !marksOf && /^\s*0?(\d+)\D0?\1\D/.test(text);
     if (fits.length < 2 || isSameEitherWay) continue;
     evidence.doubtful += count;
@@ -100,11 +105,9 @@ export function weigh(type: ColumnType, cells: Iterable<string | CountedText>): 
   return evidence;
 }
 
-/** The greatest count first. Ties go to the point, or by name, so that the order of the rows does not matter. */
+/** The greatest count first. Ties go by name, so that the order of the rows does not matter. */
 function ranked(counts: Map<string, number>): [key: string, count: number][] {
-  return [...counts].sort(
-    ([a, countA], [b, countB]) => countB - countA || (b === "," || (a !== "," && a < b) ? -1 : 1),
-  );
+  return [...counts].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1));
 }
 
 export function provedReading({ proofs, fits, doubtful }: Evidence): string | undefined {
@@ -125,7 +128,11 @@ export function hasAmpleProof(evidence: Evidence): boolean {
 
 /** The reading that needs no outside help: a proved one or, where nothing can be misread, the one that takes most cells. */
 export function ownReading(evidence: Evidence): string | undefined {
-  return provedReading(evidence) ?? (evidence.doubt ? undefined : ranked(evidence.fits)[0]?.[0]);
+  const proved = provedReading(evidence);
+  if (proved || evidence.doubt) return proved;
+  const [first, second] = ranked(evidence.fits);
+  // A tie must not turn 1.005 beside 1.5 into 1005.
+  return (first?.[1] === second?.[1] && first?.[0] === evidence.weakMark ? second : first)?.[0];
 }
 
 /** Whether more than one cell is proof against a convention: one may be a typo. */

@@ -71,6 +71,14 @@ test("the rows between the samples count too", async () => {
   expect(late.error).toMatch(/"12.000" in the column "v" is ambiguous/);
 });
 
+test.each([".", ","])(
+  "a number with too many places is not taken for thousands on a tie: %s",
+  async (mark) => {
+    const { good } = await sift(csv([`1${mark}005`, `1${mark}5`]), { id, v: { type: "decimal(9,2)" } });
+    expect(good).toEqual([{ id: 1, v: "1.50" }]);
+  },
+);
+
 test("a stray date among ISO dates is quarantined", async () => {
   const { reasons } = await sift(csv([...times(10, "2026-01-02"), "01/02/2026"]), {
     id,
