@@ -162,15 +162,18 @@ test("the breaker trips above a tenth quarantined, on an empty table, and on one
   expect(await status(repeat(1, 9))).toBe("published");
 });
 
-test("the last run's spelling settles a file that leaves it in doubt", async () => {
+test("what the last run's files agree on settles a file that leaves its format in doubt", async () => {
   const to = await freshDestination("folder");
   const contract = defineContract({ name: "t", columns: { x: { type: "date" } } });
   const dir = folder({ "a.csv": "x\n02/13/2026", "b.csv": "x\n13/02/2026", "c.txt": "x\n01/03/2026" });
   await load(contract, join(dir, "*.csv"), { to });
+  expect((await load(contract, join(dir, "c.txt"), { to })).error).toMatch(/is ambiguous/);
+  await load(contract, file("d.csv", "x\n14/02/2026"), { to });
   await load(contract, join(dir, "c.txt"), { to });
   expect((await sql("select x from t order by x", { on: to })).map((row) => row.x)).toEqual([
     "2026-02-13",
     "2026-02-13",
+    "2026-02-14",
     "2026-03-01",
   ]);
 });
