@@ -15,8 +15,8 @@ export interface Fix {
   apply(text: Sql): Sql;
 }
 
-const TRUE_WORDS = ["true", "t", "yes", "y", "1", "sim", "s", "verdadeiro"];
-const FALSE_WORDS = ["false", "f", "no", "n", "0", "não", "nao", "falso"];
+export const TRUE_WORDS: string[] = ["true", "t", "yes", "y", "1", "sim", "s", "verdadeiro"];
+export const FALSE_WORDS: string[] = ["false", "f", "no", "n", "0", "não", "nao", "falso"];
 
 /** The column's fixes, in the order in which they apply. */
 export function fixesOf(column: Column, stripNul: boolean, dialect: Dialect): Fix[] {

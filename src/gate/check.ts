@@ -5,6 +5,7 @@ import { joinCluster } from "../engine/cluster.js";
 import { selectValue } from "../engine/engine.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
+import { leftOutNotices } from "../read/left-out.js";
 import { sql } from "../sql/sql.js";
 import { benchOf } from "./bench.js";
 import { isStopped, type LoadResult } from "./result.js";
@@ -55,6 +56,7 @@ async function checkTable(
   const batch = await past.read(files, workspace);
   if (batch.sources.length === 0) {
     const result = await past.unchanged(batch.known, bench);
+    result.notices.push(...leftOutNotices(files));
     return { status: isStopped(result) ? "checked" : "unchanged", tables: { [contract.name]: result } };
   }
   const { result } = await past.judge(batch, {
@@ -64,5 +66,6 @@ async function checkTable(
       selectValue(bench.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
   });
   await batch.release();
+  result.notices.push(...leftOutNotices(files));
   return { status: "checked", tables: { [contract.name]: result } };
 }

@@ -3,6 +3,7 @@ import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-r
 import type { Rows } from "../destination/store.js";
 import { type Engine, QueryError, type Value } from "../engine/engine.js";
 import type { Batch } from "../read/batch.js";
+import { leftOutNotices } from "../read/left-out.js";
 import type { Tally } from "../read/sink.js";
 import { columnNames } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
@@ -162,7 +163,11 @@ async function judgeRows(contract: Contract, given: Batch, hearing: Hearing): Pr
     quarantined,
     statistics,
     readings: finder.readings,
-    notices: [...judging.notices, ...hintsFor(failures, contract)],
+    notices: [
+      ...judging.notices,
+      ...hintsFor(failures, contract),
+      ...leftOutNotices(batch.sources.map(({ unread }) => ({ leftOut: unread }))),
+    ],
     inputs: batch.sources.map(({ name }) => name),
     alreadyLoaded: batch.known.map(({ name }) => name),
     lines: {

@@ -5,6 +5,7 @@ import { joinCluster } from "../engine/cluster.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs.js";
+import { leftOutNotices } from "../read/left-out.js";
 import { benchOf } from "./bench.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
@@ -64,6 +65,8 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
             if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
           }
           await stageAll(due);
+          for (const [index, { result }] of tables.entries())
+            result.notices.push(...leftOutNotices(files[index] ?? []));
           return conclude(tables, destination, workspace);
         },
       );

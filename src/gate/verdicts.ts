@@ -118,7 +118,10 @@ export async function countFailures(
   const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
   const failures = failed.map(({ verdict, rows }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
-    const isHidden = value === null || shownColumns(verdict).some((column) => column.sensitive);
+    // A cell of several lines may hold other rows, and a cut one may hide its line break.
+    const mayHoldRows = !!batch.sources[file]?.tally.multiline && /[\r\n]|.{201}/.test(value ?? "");
+    const heldColumns = mayHoldRows ? contract.columns : shownColumns(verdict);
+    const isHidden = value === null || heldColumns.some((column) => column.sensitive);
     return {
       check: verdict.name,
       column: blamedName(verdict),

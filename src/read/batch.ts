@@ -1,5 +1,6 @@
 import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
+import type { LeftOut } from "./left-out.js";
 import type { Printed } from "./parsed-page.js";
 import { ORIGIN_COLUMNS } from "./row-group.js";
 import type { Tally } from "./sink.js";
@@ -18,8 +19,8 @@ export interface Source extends InputIdentity {
   /** Columns, by position, whose values the format types. */
   native: ReadonlySet<number>;
   withNul: ReadonlySet<number>;
-  /** Members of its zip that are no data. */
   leftOut?: string[];
+  unread?: readonly LeftOut[];
 }
 
 /** Inputs as rows of text that know their origin. */

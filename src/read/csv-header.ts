@@ -4,6 +4,7 @@ import { RefusedError } from "../errors.js";
 import { CsvScanner, type CsvSyntax } from "./csv-scanner.js";
 import { ENCODING_HINT } from "./encoding.js";
 import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "./header.js";
+import { RowShape } from "./row-shape.js";
 import type { Sink } from "./sink.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -65,12 +66,13 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
   sink.tally.title += found.line - skipped.line;
   // A header typed as "a, b, c" shows that the spaces are no part of the cells.
   const isSpaced = found.cells.length > 1 && found.cells.slice(1).every((cell) => /^ \S/.test(cell));
-  return {
-    syntax: isSpaced ? { ...found.syntax, isSpaced } : found.syntax,
-    binding: matcher.bind(isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells, where),
-    ...found.next,
-    header: Buffer.from(found.raw),
-  };
+  const syntax = isSpaced ? { ...found.syntax, isSpaced } : found.syntax;
+  const binding = matcher.bind(
+    isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells,
+    where,
+  );
+  new RowShape(layout, binding).refuseAbove(rowsUnder(syntax), found.line, name);
+  return { syntax, binding, ...found.next, header: Buffer.from(found.raw) };
 }
 
 /** The first rows of a file that have any text. */

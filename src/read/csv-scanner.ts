@@ -1,5 +1,6 @@
 import { QUOTE, RETURN, SPACE } from "./ascii.js";
 import type { CellBlock } from "./pages.js";
+import { MAX_RECORD_BYTES } from "./window.js";
 
 export interface CsvSyntax {
   delimiter: number;
@@ -70,7 +71,7 @@ export class CsvScanner {
         for (at = start; ; at++) {
           at = findEither(view, at, 0x22222222, newlines);
           if (bytes[at] === newline) {
-            if (at + 1 === limit) return this.isLast && this.abandon(start, breaksBefore, "unclosed");
+            if (at + 1 === limit) return this.cannotClose() && this.abandon(start, breaksBefore, "unclosed");
             breaks++;
           } else if (bytes[at + 1] === QUOTE) {
             this.hasEscapes = true;
@@ -119,6 +120,11 @@ export class CsvScanner {
 
   block(width: number, rows: number, lines: Int32Array): CellBlock {
     return { bytes: this.bytes, bounds: this.bounds, width, rows, lines };
+  }
+
+  /** Whether more text cannot close the open quote of this record. */
+  private cannotClose(): boolean {
+    return this.isLast || this.limit - this.position > MAX_RECORD_BYTES;
   }
 
   private isQuoted(start: number): boolean {

@@ -1,10 +1,11 @@
-import { RefusedError } from "../errors.js";
+import { plural } from "../text.js";
 import { type CsvStart, findStart } from "./csv-header.js";
 import { CsvScanner } from "./csv-scanner.js";
 import { EncodingGuard } from "./encoding.js";
 import { continuesHeader, HeaderMatcher, skipTest } from "./header.js";
+import { RowShape } from "./row-shape.js";
 import type { Sink } from "./sink.js";
-import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "./window.js";
 
 const SLICE_BYTES = 1 << 16;
 
@@ -18,6 +19,7 @@ export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
   const newline = newlineOf(window.bytes);
   let text = await wholeLines(window, newline, sink, 1);
   const start = findStart(text, newline, sink);
+  sink.leftOut.push(...start.binding.leftOut);
   const reader = new CsvReader(start, sink);
   let lines = countByte(text.subarray(0, start.position), newline);
   for (let used = start.position; !window.isLast || used < window.bytes.length; ) {
@@ -25,7 +27,7 @@ export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
     text = await wholeLines(window, newline, sink, reader.line);
     // Counted first, because the reader unescapes in place.
     lines += countByte(text, newline);
-    used = reader.read(text, window.isLast || text.length > MAX_RECORD_BYTES);
+    used = reader.read(text, window.isLast);
     lines -= countByte(text.subarray(used), newline);
     await sink.drain();
   }
@@ -52,11 +54,7 @@ export async function wholeLines(
   line: number,
 ): Promise<Buffer> {
   while (!window.isLast && !window.bytes.includes(newline)) {
-    if (window.bytes.length > MAX_RECORD_BYTES) {
-      throw new RefusedError(
-        `${sink.name}:${line}: the line is longer than 64 MiB, the most that a record may have. Check that this is a text file.`,
-      );
-    }
+    if (window.bytes.length > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
     await window.advance(0);
   }
   if (window.isLast && window.bytes.length > 0 && window.bytes.at(-1) !== newline)
@@ -78,6 +76,7 @@ class CsvReader {
   private readonly encoding: EncodingGuard;
   private readonly isSkipped: ReturnType<typeof skipTest>;
   private readonly matcher: HeaderMatcher;
+  private readonly shape: RowShape;
   /** Marks the sketch of each label, so that few rows need a closer look to tell them from a header. */
   private readonly labelSketches = new Uint8Array(1 << 11);
   private readonly firstLabel: number;
@@ -93,6 +92,7 @@ class CsvReader {
     this.encoding = new EncodingGuard(sink);
     this.isSkipped = skipTest(sink.layout);
     this.matcher = new HeaderMatcher(sink.layout);
+    this.shape = new RowShape(sink.layout, start.binding);
     for (const label of start.binding.labels
       .filter(Boolean)
       .map((each) => Buffer.from(each.replaceAll('"', '""'))))
@@ -146,10 +146,14 @@ class CsvReader {
     const { scanner, sink } = this;
     const { binding } = this.start;
     const { end, fields, fault, bounds } = scanner;
+    if (end - position > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
     if (!fault && this.isBlank(text, position, end)) {
       sink.tally.blank++;
       return true;
     }
+    const spansLines = !fault && scanner.line - line > 1 && fields === binding.width;
+    // Before any skipping, which would take the joined rows with it.
+    if (spansLines && this.rejectsJoinedRows(text.subarray(position, end), index, line)) return true;
     if (this.headerRowsLeft > 0) {
       const continues = !fault && continuesHeader(this.cells(index), binding);
       this.headerRowsLeft = continues ? this.headerRowsLeft - 1 : 0;
@@ -174,15 +178,26 @@ class CsvReader {
     }
     for (const field of binding.unnamed) {
       if (bounds[index + 2 * field] === bounds[index + 2 * field + 1]) continue;
-      sink.addBroken(
-        text.subarray(position, end),
-        line,
-        "field_count",
-        `has a value in field ${field + 1}, which has no header`,
-      );
+      const message = sink.unnamedValue(field);
+      if (!message) continue;
+      sink.addBroken(text.subarray(position, end), line, "field_count", message);
       return true;
     }
     return false;
+  }
+
+  /** Quarantines a record of several lines if they are rows between two stray quotes, and says whether they were. */
+  private rejectsJoinedRows(record: Buffer, index: number, line: number): boolean {
+    const { scanner, sink } = this;
+    const { syntax, binding } = this.start;
+    // Two rows have twice the separators of one, which spares most true multi-line cells a closer look.
+    if (sink.layout.read.multiline || countByte(record, syntax.delimiter) < 2 * (binding.width - 1))
+      return false;
+    const [delimiter, newline] = [String.fromCharCode(syntax.delimiter), String.fromCharCode(syntax.newline)];
+    if (!this.shape.isJoinedRows(this.cells(index), delimiter, newline)) return false;
+    const message = `has a stray quote, which joins ${plural(scanner.line - line, "line")} that read as rows. If they are one cell, set "multiline: true" under "read"`;
+    sink.addBroken(record, line, "quote", message);
+    return true;
   }
 
   private restatesHeader(text: Buffer, index: number, line: number): boolean {

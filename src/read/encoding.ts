@@ -12,7 +12,7 @@ const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
 
 const SLICE_BYTES = 1 << 14;
 
-/** Fewer accents than these say nothing of a file's encoding: a source may have garbled a few itself. */
+/** Under `keep_garbled`, fewer UTF-8 accents than these are taken as garbled by the source itself. */
 const LEAST_ACCENTS = 3;
 const BYTES_PER_ACCENT = 1e6;
 
@@ -23,32 +23,29 @@ export const ENCODING_HINT =
   'If the file comes from Excel or Windows, set "encoding: windows-1252" under "read", or pass --encoding';
 
 /** The text as UTF-8 bytes, by its byte order mark or else the declared encoding. UTF-8 passes unchecked. */
-export async function* asUtf8(
-  chunks: AsyncIterable<Buffer>,
-  { name, layout }: Sink,
-): AsyncGenerator<Uint8Array> {
+export async function* asUtf8(chunks: AsyncIterable<Buffer>, sink: Sink): AsyncGenerator<Uint8Array> {
   let decode: Decoder | undefined;
   for await (const chunk of chunks) {
     const mark = decode
       ? undefined
       : BYTE_ORDER_MARKS.find(([hex]) => chunk.toString("hex", 0, 3).startsWith(hex));
-    decode ??= await decoderFor(mark?.[1] ?? layout.read.encoding ?? "utf-8", name);
+    decode ??= await decoderFor(mark?.[1] ?? sink.layout.read.encoding ?? "utf-8", sink);
     yield decode(mark ? chunk.subarray(mark[0].length / 2) : chunk);
   }
   if (decode) yield decode();
 }
 
-async function decoderFor(encoding: string, file: string): Promise<Decoder> {
+async function decoderFor(encoding: string, sink: Sink): Promise<Decoder> {
   const label = encoding.toLowerCase().replace(/[-_ ]/g, "");
   if (label === "utf8" || label === "utf8sig") return (chunk = Buffer.alloc(0)) => chunk;
-  if (label.startsWith("utf")) return iconvDecoder(encoding, file);
+  if (label.startsWith("utf")) return iconvDecoder(encoding, sink.name);
   // True Latin-1, where every byte is a character; the web's label of that name means Windows-1252.
   const isLatin1 = label === "latin1" || label === "iso88591";
-  return refusingUtf8(isLatin1 ? latin1Decoder() : await iconvDecoder(encoding, file), encoding, file);
+  return refusingUtf8(isLatin1 ? latin1Decoder() : await iconvDecoder(encoding, sink.name), encoding, sink);
 }
 
 /** Refuses, at its end, a file that is UTF-8 throughout. The watch ends at the first byte that is not, which is any true accent. */
-function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder {
+function refusingUtf8(decode: Decoder, encoding: string, { name, layout }: Sink): Decoder {
   let utf8: TextDecoder | undefined = new TextDecoder("utf-8", { fatal: true });
   let accents = 0;
   let bytes = 0;
@@ -60,9 +57,10 @@ function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder 
     } catch {
       utf8 = undefined;
     }
-    if (utf8 && !chunk && accents >= Math.max(LEAST_ACCENTS, bytes / BYTES_PER_ACCENT)) {
+    const least = layout.read.keep_garbled ? Math.max(LEAST_ACCENTS, bytes / BYTES_PER_ACCENT) : 1;
+    if (utf8 && !chunk && accents >= least) {
       throw new RefusedError(
-        `${file}: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
+        `${name}: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
       );
     }
     return decode(chunk);

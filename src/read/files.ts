@@ -87,7 +87,8 @@ class BatchReader {
       const first = spools.rows.rows;
       spools.rows.expectedBytes = content.size ?? before.size;
       const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
-      const source = { ...identity, first, tally, native, withNul, leftOut: content.leftOut };
+      const leftOut = sink.leftOut.concat(content.leftOut ?? []);
+      const source = { ...identity, first, tally, native, withNul, unread: leftOut };
       this.sources.push(source);
       known.add(identity);
       if (query) this.direct.push({ source, query, checkUnchanged });

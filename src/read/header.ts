@@ -2,13 +2,15 @@ import { headerNames } from "../contract/coherence.js";
 import type { Column, Contract } from "../contract/model.js";
 import { RefusedError } from "../errors.js";
 import { fold, quotedList } from "../text.js";
+import type { LeftOut } from "./left-out.js";
 
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
-  columns: Pick<
+  columns: (Pick<
     Column,
-    "name" | "header" | "follows" | "optional" | "type" | "date_format" | "null_values" | "pad"
-  >[];
+    "name" | "header" | "follows" | "optional" | "type" | "date_format" | "null_values" | "pad" | "sensitive"
+  > &
+    Partial<Pick<Column, "nullable">>)[];
 }
 
 /** How a file's fields line up with the contract's columns. */
@@ -16,14 +18,17 @@ export interface Binding {
   width: number;
   /** For each column, its field, or -1. */
   fields: number[];
-  /** Fields with no name, as spreadsheets leave around a table. They must stay empty. */
+  /** Fields with no name, as spreadsheets leave around a table. They must stay empty, unless extra columns are dropped. */
   unnamed: number[];
   /** The header's cells, if the file has one. */
   labels: readonly string[];
+  /** The named fields that are dropped, and the optional columns that are absent. */
+  leftOut: LeftOut[];
 }
 
 /** How many rows may stand above the header. */
 export const MAX_TITLE_ROWS = 200;
+const MAX_NAMES = 8;
 
 /** Matches names in a file to the contract's columns, regardless of order, letter case, spaces and accents. */
 export class HeaderMatcher {
@@ -78,7 +83,7 @@ export class HeaderMatcher {
     );
   }
 
-  private columnsIn(cells: readonly string[]): Set<number> {
+  columnsIn(cells: readonly string[]): Set<number> {
     return new Set(this.columnsOf(cells).filter((column) => column !== undefined));
   }
 
@@ -108,13 +113,11 @@ export class HeaderMatcher {
     const { columns, extra_columns } = this.layout;
     const fields = columns.map(() => -1);
     const unnamed: number[] = [];
-    const unexpected: string[] = [];
+    const unexpected: number[] = [];
     for (const [field, column] of this.columnsOf(cells).entries()) {
       const cell = cells[field] ?? "";
       if (column === undefined) {
-        if (extra_columns === "drop") continue;
-        if (cell.trim() === "") unnamed.push(field);
-        else unexpected.push(cell);
+        (cell.trim() === "" ? unnamed : unexpected).push(field);
       } else if (fields[column] === -1) {
         fields[column] = field;
       } else {
@@ -142,10 +145,45 @@ export class HeaderMatcher {
     const problems = [
       missing.length > 0 &&
         `missing column ${quotedList(missing)}: give its name in the file with "header", or mark it "optional"`,
-      unexpected.length > 0 && unexpectedColumns(unexpected),
+      extra_columns === "refuse" && unexpected.length > 0 && this.unexpectedColumns(cells),
     ].filter(Boolean);
     if (problems.length > 0) throw new RefusedError(`${where}: ${problems.join("; ")}.`);
-    return { width: cells.length, fields, unnamed, labels: cells };
+    const dropped = this.unknownNames(cells).map((name): LeftOut => ({ kind: "dropped", name }));
+    return {
+      width: cells.length,
+      fields,
+      unnamed,
+      labels: cells,
+      leftOut: [...dropped, ...this.absent(fields)],
+    };
+  }
+
+  /** The cause and the cure, for labels of which some name no column. */
+  unexpectedColumns(labels: readonly string[]): string {
+    const names = this.unknownNames(labels);
+    const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+    return `unexpected column ${names.slice(0, MAX_NAMES).join(", ") || "with no name"}${more}: add it to the contract, or set "extra_columns: drop"`;
+  }
+
+  /** Labels that are not clearly a header may be data, so where a column is sensitive they go by position. */
+  private unknownNames(labels: readonly string[]): string[] {
+    const { columns } = this.layout;
+    const known = this.columnsIn(labels).size;
+    const isClear =
+      (this.isHeader(labels) && known >= Math.min(2, columns.length)) ||
+      known >= 0.75 * labels.filter((label) => label.trim() !== "").length;
+    const isShown = isClear || !columns.some((column) => column.sensitive);
+    return this.columnsOf(labels).flatMap((column, field) => {
+      const label = labels[field] ?? "";
+      if (column !== undefined || label.trim() === "") return [];
+      return isShown ? quotedList([label]) : fieldName(field);
+    });
+  }
+
+  private absent(fields: readonly number[]): LeftOut[] {
+    return this.layout.columns
+      .filter((_, index) => fields[index] === -1)
+      .map(({ name }) => ({ kind: "absent", name: quotedList([name]) }));
   }
 
   /** For a file with no header, whose rows have `width` fields. Optional columns may be absent from the end. */
@@ -158,12 +196,9 @@ export class HeaderMatcher {
           'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
       );
     }
-    return {
-      width,
-      fields: columns.map((_, index) => (index < width ? index : -1)),
-      unnamed: [],
-      labels: [],
-    };
+    const fields = columns.map((_, index) => (index < width ? index : -1));
+    const unnamed = Array.from({ length: width }, (_, field) => field).slice(columns.length);
+    return { width, fields, unnamed, labels: [], leftOut: this.absent(fields) };
   }
 }
 
@@ -172,8 +207,8 @@ export function continuesHeader(cells: readonly string[], { labels }: Binding): 
   return cells.every((cell, field) => cell === labels[field] || !/\d/.test(cell));
 }
 
-export function unexpectedColumns(names: readonly string[]): string {
-  return `unexpected column ${quotedList(names)}: add it to the contract, or set "extra_columns: drop"`;
+export function fieldName(field: number): string {
+  return `field ${field + 1}`;
 }
 
 /** Whether a row's first text marks it as one that `skip_rows` leaves out. */

@@ -1,11 +1,13 @@
-import { createReadStream, createWriteStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { isClusterAddress } from "../engine/cluster.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, UsageError } from "../errors.js";
 import { withoutSecrets } from "../text.js";
 import type { Layout } from "./header.js";
+import { isHiddenOrPartial, type LeftOut, leftOutNotices } from "./left-out.js";
 import { jsonLines } from "./objects.js";
 import { resolveTable } from "./tables.js";
 
@@ -18,6 +20,8 @@ export interface InputFile {
   /** Called before any file of the run is opened, on those that will be. */
   expect?(): void;
   path(): Promise<string>;
+  /** What its folder or glob also held, and is not read. */
+  leftOut?: readonly LeftOut[];
 }
 
 /** A path, glob or URL; or records as objects. */
@@ -52,18 +56,44 @@ export async function resolveInputs(
 }
 
 /** The files that a path or glob names, in order; a folder stands for the files in it. */
-export async function matchFiles(pattern: string): Promise<string[]> {
+export async function matchFiles(pattern: string): Promise<{ paths: string[]; leftOut: LeftOut[] }> {
   const found = await stat(pattern).catch((error) => {
     if (codeOf(error) === "EACCES") throw error;
   });
-  if (found && !found.isDirectory()) return [pattern];
+  if (found && !found.isDirectory()) return { paths: [pattern], leftOut: [] };
   const { glob, escapePath } = await import("tinyglobby");
-  const paths = await glob(found ? `${escapePath(pattern)}/*` : pattern, {
+  const matches = await glob(found ? `${escapePath(pattern)}/*` : pattern, {
     absolute: pattern.startsWith("/"),
     expandDirectories: false,
+    onlyFiles: false,
+    dot: true,
   });
-  // Excel leaves ~$name.xlsx beside an open workbook.
-  return paths.filter((path) => !/(^|\/)~\$[^/]*$/.test(path)).sort();
+  // A name that the pattern spells out is wanted, however it starts.
+  const spelled = new Set(pattern.replaceAll("\\", "").split("/"));
+  const entered = new Set(matches.map((path) => `${dirname(path)}/`));
+  const paths: string[] = [];
+  const leftOut: LeftOut[] = [];
+  for (const name of matches.sort()) {
+    if (name.endsWith("/")) {
+      if (!entered.has(name)) leftOut.push({ kind: "folder", name });
+    } else if (name.split("/").some((part) => isHiddenOrPartial(part) && !spelled.has(part))) {
+      leftOut.push({ kind: "file", name });
+    } else {
+      paths.push(name);
+    }
+  }
+  if (found) leftOut.push(...(await linkedFolders(pattern)));
+  return { paths, leftOut };
+}
+
+/** A glob follows links to folders, but does not list them. */
+async function linkedFolders(folder: string): Promise<LeftOut[]> {
+  const linked: LeftOut[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const name = join(folder, entry.name, "/");
+    if (entry.isSymbolicLink() && existsSync(name)) linked.push({ kind: "folder", name });
+  }
+  return linked;
 }
 
 async function resolvePath(input: string, workspace: Workspace): Promise<InputFile[]> {
@@ -72,11 +102,16 @@ async function resolvePath(input: string, workspace: Workspace): Promise<InputFi
     const { download } = await import("../http/download.js");
     return [saved(withoutSecrets(input), workspace, (path) => download(input, path, workspace.options))];
   }
-  const paths = await matchFiles(input);
-  if (paths.length === 0) throw new UsageError(`No file matches ${withoutSecrets(input)}. Check the path.`);
+  const { paths, leftOut } = await matchFiles(input);
+  if (paths.length === 0) {
+    const notices = leftOutNotices([{ leftOut }]);
+    throw new UsageError(
+      [`No file matches ${withoutSecrets(input)}.`, ...notices, "Check the path."].join(" "),
+    );
+  }
   return Promise.all(
     paths.map(async (name) => {
-      if ((await stat(name)).isFile()) return { name, path: async () => name };
+      if ((await stat(name)).isFile()) return { name, path: async () => name, leftOut };
       // A pipe, such as /dev/stdin, can be read only once.
       return saved(name, workspace, (path) => pipeline(createReadStream(name), createWriteStream(path)));
     }),

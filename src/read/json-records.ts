@@ -1,12 +1,13 @@
 import { RefusedError } from "../errors.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { EncodingGuard } from "./encoding.js";
-import { HeaderMatcher, unexpectedColumns } from "./header.js";
+import { HeaderMatcher } from "./header.js";
 import { membersOf, parsed } from "./json-scanner.js";
 import { JsonShapes, type Member } from "./json-shapes.js";
 import { respelled } from "./respell.js";
 import { RowBlock } from "./row-block.js";
 import type { Sink } from "./sink.js";
+import { MAX_RECORD_BYTES, recordTooLong } from "./window.js";
 
 const MOST_KEYS = 10_000;
 
@@ -39,6 +40,7 @@ export class JsonRecords {
 
   /** `isSplit` says that `shapes` has just split this very record. */
   add(text: Buffer, start: number, end: number, line: number, isSplit: boolean): void {
+    if (end - start > MAX_RECORD_BYTES) throw recordTooLong(this.sink.name, line);
     const isRejected = this.encoding.rejects(text, start, end, line);
     if (isSplit && !isRejected) {
       this.shapes.keep(line);
@@ -56,15 +58,15 @@ export class JsonRecords {
     await this.sink.drain();
   }
 
-  /** A key may be left out of some objects, but not of all. */
-  refuseMissingKeys(): void {
+  /** A key may be left out of some objects, but not of all. Notes the dropped keys and the absent optional ones. */
+  bindKeys(): void {
     const { name, tally, layout } = this.sink;
     if (tally.records === tally.broken || layout.columns.length === 0) return;
     const found = new Set(this.columnByKey.values());
     const labels = layout.columns
       .filter((_, index) => found.has(index))
       .map((column) => column.header?.[0] ?? column.name);
-    this.matcher.bind(labels, name);
+    this.sink.leftOut.push(...this.matcher.bind([...labels, ...this.dropped], name).leftOut);
   }
 
   /** Returns what is wrong with the record, if anything. */
@@ -76,7 +78,7 @@ export class JsonRecords {
     const cells: (string | undefined)[] = [];
     const members: Member[] = [];
     for (const { key, start, end } of membersOf(record)) {
-      const column = this.columnOf(key, line);
+      const column = this.columnOf(key, object, line);
       members.push({
         start,
         end,
@@ -101,8 +103,10 @@ export class JsonRecords {
     if (namesColumn(object)) return;
     for (const [key, value] of Object.entries(object)) {
       if (!Array.isArray(value) || !isObject(value[0]) || !namesColumn(value[0])) continue;
+      // Records may be grouped under one of their own values.
+      const isHidden = this.sink.layout.columns.some((column) => column.sensitive);
       throw new RefusedError(
-        `${this.sink.name}:${line}: the records stand under the key ${JSON.stringify(key)}. Save that array as a file of its own.`,
+        `${this.sink.name}:${line}: the records stand under ${isHidden ? "a key" : `the key ${JSON.stringify(key)}`}. Save that array as a file of its own.`,
       );
     }
   }
@@ -121,13 +125,15 @@ export class JsonRecords {
     return value;
   }
 
-  private columnOf(key: string, line: number): number | undefined {
+  private columnOf(key: string, object: object, line: number): number | undefined {
     if (this.columnByKey.has(key)) return this.columnByKey.get(key);
     const name: string = JSON.parse(key);
     const column = this.matcher.columnOf(name);
     if (column === undefined) {
       if (this.sink.layout.extra_columns === "refuse")
-        throw new RefusedError(`${this.sink.name}:${line}: ${unexpectedColumns([name])}.`);
+        throw new RefusedError(
+          `${this.sink.name}:${line}: ${this.matcher.unexpectedColumns(Object.keys(object))}.`,
+        );
       if (this.columnByKey.size >= MOST_KEYS) return undefined;
       this.dropped.add(name);
     }

@@ -4,7 +4,7 @@ import { newlineOf, wholeLines } from "./csv.js";
 import { JsonRecords } from "./json-records.js";
 import { endOfValue, isSpace, skipSpace } from "./json-scanner.js";
 import type { Sink } from "./sink.js";
-import { countByte, MAX_RECORD_BYTES, type TextWindow } from "./window.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "./window.js";
 
 const HEAD_BYTES = 1 << 14;
 
@@ -29,7 +29,7 @@ export async function readJson(window: TextWindow, sink: Sink): Promise<string[]
   const records = new JsonRecords(sink, newline);
   const spansLines = /^\s*(\[|\{[ \t]*[\r\n])/.test(window.bytes.toString("latin1", 0, HEAD_BYTES));
   await (spansLines ? readValues : readLines)(window, newline, records, sink);
-  records.refuseMissingKeys();
+  records.bindKeys();
   return [...records.dropped];
 }
 
@@ -104,7 +104,7 @@ async function readValues(
     await records.endText();
     if (window.isLast && (at < text.length || (inArray && !isClosed))) throw refuse("the JSON is cut short");
     if (window.isLast) return;
-    if (text.length - at > MAX_RECORD_BYTES) throw refuse("the record is longer than 64 MiB");
+    if (text.length - at > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
     await window.advance(at);
     at = 0;
   }

@@ -20,6 +20,7 @@ export async function parquetRows(path: string, sink: Sink, engine: Engine): Pro
     fields.map((field) => field.column_name),
     name,
   );
+  sink.leftOut.push(...binding.leftOut);
   // Hive, Impala and early Spark store text as plain bytes.
   for (const field of binding.fields.filter((each) => fields[each]?.column_type === "BLOB")) {
     const row = await selectValue<number | null>(
@@ -74,7 +75,11 @@ export function parquetFields(path: string, name: string, engine: Engine): Promi
 function unreadable(name: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof QueryError)) throw error;
-    const cause = error.message.split("\n")[0]?.replace(/\.$/, "");
+    // The engine quotes a value that is not UTF-8, and that may be sensitive.
+    const cause = error.message
+      .replace(/value ".*"/s, "a value")
+      .split("\n")[0]
+      ?.replace(/\.$/, "");
     throw new RefusedError(`${name}: the Parquet file cannot be read: ${cause}. Export it again.`);
   };
 }

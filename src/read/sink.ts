@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { Layout } from "./header.js";
+import { fieldName, type Layout } from "./header.js";
+import type { LeftOut } from "./left-out.js";
 import type { CellBlock } from "./pages.js";
 import { RowBlock } from "./row-block.js";
 import type { Spool } from "./spool.js";
@@ -9,7 +10,7 @@ export interface Tally {
   /** Rows, broken ones included. */
   records: number;
   broken: number;
-  /** Records that span lines, which is also what a stray quote looks like. */
+  /** Rows that span lines. */
   multiline: number;
   title: number;
   blank: number;
@@ -32,6 +33,8 @@ export class Sink {
   /** Columns with numbers or dates that the format itself types, and so have no local spelling. */
   readonly native = new Set<number>();
   readonly withNul = new Set<number>();
+  readonly leftOut: LeftOut[] = [];
+  private readonly droppedFields = new Set<number>();
   private broken: RowBlock | undefined;
 
   constructor(
@@ -54,6 +57,15 @@ export class Sink {
     this.broken.addRow([losslessText(raw), check, message], line);
     this.tally.records++;
     this.tally.broken++;
+  }
+
+  /** For a value in a field with no name: notes that it is dropped, or else returns why its record is broken. */
+  unnamedValue(field: number): string | undefined {
+    if (this.layout.extra_columns === "refuse")
+      return `has a value in ${fieldName(field)}, which has no header`;
+    if (!this.droppedFields.has(field)) this.leftOut.push({ kind: "dropped", name: fieldName(field) });
+    this.droppedFields.add(field);
+    return undefined;
   }
 
   async drain(): Promise<void> {

@@ -69,7 +69,7 @@ export async function readTables(
       skipped.push(identity);
       continue;
     }
-    const { cells, native, withNul } = bindCells(table, layout, name);
+    const { cells, ...found } = bindCells(table, layout, name);
     const groups = Math.ceil((rows + 1) / ROWS_PER_GROUP);
     const copy = await cluster.keep(sql`select
         ${first} + (row_number() over (partition by dq_group) - 1) * ${groups} + dq_group as dq_n,
@@ -79,7 +79,7 @@ export async function readTables(
       throw new RefusedError(
         `${name}: the table changed while it was read. Run this again once it is complete.`,
       );
-    sources.push({ ...identity, tally: tallyOf(rows), first, native, withNul });
+    sources.push({ ...identity, tally: tallyOf(rows), first, ...found });
     copies.push(sql`select * from ${copy}`);
     if (name !== inputs.at(-1)?.name)
       first = await selectValue(cluster.engine, sql`select coalesce(max(dq_n) + 1, ${first}) from ${copy}`);
@@ -103,7 +103,7 @@ function bindCells(
   { fields }: SourceTable,
   layout: Layout,
   name: string,
-): Pick<Source, "native" | "withNul"> & { cells: Sql[] } {
+): Pick<Source, "native" | "withNul" | "unread"> & { cells: Sql[] } {
   const binding = new HeaderMatcher(layout).bind(
     fields.map((field) => field.name),
     name,
@@ -120,6 +120,7 @@ function bindCells(
   return {
     native,
     withNul,
+    unread: binding.leftOut,
     cells: rawNames(layout).map((raw, column) => sql`${texts[column] ?? null} as ${raw}`),
   };
 }

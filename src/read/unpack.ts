@@ -7,6 +7,7 @@ import type { Scratch } from "../engine/scratch.js";
 import { inBackground, messageOf, RefusedError } from "../errors.js";
 import { quotedList } from "../text.js";
 import { Expansion } from "./expansion.js";
+import { isHiddenOrPartial, type LeftOut } from "./left-out.js";
 
 /** One input with its wrapping taken off. */
 export interface Content {
@@ -17,8 +18,8 @@ export interface Content {
   chunks(): AsyncIterable<Buffer>;
   /** A format that must be read from a file, and that file. Text is streamed instead. */
   stored?: { format: "parquet" | "xlsx"; path: string };
-  /** The documents that its zip also held, which are not read. */
-  leftOut?: string[];
+  /** What its zip also held, and is not read. */
+  leftOut?: LeftOut[];
 }
 
 const CHUNK_BYTES = 1 << 20;
@@ -92,10 +93,19 @@ async function zipContents(path: string, name: string, expansion: Expansion): Pr
   if (holds("mimetype") && holds("content.xml"))
     throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
   if (!holds("[Content_Types].xml")) {
-    const data = members.filter((member) => !DOCUMENT.test(member.name));
+    const files = members.filter((member) => !DOCUMENT.test(member.name));
+    const finished = files.filter((member) => !member.name.split("/").some(isHiddenOrPartial));
+    // Some exports zip their one file under its temporary name.
+    const data = finished.length > 0 ? finished : files;
+    const isData = new Set(data);
     const leftOut = members
-      .filter((member) => DOCUMENT.test(member.name))
-      .map((member) => `${name}/${member.name}`);
+      .filter((member) => !isData.has(member))
+      .map(
+        (member): LeftOut => ({
+          kind: DOCUMENT.test(member.name) ? "document" : "file",
+          name: `${name}/${member.name}`,
+        }),
+      );
     if (data.length === 0)
       throw new RefusedError(
         `${name}: the zip holds no data, only ${quotedList(members.map((member) => member.name))}. Check the export that made it.`,

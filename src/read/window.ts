@@ -1,7 +1,14 @@
+import { RefusedError } from "../errors.js";
 import { SLACK } from "./pages.js";
 
 export const MAX_RECORD_BYTES: number = 64 << 20;
 const BLOCK_BYTES = 1 << 20;
+
+export function recordTooLong(file: string, line: number): RefusedError {
+  return new RefusedError(
+    `${file}:${line}: the record is longer than 64 MiB, the most that one may have. Check that this is a text file, with its line ends.`,
+  );
+}
 
 /** A sliding view on a stream of text, so that a parser always sees whole records in one buffer. */
 export class TextWindow {

@@ -5,10 +5,12 @@ import { fold, quotedList } from "../text.js";
 import { type Binding, continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "./header.js";
 import { respelled } from "./respell.js";
 import { RowBlock } from "./row-block.js";
+import { RowShape } from "./row-shape.js";
 import type { Sink } from "./sink.js";
 import { type Cell, cellText, isNumber, readSheets, type Sheet } from "./workbook.js";
 
 interface Table {
+  sheet: string;
   binding: Binding;
   /** The rows under the header. */
   rows: Cell[][];
@@ -19,8 +21,14 @@ interface Table {
 export async function readXlsx(path: string, sink: Sink): Promise<void> {
   const { name, layout, tally } = sink;
   const matcher = new HeaderMatcher(layout);
-  const table = findTable(chosenSheets(await readSheets(path, name), sink), matcher, sink);
+  const sheets = await readSheets(path, name);
+  const table = findTable(chosenSheets(sheets, sink), matcher, sink);
   const { binding } = table;
+  sink.leftOut.push(...binding.leftOut);
+  for (const { sheet, data } of sheets) {
+    if (sheet !== table.sheet && data.some(hasText))
+      sink.leftOut.push({ kind: "sheet", name: `${quotedList([sheet])} of ${name}` });
+  }
   const readers = binding.fields.map((field, column) => fieldReader(table, field, column, sink));
   const isSkipped = skipTest(layout);
   const block = new RowBlock(sink.layout.columns, sink);
@@ -31,7 +39,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
     const line = table.firstLine + index;
     const texts = row.map(cellText);
     const firstText = texts.find((text) => text.trim() !== "");
-    const stray = binding.unnamed.find((field) => texts[field]);
+    const stray = binding.unnamed.flatMap((field) => (texts[field] && sink.unnamedValue(field)) || [])[0];
     if (subheadersLeft > 0 && !continuesHeader(texts, binding)) subheadersLeft = 0;
     if (firstText === undefined) {
       tally.blank++;
@@ -44,8 +52,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
     } else if (isSkipped?.(firstText)) {
       tally.skipped++;
     } else if (stray !== undefined) {
-      const message = `has a value in field ${stray + 1}, which has no header`;
-      sink.addBroken(Buffer.from(JSON.stringify(texts)), line, "field_count", message);
+      sink.addBroken(Buffer.from(JSON.stringify(texts)), line, "field_count", stray);
     } else {
       const cells = readers.map((read) => read(row, texts));
       block.addRow(cells, line);
@@ -87,13 +94,34 @@ function findTable(sheets: Sheet[], matcher: HeaderMatcher, { name, layout, tall
   }
   const found = filled[0] ?? matcher.pick(starts);
   if (!found) throw new RefusedError(`${name}: the workbook is empty. Check the export that made it.`);
-  const { data, cells, line } = found;
+  const { sheet, data, cells, line } = found;
   tally.skipped += skip;
   if (header) tally.title += line - skip - 1;
   const binding = header
     ? matcher.bind(cells, `${name}:${line}`)
     : matcher.bindByPosition(data[0]?.length ?? 0, name);
-  return { binding, rows: data.slice(line), firstLine: line + 1 };
+  const shape = new RowShape(layout, binding);
+  shape.refuseAbove(
+    starts.filter((start) => start.sheet === sheet),
+    line,
+    name,
+  );
+  // Most of the columns, or half of them above a row of the same shape, make a header with a typo.
+  const half = matcher.columnsIn(cells).size / 2;
+  const near = starts.find((start) => {
+    const named = start.sheet === sheet ? 0 : matcher.columnsIn(start.cells).size;
+    const next = named > 0 && named >= half && start.data.slice(start.line).find(hasText);
+    return next && (named > half || shape.fits(next.map(cellText)));
+  });
+  if (near) {
+    const found = matcher.columnsIn(near.cells);
+    const missing = layout.columns.filter((column, index) => !column.optional && !found.has(index));
+    throw new RefusedError(
+      `${name}:${near.line}: the sheet ${quotedList([near.sheet])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}. ` +
+        `Mend it and save each sheet as a file of its own, or choose ${quotedList([sheet])} with "sheet" under "read".`,
+    );
+  }
+  return { sheet, binding, rows: data.slice(line), firstLine: line + 1 };
 }
 
 function hasText(row: Cell[]): boolean {

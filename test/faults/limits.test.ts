@@ -155,7 +155,10 @@ test("CSV that crivo wrote is read back, though its cells hold lines that look l
   const cell = '1,""a""\n'.repeat(700_000);
   const input = file("in.csv", `k,v\n${[1, 2, 3, 4, 5].map((k) => `${k},"${cell}"\n`).join("")}`);
   const to = join(folder(), "out");
-  await load(file("t.yml", CONTRACT), input, { to, format: "csv" });
+  await load(file("t.yml", CONTRACT.replace("{", "{ read: { multiline: true },")), input, {
+    to,
+    format: "csv",
+  });
   expect(await sql("select count(*) as n, max(strlen(v)) as size from t", { on: to })).toEqual([
     { n: 5, size: 4_200_000 },
   ]);

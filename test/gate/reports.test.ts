@@ -55,14 +55,13 @@ describe("faults reported against other tools", () => {
     expect((await sift(`k,note\n${line}\n`, { k: integer, note: text })).bad[0].dq_raw).toBe(line);
   });
 
-  test("rows swallowed by a stray quote are counted, and fail a rule against line breaks", async () => {
-    const { good, bad, table } = await sift('k,item\n1,"bolt\n2,nut\n3,pipe 2"\n4,clip\n', {
+  test("rows swallowed by a stray quote are quarantined whole", async () => {
+    const { good, bad } = await sift('k,item\n1,"bolt\n2,nut\n3,pipe 2"\n4,clip\n', {
       k: integer,
-      item: { type: "text", pattern: ".*" },
+      item: { type: "text" },
     });
     expect(good).toEqual([{ k: 4, item: "clip" }]);
-    expect(bad).toMatchObject([{ dq_line: 2, item: "bolt\n2,nut\n3,pipe 2" }]);
-    expect(table.lines.multiline).toBe(1);
+    expect(bad).toMatchObject([{ dq_line: 2, dq_raw: '1,"bolt\n2,nut\n3,pipe 2"' }]);
   });
 
   test("ragged and badly encoded rows leave their neighbours alone", async () => {

@@ -8,7 +8,7 @@ const siftAs = (encoding, content) => sift(content, columns, { read: { encoding 
 const filler = (bytes) => `${"A".repeat(999)}\n`.repeat(bytes / 1000);
 
 test.each(["latin1", "windows-1252"])("UTF-8 text is refused under %s", async (encoding) => {
-  for (const text of ["x\nJoão\nação\n", "x\nSÃO JOÃO\nJOSÉ\n"]) {
+  for (const text of ["x\nJoão\nação\n", "x\nSÃO JOÃO\nJOSÉ\n", "x\nJosé\n", `x\n${filler(2e6)}é\n`]) {
     expect((await siftAs(encoding, text)).error).toContain(
       `in.csv: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8"`,
     );
@@ -23,10 +23,17 @@ test("UTF-8 is told late in a file, and across the edge of a chunk", async () =>
 test.each([
   ["one true accent among garbled ones", `${"JO\xc3\x83O\n".repeat(50)}${filler(2e6)}N\xba`, "Nº"],
   ["a true accent as its last byte", `${"JO\xc3\x83O\n".repeat(50)}IRM\xc3`, "IRMÃ"],
-  ["two garbled accents", "\xc3\x8f\n\xc3\x8f", "Ã\u008f"],
-  ["garbled accents that are rare for its size", `${filler(4e6)}\xc3\x8f\n\xc3\x8f\n\xc3\x8f`, "Ã\u008f"],
 ])("Latin-1 text with %s loads", async (_, text, last) => {
   const { good } = await siftAs("latin1", Buffer.from(`x\n${text}`, "latin1"));
+  expect(good.at(-1)).toEqual({ x: last });
+});
+
+test.each([
+  ["two garbled accents", "\xc3\x8f\n\xc3\x8f", "Ã\u008f"],
+  ["garbled accents that are rare for its size", `${filler(4e6)}\xc3\x8f\n\xc3\x8f\n\xc3\x8f`, "Ã\u008f"],
+])("Latin-1 text with %s loads under keep_garbled", async (_, text, last) => {
+  const read = { encoding: "latin1", keep_garbled: true };
+  const { good } = await sift(Buffer.from(`x\n${text}`, "latin1"), columns, { read });
   expect(good.at(-1)).toEqual({ x: last });
 });
 

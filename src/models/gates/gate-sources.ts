@@ -79,6 +79,7 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
 async function inputsOf(pattern: string, dir: string): Promise<Gate["inputs"]> {
   if (/^https?:\/\//i.test(pattern)) return [pattern];
   const named = await matchFiles(resolve(dir, pattern));
-  const paths = named.length > 0 ? named : await matchFiles(resolve(escapePath(dir), pattern));
-  return paths.map((path) => ({ name: relative(dir, path), path: async () => path }));
+  const found = named.paths.length > 0 ? named : await matchFiles(resolve(escapePath(dir), pattern));
+  const leftOut = found.leftOut.map(({ kind, name }) => ({ kind, name: relative(dir, name) }));
+  return found.paths.map((path) => ({ name: relative(dir, path), path: async () => path, leftOut }));
 }

@@ -5,7 +5,7 @@ import { logs } from "../../gate/error-log.js";
 import { quarantineOf, rejectedOf } from "../../gate/quarantine.js";
 import type { Failure, TableResult } from "../../gate/result.js";
 import { sensitiveColumns, withMarks } from "../../gate/sensitive-marks.js";
-import { id, sql } from "../../sql/sql.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
 
 /** What a destination remembers about one table. */
 export interface Story {
@@ -92,10 +92,13 @@ async function readSample(
     .slice(0, MOST.columns)
     .map((name) => ({ name, isBlamed: isBlamed(name), isHidden: run.sensitive.includes(name) }));
   const whole = { name: "dq_raw", isBlamed: true, isHidden: run.sensitive.length > 0 };
+  // A cell of several lines may hold other rows, and their sensitive values.
+  const holdsRows = (name: string): Sql =>
+    sql`${whole.isHidden} and (strpos(${id(name)}, chr(10)) > 0 or strpos(${id(name)}, chr(13)) > 0)`;
   const cells = [whole, ...columns].map(({ name, isHidden }) =>
     isHidden
       ? null
-      : sql`case when length(${id(name)}) > ${MOST.characters} then substr(${id(name)}, 1, ${MOST.characters}) || '…' else ${id(name)} end`,
+      : sql`case when ${holdsRows(name)} then '(several lines, hidden)' when length(${id(name)}) > ${MOST.characters} then substr(${id(name)}, 1, ${MOST.characters}) || '…' else ${id(name)} end`,
   );
   const isLogged = logs(failure, { contains: (text, part) => sql`strpos(${text}, ${part}) > 0` });
   const { rows } =
