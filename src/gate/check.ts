@@ -3,6 +3,7 @@ import { type Destination, withDestination } from "../destination/destination.js
 import { withClause } from "../destination/store.js";
 import { joinCluster } from "../engine/cluster.js";
 import { selectValue } from "../engine/engine.js";
+import { hidingValues } from "../engine/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { type Inputs, resolveInputs } from "../read/inputs.js";
 import { leftOutNotices } from "../read/left-out.js";
@@ -36,7 +37,7 @@ export function check(
         return withDestination(options.on, { access: "read" }, workspace, checkOn);
       await joinCluster(workspace, [inputs].flat()[0], "table");
       return checkOn();
-    });
+    }).catch(hidingValues(() => contract.columns.some((column) => column.sensitive)));
   });
 }
 

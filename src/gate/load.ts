@@ -2,6 +2,7 @@ import type { FileFormat } from "../destination/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
 import { joinCluster } from "../engine/cluster.js";
+import { hidingValues } from "../engine/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs.js";
@@ -70,7 +71,7 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
           return conclude(tables, destination, workspace);
         },
       );
-    });
+    }).catch(hidingValues(() => contracts.some(({ columns }) => columns.some((column) => column.sensitive))));
   });
 }
 
