@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { isClusterAddress } from "../engine/cluster.js";
 import type { Workspace } from "../engine/workspace.js";
 import { codeOf, UsageError } from "../errors.js";
+import { untilAborted } from "../options.js";
 import { withoutSecrets } from "../text.js";
 import type { Layout } from "./header.js";
 import { isHiddenOrPartial, type LeftOut, leftOutNotices } from "./left-out.js";
@@ -50,7 +51,7 @@ export async function resolveInputs(
   }
   return [
     saved("objects", workspace, (path) =>
-      pipeline(jsonLines(inputs as Iterable<object>, layout), createWriteStream(path)),
+      pipeline(jsonLines(inputs as Iterable<object>, layout, workspace.options), createWriteStream(path)),
     ),
   ];
 }
@@ -118,8 +119,12 @@ async function resolvePath(input: string, workspace: Workspace): Promise<InputFi
   );
 }
 
-function saved(name: string, { scratch }: Workspace, save: (path: string) => Promise<void>): InputFile {
+function saved(
+  name: string,
+  { scratch, options }: Workspace,
+  save: (path: string) => Promise<void>,
+): InputFile {
   const path = scratch.path("input");
   let saving: Promise<string> | undefined;
-  return { name, path: () => (saving ??= save(path).then(() => path)) };
+  return { name, path: () => (saving ??= untilAborted(save(path), options).then(() => path)) };
 }

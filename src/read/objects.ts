@@ -14,7 +14,7 @@ const NO_RECORD = /^(null|\w*Array|ArrayBuffer|Blob|File|Map|Set|Date|Promise|UR
 export async function* jsonLines(
   records: Iterable<object> | AsyncIterable<object>,
   layout: Layout,
-  { signal }: RunOptions = {},
+  { signal }: RunOptions,
 ): AsyncGenerator<string> {
   const lines = new ObjectLines(layout, signal);
   // Awaiting each record of a plain iterable would cost more than writing it.
