@@ -138,6 +138,7 @@ function fieldReader(
   const { name = "", type = "text" } = sink.layout.columns[column] ?? {};
   const cells = table.rows.map((row) => row[field]);
   const asWritten = (_: Cell[], texts: string[]): string => texts[field] ?? "";
+  if (type === "text" && cells.some((cell) => typeof (cell ?? "") !== "string")) sink.native.add(column);
   if (isTemporal(type) && cells.some((cell) => cell instanceof Date)) sink.native.add(column);
   if (!isNumeric(type) || !cells.some(isNumber)) return asWritten;
 

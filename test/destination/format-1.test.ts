@@ -2,7 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { exportQuarantine, load, recipe, replay, sql } from "../../src/index.js";
+import { check, exportQuarantine, load, recipe, replay, sql } from "../../src/index.js";
 import { onEachDestination, psql } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 
@@ -41,6 +41,10 @@ onEachDestination((fresh, kind) => {
     expect((await load(SHOPS, input("shops.csv"), { to })).status).toBe("unchanged");
     expect((await load(SALES, input("monday.csv"), { to, batch: "monday" })).status).toBe("unchanged");
     expect((await load(SALES, input("tuesday.csv"), { to })).status).toBe("unchanged");
+
+    // That release kept no record of the correction, which a reload would undo.
+    const again = await check(SALES, input("monday.csv"), { on: to, batch: "monday" });
+    expect(again.tables.sales.objections.map(({ check }) => check)).toContain("lost_corrections");
 
     const out = join(folder(), "fixed.csv");
     await exportQuarantine({ on: to, table: "sales", out });

@@ -223,6 +223,14 @@ test("a change to a cell that the workbook cut does not lose the rest of it", as
   expect((await replay(contract, { to, from: out })).rows).toMatchObject([{ failures: ["v.unclear_edit"] }]);
 });
 
+test("a workbook that a spreadsheet made from a CSV export does not publish a code without its zeros", async () => {
+  const { contract, to } = await quarantined({ type: "text" }, ["01310"]);
+  const out = join(folder(), "fix.xlsx");
+  await exportQuarantine({ on: to, out });
+  await editCells(out, { B2: "yes", C2: 1310 });
+  expect((await replay(contract, { to, from: out })).rows).toMatchObject([{ failures: ["v.unclear_edit"] }]);
+});
+
 test("a NUL in a corrected cell fails it, as in a load", async () => {
   const { contract, to, save, published } = await quarantined({ type: "text" }, ["a", "b"]);
   const { rows } = await replay(contract, { to, from: save(["a\0", "c"]) });
