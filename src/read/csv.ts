@@ -158,6 +158,8 @@ class CsvReader {
       const continues = !fault && continuesHeader(this.cells(index), binding);
       this.headerRowsLeft = continues ? this.headerRowsLeft - 1 : 0;
       if (continues) {
+        if (this.shape.fits(this.cells(index)))
+          sink.leftOut.push({ kind: "header", name: `${sink.name}:${line}` });
         sink.tally.title++;
         return true;
       }

@@ -5,6 +5,7 @@ const HEADINGS = {
   folder: "Left out, as subfolders",
   document: "Left out, as documents and not data",
   sheet: "Sheets with rows that were not read",
+  header: 'Taken as part of the header under "header_rows", though they read as rows',
   dropped: "Columns dropped, as the contract does not have them",
   absent: "Optional columns that an input lacks, and that are NULL in its rows",
 };

@@ -12,6 +12,7 @@ import { type Cell, cellText, isNumber, readSheets, type Sheet } from "./workboo
 interface Table {
   sheet: string;
   binding: Binding;
+  shape: RowShape;
   /** The rows under the header. */
   rows: Cell[][];
   firstLine: number;
@@ -44,6 +45,7 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
     if (firstText === undefined) {
       tally.blank++;
     } else if (subheadersLeft > 0) {
+      if (table.shape.fits(texts)) sink.leftOut.push({ kind: "header", name: `${name}:${line}` });
       subheadersLeft--;
       tally.title++;
     } else if (binding.labels.includes(firstText) && matcher.restates(texts, binding, `${name}:${line}`)) {
@@ -121,7 +123,7 @@ function findTable(sheets: Sheet[], matcher: HeaderMatcher, { name, layout, tall
         `Mend it and save each sheet as a file of its own, or choose ${quotedList([sheet])} with "sheet" under "read".`,
     );
   }
-  return { sheet, binding, rows: data.slice(line), firstLine: line + 1 };
+  return { sheet, binding, shape, rows: data.slice(line), firstLine: line + 1 };
 }
 
 function hasText(row: Cell[]): boolean {

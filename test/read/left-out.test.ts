@@ -156,3 +156,15 @@ test("another sheet with rows is named, and refuses the file if its header nearl
     notices: [expect.stringContaining('"Feb"')],
   });
 });
+
+test("a line that header_rows takes is named if it would be a row", async () => {
+  const names = defineContract({ name: "t", read: { header_rows: 2 }, columns: { sku: columns.sku } });
+  for (const input of [
+    file("a.csv", "sku\nA\nB\n"),
+    file("a.xlsx", await workbook({ S: [["sku"], ["A"], ["B"]] })),
+  ])
+    expect(await checked(input, names)).toMatchObject({
+      read: 1,
+      notices: [expect.stringContaining(`${input}:2.`)],
+    });
+});
