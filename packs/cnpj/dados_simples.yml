@@ -14,7 +14,7 @@ keep:
   order_by: >
     list_count([opcao_pelo_simples, opcao_pelo_mei])
     + list_count([data_opcao_pelo_simples, data_exclusao_do_simples, data_opcao_pelo_mei, data_exclusao_do_mei]) desc
-breaker: { max_quarantined: 1% }
+breaker: { max_quarantined: 1%, max_shrink: 10% }
 
 columns:
   cnpj_basico: { type: text, pattern: { value: "[0-9A-Z]{8}", on_fail: warn } }

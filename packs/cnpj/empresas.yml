@@ -16,7 +16,10 @@ keep:
     razao_social is null,
     list_count([natureza_juridica, qualificacao_responsavel, capital_social::text, porte,
       ente_federativo_responsavel]) desc
-breaker: { max_quarantined: 1% }
+breaker:
+  max_quarantined: 1%
+  max_shrink: 1% # closed companies stay in the register, so it only grows
+  min_input_rows: 1 # no shard is empty
 
 columns:
   cnpj_basico: { type: text, pattern: { value: "[0-9A-Z]{8}", on_fail: warn } }

@@ -19,7 +19,10 @@ keep:
       numero, complemento, bairro, cep, uf, municipio, ddd_1, telefone_1, ddd_2, telefone_2, ddd_fax, fax,
       correio_eletronico, situacao_especial, data_situacao_especial::text]) desc
 indexes: [uf, municipio, situacao_cadastral, cnae_fiscal_principal]
-breaker: { max_quarantined: 1% }
+breaker:
+  max_quarantined: 1%
+  max_shrink: 1% # closed companies stay in the register, so it only grows
+  min_input_rows: 1 # no shard is empty
 
 columns:
   cnpj_basico: { type: text, pattern: { value: "[0-9A-Z]{8}", on_fail: warn } }

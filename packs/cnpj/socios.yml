@@ -11,7 +11,7 @@ read:
   date_format: "%Y%m%d"
 keep: first # the first of twin rows is not counted as repeated
 indexes: [cnpj_basico, [cnpj_basico, identificador_de_socio, cnpj_cpf_do_socio]]
-breaker: { max_quarantined: 1% }
+breaker: { max_quarantined: 1%, max_shrink: 10%, min_input_rows: 1 }
 
 columns:
   cnpj_basico: { type: text, nullable: true, pattern: { value: "[0-9A-Z]{8}", on_fail: warn } }

@@ -207,6 +207,7 @@ export const contractShape = z.strictObject({
       max_quarantined: z.optional(z.union([percent, count])),
       tolerate: z.optional(count),
       max_shrink: z.optional(percent),
+      min_input_rows: z.optional(count),
     }),
     {},
   ),

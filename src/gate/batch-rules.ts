@@ -2,6 +2,7 @@ import { zoneOf } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { authoredSql } from "../contract/row-rules.js";
 import type { BatchAction } from "../contract/shape.js";
+import type { Source } from "../read/batch.js";
 import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { grouped, plural } from "../text.js";
@@ -87,6 +88,18 @@ export function countObjections(contract: Contract, result: TableResult, replace
     object(failureLabel(failure), `${plural(failure.rows, "row")} failed a rule that stops the run`);
   }
   return objections;
+}
+
+/** Objects to each input that has too few records, such as an empty shard among full ones. */
+export function inputObjections({ breaker }: Contract, sources: readonly Source[]): Objection[] {
+  const { min_input_rows = 0 } = breaker;
+  return sources
+    .filter(({ tally }) => tally.records < min_input_rows)
+    .map(({ name, tally }) => ({
+      check: "min_input_rows",
+      onFail: "stop",
+      message: `${name} has ${plural(tally.records, "row")}, and needs at least ${grouped(min_input_rows)}`,
+    }));
 }
 
 /** Says how much would be lost, if that is more than `max_shrink` allows. */

@@ -6,7 +6,7 @@ import type { Batch, InputIdentity } from "../read/batch.js";
 import type { InputFile } from "../read/inputs.js";
 import { readBatch } from "../read/read.js";
 import { type Sql, sql } from "../sql/sql.js";
-import { countObjections, type Replaced } from "./batch-rules.js";
+import { countObjections, inputObjections, type Replaced } from "./batch-rules.js";
 import type { Bench } from "./bench.js";
 import { driftObjections } from "./drift.js";
 import { type Baseline, type Hearing, type Judgement, judge } from "./judge.js";
@@ -85,9 +85,13 @@ export class TablePast {
       published: (columns, among) => this.publishedValues(columns, among),
     });
     const { result } = judgement;
+    const replaced = this.replacedRows();
+    if (replaced.isNewer)
+      result.notices.push(`${this.sourceMonth} is older than the month that it replaces.`);
     result.objections.unshift(
       ...this.repeatedContent(batch),
-      ...countObjections(contract, result, this.replacedRows()),
+      ...inputObjections(contract, batch.sources),
+      ...countObjections(contract, result, replaced),
     );
     if (destination) result.objections.push(...(await driftObjections(contract, result, destination)));
     const leftOut = [...new Set(batch.sources.flatMap((source) => source.leftOut ?? []))];

@@ -6,9 +6,9 @@ import { TABLES } from "../../src/cnpj/layout.js";
 import { checkDigits } from "../../src/demo/cnpj-records.js";
 import { writeZip } from "../../src/demo/zip-writer.js";
 import { Destination } from "../../src/destination/destination.js";
-import { cnpjLoad, demo, readContract, sql } from "../../src/index.js";
+import { demo, readContract, sql } from "../../src/index.js";
 import { raw } from "../../src/sql/sql.js";
-import { empresa, monthWith, record, socio } from "../support/cnpj.js";
+import { empresa, loadSmallMonth, monthWith, record, socio } from "../support/cnpj.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
 import { folder } from "../support/files.js";
 
@@ -75,20 +75,20 @@ const badMonths = await Promise.all(
 onEachDestination((fresh) => {
   test("a month commits whole, and the next replaces it exactly", async () => {
     const to = await fresh();
-    expect(await cnpjLoad({ from: july, to })).toMatchObject({ status: "published", month: "2026-07" });
-    expect((await cnpjLoad({ from: july, to })).status).toBe("unchanged");
+    expect(await loadSmallMonth({ from: july, to })).toMatchObject({ status: "published", month: "2026-07" });
+    expect((await loadSmallMonth({ from: july, to })).status).toBe("unchanged");
 
     for (const { name, message, from } of badMonths)
-      expect(await cnpjLoad({ from, to }), name).toMatchObject({
+      expect(await loadSmallMonth({ from, to }), name).toMatchObject({
         status: "refused",
         error: expect.stringMatching(message),
       });
-    const empty = await cnpjLoad({ from: await monthWith({ Simples: "" }), to });
+    const empty = await loadSmallMonth({ from: await monthWith({ Simples: "" }), to });
     expect(empty).toMatchObject({
       status: "tripped",
       tables: { dados_simples: { objections: [{ message: "the table would be empty" }] } },
     });
-    const unreadable = await cnpjLoad({
+    const unreadable = await loadSmallMonth({
       from: await monthWith({ Empresas0: [empresa(), record("1", "2")] }),
       to,
     });
@@ -98,20 +98,20 @@ onEachDestination((fresh) => {
     });
     expect(await documents(to)).toEqual(["***123456**", "44555666000181"]);
 
-    expect((await cnpjLoad({ from: august, to })).status).toBe("published");
+    expect((await loadSmallMonth({ from: august, to })).status).toBe("published");
     expect(await documents(to)).toEqual(["44555666"]);
   });
 
   test("rows that were read and not stored fail the run, and last month stays", async () => {
     const to = await fresh();
-    await cnpjLoad({ from: july, to, tables: ["socios"] });
+    await loadSmallMonth({ from: july, to, tables: ["socios"] });
     const { stage } = Destination.prototype;
     const losing = vi.spyOn(Destination.prototype, "stage").mockImplementation(function (change, rows) {
       const select = raw(`select * from (${rows.select.text}) as lost where cnpj_basico = 'none'`);
       return stage.call(this, change, { ...rows, select });
     });
     await expect(
-      cnpjLoad({ from: august, to, tables: ["socios"] }).finally(() => losing.mockRestore()),
+      loadSmallMonth({ from: august, to, tables: ["socios"] }).finally(() => losing.mockRestore()),
     ).rejects.toThrow("socios: 1 records were read, but 0 published and 0 quarantined.");
     expect(await documents(to)).toEqual(["***123456**", "44555666000181"]);
   });
@@ -119,7 +119,7 @@ onEachDestination((fresh) => {
 
 test("the manifest names the month of each table, and of all only while they agree", async () => {
   const to = await freshDestination("folder");
-  await cnpjLoad({ from: july, to });
+  await loadSmallMonth({ from: july, to });
   expect(manifestOf(to)).toMatchObject({
     sourceMonth: "2026-07",
     schemaVersion: "1",
@@ -128,7 +128,9 @@ test("the manifest names the month of each table, and of all only while they agr
       socios: { rows: 2, file: "socios.parquet", sizeBytes: readFileSync(join(to, "socios.parquet")).length },
     },
   });
-  expect(Object.keys((await cnpjLoad({ from: august, to, tables: ["Socios"] })).tables)).toEqual(["socios"]);
+  expect(Object.keys((await loadSmallMonth({ from: august, to, tables: ["Socios"] })).tables)).toEqual([
+    "socios",
+  ]);
   expect(manifestOf(to).sourceMonth).toBeUndefined();
   expect(manifestOf(to).tables).toMatchObject({
     socios: { sourceMonth: "2026-08" },
@@ -138,10 +140,11 @@ test("the manifest names the month of each table, and of all only while they agr
 
 test("a partial Parquet file never passes for a loaded table", async () => {
   const to = await freshDestination("folder");
-  await cnpjLoad({ from: august, to });
+  await loadSmallMonth({ from: august, to });
   writeFileSync(join(to, "socios.parquet"), "PAR1");
-  await expect(cnpjLoad({ from: august, to })).rejects.toThrow("pass --force");
-  expect((await cnpjLoad({ from: august, to, force: true })).status).toBe("published");
+  await expect(loadSmallMonth({ from: august, to })).rejects.toThrow("has changed since crivo wrote it");
+  rmSync(join(to, "socios.parquet"));
+  expect((await loadSmallMonth({ from: august, to, force: true })).status).toBe("published");
   expect(await documents(to)).toEqual(["44555666"]);
 });
 
@@ -150,19 +153,19 @@ test("--from takes a folder of months, any letter case, and only the zips of --t
   await writeZip(join(from, "2026-07", "x"), "f.k03200$z.d60708.moticsv", [Buffer.from(record("00", "A"))]);
   renameSync(join(from, "2026-07", "x"), join(from, "2026-07", "MOTIVOS.ZIP"));
   const to = await freshDestination("folder");
-  expect(await cnpjLoad({ from, to, tables: ["motivos"] })).toMatchObject({
+  expect(await loadSmallMonth({ from, to, tables: ["motivos"] })).toMatchObject({
     status: "published",
     month: "2026-07",
   });
-  await expect(cnpjLoad({ from, to, tables: ["motivo"] })).rejects.toThrow(
+  await expect(loadSmallMonth({ from, to, tables: ["motivo"] })).rejects.toThrow(
     'There is no table "motivo". Choose among cnaes',
   );
-  await expect(cnpjLoad({ from, to, month: "08/2026" })).rejects.toThrow("such as 2026-08");
+  await expect(loadSmallMonth({ from, to, month: "08/2026" })).rejects.toThrow("such as 2026-08");
 });
 
 test("--from refuses zips of another month than the one named", async () => {
   const from = await monthWith({}, "2026-07");
-  const { error } = await cnpjLoad({ from, month: "2026-08", to: await freshDestination("folder") });
+  const { error } = await loadSmallMonth({ from, month: "2026-08", to: await freshDestination("folder") });
   expect(error).toMatch(
     /extracted in 2026-07, not 2026-08\. Check the folder, or load them with --month 2026-07/,
   );
@@ -172,10 +175,10 @@ test.skipIf(!hasPostgres)(
   "PostgreSQL gets its keys and indexes, and stays readable during a load",
   async () => {
     const to = await freshDestination("postgres");
-    await cnpjLoad({ from: july, to });
+    await loadSmallMonth({ from: july, to });
     const counts = new Set();
     let isLoading = true;
-    const loading = cnpjLoad({ from: august, to }).finally(() => (isLoading = false));
+    const loading = loadSmallMonth({ from: august, to }).finally(() => (isLoading = false));
     while (isLoading)
       counts.add((await psql(to, "set lock_timeout = '5s'; select count(*) as n from socios"))[0].n);
     expect((await loading).status).toBe("published");

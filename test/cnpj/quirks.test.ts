@@ -1,7 +1,15 @@
 import { beforeAll, expect, test } from "vitest";
 import { TABLES } from "../../src/cnpj/layout.js";
-import { cnpjLoad, recipe, sql } from "../../src/index.js";
-import { empresa, estabelecimento, monthWith, record, simples, socio } from "../support/cnpj.js";
+import { recipe, sql } from "../../src/index.js";
+import {
+  empresa,
+  estabelecimento,
+  loadSmallMonth,
+  monthWith,
+  record,
+  simples,
+  socio,
+} from "../support/cnpj.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 
 const stub = (root) => record(root, "", "0000", "00", "0,00", "", "");
@@ -151,11 +159,11 @@ async function allRows(on) {
   return rows.map((row) => JSON.stringify(row)).sort();
 }
 const reference = await freshDestination("folder");
-await cnpjLoad({ from, to: reference });
+await loadSmallMonth({ from, to: reference });
 
 onEachDestination((fresh) => {
   let to: string;
-  let result: Awaited<ReturnType<typeof cnpjLoad>>;
+  let result: Awaited<ReturnType<typeof loadSmallMonth>>;
   let establishments: Awaited<ReturnType<typeof sql>>;
   const rows = async (query) => (await sql(query, { on: to })).map(Object.values);
   const counts = (table) =>
@@ -168,7 +176,7 @@ onEachDestination((fresh) => {
 
   beforeAll(async () => {
     to = await fresh();
-    result = await cnpjLoad({ from, to });
+    result = await loadSmallMonth({ from, to });
     expect(result).toMatchObject({ status: "published", month: "2026-08" });
     establishments = await sql("select * from estabelecimentos where cnpj_basico like '7%'", { on: to });
   });

@@ -5,9 +5,17 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { withDestination } from "../../src/destination/destination.js";
 import { objectMaker, type Result } from "../../src/engine/engine.js";
 import { withWorkspace } from "../../src/engine/workspace.js";
-import { cnpjLoad, listRecipes, type RecipeResult, recipe } from "../../src/index.js";
+import { listRecipes, type RecipeResult, recipe } from "../../src/index.js";
 import { id, sql } from "../../src/sql/sql.js";
-import { empresa, estabelecimento, monthWith, record, simples, socio } from "../support/cnpj.js";
+import {
+  empresa,
+  estabelecimento,
+  loadSmallMonth,
+  monthWith,
+  record,
+  simples,
+  socio,
+} from "../support/cnpj.js";
 import { freshDestination, hasPostgres, KINDS, type Kind } from "../support/destinations.js";
 
 const [ACME, RICH, ORPHAN] = ["11222333", "12ABC345", "99999999"];
@@ -95,7 +103,7 @@ const lines = (table: string, columns: string) =>
 beforeAll(async () => {
   for (const kind of KINDS) {
     const on = await freshDestination(kind);
-    expect((await cnpjLoad({ from: month, to: on })).status).toBe("published");
+    expect((await loadSmallMonth({ from: month, to: on })).status).toBe("published");
     const result = await recipe(
       shipped.map(({ name }) => name),
       { on },
@@ -118,7 +126,7 @@ test.skipIf(!hasPostgres)(
   "every file runs as it stands under psql -f, twice, with the same result",
   async () => {
     const on = await freshDestination("postgres");
-    await cnpjLoad({ from: month, to: on });
+    await loadSmallMonth({ from: month, to: on });
     const { result, tables } = built.postgres;
     const files = Object.keys(result.recipes)
       .flatMap((name) => [`packs/cnpj/recipes/${name}.sql`, `packs/cnpj/recipes/${name}.postgres.sql`])

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { cnpjLoad, recipe } from "../../src/index.js";
+import { recipe } from "../../src/index.js";
 import { crivo } from "../support/cli.js";
-import { empresa, monthWith } from "../support/cnpj.js";
+import { empresa, loadSmallMonth, monthWith, smallPack } from "../support/cnpj.js";
 import { folder } from "../support/files.js";
 import { recipeFiles, rows } from "./support.js";
 
@@ -10,14 +10,14 @@ test("the page's recipe runs, goes stale with the next month, and is rebuilt", a
   const text = /```sql\n([\s\S]*?)```/.exec(readFileSync("docs/recipes.md", "utf8"))?.[1] ?? "";
   const cwd = folder({ "reports/by_state.sql": `\uFEFF${text.replaceAll("\n", "\r\n")}` });
   const run = async (...args: string[]) => (await crivo(args, { cwd, env: { CRIVO_DEST: "out" } })).stdout;
-  await cnpjLoad({ from: await monthWith(), to: `${cwd}/out` });
+  await loadSmallMonth({ from: await monthWith(), to: `${cwd}/out` });
   expect(await run("recipe", "reports/by_state.sql")).toMatch(
     /^empresas_busca_nome: built in .*\n {2}empresas_busca_nome {2}1 row\nby_state: built .*\n.*\n\nPublished in/,
   );
   expect(await rows(`${cwd}/out`, "select * from by_state")).toEqual([["SP", 1]]);
 
   const next = await monthWith({ Empresas0: empresa({ razao_social: "NOVA" }) }, "2026-09");
-  expect(await run("cnpj", "load", "--from", next)).toContain(
+  expect(await run("cnpj", "load", "--from", next, "--pack", smallPack)).toContain(
     "Stale recipes: empresas_busca_nome, by_state.",
   );
   const list = await run("recipe", "--list");

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { TABLES } from "../../src/cnpj/layout.js";
+import { type CnpjLoadOptions, cnpjLoad } from "../../src/cnpj/load.js";
 import { readContract } from "../../src/contract/yaml.js";
 import { memberName } from "../../src/demo/cnpj-month.js";
 import { checkDigits } from "../../src/demo/cnpj-records.js";
@@ -88,3 +90,17 @@ export async function monthWith(texts: Record<string, string | string[]> = {}, m
   await Promise.all(writes);
   return dir;
 }
+
+/** The pack without its limits on empty shards and falling counts, which the few rows of `monthWith` would trip. */
+export const smallPack = folder(
+  Object.fromEntries(
+    TABLES.map(({ name }) => [
+      `${name}.yml`,
+      readFileSync(`packs/cnpj/${name}.yml`, "utf8")
+        .replace("min_input_rows: 1", "min_input_rows: 0")
+        .replace(/max_shrink: \d+%/, "max_shrink: 50%"),
+    ]),
+  ),
+);
+
+export const loadSmallMonth = (options: CnpjLoadOptions) => cnpjLoad({ pack: smallPack, ...options });
