@@ -128,6 +128,9 @@ function* columnProblems(column: Column, contract: Contract): Problems {
       message: `"${column.name}" is part of the key and cannot be nullable. Use "unique" instead.`,
     };
   }
+  if (column.from && !(column.optional && column.type === "text")) {
+    yield { path: at("from"), message: 'this needs "type: text" and "optional: true".' };
+  }
   if (column.follows !== undefined) {
     const above = contract.columns[contract.columns.indexOf(column) - 1];
     if (above?.name !== column.follows) {

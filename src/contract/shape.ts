@@ -107,6 +107,7 @@ export const columnShape = z.strictObject({
   sensitive: z.optional(z.boolean()),
   header: z.optional(oneOrMore(text)),
   follows: z.optional(text),
+  from: z.optional(z.literal("dq_source")),
   null_values: z.optional(oneOrMore(scalar)),
   date_format: z.optional(oneOrMore(text)),
   timezone: z.optional(text),
@@ -161,6 +162,7 @@ const readShape = z.strictObject({
   multiline: z.optional(z.boolean()),
   skip: z.optional(count),
   skip_rows: z.optional(z.union([oneOrMore(text), z.array(text)])),
+  subtotals: z.optional(text),
   sheet: z.optional(z.union([text, z.int().check(z.positive())])),
 });
 

@@ -6,6 +6,7 @@ import type { Workspace } from "../engine/workspace.js";
 import type { Batch } from "../read/batch.js";
 import type { InputFile } from "../read/inputs.js";
 import { haveContent } from "../read/read.js";
+import { haveStoredNames } from "../read/source-column.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
 import { forgetDeletedBatches } from "./deleted-rows.js";
@@ -72,6 +73,7 @@ export class TableLoad {
       last.sourceMonth === this.options.sourceMonth &&
       format === past.table?.format &&
       destination.table(quarantineOf(contract)) !== undefined &&
+      haveStoredNames(files, last.inputs, contract) &&
       (await haveContent(files, last.inputs, workspace)) &&
       (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0;
     if (isSame) this.result = await past.unchanged(files, this.bench);

@@ -1,7 +1,8 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
+import type { Engine } from "../engine/engine.js";
 import type { Batch } from "../read/batch.js";
-import { type Sql, sql } from "../sql/sql.js";
+import { anyOf, type Sql, sql } from "../sql/sql.js";
 import type { Bench } from "./bench.js";
 import { logs } from "./error-log.js";
 import { TOTAL_LABEL } from "./hints.js";
@@ -24,6 +25,8 @@ export async function totalRowRule(
   quarantined: Sql | undefined,
   { engine, dialect }: Bench,
 ): Promise<Rule | undefined> {
+  const { subtotals } = contract.read;
+  if (subtotals) return subtotalRule(subtotals, contract, batch, engine);
   if (contract.read.skip_rows?.length === 0) return undefined;
   const suspects = quarantined
     ? sql`select dq_n from (${quarantined}) as dq_held where ${logs({ check: TOTAL_ROW }, dialect)}`
@@ -50,6 +53,29 @@ export async function totalRowRule(
     onFail: "quarantine",
     message: 'is labelled as a total. Under "read", "skip_rows: LABEL" drops it and "skip_rows: []" keeps it',
     fails: sql`dq_n in (${totals.map(({ row }) => row)})`,
+  };
+}
+
+/** Fails every row that has the declared label in a cell. One scan finds the few columns worth testing. */
+async function subtotalRule(
+  label: string,
+  contract: Contract,
+  batch: Batch,
+  engine: Engine,
+): Promise<Rule | undefined> {
+  const hasLabel = (column: Column): Sql => sql`coalesce(${rawOf(contract, column)} = ${label}, false)`;
+  const { rows } = await engine.query(
+    sql`select ${contract.columns.map((column) => sql`bool_or(${hasLabel(column)})`)} from (${batch.rows}) as dq_all`,
+  );
+  const reads = contract.columns.filter((_, position) => rows[0]?.[position]);
+  if (reads.length === 0) return undefined;
+  return {
+    name: TOTAL_ROW,
+    columns: [],
+    reads,
+    onFail: "quarantine",
+    message: `is a subtotal: it has the label "${label}"`,
+    fails: sql`(${anyOf(reads.map(hasLabel))})`,
   };
 }
 

@@ -8,7 +8,16 @@ import type { LeftOut } from "./left-out.js";
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
     Column,
-    "name" | "header" | "follows" | "optional" | "type" | "date_format" | "null_values" | "pad" | "sensitive"
+    | "name"
+    | "header"
+    | "follows"
+    | "from"
+    | "optional"
+    | "type"
+    | "date_format"
+    | "null_values"
+    | "pad"
+    | "sensitive"
   > &
     Partial<Pick<Column, "nullable">>)[];
 }
@@ -182,7 +191,7 @@ export class HeaderMatcher {
 
   private absent(fields: readonly number[]): LeftOut[] {
     return this.layout.columns
-      .filter((_, index) => fields[index] === -1)
+      .filter((column, index) => fields[index] === -1 && !column.from)
       .map(({ name }) => ({ kind: "absent", name: quotedList([name]) }));
   }
 

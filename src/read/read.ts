@@ -4,6 +4,7 @@ import { readFiles } from "./files.js";
 import { KnownContent } from "./fingerprint.js";
 import type { Layout } from "./header.js";
 import type { InputFile } from "./inputs.js";
+import { withSourceColumns } from "./source-column.js";
 import { areTables, readTables, sentToCluster } from "./tables.js";
 import { unpack } from "./unpack.js";
 
@@ -39,7 +40,7 @@ export async function readBatch(
   workspace: Workspace,
 ): Promise<Batch> {
   const { cluster } = workspace;
-  if (!cluster) return readFiles(files, layout, known, workspace);
-  if (areTables(files)) return readTables(files, layout, known, cluster);
-  return sentToCluster(await readFiles(files, layout, known, workspace), layout, workspace);
+  if (cluster && areTables(files)) return readTables(files, layout, known, cluster);
+  const batch = withSourceColumns(await readFiles(files, layout, known, workspace), layout);
+  return cluster ? sentToCluster(batch, layout, workspace) : batch;
 }
