@@ -163,11 +163,7 @@ async function judgeRows(contract: Contract, given: Batch, hearing: Hearing): Pr
     quarantined,
     statistics,
     readings: finder.readings,
-    notices: [
-      ...judging.notices,
-      ...hintsFor(failures, contract),
-      ...leftOutNotices(batch.sources.map(({ unread }) => ({ leftOut: unread }))),
-    ],
+    notices: [...judging.notices, ...hintsFor(failures, contract), ...leftOutNotices(batch.sources)],
     inputs: batch.sources.map(({ name }) => name),
     alreadyLoaded: batch.known.map(({ name }) => name),
     lines: {

@@ -94,9 +94,6 @@ export class TablePast {
       ...countObjections(contract, result, replaced),
     );
     if (destination) result.objections.push(...(await driftObjections(contract, result, destination)));
-    const leftOut = [...new Set(batch.sources.flatMap((source) => source.leftOut ?? []))];
-    if (leftOut.length > 0)
-      result.notices.push(`Left out, as documents and not data: ${leftOut.join(", ")}.`);
     return judgement;
   }
 

@@ -19,8 +19,7 @@ export interface Source extends InputIdentity {
   /** Columns, by position, whose values the format types. */
   native: ReadonlySet<number>;
   withNul: ReadonlySet<number>;
-  leftOut?: string[];
-  unread?: readonly LeftOut[];
+  leftOut?: readonly LeftOut[];
 }
 
 /** Inputs as rows of text that know their origin. */

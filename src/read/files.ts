@@ -88,7 +88,7 @@ class BatchReader {
       spools.rows.expectedBytes = content.size ?? before.size;
       const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
       const leftOut = sink.leftOut.concat(content.leftOut ?? []);
-      const source = { ...identity, first, tally, native, withNul, unread: leftOut };
+      const source = { ...identity, first, tally, native, withNul, leftOut };
       this.sources.push(source);
       known.add(identity);
       if (query) this.direct.push({ source, query, checkUnchanged });

@@ -103,7 +103,7 @@ function bindCells(
   { fields }: SourceTable,
   layout: Layout,
   name: string,
-): Pick<Source, "native" | "withNul" | "unread"> & { cells: Sql[] } {
+): Pick<Source, "native" | "withNul" | "leftOut"> & { cells: Sql[] } {
   const binding = new HeaderMatcher(layout).bind(
     fields.map((field) => field.name),
     name,
@@ -120,7 +120,7 @@ function bindCells(
   return {
     native,
     withNul,
-    unread: binding.leftOut,
+    leftOut: binding.leftOut,
     cells: rawNames(layout).map((raw, column) => sql`${texts[column] ?? null} as ${raw}`),
   };
 }
