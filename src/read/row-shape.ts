@@ -9,6 +9,8 @@ import { type Binding, type Layout, skipTest } from "./header.js";
 const MAX_VALUE_LENGTH = 100;
 /** A cell is judged by this many of its lines, which bounds the memory that a huge one takes. */
 const SAMPLE_LINES = 1000;
+/** In a file of one text column any line is a row, so only a cell longer than an address is suspect. */
+const MAX_PLAIN_LINES = 3;
 
 /**
  * Tells a row of data from other text, such as a title or a line of an address.
@@ -68,6 +70,8 @@ export class RowShape {
       for (const line of rest) lines.push(line);
     }
     const filled = lines.filter((line) => line.some((cell) => cell.trim() !== ""));
+    const isOneText = this.binding.width === 1 && this.layout.columns.every(({ type }) => type === "text");
+    if (isOneText && filled.length <= MAX_PLAIN_LINES) return false;
     return filled.filter((line) => this.fits(line)).length >= 0.75 * filled.length;
   }
 }

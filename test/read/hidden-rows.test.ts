@@ -64,6 +64,12 @@ test("a faulty row or a skipped one does not hide the stray quotes", async () =>
   expect(reasons).toEqual(["2 quote"]);
 });
 
+test("a file of one text column keeps a cell of a few lines, and quarantines a longer one", async () => {
+  const { good, reasons } = await sift('v\n"a\nb"\n"5 inch\nc\nd\npipe 3"\n', { v: columns.v });
+  expect(good).toEqual([{ v: "a\nb" }]);
+  expect(reasons).toEqual(["4 quote"]);
+});
+
 test("wherever two stray quotes fall, no published cell holds another row", async () => {
   const three = { a: columns.v, id: columns.id, b: columns.v };
   const place = fc.tuple(fc.nat(5), fc.constantFrom(0, 2));
