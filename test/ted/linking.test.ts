@@ -3,7 +3,7 @@ import { build } from "../../src/index.js";
 import { onEachEngine } from "../models/support.js";
 import { CREATE_RAW, insert, pack } from "./support.js";
 
-type Others = { ne?: string; ug?: string; fonte?: string; info?: string; obs?: string };
+type Others = { number?: string; ne?: string; ug?: string; fonte?: string; info?: string; obs?: string };
 
 /** An example's name, description and result. It is alone in its commitment and UG, unless it names another's. */
 const EXAMPLES: [string, string | null, string, Others?][] = [
@@ -55,6 +55,31 @@ const EXAMPLES: [string, string | null, string, Others?][] = [
   ["another UG's short number", "TED 12/2024", "sem_referencia"],
   ["a date", "TED 12/24/2024", "sem_referencia", { ug: "8" }],
   ["a short number in the remark", "OFICINA", "20 numero_ted", { ug: "8", obs: "TED N 12/2024" }],
+  ["a 2026 number", "TED Nº 7AAXYZ", "70 descricao"],
+  ["a 2026 number alone", "BOLSAS", "70 info_complementar", { info: "7aaxyz" }],
+  ["a number and its unit", "NUMERO DE TRANSFERENCIA:7AAXYZ-UNIDADE", "70 descricao"],
+  ["a number in brackets", "TED 11/2026 (7AAXYZ)", "70 descricao"],
+  ["the platform's name", "CONFORME TRANSFEREGOV Nº 100001", "10 descricao"],
+  ["no space", "TED100001", "10 descricao"],
+  ["976", "TED 976/2023, SIAFI 100001", "10 descricao"],
+  ["no year", "TED 976", "10 numero_ted", { ug: "976" }],
+  ["977", "TED 977 TRANSF 100002", "20 descricao"],
+  ["no year on either side", "TED 977", "20 numero_ted", { ug: "977" }],
+  ["no year, and no lender", "TED 976", "sem_referencia"],
+  ["no year, and too short", "TED 12", "sem_referencia", { ug: "8" }],
+  ["no year, but an amount", "TED 976,50", "sem_referencia", { ug: "976" }],
+  ["a hyphen", "TED 12-2024", "20 numero_ted", { ug: "8" }],
+  ["a date with hyphens", "TED 12-24-2024", "sem_referencia", { ug: "8" }],
+  ["a month", "TED ATE 12/2024", "sem_referencia", { ug: "8" }],
+  ["14/2024", "TED 14/2024 (100001)", "10 descricao"],
+  ["the body's acronym", "TED MIR 14/2024", "10 numero_ted", { ug: "14/2024" }],
+  ["origin", "TED 100002", "20 descricao", { number: "990106000012024NE000007" }],
+  ["through its origin", "EMPENHO DE ORIGEM: 990106/2024NE000007", "20 empenho_de_origem"],
+  ["another UG's origin", "EMPENHO DE ORIGEM: 990107/2024NE000007", "sem_referencia"],
+  ["seven days", "PAGAMENTO DE 7 DIARIAS - TED", "sem_referencia"],
+  ["a commitment's number", "TRANSFEREGOV 2026NE000004", "sem_referencia"],
+  ["a UG", "UG SIAFI 990011", "sem_referencia"],
+  ["a UG and a number", "UG SIAFI 990011", "10 info_complementar", { info: "100001" }],
 ];
 
 const serial = (name: string) =>
@@ -74,6 +99,7 @@ const FIXTURE = [
       41: "300003",
       50: "NaN",
       60: "-9",
+      70: "7AAXYZ",
     }).map(([id_plano_acao, sq_instrumento]) => ({ id_plano_acao, id_programa: "1", sq_instrumento })),
   ),
   insert(
@@ -90,15 +116,17 @@ const FIXTURE = [
   ),
   insert(
     "siafi.ne_tesouro",
-    ...EXAMPLES.map(([name, description, , { ne = name, ug = ne, fonte, info, obs } = {}], index) => ({
-      ne_ccor: `${serial(ug)}000012024NE${serial(ne)}`,
-      ne_ccor_ano_emissao: "2024",
-      ne_ccor_descricao: description,
-      fonte_recursos_detalhada_descricao: fonte,
-      ne_info_complementar: info,
-      doc_observacao: obs,
-      despesas_empenhadas: `${index},00`,
-    })),
+    ...EXAMPLES.map(
+      ([name, description, , { number, ne = name, ug = ne, fonte, info, obs } = {}], index) => ({
+        ne_ccor: number ?? `${serial(ug)}000012024NE${serial(ne)}`,
+        ne_ccor_ano_emissao: "2024",
+        ne_ccor_descricao: description,
+        fonte_recursos_detalhada_descricao: fonte,
+        ne_info_complementar: info,
+        doc_observacao: obs,
+        despesas_empenhadas: `${index},00`,
+      }),
+    ),
   ),
 ].join("");
 
@@ -115,7 +143,7 @@ onEachEngine((engine) => {
       EXAMPLES.map(([name, , result]) => `${name}: ${result}`),
     );
     expect(await lines("select * from siafi_dbt.num_transf_n_plano_acao order by 1")).toEqual([
-      ...["100001|10|", "100002|20|", "1ABCDE|30|", "200002|999|", "300003||40,41"],
+      ...["100001|10|", "100002|20|", "1ABCDE|30|", "200002|999|", "300003||40,41", "7AAXYZ|70|"],
     ]);
     expect(await lines("select plano_acao from siafi_dbt.ted_resumo_orcamentario order by 1")).toEqual([
       "10",
@@ -125,6 +153,7 @@ onEachEngine((engine) => {
       "41",
       "50",
       "60",
+      "70",
       "999",
     ]);
   });

@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { build, run, test as runTests } from "../../src/index.js";
 import { onEachEngine, verdicts } from "../models/support.js";
@@ -113,11 +113,7 @@ onEachEngine((engine) => {
   });
 
   test("as files, the bad rows stop at the gate; a batch that trips leaves gold as it was", async () => {
-    const { dir, options, lines } = await pack(engine);
-    const save = (path: string, text: string) => {
-      mkdirSync(dirname(join(dir, "data", path)), { recursive: true });
-      writeFileSync(join(dir, "data", path), text);
-    };
+    const { dir, options, lines, save } = await pack(engine);
     const columns = readFileSync(join(dir, "contracts/ne_tesouro.yml"), "utf8").match(
       /(?<=^ {2})\w+(?=:( \{ type|$))/gm,
     );
@@ -130,7 +126,8 @@ onEachEngine((engine) => {
       save(`transferegov/${name}.json`, JSON.stringify([...VALID[name], ...BAD_BRONZE[name]]));
     saveCommitments([...VALID.ne_tesouro, ...BAD_BRONZE.ne_tesouro]);
 
-    expect((await build(options)).counts).toMatchObject({ warn: 0, error: 0, skip: 0 });
+    const { counts } = await build({ ...options, exclude: ["credit_notes_are_loaded"] });
+    expect(counts).toMatchObject({ warn: 0, error: 0, skip: 0 });
     const reasons = async (table: string) =>
       (await lines(`select cast(dq_error_log as text) from quarantine.${table} order by dq_id`)).map((log) =>
         JSON.parse(log)

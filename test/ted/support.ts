@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
 import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
@@ -28,7 +28,8 @@ export async function pack(engine: EngineName, { samples = false } = {}) {
   };
   const options: BuildOptions = { projectDir: dir, target: engine, vars: { duckdb_path: address } };
   const lines = async (text: string) => (await query(text)).map((row) => Object.values(row).join("|"));
-  return { dir, options, query, lines };
+  const save = (path: string, text: string) => writeFileSync(join(dir, "data", path), text);
+  return { dir, options, query, lines, save };
 }
 
 /** Raw tables as another loader leaves them: all text, with few of the columns. */
@@ -57,4 +58,10 @@ export function insert(table: string, ...rows: Record<string, string | null | un
   const columns = [...new Set(rows.flatMap(Object.keys))];
   const literal = (value) => (value == null ? "null" : `'${value.replaceAll("'", "''")}'`);
   return `insert into ${table} (${columns}) values ${rows.map((row) => `(${columns.map((column) => literal(row[column]))})`)};\n`;
+}
+
+/** Makes an all-text raw table with just the columns that the rows have. */
+export function rawTable(table: string, rows: Record<string, string>[]) {
+  const columns = [...new Set(rows.flatMap(Object.keys))].map((name) => `${name} text`);
+  return `drop table if exists ${table}; create table ${table} (${columns}); ${insert(table, ...rows)}`;
 }

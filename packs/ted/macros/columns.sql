@@ -1,11 +1,11 @@
 {#- The columns of a commitment that silver and gold keep from bronze. -#}
-{% macro commitment_columns() -%}
+{% macro commitment_columns(inscribed='restos_a_pagar_inscritos', inscribed_again='restos_a_pagar_reinscritos') -%}
     emissao_mes, emissao_dia, emissao_ano, emissao_periodo,
     ne_ccor, ne_num_processo, ne_info_complementar, ne_ccor_descricao, doc_observacao,
     natureza_despesa, natureza_despesa_descricao, ne_ccor_favorecido, ne_ccor_favorecido_descricao,
     ne_ccor_ano_emissao, ptres, fonte_recursos_detalhada, fonte_recursos_detalhada_descricao,
-    despesas_empenhadas, despesas_liquidadas, despesas_pagas, restos_a_pagar_inscritos, restos_a_pagar_pagos,
-    dt_ingest
+    despesas_empenhadas, despesas_liquidadas, despesas_pagas,
+    {{ inscribed }}, restos_a_pagar_pagos, dt_ingest, {{ inscribed_again }}
 {%- endmacro %}
 
 {#- The summary's measures: for each, the kind of document that it sums, the amount and which lines count. -#}

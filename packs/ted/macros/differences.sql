@@ -6,9 +6,9 @@ from (select 'expected' as side, * from expected union all select 'actual', * fr
 where exists (select * from expected except select * from actual)
 {%- endmacro %}
 
-{% macro commitment_totals(rows) -%}
+{% macro commitment_totals(rows, inscribed='coalesce(restos_a_pagar_inscritos, restos_a_pagar_reinscritos)') -%}
 select
     count(*) as linhas, sum(despesas_empenhadas) as empenhadas, sum(despesas_liquidadas) as liquidadas,
-    sum(despesas_pagas) as pagas, sum(restos_a_pagar_inscritos) as inscritos, sum(restos_a_pagar_pagos) as restos_pagos
+    sum(despesas_pagas) as pagas, sum({{ inscribed }}) as inscritos, sum(restos_a_pagar_pagos) as restos_pagos
 from {{ rows }}
 {%- endmacro %}

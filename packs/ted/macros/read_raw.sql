@@ -1,6 +1,7 @@
 {#- Selects `columns` (name: type) and dt_ingest from a raw table, which the gate has typed or another loader
-    has left as text. A column that the table lacks is NULL. An `optional` table may itself be missing. -#}
-{% macro read_raw(relation, columns, optional=false) -%}
+    has left as text. A column that the table lacks is NULL. An `optional` table may itself be missing.
+    The query ends in a where clause, which leaves out the subtotal rows that another loader may have kept in a report. -#}
+{% macro read_raw(relation, columns, optional=false, is_report=false) -%}
     {%- set found = {} -%}
     {%- for column in adapter.get_columns_in_relation(relation) if execute -%}
         {%- do found.update({column.name | lower: column}) -%}
@@ -14,7 +15,15 @@ select
     {{ typed(name, type, found.get(name)) }} as {{ name }},
     {%- endfor %}
     {{ ingested_at(relation, found.get('dt_ingest')) }} as dt_ingest
-{{ 'limit 0' if optional and not found else 'from ' ~ relation }}
+{% if optional and not found -%}
+where false
+{%- else -%}
+from {{ relation }}
+where true
+    {%- for column in found.values() if is_report and column.is_string() %}
+    and {{ adapter.quote(column.name) }} is distinct from 'Total'
+    {%- endfor %}
+{%- endif %}
 {%- endmacro %}
 
 {#- Types are SQL's, and `money` (1234.56) and `reais` (1.234,56). Text that is none fails the model. -#}

@@ -10,9 +10,13 @@
     {%- endif -%}
 {%- endmacro %}
 
-{#- A table of the column's different values, each with its plain form as `texto`. -#}
-{% macro distinct_texts(relation, column) -%}
-    (select {{ column }}, {{ plain(column) }} as texto from {{ relation }} group by {{ column }}) as textos
+{#- A table of the column's different values, each with its plain form as `texto`, less the words that `ignored` matches. -#}
+{% macro distinct_texts(relation, column, ignored) -%}
+    (
+        select {{ column }}, regexp_replace({{ plain(column) }}, {{ words(ignored) }}, 'X', 'g') as texto
+        from {{ relation }}
+        group by {{ column }}
+    ) as textos
 {%- endmacro %}
 
 {#- The pattern as a SQL literal that matches whole words only. -#}

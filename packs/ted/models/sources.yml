@@ -51,3 +51,7 @@ sources:
           crivo:
             contract: contracts/pf_tesouro.yml
             inputs: "{{ 'samples' if target.name == 'sample' else 'data' }}/pf_tesouro/*"
+      - name: nc_tesouro_ate_2025
+        description: Credit notes up to 2025 in the ledger layout, in a warehouse that another loader fills.
+      - name: nc_tesouro_desde_2026
+        description: Credit notes from 2026 on, in a warehouse that another loader fills.

@@ -79,7 +79,7 @@ models:
               timestamptz: [dt_ingest]
 
   - name: nc_tesouro_mir
-    description: The lines of credit notes (NC), in both layouts.
+    description: The raw rows of credit notes (NC), in all layouts. Do not sum them, since the reports repeat money.
     tests:
       - column_types:
           name: column_types_nc_tesouro_mir

@@ -12,9 +12,9 @@ with raw as (
         'fonte_recursos_detalhada': 'text', 'fonte_recursos_detalhada_descricao': 'text',
         'despesas_empenhadas': 'reais', 'despesas_liquidadas': 'reais', 'despesas_pagas': 'reais',
         'restos_a_pagar_inscritos': 'reais', 'restos_a_pagar_pagos': 'reais',
-    }) }}
-    -- Another loader may have kept the Total row, or a header.
-    where trim(cast(ne_ccor_ano_emissao as text)) ~ '^\d{4}(?:\.0)?$'
+    }, is_report=true) }}
+        -- Another loader may have kept a header.
+        and trim(cast(ne_ccor_ano_emissao as text)) ~ '^\d{4}(?:\.0)?$'
 )
 
 select
@@ -24,11 +24,11 @@ select
     acao_governo_descricao,
     emissao_mes,
     {{ day_of('emissao_dia') }} as emissao_dia,
-    {{ year_of('emissao_mes') }} as emissao_ano,
+    coalesce({{ year_of('emissao_mes') }}, {{ year_of('emissao_dia') }}) as emissao_ano,
     {{ period_of('emissao_mes') }} as emissao_periodo,
     ne_ccor,
     case
-        when ne_num_processo in ('-8', '-9') then ne_num_processo
+        when ne_num_processo in ('-8', '-9', '''-8', '''-9') then ne_num_processo
         else replace(replace(replace(ne_num_processo, '.', ''), '/', ''), '-', '')
     end as ne_num_processo,
     ne_info_complementar,
@@ -49,3 +49,5 @@ select
     restos_a_pagar_pagos,
     dt_ingest
 from raw
+-- An appropriation is no commitment.
+where coalesce(trim(ne_ccor), '') not in ('-9', '''-9')

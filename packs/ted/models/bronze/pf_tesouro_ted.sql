@@ -8,7 +8,7 @@ with raw as (
         'pf_acao': 'text', 'pf_acao_descricao': 'text',
         'pf_fonte_recursos': 'text', 'pf_fonte_recursos_descricao': 'text',
         'doc_observacao': 'text', 'pf_valor_linha': 'reais',
-    }, optional=true) }}
+    }, optional=true, is_report=true) }}
 )
 
 select

@@ -25,6 +25,7 @@ models:
                   despesas_liquidadas,
                   despesas_pagas,
                   restos_a_pagar_inscritos,
+                  restos_a_pagar_reinscritos,
                   restos_a_pagar_pagos,
                 ]
               timestamptz: [dt_ingest]

@@ -1,24 +1,45 @@
--- Every line of a credit note, with its class and its plan, or the reason why it counts for none (motivo).
-with linhas as (
+-- Each line of a credit note, once, with its class and its plan, or the reason why it counts for none (motivo).
+{{ check_credit_notes(ref('nc_por_origem')) }}
+
+with contadas as (
+    select
+        bronze.*,
+        copia.repeticoes,
+        row_number() over mesma_linha as ordem,
+        count(*) over (mesma_linha rows between unbounded preceding and unbounded following) as vezes
+    from {{ ref('nc_tesouro_mir') }} as bronze
+    join (select nc as nota, origem, dc as lado, repeticoes from {{ ref('nc_por_origem') }} where contada) as copia
+        on coalesce(copia.nota, '') = coalesce(bronze.nc, '') and copia.origem = bronze.origem
+    where bronze.dc is null or bronze.dc = copia.lado
+    -- Of a crossed line's rows, the one with an entry of the same value is the likeliest to have its PTRES.
+    window mesma_linha as (
+        partition by nc, bronze.origem, {{ line_columns() }}
+        order by abs(valor_celula - abs(movimento_liquido_moeda_origem)), {{ entry_columns() }}
+    )
+),
+
+linhas as (
     select
         *,
         {{ transfer_number('nc_transferencia') }} as num_transf,
-        -- The 2026 layout has no event code, only the note's type.
+        -- The 2026 layout has no event code, only the note's type. The ledger layout has only a sign.
         coalesce({{ code('nc_evento') }}, {{ plain('trim(nc_evento_descricao)') }}) as evento,
-        -- It may also list the same money twice: in the cell that it leaves and in the one that it enters.
-        dc <> min(dc) over (partition by nc) as contrapartida
-    from {{ ref('nc_tesouro_mir') }}
+        case
+            when layout = 'contabil' and movimento_liquido_moeda_origem < 0 then 'devolvido'
+            when layout = 'contabil' then 'recebido'
+        end as classe_do_sinal
+    from contadas
+    where ordem * repeticoes <= vezes
 ),
 
 julgadas as (
     select
         linhas.*,
-        eventos.classe,
+        coalesce(linhas.classe_do_sinal, eventos.classe) as classe,
         ponte.plano_acao,
         case
             when linhas.num_transf is null then 'sem_referencia'
             when {{ code('linhas.ptres') }} is null then 'sem_ptres'
-            when linhas.contrapartida then 'contrapartida'
             when ponte.planos_em_conflito is not null then 'conflito'
             when ponte.plano_acao is null then 'numero_desconhecido'
         end as motivo

@@ -47,23 +47,45 @@ por_empenho as materialized (
     group by ne_ccor
 ),
 
--- (h) The rows of the same UG with the same short TED number.
-por_numero_ted as (
-    select orgao_id, numero_ted_normalizado, {{ agreed }} as resposta
+-- (h) The rows of the same UG with the same short TED number. One without a year matches that number of any year.
+por_numero_ted as materialized (
+    select orgao_id, numero as numero_ted_normalizado, {{ agreed }} as resposta
     from (
-        select orgao_id, numero_ted_normalizado, coalesce(proprias.resposta, por_empenho.resposta) as resposta
+        select
+            orgao_id,
+            unnest(array[numero_ted_normalizado, split_part(numero_ted_normalizado, '/', 1)]) as numero,
+            coalesce(proprias.resposta, por_empenho.resposta) as resposta
         from proprias
         left join por_empenho using (ne_ccor)
         where not sem_vinculo and numero_ted_normalizado not like '%,%'
     ) as respostas
-    group by orgao_id, numero_ted_normalizado
+    group by orgao_id, numero
+),
+
+-- (i) The commitment of origin, by its own answer from the rules above.
+por_origem as (
+    select citada.ne_ccor, {{ agreed }} as resposta
+    from (
+        select distinct ne_ccor, unnest(string_to_array(empenho_de_origem, ',')) as numero
+        from referencias
+        where empenho_de_origem is not null and ne is not null and not sem_vinculo
+    ) as citada
+    join (
+        select orgao_id || '/' || ne as numero, coalesce(por_empenho.resposta, por_numero_ted.resposta) as resposta
+        from referencias
+        left join por_empenho using (ne_ccor)
+        left join por_numero_ted using (orgao_id, numero_ted_normalizado)
+        where not sem_vinculo
+    ) as origem using (numero)
+    group by citada.ne_ccor
 ),
 
 respondidas as (
     select
         proprias.*,
         case
-            when not sem_vinculo then coalesce(proprias.resposta, por_empenho.resposta, por_numero_ted.resposta)
+            when not sem_vinculo
+                then coalesce(proprias.resposta, por_empenho.resposta, por_numero_ted.resposta, por_origem.resposta)
         end as referencia,
         case
             when sem_vinculo then null
@@ -74,10 +96,12 @@ respondidas as (
             when proprias.resposta is not null then 'nota_de_credito'
             when por_empenho.resposta is not null then 'mesmo_empenho'
             when por_numero_ted.resposta is not null then 'numero_ted'
+            when por_origem.resposta is not null then 'empenho_de_origem'
         end as metodo
     from proprias
     left join por_empenho using (ne_ccor)
     left join por_numero_ted using (orgao_id, numero_ted_normalizado)
+    left join por_origem using (ne_ccor)
 )
 
 select

@@ -35,12 +35,16 @@ models:
                   despesas_liquidadas,
                   despesas_pagas,
                   restos_a_pagar_inscritos,
+                  restos_a_pagar_reinscritos,
                   restos_a_pagar_pagos,
                 ]
               timestamptz: [dt_ingest]
 
+  - name: nc_por_origem
+    description: Each copy of a credit note, by file or report, and whether it is the one that counts.
+
   - name: creditos_por_plano_acao
-    description: Every line of a credit note, with its class and plan.
+    description: Each line of a credit note, once, with its class and plan.
     columns:
       - name: classe
         description: From the seed eventos_ted. An event that is not there has none, and this test warns of it.
