@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startPostgres } from "../scripts/postgres-server.js";
 import { startShare } from "../scripts/share-server.js";
+import { PostgresEngine } from "../src/backends/postgres/engine.js";
 import { writeMonth } from "../src/demo/cnpj-month.js";
 import { query } from "../src/destination/query.js";
-import { PostgresEngine } from "../src/engine/postgres.js";
 import { raw } from "../src/sql/sql.js";
 import { CRIVO, DATA_DIR, type Runner, race } from "./race.js";
 

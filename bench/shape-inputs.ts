@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { TextReader, ZipWriter } from "@zip.js/zip.js";
 import { writeTransactions } from "../src/demo/transactions.js";
-import type { Engine } from "../src/engine/engine.js";
-import { withWorkspace } from "../src/engine/workspace.js";
+import type { Engine } from "../src/runtime/engine.js";
+import { withWorkspace } from "../src/runtime/workspace.js";
 import { raw, sql } from "../src/sql/sql.js";
 
 /** Writes the same transactions in each format, and tables of other shapes. The workbook and the small files have a tenth of the rows. */

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startPostgres } from "../scripts/postgres-server.js";
+import { PostgresEngine } from "../src/backends/postgres/engine.js";
 import { writeTransactions } from "../src/demo/transactions.js";
-import { PostgresEngine } from "../src/engine/postgres.js";
 import { load } from "../src/gate/load.js";
 import { id, sql } from "../src/sql/sql.js";
 import { CRIVO, DATA_DIR, type Runner, race } from "./race.js";

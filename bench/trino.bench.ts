@@ -3,12 +3,12 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { clusterIn } from "../scripts/trino-cluster.js";
+import { parseTrinoAddress } from "../src/backends/trino/address.js";
+import { TrinoEngine } from "../src/backends/trino/engine.js";
 import { writeTransactions } from "../src/demo/transactions.js";
-import { select } from "../src/engine/engine.js";
-import { TrinoEngine } from "../src/engine/trino.js";
-import { parseTrinoAddress } from "../src/engine/trino-address.js";
-import { withWorkspace } from "../src/engine/workspace.js";
 import type { TableResult } from "../src/gate/result.js";
+import { select } from "../src/runtime/engine.js";
+import { withWorkspace } from "../src/runtime/workspace.js";
 import { id, sql } from "../src/sql/sql.js";
 import { CRIVO, race } from "./race.js";
 

@@ -118,8 +118,8 @@ export function killNode({ dir }: TrinoCluster, node: NodeName): void {
 
 /** The worker joins some time after both have logged their start. */
 async function awaitNodes({ dir, url }: TrinoCluster): Promise<void> {
-  const { TrinoEngine } = await import("../src/engine/trino.js");
-  const { parseTrinoAddress } = await import("../src/engine/trino-address.js");
+  const { TrinoEngine } = await import("../src/backends/trino/engine.js");
+  const { parseTrinoAddress } = await import("../src/backends/trino/address.js");
   const { sql } = await import("../src/sql/sql.js");
   const engine = new TrinoEngine(parseTrinoAddress(`${url}/system/runtime`, "schema", {}));
   for (const deadline = Date.now() + 600_000; Date.now() < deadline; await sleep(1000)) {

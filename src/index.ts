@@ -5,16 +5,11 @@ export type { Contract, ContractInput } from "./contract/model.js";
 export { readContract } from "./contract/yaml.js";
 export type { DemoResult } from "./demo/demo.js";
 export type { QueryOptions } from "./destination/query.js";
-export type { Row, Value } from "./engine/engine.js";
 export { CrivoError, RefusedError, UsageError } from "./errors.js";
 export type { CheckOptions } from "./gate/check.js";
-export type { InferOptions, InferResult } from "./gate/infer/infer.js";
 export type { LoadOptions, TableJob } from "./gate/load.js";
-export type { DiscardOptions, DiscardResult } from "./gate/replay/discard.js";
-export type { ExportOptions, ExportResult } from "./gate/replay/export.js";
-export type { ReplayOptions, ReplayResult } from "./gate/replay/replay.js";
-export type { ReplayedRow } from "./gate/replay/verdict-list.js";
 export type { Failure, LoadResult, Objection, Status, TableResult } from "./gate/result.js";
+export type { InferOptions, InferResult } from "./infer/infer.js";
 export {
   build,
   check,
@@ -45,11 +40,16 @@ export type { BuildOptions, ProjectOptions } from "./models/options.js";
 export type { BuildEvent, BuildResult, NodeResult, NodeStatus } from "./models/result.js";
 export type { ProgressEvent, RunOptions } from "./options.js";
 export type { InitResult } from "./packs.js";
-export type { Input, InputFile, Inputs } from "./read/inputs.js";
+export type { DiscardOptions, DiscardResult } from "./quarantine/discard.js";
+export type { ExportOptions, ExportResult } from "./quarantine/export.js";
+export type { ReplayOptions, ReplayResult } from "./quarantine/replay/replay.js";
+export type { ReplayedRow } from "./quarantine/replay/verdict-list.js";
+export type { Input, InputFile, Inputs } from "./read/inputs/inputs.js";
 export type { RecipeOptions, RecipeOutcome, RecipeResult } from "./recipes/run.js";
 export type { ListedRecipe, ListRecipesOptions } from "./recipes/status.js";
 export type { Delivery } from "./report/alert.js";
 export type { Alert } from "./report/alert-message.js";
 export type { ReportOptions, ReportResult } from "./report/html/report.js";
 export { toJUnit } from "./report/junit.js";
+export type { Row, Value } from "./runtime/engine.js";
 export type { TedFetchOptions, TedFetchResult } from "./ted/fetch.js";

@@ -3,13 +3,13 @@ import type { CnpjLoadOptions } from "../cnpj/load.js";
 import type { MonthSummary, ShareOptions } from "../cnpj/share.js";
 import { UsageError } from "../errors.js";
 import {
-  attended,
   type CommonFlags,
   destinationFlag,
   jsonFlag,
   print,
   printLoad,
   withCommonFlags,
+  withProgress,
 } from "./common.js";
 import { alertFlag, withOutlets } from "./outlets.js";
 
@@ -21,7 +21,7 @@ export function addCnpj(program: Command): void {
     .addOption(jsonFlag())
     .action(async (flags: ShareOptions & CommonFlags) => {
       const { cnpjMonths } = await import("../cnpj/share.js");
-      const found = await attended(given(flags), cnpjMonths);
+      const found = await withProgress(given(flags), cnpjMonths);
       print(found, flags, () => found.map(monthLine).join("\n"));
     });
 

@@ -31,7 +31,7 @@ export function destinationFlag(name: "to" | "on"): Option {
 }
 
 /** Runs a library call with progress on stderr. A first Ctrl-C lets it clean up; a second ends it at once. */
-export async function attended<Flags, T>(
+export async function withProgress<Flags, T>(
   flags: Flags,
   run: (options: Flags & RunOptions) => Promise<T>,
 ): Promise<T> {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { attended, type CommonFlags, printLoad, withCommonFlags } from "./common.js";
+import { type CommonFlags, printLoad, withCommonFlags, withProgress } from "./common.js";
 
 export function addDemo(program: Command): void {
   const command = program
@@ -8,7 +8,7 @@ export function addDemo(program: Command): void {
     .argument("[dir]", "where to work", "crivo-demo");
   withCommonFlags(command).action(async (dir: string, flags: CommonFlags) => {
     const { demo } = await import("../demo/demo.js");
-    const result = await attended(flags, (options) => demo(dir, options));
+    const result = await withProgress(flags, (options) => demo(dir, options));
     await printLoad(result, flags);
     if (result.ted.status === "error" || result.cnpj.status !== "published") process.exitCode = 1;
     if (flags.json) return;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { InferOptions } from "../gate/infer/infer.js";
-import { attended, type CommonFlags, encodingFlag, print, withCommonFlags } from "./common.js";
+import type { InferOptions } from "../infer/infer.js";
+import { type CommonFlags, encodingFlag, print, withCommonFlags, withProgress } from "./common.js";
 
 export function addInfer(program: Command): void {
   const command = program
@@ -10,8 +10,8 @@ export function addInfer(program: Command): void {
     .option("--name <table>", "the table's name (default: the file's)")
     .addOption(encodingFlag());
   withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
-    const { infer } = await import("../gate/infer/infer.js");
-    const result = await attended(flags, (options) => infer(inputs, options));
+    const { infer } = await import("../infer/infer.js");
+    const result = await withProgress(flags, (options) => infer(inputs, options));
     print(result, flags, () => result.yaml.trimEnd());
   });
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { displayName, type Node, valueAt } from "../models/node.js";
 import type { BuildEvent } from "../models/result.js";
 import { printable } from "../report/terminal.js";
-import { attended } from "./common.js";
+import { withProgress } from "./common.js";
 import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
 
 const DEFAULT_KEYS =
@@ -39,7 +39,7 @@ export function addLs(program: Command): void {
         if (event.kind === "warning" && !flags.quiet) console.error(`[WARNING]: ${printable(event.message)}`);
       };
       const given = optionsOf(flags.models ? { ...flags, resourceType: ["model" as const] } : flags);
-      const nodes = await attended(given, (options) => ls({ ...options, onEvent }));
+      const nodes = await withProgress(given, (options) => ls({ ...options, onEvent }));
       const keys = (flags.outputKeys ?? [DEFAULT_KEYS]).flatMap((text) => text.split(" "));
       if (flags.json) console.log(JSON.stringify(nodes, null, 2));
       else process.stdout.write(nodes.map((node) => `${FORMATS[flags.output](node, keys)}\n`).join(""));

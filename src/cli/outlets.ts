@@ -4,7 +4,7 @@ import { Option } from "commander";
 import type { LoadResult } from "../gate/result.js";
 import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
-import { attended } from "./common.js";
+import { withProgress } from "./common.js";
 
 /** Where a result goes beside the terminal. */
 interface OutletFlags {
@@ -28,8 +28,8 @@ export function withOutlets<Flags extends object, T extends LoadResult | BuildRe
   run: (options: Flags & RunOptions) => Promise<T>,
 ): Promise<T> {
   const { alert, junit }: OutletFlags = flags;
-  if (!alert && !junit) return attended(flags, run);
-  return attended(flags, async (options) => {
+  if (!alert && !junit) return withProgress(flags, run);
+  return withProgress(flags, async (options) => {
     const [{ checkWebhook, sendAlert }, { toJUnit }] = await Promise.all([
       import("../report/alert.js"),
       import("../report/junit.js"),

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { DiscardOptions } from "../gate/replay/discard.js";
-import type { ExportOptions } from "../gate/replay/export.js";
+import type { DiscardOptions } from "../quarantine/discard.js";
+import type { ExportOptions } from "../quarantine/export.js";
 import { printable } from "../report/terminal.js";
 import { grouped, plural } from "../text.js";
-import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
 
 type Flags<Options> = Options & CommonFlags & { id?: string[] };
 
@@ -25,8 +25,8 @@ export function addQuarantine(program: Command): void {
     .option("--out <file>", "a .xlsx or .csv file (default: TABLE-quarantine.xlsx)")
     .option("--force", "replace the file if it exists");
   withCommonFlags(exporting).action(async (table: string | undefined, flags: Flags<ExportOptions>) => {
-    const { exportQuarantine } = await import("../gate/replay/export.js");
-    const result = await attended({ ...flags, table, ids: flags.id }, exportQuarantine);
+    const { exportQuarantine } = await import("../quarantine/export.js");
+    const result = await withProgress({ ...flags, table, ids: flags.id }, exportQuarantine);
     const nextStep =
       result.rows > 0
         ? 'Correct the cells, then give the file to "crivo replay --from".'
@@ -40,8 +40,8 @@ export function addQuarantine(program: Command): void {
     .option("--all", "every row")
     .option("--reason <text>", "why, for the history");
   withCommonFlags(discarding).action(async (table: string | undefined, flags: Flags<DiscardOptions>) => {
-    const { discardQuarantine } = await import("../gate/replay/discard.js");
-    const result = await attended({ ...flags, table, ids: flags.id }, discardQuarantine);
+    const { discardQuarantine } = await import("../quarantine/discard.js");
+    const result = await withProgress({ ...flags, table, ids: flags.id }, discardQuarantine);
     print(result, flags, () =>
       printable(
         `${result.table}: ${plural(result.discarded, "row")} discarded, ${grouped(result.remaining)} left in the quarantine.`,

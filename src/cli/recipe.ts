@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { RecipeOptions } from "../recipes/run.js";
 import { painterFor } from "../report/terminal.js";
-import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
 
 type Flags = RecipeOptions & CommonFlags & { list?: boolean };
 
@@ -19,11 +19,11 @@ export function addRecipe(program: Command): void {
     const paint = painterFor(process.stdout);
     if (flags.list || (names.length === 0 && !flags.stale)) {
       const { listRecipes } = await import("../recipes/status.js");
-      const recipes = await attended(flags, listRecipes);
+      const recipes = await withProgress(flags, listRecipes);
       print(recipes, flags, () => recipeList(recipes, paint));
     } else {
       const { recipe } = await import("../recipes/run.js");
-      const result = await attended(flags, (options) => recipe(names, options));
+      const result = await withProgress(flags, (options) => recipe(names, options));
       print(result, flags, () => recipeSummary(result, paint));
     }
   });

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { ReplayOptions } from "../gate/replay/replay.js";
+import type { ReplayOptions } from "../quarantine/replay/replay.js";
 import { painterFor } from "../report/terminal.js";
-import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
 import { printError } from "./failure.js";
 
 export function addReplay(program: Command): void {
@@ -15,10 +15,10 @@ export function addReplay(program: Command): void {
     .option("--dry-run", "show the changed cells and the verdicts, and change nothing");
   withCommonFlags(command).action(async (contract: string, flags: ReplayOptions & CommonFlags) => {
     const [{ replay }, { replaySummary }] = await Promise.all([
-      import("../gate/replay/replay.js"),
+      import("../quarantine/replay/replay.js"),
       import("../report/replay-summary.js"),
     ]);
-    const result = await attended(flags, (options) => replay(contract, options));
+    const result = await withProgress(flags, (options) => replay(contract, options));
     if (result.error) {
       printError(result.error);
       process.exitCode = 1;

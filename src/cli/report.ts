@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ReportOptions } from "../report/html/report.js";
 import { printable } from "../report/terminal.js";
-import { attended, type CommonFlags, destinationFlag, print, withCommonFlags } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
 
 export function addReport(program: Command): void {
   const command = program
@@ -16,7 +16,7 @@ export function addReport(program: Command): void {
     .option("--out <file>", "the file to write", "report.html");
   withCommonFlags(command).action(async (flags: ReportOptions & CommonFlags) => {
     const { report } = await import("../report/html/report.js");
-    const result = await attended(flags, report);
+    const result = await withProgress(flags, report);
     print(result, flags, () => `Wrote ${printable(result.file)}`);
   });
 }

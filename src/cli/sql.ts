@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { QueryOptions } from "../destination/query.js";
 import { asJson, asLines, asTable } from "../report/rows.js";
 import { painterFor } from "../report/terminal.js";
-import { attended, type CommonFlags, destinationFlag, withCommonFlags } from "./common.js";
+import { type CommonFlags, destinationFlag, withCommonFlags, withProgress } from "./common.js";
 
 export function addSql(program: Command): void {
   const command = program
@@ -13,7 +13,7 @@ export function addSql(program: Command): void {
   withCommonFlags(command).action(async (text: string, flags: QueryOptions & CommonFlags) => {
     const { queryText } = await import("../report/query-text.js");
     const forPerson = process.stdout.isTTY ? asTable(painterFor(process.stdout)) : asLines;
-    const result = await attended(flags, (options) =>
+    const result = await withProgress(flags, (options) =>
       queryText(text, flags.json ? asJson : forPerson, options),
     );
     result.pipe(process.stdout);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { TedFetchOptions } from "../ted/fetch.js";
 import { plural } from "../text.js";
-import { attended, type CommonFlags, jsonFlag, print } from "./common.js";
+import { type CommonFlags, jsonFlag, print, withProgress } from "./common.js";
 
 export function addTed(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function addTed(program: Command): void {
     .option("--base-url <url>", "the API's address (default: Transferegov's)")
     .addOption(jsonFlag())
     .action(async (flags: TedFetchOptions & CommonFlags) => {
-      const result = await attended(flags, (await import("../ted/fetch.js")).tedFetch);
+      const result = await withProgress(flags, (await import("../ted/fetch.js")).tedFetch);
       print(result, flags, () =>
         Object.values(result.tables)
           .map(({ file, rows }) => `${file}: ${plural(rows, "record")}`)

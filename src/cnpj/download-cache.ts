@@ -3,9 +3,9 @@ import { type FileHandle, lstat, mkdir, readdir, rm, stat } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lockFile } from "../engine/lock.js";
 import { ifMissing, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import { lockFile } from "../runtime/lock.js";
 import type { ListedZip, Listing } from "./share.js";
 
 const ABANDONED_MS = 7 * 24 * 3600 * 1000;

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { messageOf, RefusedError, UsageError } from "../errors.js";
-import type { InputFile } from "../read/inputs.js";
-import { zipMembers } from "../read/zip.js";
+import type { InputFile } from "../read/inputs/inputs.js";
+import { zipMembers } from "../read/inputs/zip.js";
 import { MONTH_NAME } from "./layout.js";
 import { lacking, type Month, MonthCheck } from "./month.js";
 import type { SpaceCheck } from "./space.js";

@@ -1,6 +1,6 @@
 import { RefusedError } from "../errors.js";
-import type { InputFile } from "../read/inputs.js";
-import type { ZipMember } from "../read/zip.js";
+import type { InputFile } from "../read/inputs/inputs.js";
+import type { ZipMember } from "../read/inputs/zip.js";
 import { plural, quotedList } from "../text.js";
 import { stampOf, TABLES } from "./layout.js";
 

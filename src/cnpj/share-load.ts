@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { withDestination } from "../destination/destination.js";
-import { withWorkspace } from "../engine/workspace.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { LoadResult } from "../gate/result.js";
+import { withWorkspace } from "../runtime/workspace.js";
 import { DownloadCache } from "./download-cache.js";
 import { lacking, type Month } from "./month.js";
 import { type Listing, type Share, type ShareOptions, withShare } from "./share.js";

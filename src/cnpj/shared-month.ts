@@ -1,8 +1,8 @@
 import { inBackground, UsageError } from "../errors.js";
 import { saveFile } from "../http/download.js";
 import { BadReply, HttpError } from "../http/retry.js";
-import type { InputFile } from "../read/inputs.js";
-import { zipMembers } from "../read/zip.js";
+import type { InputFile } from "../read/inputs/inputs.js";
+import { zipMembers } from "../read/inputs/zip.js";
 import type { DownloadCache } from "./download-cache.js";
 import { type Month, MonthCheck } from "./month.js";
 import type { ListedZip, Listing, Share } from "./share.js";

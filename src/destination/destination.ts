@@ -1,12 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
-import { isClusterAddress } from "../engine/cluster.js";
-import type { Engine } from "../engine/engine.js";
-import type { Workspace } from "../engine/workspace.js";
-import { RefusedError, UsageError } from "../errors.js";
-import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
-import { type Sql, sql } from "../sql/sql.js";
-import { withoutSecrets } from "../text.js";
 import {
   type Catalog,
   type FileFormat,
@@ -19,9 +12,16 @@ import {
   type Provenance,
   type RecipeRun,
   type StoredTable,
-} from "./catalog.js";
-import type { Drafts } from "./drafts.js";
-import type { Among, Change, HistoryFilter, Rows, Store, Write, Written } from "./store.js";
+} from "../database/catalog.js";
+import type { StagingArea } from "../database/staging.js";
+import type { Change, HistoryFilter, KeyFilter, Rows, Store, Write, Written } from "../database/store.js";
+import { RefusedError, UsageError } from "../errors.js";
+import { isClusterAddress } from "../runtime/cluster.js";
+import type { Engine } from "../runtime/engine.js";
+import type { Workspace } from "../runtime/workspace.js";
+import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { type Sql, sql } from "../sql/sql.js";
+import { withoutSecrets } from "../text.js";
 
 export interface DestinationOptions {
   /** "read" takes no lock and changes nothing. */
@@ -89,10 +89,12 @@ async function openStore(address: string, options: DestinationOptions, workspace
     throw new UsageError("--format is parquet or csv, and applies only to a folder.");
   }
   if (kind === "postgres")
-    return (await import("./postgres.js")).PostgresStore.open(address, options, workspace);
-  if (kind === "trino") return (await import("./trino.js")).TrinoStore.open(address, options, workspace);
-  if (kind === "duckdb") return (await import("./duckdb.js")).DuckDbStore.open(address, options, workspace);
-  return (await import("./folder.js")).FolderStore.open(address, options, workspace);
+    return (await import("../backends/postgres/database.js")).PostgresStore.open(address, options, workspace);
+  if (kind === "trino")
+    return (await import("../backends/trino/database.js")).TrinoStore.open(address, options, workspace);
+  if (kind === "duckdb")
+    return (await import("../backends/duckdb/database.js")).DuckDbStore.open(address, options, workspace);
+  return (await import("../backends/folder/database.js")).FolderStore.open(address, options, workspace);
 }
 
 /** Stages any number of tables and commits them at once. It sees its own staged rows; others do not. */
@@ -116,7 +118,7 @@ export class Destination {
     return this.catalog.tables;
   }
 
-  get drafts(): Drafts {
+  get drafts(): StagingArea {
     return this.store.drafts;
   }
 
@@ -125,7 +127,7 @@ export class Destination {
   }
 
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
-  async read(table: TableName, columns?: TypedColumn[], among?: Among): Promise<Sql | undefined> {
+  async read(table: TableName, columns?: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
     return this.store.read(table, this.readable(table), columns, among);
   }
 

@@ -1,5 +1,5 @@
+import type { RecipeRun, StoredTable } from "../database/catalog.js";
 import { displayName } from "../sql/column-type.js";
-import type { RecipeRun, StoredTable } from "./catalog.js";
 
 /** The last run of each recipe that has a table here, each after those whose tables it read. */
 export function recipeRuns(tables: readonly StoredTable[]): RecipeRun[] {

@@ -1,8 +1,8 @@
-import { objectMaker, type Row, type RowSink } from "../engine/engine.js";
-import type { Scratch } from "../engine/scratch.js";
-import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import { objectMaker, type Row, type RowSink } from "../runtime/engine.js";
+import type { Scratch } from "../runtime/scratch.js";
+import { withWorkspace } from "../runtime/workspace.js";
 import { readDestination } from "./destination.js";
 import { readStatements } from "./read-only.js";
 

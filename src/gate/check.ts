@@ -1,19 +1,19 @@
 import type { Contract } from "../contract/model.js";
+import { withClause } from "../database/store.js";
 import { type Destination, withDestination } from "../destination/destination.js";
-import { withClause } from "../destination/store.js";
-import { joinCluster } from "../engine/cluster.js";
-import { selectValue } from "../engine/engine.js";
-import { hidingValues } from "../engine/sensitive-errors.js";
-import { type Workspace, withWorkspace } from "../engine/workspace.js";
-import { type Inputs, resolveInputs } from "../read/inputs.js";
-import { leftOutNotices } from "../read/left-out.js";
+import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
+import { leftOutNotices } from "../read/inputs/left-out.js";
+import { joinCluster } from "../runtime/cluster.js";
+import { selectValue } from "../runtime/engine.js";
+import { hidingValues } from "../runtime/sensitive-errors.js";
+import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { sql } from "../sql/sql.js";
-import { benchOf } from "./bench.js";
+import { tryContract } from "./dry-run.js";
+import { executorOf } from "./executor.js";
+import { LoadHistory } from "./load-history.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import { checkFit } from "./table-changes.js";
-import { TablePast } from "./table-past.js";
-import { tryContract } from "./trial.js";
 
 export interface CheckOptions extends GateOptions {
   /** A destination, which is only read. The inputs are judged as a load into it would judge them. */
@@ -48,23 +48,23 @@ async function checkTable(
   workspace: Workspace,
   destination: Destination | undefined,
 ): Promise<Omit<LoadResult, "seconds">> {
-  const bench = benchOf(workspace);
-  await tryContract(contract, bench);
-  const past = new TablePast(contract, destination, batchName);
+  const executor = executorOf(workspace);
+  await tryContract(contract, executor);
+  const past = new LoadHistory(contract, destination, batchName);
   if (destination && past.table) await checkFit(contract, { batch: batchName }, destination);
-  await past.checkUniqueness(bench);
+  await past.checkUniqueness(executor);
   const files = await resolveInputs(inputs, contract, workspace);
   const batch = await past.read(files, workspace);
   if (batch.sources.length === 0) {
-    const result = await past.unchanged(batch.known, bench);
+    const result = await past.unchanged(batch.known, executor);
     result.notices.push(...leftOutNotices(files));
     return { status: isStopped(result) ? "checked" : "unchanged", tables: { [contract.name]: result } };
   }
-  const { result } = await past.judge(batch, {
-    bench,
+  const { result } = await past.validate(batch, {
+    executor,
     workspace,
     publish: (rows) =>
-      selectValue(bench.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
+      selectValue(executor.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
   });
   await batch.release();
   result.notices.push(...leftOutNotices(files));

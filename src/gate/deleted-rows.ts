@@ -1,5 +1,5 @@
 import type { Contract } from "../contract/model.js";
-import type { Part } from "../destination/catalog.js";
+import type { Part } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { RefusedError } from "../errors.js";
 import type { InputIdentity } from "../read/batch.js";

@@ -1,18 +1,18 @@
-import type { FileFormat } from "../destination/catalog.js";
+import type { FileFormat } from "../database/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
-import { joinCluster } from "../engine/cluster.js";
-import { hidingValues } from "../engine/sensitive-errors.js";
-import { type Workspace, withWorkspace } from "../engine/workspace.js";
 import { inBackground, UsageError } from "../errors.js";
-import { type InputFile, type Inputs, resolveInputs } from "../read/inputs.js";
-import { leftOutNotices } from "../read/left-out.js";
-import { benchOf } from "./bench.js";
+import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
+import { leftOutNotices } from "../read/inputs/left-out.js";
+import { joinCluster } from "../runtime/cluster.js";
+import { hidingValues } from "../runtime/sensitive-errors.js";
+import { type Workspace, withWorkspace } from "../runtime/workspace.js";
+import { tryContract } from "./dry-run.js";
+import { executorOf } from "./executor.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import type { TableOptions } from "./table-changes.js";
 import { TableLoad } from "./table-load.js";
-import { tryContract } from "./trial.js";
 
 export interface LoadOptions extends GateOptions, TableOptions {
   /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
@@ -46,8 +46,8 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
     const columns = Math.max(0, ...contracts.map((contract) => contract.columns.length));
     return withWorkspace({ ...options, columns }, async (workspace) => {
       await joinCluster(workspace, options.to, "schema");
-      const bench = benchOf(workspace);
-      for (const contract of contracts) await tryContract(contract, bench);
+      const executor = executorOf(workspace);
+      for (const contract of contracts) await tryContract(contract, executor);
       const files = await Promise.all(
         contracts.map((contract, index) => resolveInputs(jobs[index]?.inputs ?? [], contract, workspace)),
       );
@@ -57,7 +57,7 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
         workspace,
         async (destination) => {
           const tables = contracts.map(
-            (contract) => new TableLoad(contract, options, destination, workspace, bench),
+            (contract) => new TableLoad(contract, options, destination, workspace, executor),
           );
           for (const table of tables) await table.checkFit();
           const due = new Map<TableLoad, InputFile[]>();

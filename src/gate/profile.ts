@@ -1,5 +1,5 @@
 import type { Column, Contract } from "../contract/model.js";
-import type { Engine, Value } from "../engine/engine.js";
+import type { Engine, Value } from "../runtime/engine.js";
 import { isNumeric } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Profile } from "./result.js";

@@ -1,14 +1,14 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Destination } from "../destination/destination.js";
-import { select, selectValue } from "../engine/engine.js";
 import { RefusedError } from "../errors.js";
+import { select, selectValue } from "../runtime/engine.js";
 import { columnNames, displayName, type TypedColumn } from "../sql/column-type.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { plural, quotedList } from "../text.js";
-import { freshnessRule } from "./batch-rules.js";
-import type { Bench } from "./bench.js";
-import { hasValues, uniquenessRules } from "./duplicates.js";
+import type { Executor } from "./executor.js";
 import type { Objection } from "./result.js";
+import { freshnessRule } from "./rules/batch.js";
+import { hasValues, uniquenessRules } from "./rules/duplicates.js";
 
 const BATCH: TypedColumn = { name: "dq_batch", type: "text" };
 
@@ -17,7 +17,7 @@ export async function staleObjections(
   contract: Contract,
   batches: readonly string[],
   destination: Destination,
-  { engine, dialect }: Bench,
+  { engine, dialect }: Executor,
 ): Promise<Objection[]> {
   const stored = destination.table(contract)?.columns ?? [];
   const isAppend = contract.mode === "append";
@@ -42,7 +42,7 @@ export async function staleObjections(
 export async function checkStoredUniqueness(
   contract: Contract,
   read: (columns: Column[]) => Promise<Sql | undefined>,
-  { engine }: Bench,
+  { engine }: Executor,
 ): Promise<void> {
   for (const { name, columns, onFail } of uniquenessRules(contract)) {
     const rows = onFail === "warn" ? undefined : await read(columns);

@@ -1,12 +1,12 @@
 import { typedColumns } from "../contract/contract.js";
 import type { Contract } from "../contract/model.js";
-import { isSameTable, type PartKey } from "../destination/catalog.js";
+import { isSameTable, type PartKey } from "../database/catalog.js";
+import type { Change } from "../database/store.js";
 import type { Destination } from "../destination/destination.js";
-import type { Change } from "../destination/store.js";
 import { RefusedError, UsageError } from "../errors.js";
+import { quarantineColumns, quarantineOf } from "../quarantine/tables.js";
 import { displayName } from "../sql/column-type.js";
-import { rejects, uniquenessRules } from "./duplicates.js";
-import { quarantineColumns, quarantineOf } from "./quarantine.js";
+import { rejects, uniquenessRules } from "./rules/duplicates.js";
 
 export interface TableOptions {
   /** Names the batch. Under `append`, loading again with the same name replaces that batch. */

@@ -1,16 +1,7 @@
 import type { Contract } from "../contract/model.js";
-import { isWithin, type PartKey, type Provenance, rowsOf } from "../destination/catalog.js";
+import { isWithin, type PartKey, type Provenance, rowsOf } from "../database/catalog.js";
+import type { Change } from "../database/store.js";
 import type { Destination } from "../destination/destination.js";
-import type { Change } from "../destination/store.js";
-import type { Workspace } from "../engine/workspace.js";
-import type { Batch } from "../read/batch.js";
-import type { InputFile } from "../read/inputs.js";
-import { haveContent } from "../read/read.js";
-import { haveStoredNames } from "../read/source-column.js";
-import { id, type Sql, sql } from "../sql/sql.js";
-import type { Bench } from "./bench.js";
-import { forgetDeletedBatches } from "./deleted-rows.js";
-import type { Baseline } from "./judge.js";
 import {
   archiveQuarantine,
   FINDINGS,
@@ -22,25 +13,34 @@ import {
   quarantineRows,
   type Rejects,
   rejectedOf,
-} from "./quarantine.js";
+} from "../quarantine/tables.js";
+import type { Batch } from "../read/batch.js";
+import type { InputFile } from "../read/inputs/inputs.js";
+import { haveContent } from "../read/read.js";
+import { haveStoredNames } from "../read/source-column.js";
+import type { Workspace } from "../runtime/workspace.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { forgetDeletedBatches } from "./deleted-rows.js";
+import type { Executor } from "./executor.js";
+import { LoadHistory } from "./load-history.js";
 import { emptyResult, failureLabel, isStopped, type TableResult } from "./result.js";
 import { sensitiveColumns } from "./sensitive-marks.js";
 import { changesOf, checkFit, type TableOptions } from "./table-changes.js";
-import { TablePast } from "./table-past.js";
+import type { Baseline } from "./validate.js";
 
 /** One table's way through a load: read what is new, judge it, and stage the table with its quarantine. */
 export class TableLoad {
   result: TableResult = emptyResult();
   /** Set once a batch is staged; never, when there was nothing new. */
   rejects: Rejects | undefined;
-  private past: TablePast;
+  private past: LoadHistory;
 
   constructor(
     readonly contract: Contract,
     private readonly options: TableOptions & { accept?: boolean },
     private readonly destination: Destination,
     private readonly workspace: Workspace,
-    private readonly bench: Bench,
+    private readonly executor: Executor,
   ) {
     this.past = this.readPast();
   }
@@ -54,7 +54,7 @@ export class TableLoad {
     await checkFit(this.contract, this.options, this.destination);
     // Planning forgets the missing files that this load replaces.
     this.past = this.readPast();
-    await this.past.checkUniqueness(this.bench);
+    await this.past.checkUniqueness(this.executor);
   }
 
   /** Whether the table, or the batch of that name, was last loaded from these very inputs in the same way. */
@@ -76,7 +76,7 @@ export class TableLoad {
       haveStoredNames(files, last.inputs, contract) &&
       (await haveContent(files, last.inputs, workspace)) &&
       (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0;
-    if (isSame) this.result = await past.unchanged(files, this.bench);
+    if (isSame) this.result = await past.unchanged(files, this.executor);
     return isSame;
   }
 
@@ -89,9 +89,9 @@ export class TableLoad {
   }
 
   async stage(batch: Batch): Promise<void> {
-    const { contract, destination, bench, workspace } = this;
+    const { contract, destination, executor, workspace } = this;
     if (batch.sources.length === 0) {
-      this.result = await this.past.unchanged(batch.known, bench);
+      this.result = await this.past.unchanged(batch.known, executor);
       return;
     }
     // Empty inputs are all alike, and must not take the name of a batch that has been given rows since.
@@ -99,8 +99,8 @@ export class TableLoad {
     const idPrefix = idPrefixOf(isEmpty ? [{ fingerprint: destination.run }] : batch.sources);
     const batchName = this.options.batch ?? idPrefix;
     const { table, quarantine } = changesOf(contract, { ...this.options, batch: batchName }, destination);
-    const { result, flagged, baseline, judged } = await this.past.judge(batch, {
-      bench,
+    const { result, flagged, baseline, judged } = await this.past.validate(batch, {
+      executor,
       workspace,
       publish: (rows) =>
         destination.stage(table, {
@@ -112,13 +112,13 @@ export class TableLoad {
     result.batch = batchName;
     destination.describe(contract, table.part ?? {}, this.provenance(batch, result, batchName, baseline));
     this.result = result;
-    this.rejects = { contract, batch: judged, flagged, dialect: bench.dialect, batchName, idPrefix };
+    this.rejects = { contract, batch: judged, flagged, dialect: executor.dialect, batchName, idPrefix };
 
     // The run will be rolled back, and `stageRejected` then saves these rows.
     if (this.trips) return;
 
     const replaced: PartKey = quarantine.replaces === "table" ? {} : { dq_batch: batchName };
-    await archiveQuarantine(destination, contract, { reason: "replaced", part: replaced }, bench.dialect);
+    await archiveQuarantine(destination, contract, { reason: "replaced", part: replaced }, executor.dialect);
     await this.stageRejects(quarantine, this.rejects);
     await this.stageFindings(this.rejects, table.part);
   }
@@ -151,8 +151,8 @@ export class TableLoad {
     };
   }
 
-  private readPast(): TablePast {
-    return new TablePast(this.contract, this.destination, this.options.batch, this.options.sourceMonth);
+  private readPast(): LoadHistory {
+    return new LoadHistory(this.contract, this.destination, this.options.batch, this.options.sourceMonth);
   }
 
   /** A contract's fingerprint, with the way in which its table is stored. */

@@ -1,13 +1,13 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
-import { select } from "../engine/engine.js";
 import type { Batch } from "../read/batch.js";
+import { select } from "../runtime/engine.js";
 import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
-import type { Bench } from "./bench.js";
-import { nullifies, rejects } from "./duplicates.js";
+import { extend, rawOf } from "./convert/typed-rows.js";
+import type { Executor } from "./executor.js";
 import type { Failure } from "./result.js";
-import { extend, rawOf } from "./typed-rows.js";
+import { nullifies, rejects } from "./rules/duplicates.js";
 
 /** A rule, with the column that holds its verdict on each row. */
 export interface Verdict extends Rule {
@@ -97,7 +97,7 @@ export async function countFailures(
   verdicts: readonly Verdict[],
   contract: Contract,
   batch: Batch,
-  { engine }: Bench,
+  { engine }: Executor,
 ): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
   const flags = verdicts.map(({ flag }) => flag);
   const counts = [sql`dq_rejected`, ...flags].map((flag) => sql`count(nullif(${flag}, false))`);
@@ -139,7 +139,11 @@ export async function countFailures(
 }
 
 /** The same counts for the records that could not be split into cells. */
-export async function countBroken(batch: Batch, contract: Contract, { engine }: Bench): Promise<Failure[]> {
+export async function countBroken(
+  batch: Batch,
+  contract: Contract,
+  { engine }: Executor,
+): Promise<Failure[]> {
   if (batch.sources.every((source) => source.tally.broken === 0)) return [];
   const groups = await select<{
     dq_check: string;

@@ -6,13 +6,20 @@ import { CrivoError, codeOf, messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { VERSION } from "../package.js";
 import { plural, withoutSecrets } from "../text.js";
-import { BadReply, DEFAULT_PATIENCE, HttpError, isPassingStatus, type Patience, pauseMs } from "./retry.js";
+import {
+  BadReply,
+  DEFAULT_PATIENCE,
+  HttpError,
+  isPassingStatus,
+  pauseMs,
+  type RetryPolicy,
+} from "./retry.js";
 import { Streams } from "./streams.js";
 
 export interface HttpOptions extends Pick<RunOptions, "signal" | "onProgress"> {
   /** Sent with every request. Names are in lower case. */
   headers?: Record<string, string>;
-  patience?: Partial<Patience>;
+  patience?: Partial<RetryPolicy>;
   /** The most requests under way at once. Default: 4. */
   streams?: number;
 }
@@ -45,7 +52,7 @@ export async function withHttp<T>(options: HttpOptions, work: (http: HttpClient)
 
 /** Requests that retry, follow redirects, and go through the proxies of `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
 export class HttpClient {
-  private readonly patience: Patience;
+  private readonly patience: RetryPolicy;
   private readonly agent: Dispatcher;
   private readonly following: Dispatcher;
   private readonly streams: Streams;

@@ -1,7 +1,7 @@
 import { UsageError } from "../errors.js";
 
 /** How long to wait for a server, and how often to ask again. */
-export interface Patience {
+export interface RetryPolicy {
   /** Silence for this long, while connecting or afterwards, is a stall. */
   silenceMs: number;
   /** How many attempts in a row may bring nothing new. */
@@ -11,7 +11,7 @@ export interface Patience {
   longestDelayMs: number;
 }
 
-export const DEFAULT_PATIENCE: Patience = {
+export const DEFAULT_PATIENCE: RetryPolicy = {
   silenceMs: 30_000,
   attempts: 4,
   delayMs: 500,
@@ -42,7 +42,7 @@ export function isPassingStatus(status: number): boolean {
 }
 
 /** The pause after so many fruitless attempts in a row; longer where the server's `Retry-After` says so. */
-export function pauseMs({ delayMs, longestDelayMs }: Patience, failures: number, retryAfter = ""): number {
+export function pauseMs({ delayMs, longestDelayMs }: RetryPolicy, failures: number, retryAfter = ""): number {
   const asked = /^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(retryAfter) - Date.now();
   return Math.min(longestDelayMs, Math.max(delayMs * 2 ** Math.max(0, failures - 1), asked || 0));
 }

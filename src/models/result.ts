@@ -1,5 +1,5 @@
-import type { Row } from "../engine/engine.js";
 import type { LoadResult } from "../gate/result.js";
+import type { Row } from "../runtime/engine.js";
 import type { ResourceType } from "./node.js";
 
 export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";

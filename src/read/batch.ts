@@ -1,9 +1,9 @@
 import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
-import type { LeftOut } from "./left-out.js";
-import type { Printed } from "./parsed-page.js";
-import { ORIGIN_COLUMNS } from "./row-group.js";
-import type { Tally } from "./sink.js";
+import type { LeftOut } from "./inputs/left-out.js";
+import type { Printed } from "./spool/parsed-page.js";
+import { ORIGIN_COLUMNS } from "./spool/row-group.js";
+import type { Tally } from "./spool/sink.js";
 
 export interface InputIdentity {
   name: string;

@@ -1,13 +1,13 @@
-import type { Workspace } from "../engine/workspace.js";
+import type { Workspace } from "../runtime/workspace.js";
 import type { Sql } from "../sql/sql.js";
 import type { InputIdentity } from "./batch.js";
-import { readCsv } from "./csv.js";
 import { asUtf8 } from "./encoding.js";
-import { Fingerprint } from "./fingerprint.js";
-import { isJson, readJson } from "./json.js";
-import { parquetRows } from "./parquet.js";
-import type { Sink } from "./sink.js";
-import type { Content } from "./unpack.js";
+import { readCsv } from "./formats/csv/csv.js";
+import { isJson, readJson } from "./formats/json/json.js";
+import { parquetRows } from "./formats/parquet/parquet.js";
+import { Fingerprint } from "./inputs/fingerprint.js";
+import type { Content } from "./inputs/unpack.js";
+import type { Sink } from "./spool/sink.js";
 import { TextWindow } from "./window.js";
 
 /** Sends the records to the sink. Parquet has none to send, and gives a query on the file, numbered from `first`. */
@@ -44,7 +44,7 @@ export async function readContent(
     for await (const _ of chunks());
     if (stored.format === "parquet")
       query = await duckdb.apart((engine) => parquetRows(stored.path, sink, engine));
-    else await (await import("./xlsx.js")).readXlsx(stored.path, sink);
+    else await (await import("./formats/xlsx/xlsx.js")).readXlsx(stored.path, sink);
   } else {
     const text = asUtf8(chunks(), sink);
     try {

@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { TextDecoder } from "node:util";
 import { RefusedError, UsageError } from "../errors.js";
 import { plural } from "../text.js";
-import type { Sink } from "./sink.js";
+import type { Sink } from "./spool/sink.js";
 
 const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
   ["efbbbf", "utf-8"],

@@ -1,22 +1,22 @@
 import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { Workspace } from "../engine/workspace.js";
 import { RefusedError } from "../errors.js";
+import type { Workspace } from "../runtime/workspace.js";
 import { noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { type Batch, type Halves, type InputIdentity, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
-import { KnownContent } from "./fingerprint.js";
+import { checkPages } from "./formats/parquet/parquet.js";
 import type { Layout } from "./header.js";
-import type { InputFile } from "./inputs.js";
-import { checkPages } from "./parquet.js";
-import { printedAs, printedText } from "./printed.js";
-import type { SpoolColumn } from "./row-group.js";
-import { BROKEN_COLUMNS, Sink } from "./sink.js";
-import { checkRowCount } from "./spool.js";
-import { ThreadedSpool } from "./threaded-spool.js";
-import { unpack } from "./unpack.js";
+import { KnownContent } from "./inputs/fingerprint.js";
+import type { InputFile } from "./inputs/inputs.js";
+import { unpack } from "./inputs/unpack.js";
+import { printedAs, printedText } from "./spool/printed.js";
+import type { SpoolColumn } from "./spool/row-group.js";
+import { BROKEN_COLUMNS, Sink } from "./spool/sink.js";
+import { checkRowCount } from "./spool/spool.js";
+import { ThreadedSpool } from "./spool/threaded-spool.js";
 
 /** Reads files on this machine into a batch. */
 export async function readFiles(

@@ -2,7 +2,7 @@ import { headerNames } from "../contract/coherence.js";
 import type { Column, Contract } from "../contract/model.js";
 import { RefusedError } from "../errors.js";
 import { fold, quotedList } from "../text.js";
-import type { LeftOut } from "./left-out.js";
+import type { LeftOut } from "./inputs/left-out.js";
 
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {

@@ -1,12 +1,12 @@
-import type { Workspace } from "../engine/workspace.js";
+import type { Workspace } from "../runtime/workspace.js";
 import type { Batch, InputIdentity } from "./batch.js";
 import { readFiles } from "./files.js";
-import { KnownContent } from "./fingerprint.js";
 import type { Layout } from "./header.js";
-import type { InputFile } from "./inputs.js";
+import { KnownContent } from "./inputs/fingerprint.js";
+import type { InputFile } from "./inputs/inputs.js";
+import { areTables, readTables, sentToCluster } from "./inputs/tables.js";
+import { unpack } from "./inputs/unpack.js";
 import { withSourceColumns } from "./source-column.js";
-import { areTables, readTables, sentToCluster } from "./tables.js";
-import { unpack } from "./unpack.js";
 
 /** Whether the files hold exactly this content, in this order. Reads them only if the sizes allow it. */
 export async function haveContent(

@@ -1,5 +1,5 @@
 /** A decimal has at most 38 digits, so only a float needs more, and it takes an exponent. */
-const MOST_PLACES = 40;
+const MAX_PLACES = 40;
 
 /**
  * Spells a number that its format types, such as `1.5e-3`, as people do: with their mark and no exponent.
@@ -9,7 +9,7 @@ export function respelled(number: string, mark: string): string {
   const [, sign, whole = "", fraction = "", exponent] =
     /^(-?)(\d+)(?:\.(\d+))?e([+-]?\d+)$/i.exec(number) ?? [];
   const shift = Number(exponent);
-  if (!(Math.abs(shift) <= MOST_PLACES)) return number.replace(".", mark);
+  if (!(Math.abs(shift) <= MAX_PLACES)) return number.replace(".", mark);
   const zeros = "0".repeat(Math.abs(shift));
   const digits = zeros + whole + fraction + zeros;
   const point = zeros.length + whole.length + shift;

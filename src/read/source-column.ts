@@ -1,7 +1,7 @@
 import { id, sql } from "../sql/sql.js";
 import { type Batch, type InputIdentity, rawName } from "./batch.js";
 import type { Layout } from "./header.js";
-import type { InputFile } from "./inputs.js";
+import type { InputFile } from "./inputs/inputs.js";
 
 /** Fills each `from: dq_source` column with the name of the row's input, unless the file has a value of its own. */
 export function withSourceColumns(batch: Batch, { columns }: Layout): Batch {

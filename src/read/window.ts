@@ -1,5 +1,5 @@
 import { RefusedError } from "../errors.js";
-import { SLACK } from "./pages.js";
+import { SLACK } from "./spool/pages.js";
 
 export const MAX_RECORD_BYTES: number = 64 << 20;
 const BLOCK_BYTES = 1 << 20;

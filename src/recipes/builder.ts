@@ -1,8 +1,8 @@
-import type { RecipeRun, StoredTable } from "../destination/catalog.js";
+import type { RecipeRun, StoredTable } from "../database/catalog.js";
+import type { Write, Written } from "../database/store.js";
 import type { Destination } from "../destination/destination.js";
-import type { Write, Written } from "../destination/store.js";
-import { type Engine, QueryError } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
+import { type Engine, QueryError } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { type Token, wordOf } from "../sql/script.js";
 import { id, join, raw, type Sql, sql } from "../sql/sql.js";

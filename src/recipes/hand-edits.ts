@@ -1,6 +1,6 @@
-import type { RecipeRun } from "../destination/catalog.js";
+import type { RecipeRun } from "../database/catalog.js";
 import { type Destination, destinationKind } from "../destination/destination.js";
-import { selectValue } from "../engine/engine.js";
+import { selectValue } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 

@@ -1,7 +1,7 @@
-import type { RecipeRun, StoredTable } from "../destination/catalog.js";
+import type { RecipeRun, StoredTable } from "../database/catalog.js";
+import type { StagingArea } from "../database/staging.js";
 import type { Destination } from "../destination/destination.js";
-import type { Drafts } from "../destination/drafts.js";
-import { type Engine, select } from "../engine/engine.js";
+import { type Engine, select } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { type Token, wordOf } from "../sql/script.js";
 import { type Sql, sql } from "../sql/sql.js";
@@ -26,7 +26,7 @@ export interface Inputs {
 }
 
 /** The tables and views that the engine has, crivo's or not. */
-export function relationsOf(engine: Engine, { engineName }: Drafts): Promise<TableName[]> {
+export function relationsOf(engine: Engine, { engineName }: StagingArea): Promise<TableName[]> {
   // PostgreSQL's information schema leaves these out.
   const materialized =
     engineName === "postgres" ? sql`union all select schemaname, matviewname from pg_matviews` : sql``;
@@ -45,7 +45,7 @@ const FUNCTIONS: Record<string, Sql> = {
   duckdb: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
 };
 
-export async function functionsOf(engine: Engine, { engineName }: Drafts): Promise<Set<unknown>> {
+export async function functionsOf(engine: Engine, { engineName }: StagingArea): Promise<Set<unknown>> {
   const query = FUNCTIONS[engineName];
   return new Set(query ? (await engine.query(query)).rows.flat() : []);
 }

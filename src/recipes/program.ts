@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { STATE_SCHEMA } from "../destination/catalog.js";
-import type { Drafts } from "../destination/drafts.js";
+import { STATE_SCHEMA } from "../database/catalog.js";
+import type { StagingArea } from "../database/staging.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { splitScript } from "../sql/script.js";
@@ -23,11 +23,11 @@ export function isReserved({ schema = "" }: TableName): boolean {
 }
 
 /** Tells tables apart as DuckDB and some file systems do: whatever the letter case. */
-export function keyOf({ schema, name }: TableName, { defaultSchema }: Drafts): string {
+export function keyOf({ schema, name }: TableName, { defaultSchema }: StagingArea): string {
   return JSON.stringify([schema ?? defaultSchema, name]).toLowerCase();
 }
 
-export async function compile(recipe: Recipe, drafts: Drafts): Promise<Program> {
+export async function compile(recipe: Recipe, drafts: StagingArea): Promise<Program> {
   const statements = (await filesOf(recipe, drafts.engineName)).flatMap(({ text, path }) =>
     splitScript(text, path),
   );

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { type RecipeRun, rowsOf } from "../destination/catalog.js";
-import { HISTORY } from "../destination/database-state.js";
+import { type RecipeRun, rowsOf } from "../database/catalog.js";
+import { HISTORY } from "../database/database-state.js";
 import { type Destination, withDestination } from "../destination/destination.js";
-import { hidingValues, wasLoadedSensitive } from "../engine/sensitive-errors.js";
-import { withWorkspace } from "../engine/workspace.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import { hidingValues, wasLoadedSensitive } from "../runtime/sensitive-errors.js";
+import { withWorkspace } from "../runtime/workspace.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";

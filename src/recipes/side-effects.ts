@@ -1,6 +1,6 @@
 import type { Destination } from "../destination/destination.js";
-import { type Engine, selectValue } from "../engine/engine.js";
 import { UsageError } from "../errors.js";
+import { type Engine, selectValue } from "../runtime/engine.js";
 import { wordOf } from "../sql/script.js";
 import { id, raw, type Sql, sql } from "../sql/sql.js";
 import type { Program } from "./program.js";

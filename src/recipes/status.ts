@@ -1,9 +1,9 @@
-import type { RecipeRun } from "../destination/catalog.js";
+import type { RecipeRun } from "../database/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { recipeRuns, withDependents } from "../destination/lineage.js";
-import { withWorkspace } from "../engine/workspace.js";
 import { messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
+import { withWorkspace } from "../runtime/workspace.js";
 import { packRecipes, type Recipe, readRecipe } from "./files.js";
 import { HandEdits } from "./hand-edits.js";
 import { stillHolds } from "./inputs.js";

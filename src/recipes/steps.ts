@@ -1,4 +1,4 @@
-import type { RelationKind } from "../destination/drafts.js";
+import type { RelationKind } from "../database/staging.js";
 import { UsageError } from "../errors.js";
 import type { TableName } from "../sql/column-type.js";
 import { type Statement, type Token, wordOf } from "../sql/script.js";

@@ -1,5 +1,5 @@
-import { share } from "../gate/batch-rules.js";
 import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
+import { share } from "../gate/rules/batch.js";
 import type { BuildResult, NodeResult } from "../models/result.js";
 import { grouped, plural, shorten } from "../text.js";
 import { printable } from "./terminal.js";
@@ -19,8 +19,8 @@ interface TableCounts extends Pick<TableResult, "read" | "published" | "quaranti
   objections: string[];
 }
 
-const MOST_LINES = 30;
-const MOST_RULES = 5;
+const MAX_LINES = 30;
+const MAX_RULES = 5;
 const HEADLINES: Record<string, string> = {
   published: "published, with findings",
   tripped: "tripped, and nothing was published",
@@ -90,15 +90,15 @@ function tableLines(
   return [
     `${name}: ${grouped(quarantined)} of ${plural(read, "row")} ${isPublished ? "quarantined" : "failed"} (${share(quarantined, read)})`,
     ...objections.map((check) => `• ${check} objects`),
-    ...failures.slice(0, MOST_RULES).map(({ rule, rows }) => `• ${rule}: ${grouped(rows)}`),
-    ...(failures.length > MOST_RULES ? [`• and ${plural(failures.length - MOST_RULES, "more rule")}`] : []),
+    ...failures.slice(0, MAX_RULES).map(({ rule, rows }) => `• ${rule}: ${grouped(rows)}`),
+    ...(failures.length > MAX_RULES ? [`• and ${plural(failures.length - MAX_RULES, "more rule")}`] : []),
   ];
 }
 
 /** Slack acts on `<!channel>` and `<link|text>`, so a name's angle brackets are escaped. */
 function slackText(lines: readonly string[]): string {
-  const more = lines.length > MOST_LINES ? [`and ${plural(lines.length - MOST_LINES, "more line")}`] : [];
-  return [...lines.slice(0, MOST_LINES).map((line) => shorten(printable(line), 200)), ...more]
+  const more = lines.length > MAX_LINES ? [`and ${plural(lines.length - MAX_LINES, "more line")}`] : [];
+  return [...lines.slice(0, MAX_LINES).map((line) => shorten(printable(line), 200)), ...more]
     .join("\n")
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")

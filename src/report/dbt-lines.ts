@@ -1,6 +1,6 @@
-import type { Row } from "../engine/engine.js";
 import { pluralOf } from "../models/node.js";
 import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
+import type { Row } from "../runtime/engine.js";
 import { grouped, plural, shorten } from "../text.js";
 import { tableLines } from "./rows.js";
 import { failureLines } from "./summary.js";

@@ -1,10 +1,10 @@
-import type { ReplayResult } from "../gate/replay/replay.js";
-import type { ReplayedRow } from "../gate/replay/verdict-list.js";
+import type { ReplayResult } from "../quarantine/replay/replay.js";
+import type { ReplayedRow } from "../quarantine/replay/verdict-list.js";
 import { grouped, plural, shorten } from "../text.js";
 import { failureLines } from "./summary.js";
 import { block, type Paint, placeOf, printable } from "./terminal.js";
 
-const MOST_ROWS = 50;
+const MAX_ROWS = 50;
 
 /** A replay at a glance. A dry run also lists its rows, with their changed cells. */
 export function replaySummary({ status, tables, rows = [], seconds }: ReplayResult, paint: Paint): string {
@@ -32,9 +32,9 @@ export function replaySummary({ status, tables, rows = [], seconds }: ReplayResu
 }
 
 function listing(rows: readonly ReplayedRow[], total: number, paint: Paint): string[] {
-  const lines = rows.slice(0, MOST_ROWS).flatMap((row) => rowLines(row, paint));
-  if (rows.length <= MOST_ROWS) return lines;
-  return [...lines, `and ${plural(total - MOST_ROWS, "more row")}; --json lists the first 1,000`];
+  const lines = rows.slice(0, MAX_ROWS).flatMap((row) => rowLines(row, paint));
+  if (rows.length <= MAX_ROWS) return lines;
+  return [...lines, `and ${plural(total - MAX_ROWS, "more row")}; --json lists the first 1,000`];
 }
 
 function rowLines(row: ReplayedRow, paint: Paint): string[] {

@@ -1,4 +1,4 @@
-import { objectMaker, type Result, type Value } from "../engine/engine.js";
+import { objectMaker, type Result, type Value } from "../runtime/engine.js";
 import { grouped, plural } from "../text.js";
 import { aligned, type Paint, printable } from "./terminal.js";
 
@@ -10,7 +10,7 @@ export type Layout = (columns: Result["columns"]) => {
 };
 
 /** A table is held in memory to line it up. */
-const MOST_TABLE_ROWS = 10_000;
+const MAX_TABLE_ROWS = 10_000;
 
 function textOf(value: Value): string {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
@@ -38,7 +38,7 @@ export function asTable(paint: Paint): Layout {
     return {
       head: "",
       row(row): string {
-        if (++count <= MOST_TABLE_ROWS) rows.push(row);
+        if (++count <= MAX_TABLE_ROWS) rows.push(row);
         return "";
       },
       tail(): string {

@@ -1,4 +1,3 @@
-import { share } from "../gate/batch-rules.js";
 import {
   type Failure,
   failureLabel,
@@ -7,11 +6,12 @@ import {
   type Reading,
   type TableResult,
 } from "../gate/result.js";
+import { share } from "../gate/rules/batch.js";
 import { grouped, plural, quotedList, shorten } from "../text.js";
 import { staleNotice } from "./recipes.js";
 import { aligned, block, type Paint, placeOf, printable } from "./terminal.js";
 
-const MOST_FAILURES = 20;
+const MAX_FAILURES = 20;
 const OUTCOMES: Record<Failure["onFail"], string> = {
   quarantine: "",
   stop: "",
@@ -68,7 +68,7 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
 }
 
 export function failureLines(failures: readonly Failure[], paint: Paint): string[] {
-  const shown = failures.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_FAILURES);
+  const shown = failures.toSorted((a, b) => b.rows - a.rows).slice(0, MAX_FAILURES);
   const width = Math.max(...shown.map(({ rows }) => grouped(rows).length));
   const lines = shown.flatMap((failure) => {
     const { value } = failure.example;

@@ -1,7 +1,7 @@
 import { RefusedError } from "../errors.js";
 import { type HttpClient, textOf } from "../http/client.js";
 import { BadReply } from "../http/retry.js";
-import { endOfValue, membersOf, skipSpace } from "../read/json-scanner.js";
+import { endOfValue, membersOf, skipSpace } from "../read/formats/json/scanner.js";
 import { grouped, plural, withoutSecrets } from "../text.js";
 
 export const TED_API = "https://api-publica.transferegov.gestao.gov.br/ted/";

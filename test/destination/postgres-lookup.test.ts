@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { withDestination } from "../../src/destination/destination.js";
-import { select } from "../../src/engine/engine.js";
-import { withWorkspace } from "../../src/engine/workspace.js";
 import { defineContract, load } from "../../src/index.js";
+import { select } from "../../src/runtime/engine.js";
+import { withWorkspace } from "../../src/runtime/workspace.js";
 import { raw } from "../../src/sql/sql.js";
 import { freshDestination, hasPostgres } from "../support/destinations.js";
 

@@ -3,9 +3,9 @@ import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmdirSync, utimesSyn
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readDestination } from "../../src/destination/destination.js";
-import { select } from "../../src/engine/engine.js";
-import { withWorkspace } from "../../src/engine/workspace.js";
 import { defineContract, load, sql } from "../../src/index.js";
+import { select } from "../../src/runtime/engine.js";
+import { withWorkspace } from "../../src/runtime/workspace.js";
 import { raw } from "../../src/sql/sql.js";
 import { CLI, crivo, start } from "../support/cli.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";

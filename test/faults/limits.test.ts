@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { expect, test } from "vitest";
 import { check, defineContract, load, sql } from "../../src/index.js";
-import { checkRowCount } from "../../src/read/spool.js";
+import { checkRowCount } from "../../src/read/spool/spool.js";
 import { CLI } from "../support/cli.js";
 import { file, folder } from "../support/files.js";
 import { workbook } from "../support/workbook.js";

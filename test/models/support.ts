@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe } from "vitest";
-import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
-import { select } from "../../src/engine/engine.js";
 import type { BuildResult } from "../../src/index.js";
+import { DuckDbEngine, openDuckDb } from "../../src/runtime/duckdb.js";
+import { select } from "../../src/runtime/engine.js";
 import { raw } from "../../src/sql/sql.js";
 import { freshDestination, hasPostgres, psql } from "../support/destinations.js";
 import { folder } from "../support/files.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Fingerprint } from "../../src/read/fingerprint.js";
+import { Fingerprint } from "../../src/read/inputs/fingerprint.js";
 
 const of = (...chunks) => Fingerprint.of(chunks.map((chunk) => Buffer.from(chunk)));
 

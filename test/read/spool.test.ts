@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { RowBlock } from "../../src/read/row-block.js";
-import { Spool } from "../../src/read/spool.js";
+import { RowBlock } from "../../src/read/spool/row-block.js";
+import { Spool } from "../../src/read/spool/spool.js";
 import { folder } from "../support/files.js";
 
 const cell = fc.oneof(

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineContract, load, sql } from "../../src/index.js";
-import { ThreadedSpool } from "../../src/read/threaded-spool.js";
+import { ThreadedSpool } from "../../src/read/spool/threaded-spool.js";
 import { freshDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 

@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { withDestination } from "../../src/destination/destination.js";
-import { objectMaker, type Result } from "../../src/engine/engine.js";
-import { withWorkspace } from "../../src/engine/workspace.js";
 import { listRecipes, type RecipeResult, recipe } from "../../src/index.js";
+import { objectMaker, type Result } from "../../src/runtime/engine.js";
+import { withWorkspace } from "../../src/runtime/workspace.js";
 import { id, sql } from "../../src/sql/sql.js";
 import {
   empresa,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
 import { listRecipes, type RecipeResult, recipe } from "../../src/index.js";
+import { DuckDbEngine, openDuckDb } from "../../src/runtime/duckdb.js";
 import { raw } from "../../src/sql/sql.js";
 import { freshDestination, type Kind, onEachDestination, psql } from "../support/destinations.js";
 import { file } from "../support/files.js";

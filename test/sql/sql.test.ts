@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withWorkspace } from "../../src/engine/workspace.js";
+import { withWorkspace } from "../../src/runtime/workspace.js";
 import { duckdbDialect } from "../../src/sql/duckdb-dialect.js";
 import { id, sql } from "../../src/sql/sql.js";
 

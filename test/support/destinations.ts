@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { describe } from "vitest";
-import { select } from "../../src/engine/engine.js";
-import { PostgresEngine } from "../../src/engine/postgres.js";
+import { PostgresEngine } from "../../src/backends/postgres/engine.js";
+import { select } from "../../src/runtime/engine.js";
 import { raw } from "../../src/sql/sql.js";
 import { folder } from "./files.js";
 

@@ -1,4 +1,4 @@
-import { withWorkspace } from "../../src/engine/workspace.js";
+import { withWorkspace } from "../../src/runtime/workspace.js";
 import { raw } from "../../src/sql/sql.js";
 
 /** Runs SQL in an empty DuckDB, such as a `copy` that writes an input file. */

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { describe } from "vitest";
 import { clusterIn } from "../../scripts/trino-cluster.js";
-import { select } from "../../src/engine/engine.js";
-import { TrinoEngine } from "../../src/engine/trino.js";
-import { parseTrinoAddress } from "../../src/engine/trino-address.js";
+import { parseTrinoAddress } from "../../src/backends/trino/address.js";
+import { TrinoEngine } from "../../src/backends/trino/engine.js";
+import { select } from "../../src/runtime/engine.js";
 import { id, raw, sql } from "../../src/sql/sql.js";
 
 const dir = process.env.CRIVO_TEST_TRINO;

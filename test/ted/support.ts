@@ -1,9 +1,9 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { DuckDbEngine, openDuckDb } from "../../src/engine/duckdb.js";
-import { select } from "../../src/engine/engine.js";
 import { type BuildOptions, init } from "../../src/index.js";
+import { DuckDbEngine, openDuckDb } from "../../src/runtime/duckdb.js";
+import { select } from "../../src/runtime/engine.js";
 import { raw } from "../../src/sql/sql.js";
 import type { EngineName } from "../models/support.js";
 import { freshDestination, psql } from "../support/destinations.js";

@@ -1,5 +1,5 @@
-import type { Engine, Result } from "../../engine/engine.js";
-import type { Merge, RowReplacement } from "../../engine/postgres-rows.js";
+import type { Merge, RowReplacement } from "../../backends/postgres/rows.js";
+import type { Engine, Result } from "../../runtime/engine.js";
 import { join, raw, type Sql } from "../../sql/sql.js";
 import type { Column, Relation } from "../builtins/index.js";
 import type { NodeConfig, Settings } from "../node.js";

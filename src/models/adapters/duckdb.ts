@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { DuckDBInstance } from "@duckdb/node-api";
-import { type Engine, select } from "../../engine/engine.js";
-import { takeTurn } from "../../engine/turns.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { type Engine, select } from "../../runtime/engine.js";
+import { lockPath } from "../../runtime/path-lock.js";
 import { databaseName } from "../../sql/duckdb-dialect.js";
 import { id, join, type Sql, sql } from "../../sql/sql.js";
 import { Column, type ColumnFields, Relation } from "../builtins/index.js";
@@ -37,7 +37,7 @@ export class DuckDbAdapter implements Adapter {
   readonly seedTypes = { float: "double" };
   private readonly output: Settings;
   private instance: Promise<DuckDBInstance> | undefined;
-  private endTurn: (() => void) | undefined;
+  private unlockPath: (() => void) | undefined;
 
   constructor(
     { output, file }: Profile,
@@ -55,7 +55,7 @@ export class DuckDbAdapter implements Adapter {
   }
 
   async connect(): Promise<Engine> {
-    const { DuckDbEngine } = await import("../../engine/duckdb.js");
+    const { DuckDbEngine } = await import("../../runtime/duckdb.js");
     this.instance ??= this.open();
     const engine = await DuckDbEngine.connect(await this.instance, { signal: this.options.signal });
     const settings = Object.entries(settingsOf(this.output.settings));
@@ -67,8 +67,8 @@ export class DuckDbAdapter implements Adapter {
     const instance = await this.instance?.catch(() => undefined);
     this.instance = undefined;
     instance?.closeSync();
-    this.endTurn?.();
-    this.endTurn = undefined;
+    this.unlockPath?.();
+    this.unlockPath = undefined;
   }
 
   nameKey(name: string): string {
@@ -141,9 +141,9 @@ export class DuckDbAdapter implements Adapter {
   }
 
   private async open(): Promise<DuckDBInstance> {
-    const { DuckDbEngine, openDuckDb } = await import("../../engine/duckdb.js");
+    const { DuckDbEngine, openDuckDb } = await import("../../runtime/duckdb.js");
     const { destination, output, options } = this;
-    if (destination) this.endTurn = await takeTurn(destination);
+    if (destination) this.unlockPath = await lockPath(destination);
     const given = Object.entries(settingsOf(output.config_options));
     const settings = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
     if (options.memory) settings.memory_limit = options.memory;

@@ -1,9 +1,10 @@
-import { type Engine, select } from "../../engine/engine.js";
-import type { PostgresEngine } from "../../engine/postgres.js";
-import { rememberGuards } from "../../engine/postgres-access.js";
-import { guardMerge, replaceRows } from "../../engine/postgres-rows.js";
+import { rememberGuards } from "../../backends/postgres/access.js";
+import type { PostgresEngine } from "../../backends/postgres/engine.js";
+import { putTableInPlace, putViewInPlace } from "../../backends/postgres/replace.js";
+import { guardMerge, replaceRows } from "../../backends/postgres/rows.js";
 import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, type ColumnFields, Relation } from "../builtins/index.js";
 import type { Settings } from "../node.js";
@@ -17,7 +18,6 @@ import {
   type Replacement,
   withSuffix,
 } from "./adapter.js";
-import { putTableInPlace, putViewInPlace } from "./postgres-replace.js";
 
 const LONGEST_NAME_BYTES = 63;
 
@@ -82,7 +82,7 @@ export class PostgresAdapter implements Adapter {
   }
 
   async connect(): Promise<Engine> {
-    const { PostgresEngine } = await import("../../engine/postgres.js");
+    const { PostgresEngine } = await import("../../backends/postgres/engine.js");
     const open = (): Promise<Engine> => PostgresEngine.connect(this.address, this.options.signal);
     // libpq's `prefer` goes on without TLS where the server has none, and the driver's does not.
     const mayBePlain = ["allow", "prefer"].includes(this.sslMode);

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { type Engine, select } from "../../engine/engine.js";
-import type { TrinoEngine } from "../../engine/trino.js";
-import { parseTrinoAddress } from "../../engine/trino-address.js";
-import { insertRows } from "../../engine/trino-insert.js";
+import { parseTrinoAddress } from "../../backends/trino/address.js";
+import type { TrinoEngine } from "../../backends/trino/engine.js";
+import { insertRows } from "../../backends/trino/insert.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { Column, type Relation } from "../builtins/index.js";
 import { type Settings, settingsOf } from "../node.js";
@@ -64,7 +64,7 @@ export class TrinoAdapter implements Adapter {
   }
 
   async connect(): Promise<TrinoEngine> {
-    const { TrinoEngine } = await import("../../engine/trino.js");
+    const { TrinoEngine } = await import("../../backends/trino/engine.js");
     return new TrinoEngine(parseTrinoAddress(this.destination, "schema"), this.options.signal);
   }
 

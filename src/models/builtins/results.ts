@@ -1,4 +1,3 @@
-import type { Value as Cell, Result, ValueKind } from "../../engine/engine.js";
 import {
   boundMethod,
   type Callable,
@@ -17,6 +16,7 @@ import {
   type Value,
   ValueSet,
 } from "../../jinja/index.js";
+import type { Value as Cell, Result, ValueKind } from "../../runtime/engine.js";
 import { DateTime } from "./datetime.js";
 import { Decimal } from "./decimal.js";
 

@@ -15,7 +15,7 @@ import { SECOND, TimeDelta, timedelta } from "./timedelta.js";
 import { UTC, Zone } from "./timezone.js";
 
 /** Past the last year that a date may have, and within what `Date` can hold. */
-const MOST_SECONDS = 1e12;
+const MAX_SECONDS = 1e12;
 
 function now(): bigint {
   return BigInt(Date.now()) * 1000n;
@@ -28,7 +28,7 @@ function timeAt(instant: bigint, zone: Zone | undefined): DateTime {
 
 function instantOf(seconds: Value): bigint {
   const count = asNumber(seconds, "The timestamp");
-  if (!(Math.abs(count) < MOST_SECONDS)) fail("A date falls outside the years 1 to 9999.");
+  if (!(Math.abs(count) < MAX_SECONDS)) fail("A date falls outside the years 1 to 9999.");
   return BigInt(Math.round(count * Number(SECOND)));
 }
 

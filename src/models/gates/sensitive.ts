@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
-import { HISTORY } from "../../destination/database-state.js";
-import { wasLoadedSensitive } from "../../engine/sensitive-errors.js";
+import { HISTORY } from "../../database/database-state.js";
 import { CrivoError } from "../../errors.js";
+import { wasLoadedSensitive } from "../../runtime/sensitive-errors.js";
 import { id } from "../../sql/sql.js";
 import { Relation } from "../builtins/index.js";
 import { type Node, settingsOf } from "../node.js";

@@ -6,9 +6,9 @@ import { Float } from "../../jinja/index.js";
 import { grouped } from "../../text.js";
 import { isSettings, type Settings } from "../node.js";
 
-const MOST_ALIASES = 10_000;
+const MAX_ALIASES = 10_000;
 /** What aliases may add to a file, in characters. */
-const MOST_EXPANSION = 10_000_000;
+const MAX_EXPANSION = 10_000_000;
 
 function adjusted<T>(
   tag: yaml.ScalarTagDefinition<T>,
@@ -37,7 +37,7 @@ const SCHEMA: yaml.Schema = new yaml.Schema([
 ]);
 
 /** `json` lets a repeated key win, as it does in dbt. */
-const OPTIONS = { schema: SCHEMA, json: true, maxAliases: MOST_ALIASES, maxTotalMergeKeys: MOST_EXPANSION };
+const OPTIONS = { schema: SCHEMA, json: true, maxAliases: MAX_ALIASES, maxTotalMergeKeys: MAX_EXPANSION };
 
 /** Reads a mapping. A fault quotes none of the text, which in a profile may be a password. */
 export function parseYaml(text: string, file: string): Settings {
@@ -49,9 +49,9 @@ export function parseYaml(text: string, file: string): Settings {
     throw new UsageError(`${file}:${(error.mark?.line ?? 0) + 1}: ${error.reason}. Mend the YAML there.`);
   }
   if (!isSettings(settings)) throw new UsageError(`${file}: expected YAML of the form "key: value".`);
-  if (text.includes("*") && isLongerThan(text.length + MOST_EXPANSION, settings)) {
+  if (text.includes("*") && isLongerThan(text.length + MAX_EXPANSION, settings)) {
     throw new UsageError(
-      `${file}: its aliases expand past ${grouped(MOST_EXPANSION)} characters. Look for one that repeats others, or itself.`,
+      `${file}: its aliases expand past ${grouped(MAX_EXPANSION)} characters. Look for one that repeats others, or itself.`,
     );
   }
   return settings;

@@ -1,4 +1,4 @@
-import type { Engine, Result } from "../../engine/engine.js";
+import type { Engine, Result } from "../../runtime/engine.js";
 import { raw, sql } from "../../sql/sql.js";
 import type { Adapter, RelationKind } from "../adapters/adapter.js";
 import type { Relation } from "../builtins/index.js";

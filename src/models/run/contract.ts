@@ -1,5 +1,5 @@
-import type { Engine } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
+import type { Engine } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { dropStatement, type Fill, named } from "../adapters/adapter.js";
 import type { Column, Relation } from "../builtins/index.js";

@@ -1,5 +1,5 @@
-import { type Engine, QueryError, type Row, select } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
+import { type Engine, QueryError, type Row, select } from "../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
 import { named, rowsWritten } from "../adapters/adapter.js";
 import type { Node } from "../node.js";

@@ -1,5 +1,5 @@
-import { type Engine, selectValue } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
 import { deleteAndInsert } from "../../sql/merge.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { type Adapter, dropStatement, named } from "../adapters/adapter.js";

@@ -1,7 +1,7 @@
-import { withoutValues } from "../../engine/sensitive-errors.js";
 import { CrivoError, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
 import { checkpoint } from "../../options.js";
+import { withoutValues } from "../../runtime/sensitive-errors.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
 import { reachesSensitive } from "../gates/sensitive.js";
 import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";

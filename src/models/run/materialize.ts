@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Engine } from "../../engine/engine.js";
+import type { Engine } from "../../runtime/engine.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
 import { named, type RelationKind, type Replacement, rowsWritten } from "../adapters/adapter.js";
 import { type Hook, listOf, settingsOf, textsOf } from "../node.js";

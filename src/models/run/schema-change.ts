@@ -1,5 +1,5 @@
-import type { Engine } from "../../engine/engine.js";
 import { UsageError } from "../../errors.js";
+import type { Engine } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
 import { type Adapter, named } from "../adapters/adapter.js";

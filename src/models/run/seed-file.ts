@@ -1,5 +1,5 @@
 import { RefusedError, UsageError } from "../../errors.js";
-import { CsvScanner, type CsvSyntax } from "../../read/csv-scanner.js";
+import { CsvScanner, type CsvSyntax } from "../../read/formats/csv/scanner.js";
 
 export type Cell = string | null;
 
@@ -8,7 +8,7 @@ export interface Seed {
   rows: Cell[][];
 }
 
-const MOST_COLUMNS = 1600;
+const MAX_COLUMNS = 1600;
 /** The scanner reads a word past the end of its text. */
 const SLACK = 8;
 const FIRST_LINE = /\S[^\r\n]*/;
@@ -68,13 +68,13 @@ function* recordsOf(
   scanner.start(bytes.subarray(0, -SLACK), true);
   for (;;) {
     const { line, position } = scanner;
-    if (!scanner.next(0, MOST_COLUMNS)) return;
+    if (!scanner.next(0, MAX_COLUMNS)) return;
     if (scanner.fault)
       throw new RefusedError(
         `${file}:${line}: a quote is ${scanner.fault}. Write a quote inside a quoted cell twice.`,
       );
-    if (scanner.fields > MOST_COLUMNS)
-      throw new RefusedError(`${file}:${line}: a seed has at most ${MOST_COLUMNS} columns. Split it.`);
+    if (scanner.fields > MAX_COLUMNS)
+      throw new RefusedError(`${file}:${line}: a seed has at most ${MAX_COLUMNS} columns. Split it.`);
     if (scanner.end === position) continue;
     yield {
       cells: Array.from({ length: scanner.fields }, (_, field) => scanner.text(0, field) || null),

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { utf8Text } from "../../authored-file.js";
-import { QueryError } from "../../engine/engine.js";
 import { RefusedError } from "../../errors.js";
+import { QueryError } from "../../runtime/engine.js";
 import { id, raw, sql } from "../../sql/sql.js";
 import { type Settings, settingsOf } from "../node.js";
 import type { Outcome } from "../result.js";

@@ -19,7 +19,7 @@ const VERBS: Record<Tone, string> = { good: "Passed", warn: "Warned", bad: "Fail
 const TOTALS: Tone[] = ["good", "warn", "bad", "idle"];
 const WORST_FIRST: Tone[] = ["bad", "warn", "good"];
 const BOX = { width: 196, height: 46, across: 244, down: 58, characters: 24 };
-const MOST_PROBLEMS = 200;
+const MAX_PROBLEMS = 200;
 
 const toneOf = ({ result }: BuildNode): Tone | undefined => result && (TONES[result.status] ?? "bad");
 
@@ -27,7 +27,7 @@ export function BuildSection({ build, showsErrors }: { build: Build; showsErrors
   const { project, command, finishedAt, seconds, nodes } = build;
   const having = (tone: Tone): BuildNode[] => nodes.filter((node) => toneOf(node) === tone);
   const hasFailed = having("bad").length > 0;
-  const problems = [...having("bad"), ...having("warn")].slice(0, MOST_PROBLEMS);
+  const problems = [...having("bad"), ...having("warn")].slice(0, MAX_PROBLEMS);
   return (
     <section id="build">
       <h2>

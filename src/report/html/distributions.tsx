@@ -1,14 +1,14 @@
 import { scaleLinear } from "d3-scale";
 import type { VNode } from "preact";
-import { measureOf } from "../../gate/drift.js";
 import type { Drift, Profile, Statistic } from "../../gate/result.js";
+import { measureOf } from "../../gate/rules/drift.js";
 import { plural } from "../../text.js";
 import { brief, figure, percent } from "./format.js";
 import { Badge, Figure } from "./parts.js";
 import { HEIGHT, heightScale, Plot, RunPlot, type Scale, Span, spanScale } from "./plot.js";
 import type { Run, Story } from "./stories.js";
 
-const MOST_CHARTS = 24;
+const MAX_CHARTS = 24;
 
 /** The evidence behind the last run's outlier and drift verdicts. */
 export function distributions({ last, runs }: Story): VNode[] {
@@ -20,7 +20,7 @@ export function distributions({ last, runs }: Story): VNode[] {
       .filter(({ spread }) => spread > 0)
       .map((statistic) => <OutlierChart statistic={statistic} profile={profileOf(statistic.column)} />),
     ...last.profiles.filter(({ histogram }) => histogram).map((profile) => <Histogram profile={profile} />),
-  ].slice(0, MOST_CHARTS);
+  ].slice(0, MAX_CHARTS);
 }
 
 function widthScale(values: readonly number[]): Scale {

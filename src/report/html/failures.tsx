@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import type { VNode } from "preact";
-import { share } from "../../gate/batch-rules.js";
 import type { Failure } from "../../gate/result.js";
+import { share } from "../../gate/rules/batch.js";
 import { grouped, plural, shorten } from "../../text.js";
 import { placeOf, printable } from "../terminal.js";
 import { percent } from "./format.js";
 import { Badge, FilteredList, type Tone } from "./parts.js";
 import type { Sample, Story } from "./stories.js";
 
-const MOST_FAILURES = 100;
+const MAX_FAILURES = 100;
 
 const OUTCOMES: Record<Failure["onFail"], [Tone, string?]> = {
   quarantine: ["warn"],
@@ -23,7 +23,7 @@ export function Failures({ story: { failures, last } }: { story: Story }): VNode
   return (
     <>
       <FilteredList title="Failures by rule and column">
-        {failures.slice(0, MOST_FAILURES).map((failure, index) => {
+        {failures.slice(0, MAX_FAILURES).map((failure, index) => {
           const [tone, outcome] = OUTCOMES[failure.onFail];
           return (
             <details open={index === 0}>
@@ -48,8 +48,8 @@ export function Failures({ story: { failures, last } }: { story: Story }): VNode
           );
         })}
       </FilteredList>
-      {failures.length > MOST_FAILURES && (
-        <p class="muted">And {plural(failures.length - MOST_FAILURES, "rarer rule")}.</p>
+      {failures.length > MAX_FAILURES && (
+        <p class="muted">And {plural(failures.length - MAX_FAILURES, "rarer rule")}.</p>
       )}
     </>
   );

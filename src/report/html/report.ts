@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { readDestination } from "../../destination/destination.js";
-import { withWorkspace } from "../../engine/workspace.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
+import { withWorkspace } from "../../runtime/workspace.js";
 import { withoutSecrets } from "../../text.js";
 import { readBuild } from "./build.js";
 import { readStories } from "./stories.js";

@@ -1,10 +1,10 @@
-import { rowsOf, type StoredTable } from "../../destination/catalog.js";
+import { rowsOf, type StoredTable } from "../../database/catalog.js";
 import type { Destination } from "../../destination/destination.js";
-import type { Engine } from "../../engine/engine.js";
 import { logs } from "../../gate/error-log.js";
-import { quarantineOf, rejectedOf } from "../../gate/quarantine.js";
 import type { Failure, TableResult } from "../../gate/result.js";
 import { sensitiveColumns, withMarks } from "../../gate/sensitive-marks.js";
+import { quarantineOf, rejectedOf } from "../../quarantine/tables.js";
+import type { Engine } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 
 /** What a destination remembers about one table. */

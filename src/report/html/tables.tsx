@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { share } from "../../gate/batch-rules.js";
+import { share } from "../../gate/rules/batch.js";
 import { grouped, quotedList } from "../../text.js";
 import { notes } from "../summary.js";
 import { distributions } from "./distributions.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { share } from "../../gate/batch-rules.js";
+import { share } from "../../gate/rules/batch.js";
 import { grouped, plural } from "../../text.js";
 import { percent } from "./format.js";
 import { Figure } from "./parts.js";

@@ -1,0 +1,96 @@
+import { messageOf, UsageError } from "../../errors.js";
+import { type Engine, select } from "../../runtime/engine.js";
+import { raw, type Sql, sql } from "../../sql/sql.js";
+import { oidOf } from "./rows.js";
+
+/** Puts what was remembered on the relation that now has the name. */
+export type Restore = () => Promise<void>;
+
+const GRANTEE = sql`case when g.grantee = 0 then 'public' else g.grantee::regrole::text end`;
+
+/** Remembers a relation's owner, grants and comments. Its successor gets those, and no default privileges. */
+export async function rememberGrants(engine: Engine, relation: Sql): Promise<Restore> {
+  const oid = oidOf(relation);
+  const name = relation.text;
+  const option = sql`case when g.is_grantable then ' with grant option' else '' end`;
+  const remembered = await select<{ column: string | null; statement: string }>(
+    engine,
+    sql`select 1 as step, null as column, format('grant %s on %s to %s%s', g.privilege_type, ${name}, ${GRANTEE}, ${option}) as statement
+          from pg_class c, aclexplode(c.relacl) g where c.oid = ${oid}
+        union all select 1, attname::text, format('grant %s (%I) on %s to %s%s', g.privilege_type, attname, ${name}, ${GRANTEE}, ${option})
+          from pg_attribute, aclexplode(attacl) g where attrelid = ${oid}
+        union all select 2, attname::text, format('comment on column %s.%I is %L', ${name}, attname, col_description(attrelid, attnum))
+          from pg_attribute where attrelid = ${oid} and attnum > 0 and col_description(attrelid, attnum) is not null
+        union all select 3, null, format('alter table %s owner to %s', ${name}, relowner::regrole)
+          from pg_class where oid = ${oid} and pg_get_userbyid(relowner) <> current_user
+        order by step`,
+  );
+  const [old] = await select<{ comment: string | null }>(
+    engine,
+    sql`select obj_description(${oid}, 'pg_class') as comment`,
+  );
+  return async () => {
+    const [now] = await select<{ kind: string; columns: string[]; grantees: string | null }>(
+      engine,
+      sql`select case relkind when 'v' then 'view' else 'table' end as kind,
+            array(select attname::text from pg_attribute where attrelid = c.oid) as columns,
+            (select string_agg(distinct ${GRANTEE}, ', ') from aclexplode(relacl) g where g.grantee <> relowner) as grantees
+          from pg_class c where oid = ${oid}`,
+    );
+    if (!now) return;
+    const statements = remembered
+      .filter(({ column }) => column === null || now.columns.includes(column))
+      .map(({ statement }) => statement);
+    if (old?.comment) statements.unshift(sql`comment on ${raw(now.kind)} ${relation} is ${old.comment}`.text);
+    if (now.grantees) statements.unshift(`revoke all on ${name} from ${now.grantees}`);
+    if (statements.length > 0) await engine.query(raw(statements.join(";\n")));
+  };
+}
+
+/**
+ * Remembers a relation's row security, policies, triggers, rules and security options.
+ * Its successor gets those that it lacks by name, since a hook or a recipe may make them anew.
+ */
+export async function rememberGuards(engine: Engine, relation: Sql): Promise<Restore> {
+  const remembered = await guardsOf(engine, relation);
+  return async () => {
+    if (remembered.length === 0) return;
+    const present = new Set((await guardsOf(engine, relation)).map(({ what }) => what));
+    for (const { what, label, statement } of remembered.filter(({ what }) => !present.has(what))) {
+      await engine.query(raw(statement)).catch((error) => {
+        throw new UsageError(
+          `The new ${label} cannot keep its ${what}: ${messageOf(error)}\nChange or drop that first.`,
+          {
+            cause: error,
+          },
+        );
+      });
+    }
+  };
+}
+
+function guardsOf(engine: Engine, relation: Sql): Promise<Record<"what" | "label" | "statement", string>[]> {
+  const name = relation.text;
+  return select(
+    engine,
+    sql`select guard.*, c.oid::regclass::text as label from pg_class c, lateral (
+          select 'row-level security' as what, format('alter table %s enable row level security', ${name}) as statement
+            where relrowsecurity
+          union all select 'forced row-level security', format('alter table %s force row level security', ${name})
+            where relforcerowsecurity
+          union all select format('policy %I', policyname), concat(
+              format('create policy %I on %s as %s for %s to ', policyname, ${name}, permissive, cmd),
+              (select string_agg(quote_ident(role), ', ') from unnest(roles) as role),
+              ' using (' || qual || ')', ' with check (' || with_check || ')')
+            from pg_policies where to_regnamespace(quote_ident(schemaname)) = relnamespace and tablename = relname
+          union all select format('trigger %I', tgname), pg_get_triggerdef(t.oid) || case tgenabled when 'O' then '' else
+              format('; alter table %s %s trigger %I', ${name},
+                case tgenabled when 'D' then 'disable' when 'R' then 'enable replica' else 'enable always' end, tgname) end
+            from pg_trigger t where tgrelid = c.oid and not tgisinternal
+          union all select format('rule %I', rulename), pg_get_ruledef(r.oid)
+            from pg_rewrite r where ev_class = c.oid and rulename <> '_RETURN'
+          union all select format('option %s', split_part(option, '=', 1)), format('alter view %s set (%s)', ${name}, option)
+            from unnest(reloptions) as option where relkind = 'v'
+        ) as guard where c.oid = ${oidOf(relation)}`,
+  );
+}

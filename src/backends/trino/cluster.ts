@@ -1,0 +1,170 @@
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../../errors.js";
+import type { Cluster, SourceTable } from "../../runtime/cluster.js";
+import { selectValue, type Value } from "../../runtime/engine.js";
+import { noRows, type TypedColumn } from "../../sql/column-type.js";
+import type { Dialect } from "../../sql/dialect.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
+import { withoutSecrets } from "../../text.js";
+import { parseTrinoAddress, type TrinoTarget } from "./address.js";
+import { trinoDialect } from "./dialect.js";
+import { TrinoEngine } from "./engine.js";
+import { insertRows } from "./insert.js";
+import { describeTable } from "./table.js";
+
+/** Statistics and tight compression cost more than a short-lived table repays. Each applies where the catalog has it. */
+const SCRATCH_SETTINGS: Record<string, string> = {
+  collect_extended_statistics_on_write: "false",
+  collect_column_statistics_on_write: "false",
+  compression_codec: "SNAPPY",
+};
+
+export function sourceOf(session: string): string {
+  return `crivo-${session}`;
+}
+
+function scratchPrefix(session: string): string {
+  return `crivo_tmp_${session}_`;
+}
+
+/** One run's place in Trino. Trino has no temporary tables, so scratch tables bear the session's name until it drops them. */
+export class TrinoCluster implements Cluster {
+  readonly dialect: Dialect = trinoDialect;
+  private readonly scratch = new Set<string>();
+  private readonly schemas: string[] = [];
+  private readonly ensured = new Set<string>();
+  private scratchWriter: TrinoEngine | undefined;
+  private count = 0;
+
+  private constructor(
+    readonly engine: TrinoEngine,
+    readonly target: TrinoTarget,
+    readonly session: string,
+    readonly isIceberg: boolean,
+    /** The schema of scratch tables: beside crivo's state in a destination; with none, beside the input. */
+    private readonly home: string,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  static async open(address: string, names: "schema" | "table", signal?: AbortSignal): Promise<TrinoCluster> {
+    const target = parseTrinoAddress(address, names);
+    const session = randomBytes(6).toString("hex");
+    const engine = new TrinoEngine(target, signal, sourceOf(session));
+    const connector = await selectValue(
+      engine,
+      sql`select connector_name from system.metadata.catalogs where catalog_name = ${target.catalog}`,
+    );
+    if (connector === null)
+      throw new UsageError(`Trino at ${target.host} has no catalog "${target.catalog}". Check the address.`);
+    const home = names === "schema" ? "_crivo" : target.schema;
+    return new TrinoCluster(engine, target, session, connector === "iceberg", home, signal);
+  }
+
+  get keepsEveryType(): boolean {
+    return this.isIceberg;
+  }
+
+  private scratchName(name: string): Sql {
+    return id(this.target.catalog, this.home, name);
+  }
+
+  async keep(query: Sql): Promise<Sql> {
+    return this.scratchName((await this.stage(query)).name);
+  }
+
+  async receive(columns: readonly TypedColumn[], rows: readonly Value[][]): Promise<Sql> {
+    const table = await this.keep(noRows(columns));
+    await insertRows(
+      this.engine,
+      table,
+      columns.map(({ type }) => this.dialect.type(type).text),
+      rows,
+    );
+    return table;
+  }
+
+  async stage(query: Sql): Promise<{ name: string; rows: number }> {
+    await this.ensureSchema(this.home);
+    const name = scratchPrefix(this.session) + ++this.count;
+    this.scratch.add(name);
+    this.scratchWriter ??= await this.openScratchWriter();
+    const { changed } = await this.scratchWriter.query(
+      sql`create table ${this.scratchName(name)} as ${query}`,
+    );
+    return { name, rows: changed };
+  }
+
+  /** A new schema, which goes with all that it holds. */
+  async scratchSchema(): Promise<string> {
+    const name = scratchPrefix(this.session) + ++this.count;
+    this.schemas.push(name);
+    await this.engine.query(sql`create schema ${id(this.target.catalog, name)}`);
+    return name;
+  }
+
+  /** A second connection of this session, with another default schema. */
+  engineIn(schema: string): TrinoEngine {
+    return new TrinoEngine({ ...this.target, schema }, this.signal, sourceOf(this.session));
+  }
+
+  /** Takes on the scratch tables and schemas of a session that died. */
+  async inherit(session: string): Promise<void> {
+    const { catalog } = this.target;
+    const names = async (listing: Sql): Promise<string[]> =>
+      (await this.engine.query(listing)).rows
+        .flat()
+        .map(String)
+        .filter((name) => name.startsWith(scratchPrefix(session)));
+    this.dropOnClose(await names(sql`show tables from ${id(catalog, this.home)}`));
+    this.schemas.push(...(await names(sql`show schemas from ${id(catalog)}`)));
+  }
+
+  /** Lets these scratch tables outlive the session. */
+  spare(names: readonly string[]): void {
+    for (const name of names) this.scratch.delete(name);
+  }
+
+  /** Has these scratch tables dropped when the session ends. */
+  dropOnClose(names: readonly string[]): void {
+    for (const name of names) this.scratch.add(name);
+  }
+
+  /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */
+  async ensureSchema(schema: string): Promise<void> {
+    const { catalog } = this.target;
+    if (this.ensured.has(schema)) return;
+    const { rows } = await this.engine.query(
+      sql`select 1 from ${id(catalog)}.information_schema.schemata where schema_name = lower(${schema})`,
+    );
+    if (rows.length === 0) await this.engine.query(sql`create schema if not exists ${id(catalog, schema)}`);
+    this.ensured.add(schema);
+  }
+
+  table(address: string): Promise<SourceTable> {
+    const { host, port, catalog, schema, table } = parseTrinoAddress(address, "table");
+    if (host !== this.target.host || port !== this.target.port) {
+      throw new UsageError(
+        `${withoutSecrets(address)} is not in the cluster at ${this.target.host}:${this.target.port}. A run reads and writes in one cluster.`,
+      );
+    }
+    return describeTable(this.engine, id(catalog, schema, table), withoutSecrets(address));
+  }
+
+  private async openScratchWriter(): Promise<TrinoEngine> {
+    const { catalog, session } = this.target;
+    const known = (await this.engine.query(sql`show session`)).rows.map(([name]) => name);
+    const settings = Object.entries(SCRATCH_SETTINGS)
+      .map(([name, value]) => [`${catalog}.${name}`, value])
+      .filter(([name]) => known.includes(name));
+    const target = { ...this.target, session: { ...Object.fromEntries(settings), ...session } };
+    return new TrinoEngine(target, this.signal, sourceOf(this.session));
+  }
+
+  async close(): Promise<void> {
+    await this.scratchWriter?.close();
+    await this.engine.cleanUp(
+      ...[...this.scratch].map((name) => sql`drop table if exists ${this.scratchName(name)}`),
+      ...this.schemas.map((name) => sql`drop schema if exists ${id(this.target.catalog, name)} cascade`),
+    );
+  }
+}

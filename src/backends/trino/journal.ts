@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { STATE_SCHEMA } from "../../database/catalog.js";
+import { messageOf, UsageError } from "../../errors.js";
+import type { RunOptions } from "../../options.js";
+import { QueryError, select, selectValue } from "../../runtime/engine.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { sourceOf, type TrinoCluster } from "./cluster.js";
+import { type Step, statementsFor } from "./steps.js";
+
+/** A live client polls about once a second. One that is silent for this long has died. */
+const SILENCE_SECONDS = 20;
+
+/**
+ * Stands in for the lock and the transaction that Trino lacks, with two views: `writer` names the one run
+ * that may write, and `pending` holds the steps of a commit until all are taken, by that run or the next.
+ */
+export class TrinoJournal {
+  private isWriter = false;
+  private readonly tombstones: Sql[] = [];
+
+  constructor(
+    private readonly cluster: TrinoCluster,
+    private readonly options: RunOptions,
+  ) {}
+
+  /** Becomes the writer, and finishes the commit that an earlier one left. */
+  async begin(): Promise<void> {
+    const { engine, session, target } = this.cluster;
+    await this.cluster.ensureSchema(STATE_SCHEMA);
+    const dead: string[] = [];
+    while (!this.isWriter) {
+      const claim = sql`create view ${this.name("writer")} as select ${session} as session, ${target.user} as owner`;
+      try {
+        await engine.query(claim);
+        this.isWriter = true;
+      } catch (error) {
+        if (!(error instanceof QueryError && /already exists/.test(error.message))) throw error;
+        dead.push(...(await this.outlastWriter()));
+      }
+    }
+    const { rows } = await engine.query(sql`show tables from ${id(target.catalog, STATE_SCHEMA)}`);
+    if (rows.flat().includes("pending")) {
+      this.notify("Finishing a commit that an earlier run left incomplete.");
+      await this.finish(
+        JSON.parse(await selectValue(engine, sql`select steps from ${this.name("pending")}`)),
+      );
+    }
+    for (const each of dead) await this.cluster.inherit(each);
+  }
+
+  async commit(steps: readonly Step[]): Promise<void> {
+    const { engine, session } = this.cluster;
+    if ((await selectValue(engine, sql`select session from ${this.name("writer")}`)) !== session) {
+      this.isWriter = false;
+      throw new UsageError("This run was silent for so long that another took its turn. Run this again.");
+    }
+    this.cluster.spare(stagedBy(steps));
+    await engine.query(sql`create view ${this.name("pending")} as select ${JSON.stringify(steps)} as steps`);
+    await this.finish(steps);
+  }
+
+  async end(): Promise<void> {
+    const views = [...(this.isWriter ? [this.name("writer")] : []), ...this.tombstones];
+    await this.cluster.engine.cleanUp(...views.map((view) => sql`drop view if exists ${view}`));
+  }
+
+  private async finish(steps: readonly Step[]): Promise<void> {
+    const { engine, target } = this.cluster;
+    try {
+      // After a lost node, the others can do the work.
+      for (const step of steps)
+        await this.take(step).catch((error) =>
+          error instanceof QueryError ? Promise.reject(error) : this.take(step),
+        );
+      await engine.query(sql`drop view ${this.name("pending")}`);
+    } catch (error) {
+      throw new UsageError(
+        `${this.options.signal?.aborted ? "Interrupted." : messageOf(error)}\nThe commit has begun: each table is whole, old or new, and the next load into ${target.catalog} finishes it.`,
+      );
+    }
+    this.cluster.dropOnClose(stagedBy(steps));
+  }
+
+  private async take(step: Step): Promise<void> {
+    const { catalog } = this.cluster.target;
+    const engine = step.view ? this.cluster.engineIn(step.view.defaultSchema) : this.cluster.engine;
+    if (step.displaces)
+      await engine
+        .query(sql`drop ${raw(step.displaces)} ${id(catalog, step.schema, step.name)}`)
+        .catch((error) => unlessGone(error, undefined));
+    for (const statement of statementsFor(step, catalog)) await engine.query(statement);
+  }
+
+  /** Waits until the writer has ended. If it died, removes its claim and returns its session. */
+  private async outlastWriter(): Promise<string[]> {
+    const { engine, target } = this.cluster;
+    for (let round = 0; ; round++, await sleep(1000, undefined, { signal: this.options.signal })) {
+      const [writer] = await select<{ session: string; owner: string }>(
+        engine,
+        sql`select * from ${this.name("writer")}`,
+      ).catch((error) => unlessGone(error, []));
+      if (!writer) return [];
+      // Trino may hide another user's queries, which would look like silence.
+      if (writer.owner !== target.user) {
+        throw new UsageError(
+          `${writer.owner} is loading into ${target.catalog}. Run this again later; if that run has died, drop the view ${STATE_SCHEMA}.writer.`,
+        );
+      }
+      if (round === 0) this.notify(`Waiting for another run that writes to ${target.catalog}.`);
+      const queries = await select<{ query_id: string; is_recent: boolean; is_running: boolean }>(
+        engine,
+        sql`select query_id, date_diff('second', last_heartbeat, now()) < ${SILENCE_SECONDS} as is_recent,
+              state not in ('FINISHED', 'FAILED') as is_running
+            from system.runtime.queries where source = ${sourceOf(writer.session)}`,
+      );
+      if (queries.some((query) => query.is_recent)) continue;
+      const running = queries.filter((query) => query.is_running);
+      for (const query of running) await engine.cancel(query.query_id);
+      if (running.length > 0) continue;
+      // Of two runs that found the same dead writer, only one can give its claim this name.
+      const tombstone = this.name(`dead_${writer.session}`);
+      return engine.query(sql`alter view ${this.name("writer")} rename to ${tombstone}`).then(
+        () => {
+          this.tombstones.push(tombstone);
+          return [writer.session];
+        },
+        (error) => unlessGone(error, []),
+      );
+    }
+  }
+
+  private name(name: string): Sql {
+    return id(this.cluster.target.catalog, STATE_SCHEMA, name);
+  }
+
+  private notify(message: string): void {
+    this.options.onProgress?.({ kind: "notice", message });
+  }
+}
+
+function stagedBy(steps: readonly Step[]): string[] {
+  return steps.flatMap((step) => (step.view ? [] : step.staged));
+}
+
+/** For `.catch`: another run got there first. */
+function unlessGone<T>(error: unknown, answer: T): T {
+  if (error instanceof QueryError && /does not exist|already exists|is a (table|view)/.test(error.message))
+    return answer;
+  throw error;
+}

@@ -1,0 +1,63 @@
+import { type PartKey, STATE_SCHEMA } from "../../database/catalog.js";
+import { definitions, within } from "../../database/database-state.js";
+import { columnNames, type TypedColumn } from "../../sql/column-type.js";
+import { deleteAndInsert } from "../../sql/merge.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+
+/** One table's change, from rows that wait in a scratch table. It is atomic, and taking it twice does no more than once. */
+export interface Step {
+  schema: string;
+  name: string;
+  staged: string;
+  columns: TypedColumn[];
+  /** The columns that the table lacks. */
+  added: TypedColumn[];
+  part: PartKey;
+  replaces: "table" | "part" | "nothing";
+  /** The rows that the part had, by which a step that only adds knows that it was taken. */
+  before: number;
+  /** Set for a view, which has no staged rows. */
+  view?: ViewDefinition;
+  /** What stands under the name and is of the other kind, so that it must go first. */
+  displaces?: "table" | "view";
+}
+
+export interface ViewDefinition {
+  /** What follows `create view`. */
+  text: string;
+  defaultSchema: string;
+}
+
+/** The step that puts the staged rows in the place of all the table's. */
+export function replacing(schema: string, name: string, staged: string): Step {
+  return { schema, name, staged, columns: [], added: [], part: {}, replaces: "table", before: 0 };
+}
+
+export function statementsFor(step: Step, catalog: string): Sql[] {
+  const [table, staged] = [id(catalog, step.schema, step.name), id(catalog, STATE_SCHEMA, step.staged)];
+  if (step.view) return [raw(`create or replace view ${step.view.text}`)];
+  if (step.replaces === "table") return [sql`create or replace table ${table} as select * from ${staged}`];
+  const names = columnNames(step.columns);
+  const widening = step.added.map(
+    (column) => sql`alter table ${table} add column if not exists ${definitions([column])}`,
+  );
+  if (step.replaces === "nothing") {
+    const isUntaken = sql`(select count(*) from ${table} where ${within(step.part)}) <= ${step.before}`;
+    return [
+      ...widening,
+      sql`insert into ${table} (${names}) select ${names} from ${staged} where ${isUntaken}`,
+    ];
+  }
+  const keys = Object.keys(step.part).map((name) => id(name));
+  const doomed = sql`values row(${Object.values(step.part)})`;
+  return [...widening, deleteAndInsert({ table, source: staged, columns: names, keys, doomed })];
+}
+
+/** The table's rows as they will be after the step, from its rows before it. */
+export function rowsAfter(step: Step, before: Sql | undefined, catalog: string): Sql {
+  const staged = sql`select * from ${id(catalog, STATE_SCHEMA, step.staged)}`;
+  if (step.replaces === "table" || !before) return staged;
+  const values = step.columns.map((column) => (step.added.includes(column) ? null : id(column.name)));
+  const stays = step.replaces === "part" ? sql`not coalesce(${within(step.part)}, false)` : sql`true`;
+  return sql`${staged} union all select ${values} from (${before}) as dq_before where ${stays}`;
+}

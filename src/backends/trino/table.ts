@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import { RefusedError, UsageError } from "../../errors.js";
+import type { SourceTable } from "../../runtime/cluster.js";
+import { type Engine, QueryError, selectValue } from "../../runtime/engine.js";
+import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import { trinoDialect } from "./dialect.js";
+
+/** Opens a table or view as an input. `label` names it in messages. */
+export async function describeTable(engine: Engine, relation: Sql, label: string): Promise<SourceTable> {
+  const { rows } = await engine.query(sql`show columns from ${relation}`).catch((error) => {
+    if (!(error instanceof QueryError)) throw error;
+    throw new UsageError(
+      `Cannot read ${label}: ${error.message.replace(/^line \S+ /, "")}. Check the address.`,
+    );
+  });
+  const definition = await selectValue<string>(engine, sql`show create table ${relation}`).catch((error) => {
+    if (error instanceof QueryError && /is a (materialized )?view/.test(error.message)) return "";
+    throw error;
+  });
+  const [, format] = /^\s*format = '(CSV|TEXTFILE)'/m.exec(definition) ?? [];
+  if (format) {
+    throw new RefusedError(
+      `${label} is stored as ${format}, and Trino's reader pads, cuts and splits such rows without an error. Land the data as Parquet.`,
+    );
+  }
+  const fields = (rows as [name: string, type: string][]).map(([name, type]) => ({
+    name,
+    text: asText(id(name), type),
+    isText: /^(var)?char/.test(type),
+  }));
+  const row = trinoDialect.hash(fields.map(({ text }) => text));
+  return {
+    relation,
+    fields,
+    async identify(): ReturnType<SourceTable["identify"]> {
+      const summary = await engine.query(
+        sql`select count(*), lower(to_hex(checksum(${row}))) from ${relation}`,
+      );
+      const [count, checksum] = summary.rows[0] as [number, string | null];
+      const content = JSON.stringify([fields.map(({ name }) => name), count, checksum]);
+      return { rows: count, fingerprint: createHash("sha256").update(content).digest("hex") };
+    },
+  };
+}
+
+/** A value in the spelling that DuckDB gives the same value in a Parquet file. */
+function asText(value: Sql, type: string): Sql {
+  const text = sql`cast(${value} as varchar)`;
+  const trimmed = (digits: Sql): Sql => sql`regexp_replace(${digits}, '(\\.\\d*[1-9])0+$|\\.0+$', '$1')`;
+  if (/^(var)?char/.test(type)) return sql`nullif(${text}, '')`;
+  if (/^(array|map|row|json)/.test(type)) return sql`json_format(cast(${value} as json))`;
+  if (type === "varbinary") return sql`from_utf8(${value})`;
+  if (/^timestamp.* with time zone/.test(type))
+    return sql`${trimmed(sql`replace(cast(at_timezone(${value}, 'UTC') as varchar), ' UTC')`)} || '+00'`;
+  if (type.startsWith("timestamp")) return trimmed(text);
+  if (type !== "double" && type !== "real") return text;
+  // Trino writes 1.5 as 1.5E0.
+  const plain = sql`regexp_replace(cast(cast(${text} as decimal(38, 21)) as varchar), '(\\.\\d+?)0*$', '$1')`;
+  return firstOf([[sql`${value} = 0 or abs(${value}) >= 1e-4 and abs(${value}) < 1e16`, plain]], text);
+}

@@ -1,0 +1,232 @@
+import { UsageError } from "../errors.js";
+import { type Engine, selectValue } from "../runtime/engine.js";
+import { displayName, type TableName } from "../sql/column-type.js";
+import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
+import { quotedList } from "../text.js";
+import { type Catalog, parseCatalog, rowsOf, STATE_SCHEMA, type StoredTable } from "./catalog.js";
+import type { Place, Relation, Relations } from "./relations.js";
+import type { Inspector, Write } from "./store.js";
+
+export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
+
+export interface Database {
+  database: string;
+  defaultSchema: string;
+  relations: Relations;
+  /** The engine stores every name in lower case, even a quoted one. */
+  lowerCase?: boolean;
+}
+
+/** A table as the catalog stores it. In format 1, only Trino's named a default schema, and none had a stamp. */
+interface Entry extends StoredTable {
+  /** Whether `schema` was the connection's default, and not named by the contract or recipe. */
+  byDefault?: boolean;
+  stamp?: Stamp;
+}
+
+/** What crivo left in the database. */
+interface Stamp {
+  identity?: string;
+  /** The identity of the state table. A restore changes it, and then no identity can be compared. */
+  epoch?: string;
+  columns: [name: string, type: string][];
+}
+
+/** A database's catalog, checked against the tables that are really there. */
+export class DatabaseCatalog implements Inspector {
+  /** The entries whose tables are in place, by `keyOf`. */
+  private readonly present = new Map<string, { entry: Entry; relation: Relation }>();
+  /** Entries whose table is gone or is another's. They stay on record, since it may come back. */
+  private absent: Entry[] = [];
+  private state: Relation | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly label: string,
+    private readonly place: Database,
+  ) {}
+
+  async load(): Promise<Catalog> {
+    [this.state] = await this.find([STATE]);
+    const json = this.state?.isReadable
+      ? await selectValue<string | null>(
+          this.engine,
+          sql`select value from ${this.nameOf(STATE)} where name = 'catalog'`,
+        )
+      : null;
+    const catalog = parseCatalog(json ?? undefined, this.label);
+    const entries: Entry[] = catalog.tables;
+    const relations = await this.find(entries);
+    const resolved = new Set(entries.flatMap((entry) => (entry.schema ? this.keyOf(entry) : [])));
+    for (const [index, entry] of entries.entries()) {
+      const [key, relation] = [this.keyOf(entry), relations[index]];
+      const isOutdated = entry.schema === undefined && resolved.has(key);
+      if (relation && !isOutdated && (await this.isOwn(entry, relation)))
+        this.present.set(key, { entry, relation });
+      else this.absent.push(entry);
+    }
+    const emptied = await this.emptied();
+    const tables = [...this.present.values()].map(({ entry }): StoredTable => {
+      const { byDefault, stamp, ...table } = entry;
+      const isBare = (byDefault || table.role === "derived") && table.schema === this.place.defaultSchema;
+      const parts = emptied.includes(entry) ? [] : table.parts;
+      return { ...table, schema: isBare ? undefined : table.schema, parts };
+    });
+    return { ...catalog, tables };
+  }
+
+  /** The catalog as it is to be stored. `areInPlace`: the run's tables already stand under their names. */
+  async toStore(catalog: Catalog, areInPlace: boolean): Promise<Catalog> {
+    const { relations } = this.place;
+    const found = areInPlace ? await this.find([STATE, ...catalog.tables]) : [];
+    const existing = found.flatMap((relation) => relation ?? []);
+    const marked = (await relations.mark?.(existing)) ?? existing;
+    const byKey = new Map(marked.map((relation) => [this.keyOf(relation), relation]));
+    const epoch = byKey.get(this.keyOf(STATE))?.identity;
+    const entries = catalog.tables.map((table): Entry => {
+      const [before, relation] = [this.present.get(this.keyOf(table))?.entry, byKey.get(this.keyOf(table))];
+      const isUntouched = before?.revision === table.revision;
+      const columns = (isUntouched && before.stamp?.columns) || (relation && ownColumns(table, relation));
+      return {
+        ...table,
+        schema: table.schema ?? this.place.defaultSchema,
+        byDefault: table.schema === undefined || before?.byDefault,
+        // To a role under row-level security, a full table may look empty.
+        parts: isUntouched && table.parts.length === 0 ? before.parts : table.parts,
+        stamp: columns && { identity: relation?.identity, epoch, columns },
+      };
+    });
+    const taken = new Set(entries.map((entry) => this.keyOf(entry)));
+    const kept = this.absent.filter((entry) => entry.schema === undefined || !taken.has(this.keyOf(entry)));
+    return { ...catalog, tables: [...entries, ...kept] };
+  }
+
+  faultOf(table: TableName): string | undefined {
+    return this.present.get(this.keyOf(table))?.relation.isReadable === false
+      ? this.unreadable(table)
+      : undefined;
+  }
+
+  async admit(write: Write, force: boolean): Promise<void> {
+    const { table, kept, cleared, columns, part } = write;
+    const fault = this.state?.isReadable === false ? this.unreadable(STATE) : this.faultOf(table);
+    if (fault) throw new UsageError(fault);
+    const { entry, relation } = this.present.get(this.keyOf(table)) ?? {};
+    if (!entry || !relation || relation.isView || force) return;
+    const subject = `${displayName(table)} in ${this.label}`;
+    const recorded = this.recordedColumns(entry);
+    const changed = kept && recorded.find((column) => !hasColumn(relation, column));
+    if (changed) {
+      throw new UsageError(
+        `The column "${changed[0]}" of ${subject} was renamed, dropped or given another type. Change it back, or pass --force to load into it as it is.`,
+      );
+    }
+    if (recorded.length === 0) return;
+    const added = [...relation.columns.keys()].filter((name) => !recorded.some(([own]) => own === name));
+    if (added.length === 0) return;
+    const isFilled = allOf([
+      ...Object.entries(part).map(([name, value]) => sql`${id(name)} = ${value}`),
+      sql`(${join(
+        added.map((name) => sql`${id(name)} is not null`),
+        " or ",
+      )})`,
+    ]);
+    const isLost =
+      !kept ||
+      columns.slice(kept.columns.length).some(({ name }) => added.includes(this.spelled(name))) ||
+      (cleared.length > 0 &&
+        (await selectValue(this.engine, sql`select 1 from ${this.nameOf(table)} where ${isFilled} limit 1`)));
+    if (!isLost) return;
+    throw new UsageError(
+      `${subject} has ${quotedList(added)}, which crivo did not add and this run would overwrite. ` +
+        "Copy the values to a table of your own and drop the column, or pass --force to give them up.",
+    );
+  }
+
+  async recount(table: StoredTable): Promise<number[]> {
+    const { parts } = table;
+    const keys = Object.keys(parts[0]?.key ?? {});
+    const names = keys.map((name) => id(name));
+    const { rows } = await this.engine.query(
+      sql`select ${[sql`count(*)`, ...names]} from ${this.nameOf(table)} ${keys.length > 0 ? sql`group by ${join(names, ", ")}` : sql``}`,
+    );
+    const counts = new Map(rows.map(([count, ...key]) => [JSON.stringify(key), Number(count)]));
+    return parts.map(({ key }) => counts.get(JSON.stringify(keys.map((name) => key[name]))) ?? 0);
+  }
+
+  /** Whether the relation is the table that the entry records, or a restored copy of it. */
+  private async isOwn(entry: Entry, relation: Relation): Promise<boolean> {
+    const { stamp } = entry;
+    const isComparable = stamp?.identity && relation.identity && stamp.epoch === this.state?.identity;
+    if (isComparable && stamp.identity === relation.identity) return true;
+    const columns = this.recordedColumns(entry);
+    if (relation.isView !== Boolean(entry.isView)) return false;
+    // Only crivo gives a column such a name.
+    if (entry.role !== "derived" && columns.some(([name]) => /^dq_/.test(name) && relation.columns.has(name)))
+      return true;
+    if (!columns.every((column) => hasColumn(relation, column))) return false;
+    if (isComparable && !relation.isMarked) return false;
+    if ((!isComparable && columns.length > 0) || relation.isView || !relation.isReadable) return true;
+    const [rows] = await this.recount({ ...entry, parts: [{ key: {}, rows: 0 }] });
+    return rows === rowsOf(entry);
+  }
+
+  /** The tables that their user emptied, which are still crivo's but no longer hold what was loaded. */
+  private async emptied(): Promise<Entry[]> {
+    const entries = [...this.present.values()].flatMap(({ entry, relation }) =>
+      relation.isReadable && rowsOf(entry) > 0 ? entry : [],
+    );
+    if (entries.length === 0) return [];
+    const checks = entries.map(
+      (entry, index) => sql`select ${index} where not exists (select 1 from ${this.nameOf(entry)})`,
+    );
+    const empty = (await this.engine.query(unionAll(checks))).rows.flat();
+    return entries.filter((_, index) => empty.includes(index));
+  }
+
+  /** Without a stamp, only the names are known. */
+  private recordedColumns({ stamp, columns }: Entry): [name: string, type?: string][] {
+    return stamp?.columns ?? columns.map(({ name }) => [this.spelled(name)]);
+  }
+
+  /** What stands under each table's name. */
+  private async find(tables: readonly TableName[]): Promise<(Relation | undefined)[]> {
+    if (tables.length === 0) return [];
+    const found = await this.place.relations.find(tables.map((table) => this.placeOf(table)));
+    const byKey = new Map(found.map((relation) => [this.keyOf(relation), relation]));
+    return tables.map((table) => byKey.get(this.keyOf(table)));
+  }
+
+  private unreadable(table: TableName): string {
+    const { schema, name } = this.placeOf(table);
+    return `This role may not read ${schema}.${name} in ${this.label}. Grant it usage on the schema and rights on the table, or connect as the table's owner.`;
+  }
+
+  private spelled(name: string): string {
+    return this.place.lowerCase ? name.toLowerCase() : name;
+  }
+
+  private placeOf({ schema = this.place.defaultSchema, name }: TableName): Place {
+    return { schema: this.spelled(schema), name: this.spelled(name) };
+  }
+
+  private nameOf(table: TableName): Sql {
+    const { schema, name } = this.placeOf(table);
+    return id(this.place.database, schema, name);
+  }
+
+  private keyOf(table: TableName): string {
+    return this.nameOf(table).text;
+  }
+}
+
+function hasColumn({ columns }: Relation, [name, type]: [name: string, type?: string]): boolean {
+  return columns.has(name) && (type === undefined || columns.get(name) === type);
+}
+
+/** A recipe's SQL decides its table's columns. Any that a loaded table has beyond its contract's are its user's. */
+function ownColumns({ role, columns }: StoredTable, relation: Relation): Stamp["columns"] {
+  return [...relation.columns].filter(
+    ([name]) => role === "derived" || columns.some((column) => column.name === name),
+  );
+}

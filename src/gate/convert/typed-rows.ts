@@ -1,0 +1,189 @@
+import { conversionOf, type Fix, fixesOf, type Spelling } from "../../contract/cells.js";
+import type { Conversion } from "../../contract/conversion.js";
+import type { Column, Contract } from "../../contract/model.js";
+import { textOf } from "../../contract/row-rules.js";
+import { correctionName, type DecidedBatch } from "../../quarantine/replay/decided.js";
+import { type Halves, rawName } from "../../read/batch.js";
+import { isNumeric } from "../../sql/column-type.js";
+import type { Dialect } from "../../sql/dialect.js";
+import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
+
+/** For each input, how it spells its columns. */
+export type Spellings = Record<string, Spelling>[];
+
+export function rawOf(contract: Contract, column: Column): Sql {
+  return id(rawName(contract.columns.indexOf(column)));
+}
+
+/** An order of a batch's rows that is the same in every run: that of the files, or for a table that of the cells. */
+export function rowOrder(contract: Contract, isUnordered = false): Sql {
+  return sql`dq_file, ${isUnordered ? contract.columns.map((column) => rawOf(contract, column)) : sql`dq_n`}`;
+}
+
+/** A batch's rows, step by step from the text in the file to values. The engine prunes the steps that a query leaves unread. */
+export class TypedRows {
+  /** The columns that hold a NUL after the form fixes. */
+  readonly withNul: ReadonlySet<Column>;
+  private readonly fixes: Map<Column, Fix[]>;
+
+  constructor(
+    private readonly contract: Contract,
+    private readonly batch: Pick<DecidedBatch, "rows" | "sources" | "halved" | "decided">,
+    private readonly dialect: Dialect,
+    private readonly spellingOf: (column: Column) => Sql = () => sql`dq_file`,
+  ) {
+    const metNul = contract.columns.filter((_, position) =>
+      batch.sources.some((source) => source.withNul.has(position)),
+    );
+    this.withNul = new Set(contract.read.strip_nul ? [] : metNul);
+    const stripsNul = (column: Column): boolean => metNul.includes(column) && !this.withNul.has(column);
+    this.fixes = new Map(
+      contract.columns.map((column) => [column, fixesOf(column, stripsNul(column), dialect)]),
+    );
+  }
+
+  /** The rows with each column's text after its form fixes. `where` may read only the origin columns. */
+  text(where?: Sql, spellings?: Spellings): Sql {
+    const rows = where ? sql`select * from (${this.batch.rows}) as dq_all where ${where}` : this.batch.rows;
+    const layers: Sql[][] = [];
+    const texts = this.contract.columns.map((column) => {
+      const { steps, text } = this.fixing(column, spellings);
+      for (const [index, { fix, before, after }] of steps.entries()) {
+        layers[index] ??= [];
+        layers[index].push(sql`${fix.apply(before)} as ${after}`);
+      }
+      return sql`${text} as ${textOf(this.contract, column)}`;
+    });
+    return extend(rows, ...layers, texts);
+  }
+
+  /** Each form fix, named as `column.fix`, with the condition under which it changed a cell of `values`. */
+  changes(spellings: Spellings): { name: string; isChanged: Sql }[] {
+    return this.contract.columns.flatMap((column) =>
+      this.fixing(column, spellings).steps.map(({ fix, before, after }) => ({
+        name: `${column.name}.${fix.name}`,
+        isChanged: sql`${before} is distinct from ${after}`,
+      })),
+    );
+  }
+
+  /** The cells as the file had them, or as they were corrected. Selected after a filter, they cost nothing for the rows that it drops. */
+  get cells(): Sql[] {
+    return this.contract.columns.map((column, position) => {
+      const raw = rawOf(this.contract, column);
+      return sql`${this.batch.halved?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
+    });
+  }
+
+  /** The same, with the value of each of `columns` under its name; NULL where the text has none of its type. */
+  values(spellings: Spellings, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
+    const guesses: Sql[] = [];
+    const values: Sql[] = [];
+    for (const column of columns) {
+      const halves = this.halvesOf(column, spellings);
+      if (halves && !halves.rest) {
+        values.push(sql`${halves.parsed} as ${id(column.name)}`);
+        continue;
+      }
+      const text = textOf(this.contract, column);
+      const guess = id(`dq_guess_${guesses.length}`);
+      const byFile = this.conversions(column, spellings);
+      let value = this.withNul.has(column)
+        ? sql`case when strpos(${text}, chr(0)) = 0 then ${text} end`
+        : text;
+      if (byFile) {
+        guesses.push(sql`${byFile((conversion) => conversion.guess(text))} as ${guess}`);
+        value = byFile((conversion) =>
+          firstOf([
+            [conversion.isSure(text, guess), guess],
+            [sql`${text} is not null`, conversion.exact(text)],
+          ]),
+        );
+      }
+      const correction = this.correctionOf(column);
+      const plain = conversionOf(
+        column,
+        isNumeric(column.type) ? "plain" : undefined,
+        this.contract,
+        this.dialect,
+      );
+      if (correction && plain) value = firstOf([[sql`${correction} is not null`, plain.exact(text)]], value);
+      values.push(sql`${halves ? sql`coalesce(${halves.parsed}, ${value})` : value} as ${id(column.name)}`);
+    }
+    return extend(this.text(where, spellings), guesses, values);
+  }
+
+  private correctionOf(column: Column): Sql | undefined {
+    const position = this.contract.columns.indexOf(column);
+    return this.batch.decided?.corrected.has(position) ? id(correctionName(position)) : undefined;
+  }
+
+  private correctedCell(column: Column): Sql {
+    const [raw, correction] = [rawOf(this.contract, column), this.correctionOf(column)];
+    return correction ? firstOf([[sql`${correction} is null`, raw]], sql`nullif(${correction}, '')`) : raw;
+  }
+
+  /** A column's way through its form fixes. Given the spellings, it leaves out the cells that are already values. */
+  private fixing(
+    column: Column,
+    spellings?: Spellings,
+  ): { steps: { fix: Fix; before: Sql; after: Sql }[]; text: Sql } {
+    const halves = spellings && this.halvesOf(column, spellings);
+    if (halves && !halves.rest) return { steps: [], text: sql`cast(null as varchar)` };
+    // Only the file's own cells are evidence of its spellings.
+    let text =
+      halves?.rest ?? (spellings?.length ? this.correctedCell(column) : rawOf(this.contract, column));
+    const steps = (this.fixes.get(column) ?? []).map((fix, step) => {
+      const before = text;
+      text = id(`dq_fixed_${this.contract.columns.indexOf(column)}_${step}`);
+      return { fix, before, after: text };
+    });
+    return { steps, text };
+  }
+
+  /** The column's halves, if every input spells it as its parsed half was read. */
+  private halvesOf(column: Column, spellings: Spellings): Halves | undefined {
+    const halves = this.batch.halved?.get(this.contract.columns.indexOf(column));
+    const fits = ({ [column.name]: spelling }: Spellings[number]): boolean => {
+      if (column.type === "integer") return true;
+      if (spelling === undefined) return halves?.printed.kind !== "number";
+      return [spelling === "plain" ? "." : spelling].flat().includes(halves?.printed.spelling ?? "");
+    };
+    return spellings.every(fits) ? halves : undefined;
+  }
+
+  /** Builds an expression that converts each input's cells by that input's own spelling. */
+  private conversions(
+    column: Column,
+    spellings: Spellings,
+  ): ((build: (conversion: Conversion) => Sql) => Sql) | undefined {
+    const groups = new Map<string, { conversion: Conversion; files: number[] }>();
+    for (const [file, { [column.name]: spelling }] of (spellings.length > 0 ? spellings : [{}]).entries()) {
+      const conversion = conversionOf(column, spelling, this.contract, this.dialect);
+      if (!conversion) return undefined;
+      const group = groups.get(String(spelling)) ?? { conversion, files: [] };
+      group.files.push(file);
+      groups.set(String(spelling), group);
+    }
+    const [first, ...others] = groups.values();
+    return (
+      first &&
+      ((build) =>
+        firstOf(
+          others.map(({ files, conversion }) => [
+            sql`${this.spellingOf(column)} in (${files})`,
+            build(conversion),
+          ]),
+          build(first.conversion),
+        ))
+    );
+  }
+}
+
+/** Adds columns to a query, a layer at a time, so that each layer can read the ones before it. */
+export function extend(query: Sql, ...layers: (readonly Sql[])[]): Sql {
+  return layers.reduce(
+    (inner, columns) => (columns.length > 0 ? sql`select *, ${columns}\nfrom (${inner}) as dq_layer` : inner),
+    query,
+  );
+}

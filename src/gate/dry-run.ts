@@ -1,0 +1,69 @@
+import type { Contract, ContractPath } from "../contract/model.js";
+import { authoredSql, canCatch, columnsReadBy, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
+import { UsageError } from "../errors.js";
+import { QueryError } from "../runtime/engine.js";
+import { sqlType } from "../sql/column-type.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import type { Executor } from "./executor.js";
+import { keepOrder } from "./rules/duplicates.js";
+
+/** Has the engine check the contract's own SQL and patterns on no rows, so that a slip is reported at its line. */
+export async function tryContract(contract: Contract, { engine, dialect }: Executor): Promise<void> {
+  const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
+  const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
+  const order = keepOrder(contract);
+  const trials: { path: ContractPath; trial: Sql }[] = [
+    ...rowRules(contract, new Set(), dialect).flatMap((rule) => rule.authored ?? []),
+    ...contract.rules.flatMap(({ aggregate }, index) =>
+      aggregate
+        ? { path: ["rules", index, "aggregate"], trial: sql`${authoredSql(aggregate)} as holds, count(*)` }
+        : [],
+    ),
+    ...contract.columns.flatMap(({ name, pad }) =>
+      pad?.when ? { path: ["columns", name, "pad"], trial: dialect.matches(sql`''`, pad.when) } : [],
+    ),
+    ...(order && typeof contract.keep === "object"
+      ? [{ path: ["keep"], trial: sql`row_number() over (order by ${order}) = 1` }]
+      : []),
+  ];
+  const problems: string[] = [];
+  for (const { path, trial } of trials) {
+    try {
+      const { columns } = await engine.query(
+        sql`with ${GOOD_ROWS} as (${table}) select ${trial} from ${GOOD_ROWS} where false`,
+      );
+      if (columns[0]?.kind !== "boolean")
+        problems.push(`${contract.locate(path)}: the SQL must be a condition, true or false.`);
+    } catch (error) {
+      if (!(error instanceof QueryError)) throw error;
+      problems.push(
+        `${contract.locate(path)}: ${path.at(-1)} cannot run: ${error.message.split("\n\n")[0]?.replaceAll("\n", " ")}`,
+      );
+    }
+  }
+  if (problems.length > 0) throw new UsageError(problems.join("\n"));
+}
+
+/** An error that a value raised in the contract's own SQL, told at that SQL's line and without a sensitive value. */
+export function blameAuthoredSql(error: unknown, contract: Contract): unknown {
+  if (!(error instanceof QueryError && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message)))
+    return error;
+  const { columns, rules, keep } = contract;
+  const suspects: [path: ContractPath, text: string][] = [];
+  for (const { name, sql } of columns) {
+    if (sql && !canCatch(sql.value)) suspects.push([["columns", name, "sql"], sql.value]);
+  }
+  for (const [index, { aggregate, sql }] of rules.entries()) {
+    if (aggregate) suspects.push([["rules", index], aggregate]);
+    else if (sql && !canCatch(sql)) suspects.push([["rules", index], sql]);
+  }
+  if (typeof keep === "object") suspects.push([["keep"], keep.order_by]);
+  if (suspects.length === 0) return error;
+  const isHidden = suspects.some(([, text]) =>
+    columnsReadBy(text, contract).some((column) => column.sensitive),
+  );
+  const cause = isHidden ? "" : ` (${error.message.split("\n")[0]})`;
+  return new UsageError(
+    `${suspects.map(([path]) => contract.locate(path)).join(" or ")}: the SQL fails on a value of this batch${cause}. Guard it with try_cast or try.`,
+  );
+}

@@ -1,0 +1,70 @@
+import type { Column, Contract } from "../../contract/model.js";
+import type { DriftOptions } from "../../contract/shape.js";
+import type { Destination } from "../../destination/destination.js";
+import { plural } from "../../text.js";
+import type { Drift, Objection, TableResult } from "../result.js";
+import { rounded } from "./outliers.js";
+
+type Measure = Drift["of"];
+
+/** Shares below this count as this, or a first NULL after none would be an endless ratio. */
+const LEAST_NULL_SHARE = 0.01;
+
+export function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
+  if (of === "row_count") return result.published;
+  const profile = result.profiles.find((each) => each.column === column);
+  if (of === "null_share") return profile && Math.max(profile.nullShare, LEAST_NULL_SHARE);
+  return of === "mean" ? profile?.mean : profile?.quantiles?.[10];
+}
+
+function withDefaults(
+  options: DriftOptions,
+  column: Column | undefined,
+): Required<DriftOptions> & { column?: Column } {
+  const { of = column ? "median" : "row_count", name = column ? `${column.name}.drift` : "drift" } = options;
+  const { max_ratio = 3, runs = 7, on_fail = "stop" } = options;
+  return { of, name, max_ratio, runs, on_fail, column };
+}
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+}
+
+/** Compares the batch with the median of the table's last published runs. */
+export async function driftObjections(
+  contract: Contract,
+  result: TableResult,
+  destination: Destination,
+): Promise<Objection[]> {
+  const drifts = [
+    ...contract.columns.flatMap((column) => (column.drift ?? []).map((drift) => withDefaults(drift, column))),
+    ...(contract.drift ?? []).map((drift) => withDefaults(drift, undefined)),
+  ];
+  if (drifts.length === 0) return [];
+  const limit = Math.max(...drifts.map((drift) => drift.runs));
+  const history = await destination.history<TableResult>({
+    table: contract.name,
+    status: "published",
+    limit,
+  });
+
+  return drifts.flatMap(({ of, column, max_ratio, runs, name: check, on_fail }) => {
+    const now = measureOf(result, of, column?.name);
+    const past = history.slice(0, runs).flatMap(({ detail }) => measureOf(detail, of, column?.name) ?? []);
+    if (past.length === 0) result.notices.push(`${check} has no history to compare with yet, so it passes.`);
+    if (now === undefined || past.length === 0) return [];
+    const usual = median(past);
+    result.drifts.push({ check, column: column?.name, of, value: now, usual, maxRatio: max_ratio });
+    const ratio = now * usual > 0 ? Math.max(now / usual, usual / now) : Number.POSITIVE_INFINITY;
+    if (now === usual || ratio <= max_ratio) return [];
+    const figures = column?.sensitive
+      ? "has moved from that of"
+      : `is ${rounded(now)}, against ${rounded(usual)} in`;
+    return {
+      check,
+      onFail: on_fail,
+      message: `the ${of.replace("_", " ")} ${figures} the last ${plural(past.length, "run")}; the limit is a ratio of ${max_ratio}`,
+    };
+  });
+}

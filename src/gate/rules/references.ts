@@ -1,0 +1,209 @@
+import { resolve } from "node:path";
+import { conversionOf } from "../../contract/cells.js";
+import type { Column, Contract } from "../../contract/model.js";
+import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
+import { agreedConvention, conventionOf } from "../../contract/spelling.js";
+import { RefusedError, UsageError } from "../../errors.js";
+import { resolveInputs } from "../../read/inputs/inputs.js";
+import { readBatch } from "../../read/read.js";
+import { QueryError } from "../../runtime/engine.js";
+import { displayName, type TableName } from "../../sql/column-type.js";
+import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
+import { quotedList } from "../../text.js";
+import { SpellingFinder } from "../convert/formats.js";
+import { TypedRows } from "../convert/typed-rows.js";
+import { goodRows, judgedRows, toVerdicts } from "../verdicts.js";
+import type { RuleContext } from "./context.js";
+import { hasMatch, hasValues } from "./duplicates.js";
+
+/** Each link of a chain of references costs a pass over the batch. */
+const MAX_STRANDED_DEPTH = 100;
+
+interface Reference extends Omit<Rule, "message" | "fails"> {
+  table?: string;
+  file?: string;
+  /** The target's columns, in the order of `columns`. */
+  to: string[];
+}
+
+export function referencesOf(contract: Contract): Reference[] {
+  const ofColumns = contract.columns.flatMap((column): Reference[] => {
+    if (!column.references) return [];
+    const { value } = column.references;
+    const target = typeof value === "string" ? targetNamed(value) : value;
+    return [
+      {
+        ...ruleFrom("references", column.references, [column]),
+        ...target,
+        to: [target.column ?? column.name],
+      },
+    ];
+  });
+  const ofRows = contract.rules.flatMap(({ references, ...rule }): Reference[] =>
+    references
+      ? [
+          {
+            ...ruleFrom(rule.name, rule, columnsNamed(contract, references.from)),
+            ...references,
+            to: references.to ?? references.from,
+          },
+        ]
+      : [],
+  );
+  return [...ofColumns, ...ofRows];
+}
+
+/** The short form is `table.column`, or `table` when the column has the same name there. */
+function targetNamed(name: string): { table: string; column?: string } {
+  const [, table = name, column] = /^(.+)\.([^.]+)$/.exec(name) ?? [];
+  return { table, column };
+}
+
+export async function referenceRules(judging: RuleContext): Promise<Rule[]> {
+  const rules: Rule[] = [];
+  for (const reference of referencesOf(judging.contract)) {
+    const { name, columns, onFail, table, file, to } = reference;
+    const targets =
+      file === undefined ? tableValues(judging, reference) : fileValues(judging, reference, file);
+    const fails = await targets
+      .then((target) => judging.executor.rowSet(orphans(judging, columns, target), judging.rowCount))
+      .catch((error) => {
+        if (!(error instanceof QueryError)) throw error;
+        throw new UsageError(
+          `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
+        );
+      });
+    if (fails)
+      rules.push({ name, columns, onFail, message: `must be in ${table ?? file} (${to.join(", ")})`, fails });
+  }
+  return rules;
+}
+
+/**
+ * Where a table refers to itself: rules for the rows whose target is in the batch, and fails one of `others`.
+ * Such a row may be a target in its turn, so the search goes on until it finds no more.
+ */
+export async function strandedRules(judging: RuleContext, others: readonly Rule[]): Promise<Rule[]> {
+  const { contract, executor, rowCount, values } = judging;
+  const references = referencesOf(contract).filter(({ table }) => isNamed(contract, table));
+  const stranded = new Map<Reference, Rule>();
+  for (let depth = 0; depth <= MAX_STRANDED_DEPTH; depth++) {
+    let isGrowing = false;
+    for (const reference of references) {
+      const { name, columns, onFail, table, to } = reference;
+      const verdicts = toVerdicts([...others, ...stranded.values()]);
+      const good = await executor.keep(sql`with judged as (${judgedRows(values(), verdicts)})
+        select ${to.map((column) => id(column))} from (${goodRows(contract, verdicts)}) as dq_good`);
+      const wanted = await ownValues(judging, reference, values(columnsNamed(contract, to)));
+      const kept = await ownValues(judging, reference, sql`select * from ${good}`);
+      const found = sql`${orphans(judging, columns, kept)} and ${hasMatch(columns, wanted)}`;
+      const known = stranded.get(reference)?.fails;
+      if (known && !(await executor.rowSet(sql`${found} and not ${known}`, rowCount))) continue;
+      const fails = await executor.rowSet(found, rowCount);
+      if (!fails) continue;
+      const message = `refers to a row of ${table} that is not published`;
+      stranded.set(reference, { name, columns, onFail, message, fails });
+      isGrowing = true;
+    }
+    if (!isGrowing) return [...stranded.values()];
+  }
+  throw new RefusedError(
+    `${contract.name}: a chain of more than ${MAX_STRANDED_DEPTH} rows refers to a row that fails. Set "on_fail: warn" on the reference to see which row that is, and mend it.`,
+  );
+}
+
+function orphans({ values }: RuleContext, columns: readonly Column[], target: Sql): Sql {
+  return sql`select dq_n from (${values(columns)}) as dq_new where ${hasValues(columns)} and not ${hasMatch(columns, target)}`;
+}
+
+function isNamed(candidate: TableName, table: string | undefined): boolean {
+  return candidate.name === table || displayName(candidate) === table;
+}
+
+/** The target's values, under the names and types of the columns that refer to them. */
+async function aliased(
+  { contract, executor }: RuleContext,
+  { columns, to }: Reference,
+  source: Sql,
+): Promise<Sql> {
+  const from = sql`from (${source}) as dq_target`;
+  const targets = await executor.engine.query(sql`select ${to.map((name) => id(name))} ${from} limit 0`);
+  const values = columns.map((column, index) => {
+    const value = id(to[index]);
+    const text = sql`cast(${value} as varchar)`;
+    // Numbers of any type compare exactly as they are, and text is read as a cell is: the engine's casts round.
+    if (column.type !== "text" && targets.columns[index]?.kind !== "other")
+      return sql`${value} as ${id(column.name)}`;
+    const conversion = conversionOf(column, "plain", contract, executor.dialect);
+    return sql`${conversion?.exact(text) ?? text} as ${id(column.name)}`;
+  });
+  return sql`select ${values} ${from}`;
+}
+
+/** A row may refer to one of its own batch, or under append to one of another. */
+async function ownValues(judging: RuleContext, reference: Reference, batch: Sql): Promise<Sql> {
+  const { contract, published } = judging;
+  const earlier = await published(columnsNamed(contract, reference.to));
+  const own = await aliased(judging, reference, batch);
+  return earlier ? unionAll([own, await aliased(judging, reference, earlier)]) : own;
+}
+
+async function tableValues(judging: RuleContext, reference: Reference): Promise<Sql> {
+  const { contract, destination, values } = judging;
+  const { table = "", columns, to } = reference;
+  if (isNamed(contract, table)) return ownValues(judging, reference, values(columnsNamed(contract, to)));
+  const wanted = columns.map(({ type }, index) => ({ name: to[index] ?? "", type }));
+  const [, schema, name = table] = /^([^.]+)\.(.+)$/.exec(table) ?? [];
+  if (!destination)
+    throw new UsageError(`${contract.name} refers to the table ${table}. Say where that is with --on DEST.`);
+  const known = destination.tables.find(
+    (candidate) => candidate.role === "data" && isNamed(candidate, table),
+  );
+  const source = await destination.read(known ?? { schema, name }, wanted);
+  if (source) return aliased(judging, reference, source);
+  throw new UsageError(
+    `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
+  );
+}
+
+/** The file is read by the referring columns' own types and form fixes. The inputs' declared spellings settle only doubt. */
+async function fileValues(
+  { contract, workspace, executor }: RuleContext,
+  reference: Reference,
+  file: string,
+): Promise<Sql> {
+  const columns = reference.columns.map((column, index) => ({
+    ...column,
+    header: [reference.to[index] ?? ""],
+    optional: false,
+  }));
+  const layout: Contract = { ...contract, columns, extra_columns: "drop", read: {} };
+  const batch = await readBatch(
+    await resolveInputs(resolve(contract.dir, file), layout, workspace),
+    layout,
+    [],
+    workspace,
+  ).catch((error) => {
+    if (!(error instanceof RefusedError)) throw error;
+    // The reader's advice names settings that apply only to the inputs.
+    const [cause] = error.message.split(/\. (?=[A-Z])|: (?=give its name)|\.$/);
+    throw new RefusedError(
+      `${cause}. ${contract.name} refers to this file, which must be UTF-8 with a header that has ${quotedList(reference.to)}.`,
+    );
+  });
+  const damaged = batch.sources.find((source) => source.tally.broken > 0);
+  if (damaged)
+    throw new RefusedError(
+      `${damaged.name}, which ${contract.name} refers to, has records that cannot be read. Mend it, or save it as UTF-8.`,
+    );
+  const rows = new TypedRows(layout, batch, executor.dialect);
+  const declared = columns.flatMap(({ name, type }) => {
+    const { decimal = [], date_format = [] } = contract.read;
+    const convention = agreedConvention(type, [decimal, date_format].flat().map(conventionOf));
+    return convention ? [[name, convention]] : [];
+  });
+  const finder = new SpellingFinder(layout, batch.sources, rows, Object.fromEntries(declared), executor);
+  const spellings = await finder.find();
+  await finder.confirm(rows, () => true);
+  return rows.values(spellings);
+}

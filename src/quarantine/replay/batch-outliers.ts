@@ -1,0 +1,57 @@
+import type { Column } from "../../contract/model.js";
+import type { Rule } from "../../contract/row-rules.js";
+import { within } from "../../database/database-state.js";
+import type { Statistic } from "../../gate/result.js";
+import type { RuleContext } from "../../gate/rules/context.js";
+import { measureOutliers, outlierRules } from "../../gate/rules/outliers.js";
+import { firstOf, sql } from "../../sql/sql.js";
+import type { HeldBatch } from "./held.js";
+
+/** The outlier rules, with each row held to its own batch's statistics. Among themselves, outliers would all pass. */
+export async function batchOutlierRules(
+  judging: RuleContext,
+  batches: readonly HeldBatch[],
+): Promise<Rule[]> {
+  const rules: Rule[] = [];
+  for (const column of judging.contract.columns) {
+    for (const rule of ["zscore", "mad"] as const) {
+      if (!column[rule]) continue;
+      const cases: [HeldBatch, Rule][] = [];
+      for (const batch of batches) {
+        const isWanted = (statistic: Statistic): boolean =>
+          statistic.column === column.name && statistic.rule === rule;
+        const statistics = batch.statistics.some(isWanted)
+          ? batch.statistics
+          : await measurePublished(judging, column, batch);
+        for (const each of outlierRules(judging, statistics.filter(isWanted))) cases.push([batch, each]);
+      }
+      const [, first] = cases[0] ?? [];
+      if (!first) continue;
+      rules.push({
+        ...first,
+        // Each batch has figures of its own.
+        message: cases.length === 1 ? first.message : first.message.replace(/ \(.*/, ""),
+        fails: firstOf(cases.map(([{ owns }, { fails }]) => [owns, fails])),
+      });
+    }
+  }
+  return rules;
+}
+
+/** For a rule that the contract gained after the load. */
+async function measurePublished(
+  judging: RuleContext,
+  column: Column,
+  { part }: HeldBatch,
+): Promise<Statistic[]> {
+  const { contract, destination } = judging;
+  const isStored = destination?.table(contract)?.columns.some(({ name }) => name === column.name);
+  const keys = Object.keys(part.key).map((name) => ({ name, type: "text" as const }));
+  const table = isStored && (await destination?.read(contract, [column, ...keys]));
+  if (!table) return [];
+  const rows = sql`select * from (${table}) as dq_table where ${within(part.key)}`;
+  return measureOutliers(
+    { ...judging, contract: { ...contract, columns: [column] }, values: () => rows },
+    [],
+  );
+}

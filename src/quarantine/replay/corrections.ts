@@ -1,0 +1,122 @@
+import { asSpreadsheetText, fromSpreadsheetText } from "../../backends/folder/table-files.js";
+import type { Column, Contract } from "../../contract/model.js";
+import { extend, rawOf, TypedRows } from "../../gate/convert/typed-rows.js";
+import { logs } from "../../gate/error-log.js";
+import type { Executor } from "../../gate/executor.js";
+import { storable } from "../../gate/verdicts.js";
+import type { Batch } from "../../read/batch.js";
+import { selectValue } from "../../runtime/engine.js";
+import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import { plural } from "../../text.js";
+import type { Candidates } from "./candidates.js";
+import { idOf, lineOf } from "./corrected-file.js";
+import { editSpellings } from "./edit-spellings.js";
+import type { Held } from "./held.js";
+import { rewritingOf } from "./reformatting.js";
+
+/** The quarantined rows that a corrected export names, with the cells that a person changed in it. */
+export async function correctedRows(
+  contract: Contract,
+  held: Held,
+  file: Batch,
+  executor: Executor,
+): Promise<Candidates> {
+  const { engine, dialect } = executor;
+  const { columns } = contract;
+  const name = file.sources.map((source) => source.name).join(", ");
+  const per =
+    (prefix: string) =>
+    (column: Column): Sql =>
+      id(`dq_${prefix}_${columns.indexOf(column)}`);
+  const [saved, edited, before, spellingOf] = [per("saved"), per("edited"), per("before"), per("spelling")];
+  const original = (column: Column): Sql => rawOf(contract, column);
+
+  const cells = columns.map((column) => {
+    const [text, old] = [sql`dq_new.${original(column)}`, sql`dq_old.${original(column)}`];
+    // A CSV export guards formulas with an apostrophe, which a spreadsheet may keep or drop.
+    const isGuarded = sql`${asSpreadsheetText(old, dialect)} <> ${old}
+      and (substr(${old}, 1, 1) <> '''' or substr(${text}, 2, 1) = '''')`;
+    const edit = storable(firstOf([[isGuarded, fromSpreadsheetText(text)]], text));
+    // Most cells come back as they left, and are spared the patterns.
+    return sql`${firstOf([[sql`${text} is distinct from ${old}`, edit]], text)} as ${saved(column)}`;
+  });
+  // A load under another contract may have given the id to another row, so the line must agree too.
+  const pairs = await executor.keep(sql`select dq_old.*, dq_new.dq_line as dq_saved_line, ${cells}
+    from (${held.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
+      and coalesce(try_cast(dq_new.${lineOf(contract)} as bigint) = dq_old.dq_line, true)`);
+  const compared = new TypedRows(
+    contract,
+    { rows: sql`select * from ${pairs}`, sources: [] },
+    dialect,
+  ).values(held.spellings);
+  const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
+  const written = await editSpellings(name, compared, comparisons, held, executor);
+
+  // A spreadsheet converts nothing in an xlsx export. A workbook made from a CSV export has numbers under `dq_line`.
+  const holdsText = (position: number): boolean =>
+    file.sources.every(({ name, native }) => /\.xlsx$/i.test(name) && !native.has(position));
+  const [sure, possible, doubtful] = [per("sure"), per("possible"), per("doubtful")];
+  const signs = comparisons.flatMap((cell, position) => {
+    const isText = holdsText(position) && holdsText(columns.length + 1);
+    const rewriting = rewritingOf(cell, { ...written, isText }, contract, dialect);
+    const ifChanged = (test: Sql): Sql =>
+      sql`case when ${cell.saved} is not distinct from ${cell.original} then false else coalesce(${test}, false) end`;
+    return [
+      sql`${ifChanged(rewriting.isSure)} as ${sure(cell.column)}`,
+      sql`${ifChanged(rewriting.isPossible)} as ${possible(cell.column)}`,
+      sql`${ifChanged(rewriting.provesSpreadsheet)} as ${per("proof")(cell.column)}`,
+    ];
+  });
+  const signed = await executor.keep(extend(compared, signs));
+  const isConverted = await selectValue<number>(
+    engine,
+    sql`select count(*) from ${signed} where ${anyOf(columns.map(per("proof")))}`,
+  );
+  const verdicts = comparisons.flatMap(({ column, ...cell }) => {
+    // A spreadsheet that converts cells does it to all. But a person may have made the same change to a blamed one.
+    const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
+    const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
+    return [
+      sql`(${isEdited}) as ${edited(column)}`,
+      sql`(${isEdited} and ${possible(column)}) as ${doubtful(column)}`,
+    ];
+  });
+  const merged = columns.flatMap((column) => {
+    const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
+    return [
+      sql`${ifEdited(saved(column), original(column))} as ${original(column)}`,
+      sql`${ifEdited(original(column))} as ${before(column)}`,
+      sql`${ifEdited(written.choose(column, saved(column)), sql`dq_file`)} as ${spellingOf(column)}`,
+      edited(column),
+      doubtful(column),
+    ];
+  });
+  const undone = comparisons.map(
+    (cell) => sql`(${cell.saved} is distinct from ${cell.original} and not ${edited(cell.column)})`,
+  );
+  const relation =
+    await executor.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
+    ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, verdicts)}) as dq_compared`);
+
+  const count = (where: Sql): Promise<number> =>
+    selectValue(engine, sql`select count(*) from ${relation} where ${where}`);
+  const unknown = file.rowCount - (await count(sql`true`));
+  const reformatted = await count(sql`dq_reformatted`);
+  return {
+    rows: sql`select * from ${relation}`,
+    spellings: written.spellings,
+    spellingOf,
+    edits: columns.map((column) => ({
+      column,
+      isEdited: edited(column),
+      before: before(column),
+      isDoubtful: doubtful(column),
+    })),
+    notices: [
+      unknown > 0 &&
+        `Left out, as the quarantine no longer has their dq_id: ${plural(unknown, "row")} of ${name}.`,
+      reformatted > 0 &&
+        `Cells that a spreadsheet only reformatted keep their original text, in ${plural(reformatted, "row")}.`,
+    ].filter((notice) => notice !== false),
+  };
+}

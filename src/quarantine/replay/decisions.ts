@@ -1,0 +1,65 @@
+import type { Contract } from "../../contract/model.js";
+import type { Destination } from "../../destination/destination.js";
+import type { Executor } from "../../gate/executor.js";
+import type { Batch } from "../../read/batch.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
+import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY } from "../tables.js";
+
+/** The releases and discards of rows of a batch's inputs, from the quarantine's history. */
+export interface Decisions {
+  /**
+   * Has `dq_file`, `dq_line`, `dq_id`, `run`, `reason`, `cells` and `corrected`. `dq_unrecorded` marks
+   * a row of the present table that was released before format 2, when corrections were not recorded.
+   */
+  relation: Sql;
+  count: number;
+  /** The contract's columns that all those rows had, by position. */
+  shared: number[];
+}
+
+export async function readDecisions(
+  contract: Contract,
+  { sources }: Batch,
+  destination: Destination,
+  { engine, dialect, keep }: Executor,
+): Promise<Decisions | undefined> {
+  const stored = destination.table(QUARANTINE_HISTORY);
+  if (!stored?.parts.some(({ key, rows }) => key.table_name === contract.name && rows > 0)) return undefined;
+  const isStored = (name: string): boolean => stored.columns.some((column) => column.name === name);
+  const history = await destination.read(QUARANTINE_HISTORY, stored.columns);
+  if (!history) return undefined;
+  const columns = HISTORY_COLUMNS.map(({ name }) =>
+    isStored(name) ? id(name) : sql`cast(null as varchar) as ${id(name)}`,
+  );
+
+  // Format 1 has no `content`. There a row's id says which load it came from.
+  const loads = destination.table(contract)?.parts.flatMap((part) => part.provenance ?? []) ?? [];
+  const none = sql`cast(null as varchar)`;
+  const origins = [{ run: null, inputs: sources }, ...loads].flatMap(({ run, inputs }) => {
+    const prefix = idPrefixOf(inputs);
+    return inputs
+      .filter((input) => sources.some(({ fingerprint }) => fingerprint === input.fingerprint))
+      .map(
+        ({ name, fingerprint }) =>
+          sql`(${prefix}, ${inputs.length > 1 ? name : ""}, ${fingerprint}, ${run ?? none})`,
+      );
+  });
+  const relation = await keep(sql`select dq_file, dq_line, dq_id, run, reason, cells, corrected,
+      coalesce(reason = 'released' and corrected is null and run > loaded, false) as dq_unrecorded
+    from (select ${columns} from (${history}) as dq_stored) as dq_history
+    left join (select prefix, source, min(fingerprint) as fingerprint, max(loaded) as loaded
+        from (values ${origins}) as dq_inputs (prefix, source, fingerprint, loaded) group by 1, 2) as dq_origins
+      on content is null and split_part(dq_id, '-', 1) = prefix and source in ('', dq_source)
+    join (values ${sources.map(({ fingerprint }, file) => sql`(${fingerprint}, ${file})`)}) as dq_files (given, dq_file)
+      on given = coalesce(content, fingerprint)
+    where table_name = ${contract.name} and reason <> 'replaced'`);
+
+  const lacks = (json: Sql, name: string): Sql =>
+    sql`not ${dialect.contains(json, `${JSON.stringify(name)}:`)}`;
+  const lacking = contract.columns.map(({ name }) => sql`count_if(${lacks(sql`cells`, name)})`);
+  const { rows } = await engine.query(sql`select count(*), ${lacking} from ${relation}`);
+  const [count = 0, ...missing] = (rows[0] as number[]).map(Number);
+  if (count === 0) return undefined;
+  const shared = missing.flatMap((rows, position) => (rows === 0 ? position : []));
+  return { relation, count, shared };
+}

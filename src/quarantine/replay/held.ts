@@ -1,0 +1,100 @@
+import type { Spelling } from "../../contract/cells.js";
+import type { Column, Contract } from "../../contract/model.js";
+import { conventionOf } from "../../contract/spelling.js";
+import { ISO } from "../../contract/times.js";
+import type { Part, StoredTable } from "../../database/catalog.js";
+import type { Destination } from "../../destination/destination.js";
+import type { Proved } from "../../gate/convert/formats.js";
+import type { Spellings } from "../../gate/convert/typed-rows.js";
+import type { Executor } from "../../gate/executor.js";
+import type { Statistic } from "../../gate/result.js";
+import type { Baseline } from "../../gate/validate.js";
+import { rawName } from "../../read/batch.js";
+import { isNumeric } from "../../sql/column-type.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
+
+/** A published batch that has rows in the quarantine. */
+export interface HeldBatch {
+  name: string;
+  part: Part;
+  statistics: Statistic[];
+  /** The condition that picks its rows by `dq_file`. */
+  owns: Sql;
+}
+
+/** The quarantine, numbered as the rows of a run are. */
+export interface Held {
+  /** Has the quarantine's own columns, `dq_n` and `dq_file`. */
+  relation: Sql;
+  /** A query with the origin columns, `dq_id`, `dq_error_log`, `dq_raw`, and each cell as `dq_raw_<position>`. */
+  rows: Sql;
+  batches: HeldBatch[];
+  /** By `dq_file`: the inputs of those batches, and how each spells its columns. */
+  inputs: string[];
+  spellings: Spellings;
+  /** Those of `spellings` that are declared or proved, and so can settle an ambiguous edit. */
+  certain: Spellings;
+}
+
+export async function holdQuarantine(
+  contract: Contract,
+  stored: { table: StoredTable; quarantine: StoredTable },
+  destination: Destination,
+  executor: Executor,
+): Promise<Held> {
+  const filled = new Set(
+    stored.quarantine.parts.flatMap(({ key, rows }) => (rows > 0 ? [key.dq_batch] : [])),
+  );
+  const held: Omit<Held, "relation" | "rows"> = { batches: [], inputs: [], spellings: [], certain: [] };
+  const files = [sql`(cast(null as varchar), cast(null as varchar), -1)`];
+  for (const part of stored.table.parts) {
+    if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
+    const { batch, inputs, baseline } = part.provenance;
+    const { spellings, proved = {}, statistics } = baseline as Baseline;
+    const first = held.inputs.length;
+    const seen = new Set<string>();
+    for (const [index, { name }] of inputs.entries()) {
+      if (!seen.has(name)) files.push(sql`(${batch}, ${name}, ${held.inputs.length})`);
+      seen.add(name);
+      held.inputs.push(name);
+      held.spellings.push(spellingsToday(contract, spellings[index] ?? {}));
+      held.certain.push(spellingsToday(contract, provedOnly(spellings[index] ?? {}, proved)));
+    }
+    const owns = sql`dq_file between ${first} and ${held.inputs.length - 1}`;
+    held.batches.push({ name: batch, part, statistics, owns });
+  }
+  const quarantined = (await destination.read(stored.quarantine)) as Sql;
+  const relation = await executor.keep(sql`select dq_old.*, dq_file,
+      row_number() over (order by dq_file, dq_line, dq_id) - 1 as dq_n
+    from (${quarantined}) as dq_old left join (values ${files}) as dq_files (batch, source, dq_file)
+      on dq_old.dq_batch = dq_files.batch and dq_old.dq_source = dq_files.source`);
+  const cells = contract.columns.map(({ name }, position) => {
+    const isStored = stored.quarantine.columns.some((column) => column.name === name);
+    return sql`${isStored ? id(name) : sql`cast(null as varchar)`} as ${id(rawName(position))}`;
+  });
+  const rows = sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${cells} from ${relation} where dq_file is not null`;
+  return { ...held, relation, rows };
+}
+
+function provedOnly(found: Spellings[number], proved: Proved): Spellings[number] {
+  return Object.fromEntries(
+    Object.entries(found).filter(([name, spelling]) =>
+      [undefined, proved[name]].includes(conventionOf(String(spelling))),
+    ),
+  );
+}
+
+/** What the run found, unless the contract has come to declare a spelling. */
+function spellingsToday({ columns, read }: Contract, found: Spellings[number]): Spellings[number] {
+  const today = (column: Column, then: Spelling | undefined): Spelling | undefined => {
+    if (isNumeric(column.type)) return then === "plain" ? then : (read.decimal ?? then);
+    const declared = column.date_format ?? read.date_format;
+    return declared && then?.includes(ISO) ? [...new Set([...declared, ISO])] : (declared ?? then);
+  };
+  const spellings: Spellings[number] = Object.create(null);
+  for (const column of columns) {
+    const spelling = today(column, Object.hasOwn(found, column.name) ? found[column.name] : undefined);
+    if (spelling) spellings[column.name] = spelling;
+  }
+  return spellings;
+}

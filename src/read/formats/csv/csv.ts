@@ -1,0 +1,247 @@
+import { plural } from "../../../text.js";
+import { EncodingGuard } from "../../encoding.js";
+import { continuesHeader, HeaderMatcher, skipTest } from "../../header.js";
+import { RowShape } from "../../row-shape.js";
+import type { Sink } from "../../spool/sink.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "../../window.js";
+import { type CsvStart, findStart } from "./header.js";
+import { CsvScanner } from "./scanner.js";
+
+const SLICE_BYTES = 1 << 16;
+
+const QUOTE_MESSAGES = {
+  unclosed: "has a quote that is never closed",
+  stray: 'has a quote inside a quoted field, where it must be doubled ("")',
+};
+
+/** Reads delimited text. The window holds the start of the file. */
+export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
+  const newline = newlineOf(window.bytes);
+  let text = await wholeLines(window, newline, sink, 1);
+  const start = findStart(text, newline, sink);
+  sink.leftOut.push(...start.binding.leftOut);
+  const reader = new CsvReader(start, sink);
+  let lines = countByte(text.subarray(0, start.position), newline);
+  for (let used = start.position; !window.isLast || used < window.bytes.length; ) {
+    await window.advance(used);
+    text = await wholeLines(window, newline, sink, reader.line);
+    // Counted first, because the reader unescapes in place.
+    lines += countByte(text, newline);
+    used = reader.read(text, window.isLast);
+    lines -= countByte(text.subarray(used), newline);
+    await sink.drain();
+  }
+  const { records, blank, skipped, title } = sink.tally;
+  const explained = records + reader.extraLines + blank + skipped + title + reader.headerLines;
+  if (explained !== lines)
+    throw new Error(`${sink.name} has ${lines} lines, but ${explained} were accounted for.`);
+}
+
+/** Lines end in LF, after any number of CRs, unless the file's first line ends in a CR alone. */
+export function newlineOf(head: Buffer): number {
+  const unquoted = head.toString("latin1", 0, 1 << 16).replace(/"[^"]*"/g, "");
+  return /^[^\r\n]*\r+(?![\r\n])/.test(unquoted) &&
+    unquoted.split("\r").length > 2 * unquoted.split("\n").length - 1
+    ? 0x0d
+    : 0x0a;
+}
+
+/** The window up to its last line end, widened until it has one. */
+export async function wholeLines(
+  window: TextWindow,
+  newline: number,
+  sink: Sink,
+  line: number,
+): Promise<Buffer> {
+  while (!window.isLast && !window.bytes.includes(newline)) {
+    if (window.bytes.length > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
+    await window.advance(0);
+  }
+  if (window.isLast && window.bytes.length > 0 && window.bytes.at(-1) !== newline)
+    window.append(Uint8Array.of(newline));
+  return window.bytes.subarray(0, window.bytes.lastIndexOf(newline) + 1);
+}
+
+/** A cell's length and first byte, in 11 bits. */
+function sketch(bytes: Buffer, start: number, end: number): number {
+  return (((end - start) & 0xf) << 7) | ((bytes[start] as number) & 0x7f);
+}
+
+/** Sorts records into rows, broken records and lines that hold no data. */
+class CsvReader {
+  /** Lines that records take beyond their first. */
+  extraLines = 0;
+  readonly headerLines: number;
+  private readonly scanner: CsvScanner;
+  private readonly encoding: EncodingGuard;
+  private readonly isSkipped: ReturnType<typeof skipTest>;
+  private readonly matcher: HeaderMatcher;
+  private readonly shape: RowShape;
+  /** Marks the sketch of each label, so that few rows need a closer look to tell them from a header. */
+  private readonly labelSketches = new Uint8Array(1 << 11);
+  private readonly firstLabel: number;
+  private headerRowsLeft = 0;
+  private lines: Int32Array = new Int32Array(1024);
+
+  constructor(
+    private readonly start: CsvStart,
+    private readonly sink: Sink,
+  ) {
+    this.scanner = new CsvScanner(start.syntax);
+    this.scanner.line = start.line;
+    this.encoding = new EncodingGuard(sink);
+    this.isSkipped = skipTest(sink.layout);
+    this.matcher = new HeaderMatcher(sink.layout);
+    this.shape = new RowShape(sink.layout, start.binding);
+    for (const label of start.binding.labels
+      .filter(Boolean)
+      .map((each) => Buffer.from(each.replaceAll('"', '""'))))
+      this.labelSketches[sketch(label, 0, label.length)] = 1;
+    this.firstLabel = Math.max(0, start.binding.labels.findIndex(Boolean));
+    if (start.header) this.passHeader();
+    this.headerLines = start.header ? countByte(start.header, start.syntax.newline) + 1 : 0;
+  }
+
+  get line(): number {
+    return this.scanner.line;
+  }
+
+  /** Reads the whole records of the text, and returns how many bytes they took. */
+  read(text: Buffer, isLast: boolean): number {
+    let used = 0;
+    // A slice stays in the processor's cache while each of its columns is copied out.
+    for (let taken = 1; taken > 0 && used + 2 * SLICE_BYTES < text.length; used += taken) {
+      const end = text.indexOf(this.start.syntax.newline, used + SLICE_BYTES) + 1;
+      taken = this.readSlice(text.subarray(used, end), false);
+    }
+    used += this.readSlice(text.subarray(used), isLast);
+    this.encoding.endBlock();
+    return used;
+  }
+
+  private readSlice(text: Buffer, isLast: boolean): number {
+    const { scanner, sink } = this;
+    const { width, fields } = this.start.binding;
+    scanner.start(text, isLast);
+    this.encoding.startBlock(text);
+    let rows = 0;
+    for (;;) {
+      const { position, line } = scanner;
+      const index = 2 * width * rows;
+      if (!scanner.next(index, width)) break;
+      this.extraLines += scanner.line - line - 1;
+      if (this.setAside(text, position, index, line)) continue;
+      if (scanner.line - line > 1) sink.tally.multiline++;
+      if (scanner.hasEscapes) scanner.unescape(index);
+      if (rows === this.lines.length)
+        this.lines = Int32Array.from({ length: 2 * rows }, (_, row) => this.lines[row] ?? 0);
+      this.lines[rows++] = line;
+    }
+    sink.addBlock(scanner.block(width, rows, this.lines), fields);
+    return scanner.position;
+  }
+
+  /** Deals with a record that is no ordinary row, and says whether this was one. */
+  private setAside(text: Buffer, position: number, index: number, line: number): boolean {
+    const { scanner, sink } = this;
+    const { binding } = this.start;
+    const { end, fields, fault, bounds } = scanner;
+    if (end - position > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
+    if (!fault && this.isBlank(text, position, end)) {
+      sink.tally.blank++;
+      return true;
+    }
+    const spansLines = !fault && scanner.line - line > 1 && fields === binding.width;
+    // Before any skipping, which would take the joined rows with it.
+    if (spansLines && this.rejectsJoinedRows(text.subarray(position, end), index, line)) return true;
+    if (this.headerRowsLeft > 0) {
+      const continues = !fault && continuesHeader(this.cells(index), binding);
+      this.headerRowsLeft = continues ? this.headerRowsLeft - 1 : 0;
+      if (continues) {
+        if (this.shape.fits(this.cells(index)))
+          sink.leftOut.push({ kind: "header", name: `${sink.name}:${line}` });
+        sink.tally.title++;
+        return true;
+      }
+    }
+    if (!fault && (this.restatesHeader(text, index, line) || this.isSkipped?.(this.firstText(index)))) {
+      sink.tally.skipped++;
+      return true;
+    }
+    if (this.encoding.rejects(text, position, end, line)) return true;
+    if (fault) {
+      sink.addBroken(text.subarray(position, end), line, "quote", QUOTE_MESSAGES[fault]);
+      return true;
+    }
+    if (fields !== binding.width) {
+      const message = `has too ${fields > binding.width ? "many" : "few"} fields: ${fields} where ${binding.width} are expected`;
+      sink.addBroken(text.subarray(position, end), line, "field_count", message);
+      return true;
+    }
+    for (const field of binding.unnamed) {
+      if (bounds[index + 2 * field] === bounds[index + 2 * field + 1]) continue;
+      const message = sink.unnamedValue(field);
+      if (!message) continue;
+      sink.addBroken(text.subarray(position, end), line, "field_count", message);
+      return true;
+    }
+    return false;
+  }
+
+  /** Quarantines a record of several lines if they are rows between two stray quotes, and says whether they were. */
+  private rejectsJoinedRows(record: Buffer, index: number, line: number): boolean {
+    const { scanner, sink } = this;
+    const { syntax, binding } = this.start;
+    // Two rows have twice the separators of one, which spares most true multi-line cells a closer look.
+    if (sink.layout.read.multiline || countByte(record, syntax.delimiter) < 2 * (binding.width - 1))
+      return false;
+    const [delimiter, newline] = [String.fromCharCode(syntax.delimiter), String.fromCharCode(syntax.newline)];
+    if (!this.shape.isJoinedRows(this.cells(index), delimiter, newline)) return false;
+    const message = `has a stray quote, which joins ${plural(scanner.line - line, "line")} that read as rows. If they are one cell, set "multiline: true" under "read"`;
+    sink.addBroken(record, line, "quote", message);
+    return true;
+  }
+
+  private restatesHeader(text: Buffer, index: number, line: number): boolean {
+    const { scanner, start } = this;
+    const { labels } = start.binding;
+    const first = index + 2 * this.firstLabel;
+    if (
+      !this.labelSketches[sketch(text, scanner.bounds[first] as number, scanner.bounds[first + 1] as number)]
+    )
+      return false;
+    if (this.firstLabel >= scanner.fields || !labels.includes(scanner.text(index, this.firstLabel)))
+      return false;
+    const restates = this.matcher.restates(this.cells(index), start.binding, `${this.sink.name}:${line}`);
+    if (restates) this.passHeader();
+    return restates;
+  }
+
+  private passHeader(): void {
+    this.headerRowsLeft = (this.sink.layout.read.header_rows ?? 1) - 1;
+  }
+
+  /** Whether the record has only separators, spaces and empty quotes, as a spreadsheet's empty row does. */
+  private isBlank(text: Buffer, start: number, end: number): boolean {
+    const { delimiter } = this.start.syntax;
+    for (let at = start; at < end; at++) {
+      const byte = text[at];
+      if (byte === 0x22 && text[at + 1] === 0x22 && text[at + 2] !== 0x22) at++;
+      else if (byte !== delimiter && byte !== 0x20 && byte !== 0x09) return false;
+    }
+    return true;
+  }
+
+  private cells(index: number): string[] {
+    const length = Math.min(this.scanner.fields, this.start.binding.width);
+    return Array.from({ length }, (_, field) => this.scanner.text(index, field));
+  }
+
+  private firstText(index: number): string {
+    for (let field = 0; field < Math.min(this.scanner.fields, this.start.binding.width); field++) {
+      const text = this.scanner.text(index, field);
+      if (text.trim() !== "") return text;
+    }
+    return "";
+  }
+}

@@ -1,0 +1,113 @@
+import { isUtf8 } from "node:buffer";
+import { MAX_COLUMNS } from "../../../contract/coherence.js";
+import { RefusedError } from "../../../errors.js";
+import { ENCODING_HINT } from "../../encoding.js";
+import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "../../header.js";
+import { RowShape } from "../../row-shape.js";
+import type { Sink } from "../../spool/sink.js";
+import { CsvScanner, type CsvSyntax } from "./scanner.js";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+/** A spreadsheet may pad its rows to its own full width. */
+const MAX_FIELDS: number = Math.max(MAX_COLUMNS, 16_384);
+
+export interface CsvStart {
+  syntax: CsvSyntax;
+  binding: Binding;
+  /** Where the data starts. */
+  position: number;
+  line: number;
+  header?: Buffer;
+}
+
+export interface HeadRow {
+  cells: string[];
+  syntax: CsvSyntax;
+  raw: Buffer;
+  line: number;
+  next: { position: number; line: number };
+}
+
+/** Finds the separator and the header: the first row that names the contract's columns, under whichever separator. */
+export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
+  const { name, layout } = sink;
+  const matcher = new HeaderMatcher(layout);
+  const { skip = 0, header = true, delimiter } = layout.read;
+  const skipped = { position: 0, line: 1 };
+  for (; skipped.line <= skip && skipped.position < head.length; skipped.line++) {
+    skipped.position = head.indexOf(newline, skipped.position) + 1;
+  }
+  sink.tally.skipped += skipped.line - 1;
+  const delimiters = delimiter ? [delimiter.replace("\\t", "\t")] : DELIMITERS;
+  const syntaxes = delimiters.map((mark) => ({ delimiter: mark.charCodeAt(0), newline }));
+  const rowsUnder = (syntax: CsvSyntax): Generator<HeadRow> => headRows(head, syntax, skipped);
+
+  if (!header) {
+    const wanted = layout.columns.length;
+    const options = syntaxes.map((syntax) => ({ syntax, ...usualWidth([...rowsUnder(syntax)], wanted) }));
+    const { syntax, width } = options.reduce((best, next) =>
+      (next.fitting - best.fitting || next.width - best.width) > 0 ? next : best,
+    );
+    return { syntax, binding: matcher.bindByPosition(width || wanted, name), ...skipped };
+  }
+
+  const found = matcher.pick(interleaved(syntaxes.map(rowsUnder)));
+  if (!found)
+    throw new RefusedError(
+      `${name}: the file is empty, with not even a header. Check the export that made it.`,
+    );
+  const where = `${name}:${found.line}`;
+  if (!isUtf8(found.raw)) throw new RefusedError(`${where}: the header is not UTF-8. ${ENCODING_HINT}.`);
+  if (found.raw.includes(0)) {
+    throw new RefusedError(
+      `${where}: this is not UTF-8 text. If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
+    );
+  }
+  sink.tally.title += found.line - skipped.line;
+  // A header typed as "a, b, c" shows that the spaces are no part of the cells.
+  const isSpaced = found.cells.length > 1 && found.cells.slice(1).every((cell) => /^ \S/.test(cell));
+  const syntax = isSpaced ? { ...found.syntax, isSpaced } : found.syntax;
+  const binding = matcher.bind(
+    isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells,
+    where,
+  );
+  new RowShape(layout, binding).refuseAbove(rowsUnder(syntax), found.line, name);
+  return { syntax, binding, ...found.next, header: Buffer.from(found.raw) };
+}
+
+/** The first rows of a file that have any text. */
+export function* headRows(head: Buffer, syntax: CsvSyntax, from: HeadRow["next"]): Generator<HeadRow> {
+  const scanner = new CsvScanner(syntax);
+  scanner.start(head, true);
+  Object.assign(scanner, from);
+  for (let count = 0; count <= MAX_TITLE_ROWS; count++) {
+    const { position, line } = scanner;
+    if (!scanner.next(0, Math.min(MAX_FIELDS, head.length))) return;
+    const cells = Array.from({ length: Math.min(scanner.fields, MAX_FIELDS) }, (_, field) =>
+      scanner.text(0, field),
+    );
+    const next = { position: scanner.position, line: scanner.line };
+    if (cells.some((cell) => cell.trim()))
+      yield { cells, syntax, raw: head.subarray(position, scanner.end), line, next };
+  }
+}
+
+function* interleaved<T>(sequences: Iterator<T>[]): Generator<T> {
+  for (let more = true; more; ) {
+    more = false;
+    for (const { done, value } of sequences.map((sequence) => sequence.next())) {
+      if (done) continue;
+      more = true;
+      yield value;
+    }
+  }
+}
+
+/** The contract's width if any row has it, since the rest may be broken; else the commonest. */
+function usualWidth(rows: HeadRow[], wanted: number): { width: number; fitting: number } {
+  const counts = new Map<number, number>();
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  const fitting = counts.get(wanted) ?? 0;
+  const [commonest = 0] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [];
+  return { width: fitting > 0 ? wanted : commonest, fitting };
+}

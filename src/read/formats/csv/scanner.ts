@@ -1,0 +1,165 @@
+import { QUOTE, RETURN, SPACE } from "../../ascii.js";
+import type { CellBlock } from "../../spool/pages.js";
+import { MAX_RECORD_BYTES } from "../../window.js";
+
+export interface CsvSyntax {
+  delimiter: number;
+  newline: number;
+  /** Whether a space after a separator belongs to it. */
+  isSpaced?: boolean;
+}
+
+/** Why a record could not be split into fields. */
+export type QuoteFault = "unclosed" | "stray";
+
+/**
+ * Splits delimited text into records, one call a record, without making strings.
+ * A broken quote ends its record at the end of the line where that field began, so it cannot swallow its neighbours.
+ */
+export class CsvScanner {
+  /** Where the next record starts, and on which line. */
+  position = 0;
+  line = 1;
+  /** Of the last record: where its text ends, how many fields it has, and what is wrong or special in it. */
+  end = 0;
+  fields = 0;
+  fault: QuoteFault | undefined;
+  hasEscapes = false;
+  /** Pairs of offsets. The last record's are at the index that `next` was given. */
+  bounds: Int32Array = new Int32Array(1 << 12);
+
+  private bytes: Buffer = Buffer.alloc(0);
+  private view: DataView = new DataView(new ArrayBuffer(0));
+  private limit = 0;
+  private isLast = false;
+
+  constructor(private readonly syntax: CsvSyntax) {}
+
+  /** The text must end in a newline and have slack after it. `isLast`: an open quote will find no end later. */
+  start(bytes: Buffer, isLast: boolean): void {
+    this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset);
+    this.limit = bytes.length;
+    this.isLast = isLast;
+    this.position = 0;
+  }
+
+  /** Scans one record, keeping at most `most` fields' bounds. False when the text holds no further whole record. */
+  next(index: number, most: number): boolean {
+    const { bytes, view, limit } = this;
+    const { delimiter, newline, isSpaced } = this.syntax;
+    if (this.position >= limit) return false;
+    if (index + 2 * most > this.bounds.length) this.grow(index + 2 * most);
+    const { bounds } = this;
+    const newlines = Math.imul(newline, 0x01010101);
+    const delimiters = Math.imul(delimiter, 0x01010101);
+    let at = this.position;
+    let fields = 0;
+    let breaks = 0;
+    this.fault = undefined;
+    this.hasEscapes = false;
+    for (;;) {
+      let start = at;
+      let end: number;
+      if (bytes[at] !== QUOTE) {
+        at = findEither(view, at, delimiters, newlines);
+        end = at;
+        if (bytes[at] === newline) while (end > start && bytes[end - 1] === RETURN) end--;
+      } else {
+        const breaksBefore = breaks;
+        start++;
+        for (at = start; ; at++) {
+          at = findEither(view, at, 0x22222222, newlines);
+          if (bytes[at] === newline) {
+            if (at + 1 === limit) return this.cannotClose() && this.abandon(start, breaksBefore, "unclosed");
+            breaks++;
+          } else if (bytes[at + 1] === QUOTE) {
+            this.hasEscapes = true;
+            at++;
+          } else break;
+        }
+        end = at++;
+        if (bytes[at] !== delimiter) {
+          while (bytes[at] === RETURN && newline !== RETURN) at++;
+          if (bytes[at] !== newline)
+            return this.abandon(start, breaksBefore, breaks > breaksBefore ? "unclosed" : "stray");
+        }
+      }
+      if (fields < most) {
+        bounds[index + 2 * fields] = start;
+        bounds[index + 2 * fields + 1] = end;
+      }
+      fields++;
+      if (bytes[at] === newline) break;
+      at++;
+      if (isSpaced && bytes[at] === SPACE) at++;
+    }
+    this.fields = fields;
+    return this.close(at, breaks);
+  }
+
+  /** The text of a field of the last record. */
+  text(index: number, field: number): string {
+    const [start = 0, end] = this.bounds.subarray(index + 2 * field);
+    const text = this.bytes.toString("utf8", start, end);
+    return this.isQuoted(start) ? text.replaceAll('""', '"') : text;
+  }
+
+  /** Turns each `""` of the last record into `"`, in place. */
+  unescape(index: number): void {
+    const { bytes, bounds } = this;
+    for (let pair = index; pair < index + 2 * this.fields; pair += 2) {
+      let kept = bounds[pair] as number;
+      if (!this.isQuoted(kept)) continue;
+      for (let at = kept; at < (bounds[pair + 1] as number); at += bytes[at] === QUOTE ? 2 : 1) {
+        bytes[kept++] = bytes[at] as number;
+      }
+      bounds[pair + 1] = kept;
+    }
+  }
+
+  block(width: number, rows: number, lines: Int32Array): CellBlock {
+    return { bytes: this.bytes, bounds: this.bounds, width, rows, lines };
+  }
+
+  /** Whether more text cannot close the open quote of this record. */
+  private cannotClose(): boolean {
+    return this.isLast || this.limit - this.position > MAX_RECORD_BYTES;
+  }
+
+  private isQuoted(start: number): boolean {
+    return this.bytes[start - 1] === QUOTE;
+  }
+
+  private abandon(fieldStart: number, breaks: number, fault: QuoteFault): true {
+    this.fault = fault;
+    this.fields = 0;
+    return this.close(this.bytes.indexOf(this.syntax.newline, fieldStart), breaks);
+  }
+
+  private close(newlineAt: number, breaks: number): true {
+    let end = newlineAt;
+    while (end > this.position && this.bytes[end - 1] === RETURN) end--;
+    this.end = end;
+    this.position = newlineAt + 1;
+    this.line += breaks + 1;
+    return true;
+  }
+
+  private grow(size: number): void {
+    const larger = new Int32Array(2 * size);
+    larger.set(this.bounds);
+    this.bounds = larger;
+  }
+}
+
+/** The first offset from `start` of either byte, each given four times over. Tests four bytes a step. */
+function findEither(view: DataView, start: number, first: number, second: number): number {
+  for (let at = start; ; at += 4) {
+    const word = view.getInt32(at, true);
+    const a = word ^ first;
+    const b = word ^ second;
+    const zeros = (((a - 0x01010101) & ~a) | ((b - 0x01010101) & ~b)) & 0x80808080;
+    if (zeros !== 0) return at + ((31 - Math.clz32(zeros & -zeros)) >> 3);
+  }
+}

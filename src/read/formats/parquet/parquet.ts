@@ -1,0 +1,85 @@
+import { RefusedError } from "../../../errors.js";
+import { type Engine, QueryError, select, selectValue } from "../../../runtime/engine.js";
+import { isNumeric, isTemporal } from "../../../sql/column-type.js";
+import { literalPath, readParquet } from "../../../sql/duckdb-dialect.js";
+import { id, type Sql, sql } from "../../../sql/sql.js";
+import { rawName } from "../../batch.js";
+import { HeaderMatcher } from "../../header.js";
+import type { Sink } from "../../spool/sink.js";
+
+/**
+ * The file's rows as a query on the file itself, numbered from `first`; a row's number is its line.
+ * Every value goes through its text, so it meets the same conversion as in any other format.
+ */
+export async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<(first: number) => Sql> {
+  const { name, layout, tally } = sink;
+  const fields = await parquetFields(path, name, engine);
+  // The fields go by position, since one named `file_row_number` would hide the engine's own.
+  const file = sql`${readParquet([path])} as dq_parquet (${fields.map((_, field) => fieldAt(field))})`;
+  const binding = new HeaderMatcher(layout).bind(
+    fields.map((field) => field.column_name),
+    name,
+  );
+  sink.leftOut.push(...binding.leftOut);
+  // Hive, Impala and early Spark store text as plain bytes.
+  for (const field of binding.fields.filter((each) => fields[each]?.column_type === "BLOB")) {
+    const row = await selectValue<number | null>(
+      engine,
+      sql`select min(file_row_number) + 1 from ${file} where ${fieldAt(field)} is not null and try(decode(${fieldAt(field)})) is null`,
+    ).catch(unreadable(name));
+    if (row !== null)
+      throw new RefusedError(
+        `${name}:${row}: the column "${binding.labels[field]}" holds bytes that are not UTF-8 text. Export it as text, such as hex, or leave it out of the contract.`,
+      );
+  }
+  const cells = layout.columns.map(({ type }, column) => {
+    const field = binding.fields[column] ?? -1;
+    const stored = fields[field]?.column_type;
+    if (!stored) return sql`cast(null as varchar)`;
+    const value = fieldAt(field);
+    if (stored === "VARCHAR" || stored === "BLOB") {
+      sink.withNul.add(column);
+      return sql`nullif(${stored === "BLOB" ? sql`decode(${value})` : value}, '')`;
+    }
+    if (/^(STRUCT|MAP)|\]$/.test(stored)) return sql`cast(to_json(${value}) as varchar)`;
+    if (isNumeric(type) || isTemporal(type)) sink.native.add(column);
+    return sql`cast(${value} as varchar)`;
+  });
+  tally.records = await selectValue(
+    engine,
+    sql`select num_rows from parquet_file_metadata(${literalPath(path)})`,
+  );
+  return (first) => sql`select cast(file_row_number + ${first} as integer) as dq_n, ${sink.file} as dq_file,
+      cast(file_row_number + 1 as integer) as dq_line, ${cells.map((cell, column) => sql`${cell} as ${id(rawName(column))}`)}
+    from ${file}`;
+}
+
+function fieldAt(position: number): Sql {
+  return id(`dq_field_${position}`);
+}
+
+/** Reads every cell of a file's rows, since a damaged page shows only then. */
+export async function checkPages(rows: Sql, name: string, engine: Engine): Promise<void> {
+  await engine.query(sql`select max(hash(dq_row)) from (${rows}) as dq_row`).catch(unreadable(name));
+}
+
+interface Field {
+  column_name: string;
+  column_type: string;
+}
+
+export function parquetFields(path: string, name: string, engine: Engine): Promise<Field[]> {
+  return select<Field>(engine, sql`describe from ${readParquet([path])}`).catch(unreadable(name));
+}
+
+function unreadable(name: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof QueryError)) throw error;
+    // The engine quotes a value that is not UTF-8, and that may be sensitive.
+    const cause = error.message
+      .replace(/value ".*"/s, "a value")
+      .split("\n")[0]
+      ?.replace(/\.$/, "");
+    throw new RefusedError(`${name}: the Parquet file cannot be read: ${cause}. Export it again.`);
+  };
+}

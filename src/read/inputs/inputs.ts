@@ -1,0 +1,130 @@
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { codeOf, UsageError } from "../../errors.js";
+import { untilAborted } from "../../options.js";
+import { isClusterAddress } from "../../runtime/cluster.js";
+import type { Workspace } from "../../runtime/workspace.js";
+import { withoutSecrets } from "../../text.js";
+import type { Layout } from "../header.js";
+import { isHiddenOrPartial, type LeftOut, leftOutNotices } from "./left-out.js";
+import { jsonLines } from "./objects.js";
+import { resolveTable } from "./tables.js";
+
+/** A file that is fetched only when its turn comes, and not at all when its identity was loaded before. */
+export interface InputFile {
+  /** How messages, the quarantine and the manifest name it. */
+  name: string;
+  /** Stands for the content, which is then not hashed. */
+  identity?: string;
+  /** Called before any file of the run is opened, on those that will be. */
+  expect?(): void;
+  path(): Promise<string>;
+  /** What its folder or glob also held, and is not read. */
+  leftOut?: readonly LeftOut[];
+}
+
+/** A path, glob or URL; or records as objects. */
+export type Input = string | InputFile | Iterable<object> | AsyncIterable<object>;
+
+/** One input or several. An array that holds anything but paths and files is itself the records. */
+export type Inputs = Input | readonly (string | InputFile)[];
+
+function isFile(input: unknown): input is InputFile {
+  return typeof (input as InputFile | null)?.path === "function";
+}
+
+export async function resolveInputs(
+  inputs: Inputs,
+  layout: Layout,
+  workspace: Workspace,
+): Promise<InputFile[]> {
+  if (isFile(inputs)) return [inputs];
+  if (typeof inputs === "string") return resolvePath(inputs, workspace);
+  if (
+    Array.isArray(inputs) &&
+    inputs.length > 0 &&
+    inputs.every((input) => typeof input === "string" || isFile(input))
+  ) {
+    return (await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace)))).flat();
+  }
+  return [
+    saved("objects", workspace, (path) =>
+      pipeline(jsonLines(inputs as Iterable<object>, layout, workspace.options), createWriteStream(path)),
+    ),
+  ];
+}
+
+/** The files that a path or glob names, in order; a folder stands for the files in it. */
+export async function matchFiles(pattern: string): Promise<{ paths: string[]; leftOut: LeftOut[] }> {
+  const found = await stat(pattern).catch((error) => {
+    if (codeOf(error) === "EACCES") throw error;
+  });
+  if (found && !found.isDirectory()) return { paths: [pattern], leftOut: [] };
+  const { glob, escapePath } = await import("tinyglobby");
+  const matches = await glob(found ? `${escapePath(pattern)}/*` : pattern, {
+    absolute: pattern.startsWith("/"),
+    expandDirectories: false,
+    onlyFiles: false,
+    dot: true,
+  });
+  // A name that the pattern spells out is wanted, however it starts.
+  const spelled = new Set(pattern.replaceAll("\\", "").split("/"));
+  const entered = new Set(matches.map((path) => `${dirname(path)}/`));
+  const paths: string[] = [];
+  const leftOut: LeftOut[] = [];
+  for (const name of matches.sort()) {
+    if (name.endsWith("/")) {
+      if (!entered.has(name)) leftOut.push({ kind: "folder", name });
+    } else if (name.split("/").some((part) => isHiddenOrPartial(part) && !spelled.has(part))) {
+      leftOut.push({ kind: "file", name });
+    } else {
+      paths.push(name);
+    }
+  }
+  if (found) leftOut.push(...(await linkedFolders(pattern)));
+  return { paths, leftOut };
+}
+
+/** A glob follows links to folders, but does not list them. */
+async function linkedFolders(folder: string): Promise<LeftOut[]> {
+  const linked: LeftOut[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const name = join(folder, entry.name, "/");
+    if (entry.isSymbolicLink() && existsSync(name)) linked.push({ kind: "folder", name });
+  }
+  return linked;
+}
+
+async function resolvePath(input: string, workspace: Workspace): Promise<InputFile[]> {
+  if (isClusterAddress(input)) return [await resolveTable(input, workspace.cluster)];
+  if (/^https?:\/\//i.test(input)) {
+    const { download } = await import("../../http/download.js");
+    return [saved(withoutSecrets(input), workspace, (path) => download(input, path, workspace.options))];
+  }
+  const { paths, leftOut } = await matchFiles(input);
+  if (paths.length === 0) {
+    const notices = leftOutNotices([{ leftOut }]);
+    throw new UsageError(
+      [`No file matches ${withoutSecrets(input)}.`, ...notices, "Check the path."].join(" "),
+    );
+  }
+  return Promise.all(
+    paths.map(async (name) => {
+      if ((await stat(name)).isFile()) return { name, path: async () => name, leftOut };
+      // A pipe, such as /dev/stdin, can be read only once.
+      return saved(name, workspace, (path) => pipeline(createReadStream(name), createWriteStream(path)));
+    }),
+  );
+}
+
+function saved(
+  name: string,
+  { scratch, options }: Workspace,
+  save: (path: string) => Promise<void>,
+): InputFile {
+  const path = scratch.path("input");
+  let saving: Promise<string> | undefined;
+  return { name, path: () => (saving ??= untilAborted(save(path), options).then(() => path)) };
+}

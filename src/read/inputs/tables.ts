@@ -1,0 +1,126 @@
+import { RefusedError, UsageError } from "../../errors.js";
+import type { Cluster, SourceTable } from "../../runtime/cluster.js";
+import { selectValue } from "../../runtime/engine.js";
+import { toCluster } from "../../runtime/transfer.js";
+import type { Workspace } from "../../runtime/workspace.js";
+import { isNumeric, isTemporal, noRows } from "../../sql/column-type.js";
+import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
+import { withoutSecrets } from "../../text.js";
+import { type Batch, type InputIdentity, rawName, type Source, withOrigin } from "../batch.js";
+import { HeaderMatcher, type Layout, skipTest } from "../header.js";
+import { BROKEN_COLUMNS, tallyOf } from "../spool/sink.js";
+import type { InputFile } from "./inputs.js";
+
+/** Rows are numbered in groups of about this size, so that every node can number some. */
+const ROWS_PER_GROUP = 100_000;
+
+export interface InputTable extends InputFile {
+  identity: string;
+  table: SourceTable;
+  rows: number;
+}
+
+export async function resolveTable(address: string, cluster: Cluster | undefined): Promise<InputTable> {
+  const name = withoutSecrets(address);
+  if (!cluster)
+    throw new UsageError(`${name} is a table in a cluster, so the destination must be in that cluster too.`);
+  const table = await cluster.table(address);
+  const { rows, fingerprint } = await table.identify();
+  const path = (): Promise<string> => Promise.reject(new UsageError(`${name} is a table, not a file.`));
+  return { name, identity: fingerprint, table, rows, path };
+}
+
+export function areTables(inputs: InputFile[]): inputs is InputTable[] {
+  const tables = inputs.filter((input) => "table" in input);
+  if (tables.length > 0 && tables.length < inputs.length)
+    throw new UsageError("A run reads tables or files, not both. Load them one after the other.");
+  return tables.length > 0;
+}
+
+/** A batch that was read from files, sent to the run's cluster. */
+export async function sentToCluster(batch: Batch, layout: Layout, workspace: Workspace): Promise<Batch> {
+  const cells = layout.columns.map((_, position) => rawName(position));
+  return {
+    ...batch,
+    halved: undefined,
+    rows: await toCluster(workspace, batch.rows, withOrigin(cells)),
+    broken: await toCluster(workspace, batch.broken, withOrigin(BROKEN_COLUMNS)),
+  };
+}
+
+/** Copies the tables' cells as text within the cluster, so that each row has one number for all the gate's queries. */
+export async function readTables(
+  inputs: readonly InputTable[],
+  layout: Layout,
+  known: readonly InputIdentity[],
+  cluster: Cluster,
+): Promise<Batch> {
+  if (skipTest(layout))
+    throw new UsageError(
+      '"skip_rows" cannot run on a table. Leave those rows out with a view, and load the view.',
+    );
+  const sources: Source[] = [];
+  const skipped: InputIdentity[] = [];
+  const copies: Sql[] = [];
+  let first = 0;
+  for (const { name, identity: fingerprint, table, rows } of inputs) {
+    const identity = { name, fingerprint, sizeBytes: 0 };
+    if ([...known, ...sources].some((input) => input.fingerprint === fingerprint)) {
+      skipped.push(identity);
+      continue;
+    }
+    const { cells, ...found } = bindCells(table, layout, name);
+    const groups = Math.ceil((rows + 1) / ROWS_PER_GROUP);
+    const copy = await cluster.keep(sql`select
+        ${first} + (row_number() over (partition by dq_group) - 1) * ${groups} + dq_group as dq_n,
+        ${sources.length} as dq_file, cast(null as bigint) as dq_line, ${rawNames(layout)}
+      from (select random(${groups}) as dq_group, ${cells} from ${table.relation}) as dq_source`);
+    if ((await table.identify()).fingerprint !== fingerprint)
+      throw new RefusedError(
+        `${name}: the table changed while it was read. Run this again once it is complete.`,
+      );
+    sources.push({ ...identity, tally: tallyOf(rows), first, ...found });
+    copies.push(sql`select * from ${copy}`);
+    if (name !== inputs.at(-1)?.name)
+      first = await selectValue(cluster.engine, sql`select coalesce(max(dq_n) + 1, ${first}) from ${copy}`);
+  }
+  return {
+    sources,
+    known: skipped,
+    rows: unionAll(copies),
+    rowCount: sources.reduce((sum, { tally }) => sum + tally.records, 0),
+    isUnordered: true,
+    broken: noRows(withOrigin(BROKEN_COLUMNS)),
+    release: async () => {},
+  };
+}
+
+function rawNames({ columns }: Layout): Sql[] {
+  return columns.map((_, position) => id(rawName(position)));
+}
+
+function bindCells(
+  { fields }: SourceTable,
+  layout: Layout,
+  name: string,
+): Pick<Source, "native" | "withNul" | "leftOut"> & { cells: Sql[] } {
+  const binding = new HeaderMatcher(layout).bind(
+    fields.map((field) => field.name),
+    name,
+  );
+  const native = new Set<number>();
+  const withNul = new Set<number>();
+  const texts = layout.columns.map(({ type }, column) => {
+    const field = fields[binding.fields[column] ?? -1];
+    if (!field) return sql`cast(null as varchar)`;
+    if (field.isText) withNul.add(column);
+    else if (isNumeric(type) || isTemporal(type)) native.add(column);
+    return field.text;
+  });
+  return {
+    native,
+    withNul,
+    leftOut: binding.leftOut,
+    cells: rawNames(layout).map((raw, column) => sql`${texts[column] ?? null} as ${raw}`),
+  };
+}

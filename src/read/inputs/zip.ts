@@ -1,0 +1,98 @@
+import { createReadStream } from "node:fs";
+import { open, stat } from "node:fs/promises";
+import { pipeline } from "node:stream";
+import { crc32, createInflateRaw } from "node:zlib";
+import { type Entry, Reader, ZipReader } from "@zip.js/zip.js";
+import { messageOf, RefusedError } from "../../errors.js";
+
+export interface ZipMember {
+  name: string;
+  size: number;
+  checksum: number;
+  /** The member's bytes. Ends in an error when their length or checksum is not the declared one. */
+  chunks(): AsyncGenerator<Buffer>;
+}
+
+const STORED = 0;
+const DEFLATED = 8;
+/** zlib works only one chunk ahead of a busy reader, so a chunk is as much as that reads at a time. */
+const CHUNK_BYTES = 1 << 20;
+
+async function readRange(path: string, position: number, length: number): Promise<Buffer> {
+  const handle = await open(path);
+  const { buffer, bytesRead } = await handle
+    .read(Buffer.alloc(length), 0, length, position)
+    .finally(() => handle.close());
+  return buffer.subarray(0, bytesRead);
+}
+
+class FileReader extends Reader<string> {
+  constructor(private readonly path: string) {
+    super(path);
+  }
+
+  override async init(): Promise<void> {
+    this.size = (await stat(this.path)).size;
+  }
+
+  override async readUint8Array(position: number, length: number): Promise<Uint8Array> {
+    return new Uint8Array(
+      await readRange(this.path, position, Math.max(0, Math.min(length, this.size - position))),
+    );
+  }
+}
+
+function damaged(name: string, cause: string): RefusedError {
+  return new RefusedError(`${name}: the zip is cut short or damaged (${cause}). Get the file again.`);
+}
+
+/** The files in a zip, without the folders and the litter of macOS and Windows. `name` is for messages. */
+export async function zipMembers(path: string, name: string): Promise<ZipMember[]> {
+  const entries = await new ZipReader(new FileReader(path), { filenameValidation: "tolerant" })
+    .getEntries()
+    .catch((error) => {
+      throw damaged(name, messageOf(error));
+    });
+  return entries
+    .filter((entry) => !entry.directory && !/(^|\/)(__MACOSX\/|\.DS_Store$|Thumbs\.db$)/.test(entry.filename))
+    .map((entry) => ({
+      name: entry.filename,
+      size: entry.uncompressedSize,
+      checksum: entry.signature ?? 0,
+      chunks: () => inflate(path, entry, name),
+    }));
+}
+
+/** zlib inflates several times faster than the zip library, and off the main thread. */
+async function* inflate(path: string, entry: Entry, name: string): AsyncGenerator<Buffer> {
+  const { compressionMethod, compressedSize, uncompressedSize, encrypted, offset } = entry;
+  if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+    const cause = encrypted ? "is encrypted" : `uses compression method ${compressionMethod}, not Deflate`;
+    throw new RefusedError(`${name}: ${entry.filename} ${cause}. Unzip it and load the file itself.`);
+  }
+  if (compressedSize === 0 && uncompressedSize === 0) return;
+  let size = 0;
+  let checksum = 0;
+  try {
+    const header = await readRange(path, offset, 30);
+    const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
+    const packed = createReadStream(path, {
+      start,
+      end: start + compressedSize - 1,
+      highWaterMark: CHUNK_BYTES,
+    });
+    const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 4 * CHUNK_BYTES };
+    for await (const chunk of compressionMethod === STORED
+      ? packed
+      : pipeline(packed, createInflateRaw(options), () => {})) {
+      size += chunk.length;
+      if (size > uncompressedSize) break;
+      checksum = crc32(chunk, checksum);
+      yield chunk;
+    }
+  } catch (error) {
+    throw damaged(name, messageOf(error));
+  }
+  if (size !== uncompressedSize || checksum !== entry.signature)
+    throw damaged(name, `${entry.filename} fails its checksum`);
+}
