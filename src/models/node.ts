@@ -167,3 +167,5 @@ export function valueAt(settings: unknown, keys: readonly string[]): unknown {
 export function textsOf(value: unknown): string[] {
   return listOf(value).map(String);
 }
+
+export type Matcher = (node: Node) => boolean;

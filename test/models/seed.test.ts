@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seed } from "../../src/index.js";
-import { parseSeed, type Seed } from "../../src/models/run/seed-file.js";
-import { inferType } from "../../src/models/run/seed-types.js";
+import { parseSeed, type Seed } from "../../src/models/run/materializations/seed-file.js";
+import { inferType } from "../../src/models/run/materializations/seed-types.js";
 import { messageOf, offline, onEachEngine, project } from "./support.js";
 
 test.each([

@@ -1,13 +1,14 @@
 import { CrivoError } from "../../errors.js";
 import { load } from "../../gate/load.js";
 import { hasFailed, type LoadResult, type TableResult, withoutSensitive } from "../../gate/result.js";
+import type { RunOptions } from "../../options.js";
 import { grouped, plural, withoutSecrets } from "../../text.js";
 import type { Outcome } from "../result.js";
-import type { Invocation } from "../run/invocation.js";
+import type { Connections } from "../run/connections.js";
 import type { Gate } from "./gate-sources.js";
 
 /** Sends a source's files through the gate. A tripped or refused load is the node's error. */
-export function loadSource(gate: Gate, { connections, options }: Invocation): Promise<Outcome> {
+export function loadSource(gate: Gate, connections: Connections, options: RunOptions): Promise<Outcome> {
   const { memory, tempDir, signal, onProgress } = options;
   // The gate opens the database itself, and DuckDB allows one writer of a file.
   return connections.whileClosed(async () => {

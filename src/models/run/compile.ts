@@ -1,24 +1,17 @@
 import { CTE_PREFIX } from "../builtins/index.js";
 import type { Node } from "../node.js";
-import type { Session } from "./connections.js";
-import type { Invocation } from "./invocation.js";
-import { RunContext } from "./run-context.js";
+import type { RunContext } from "./run-context.js";
 
 const SPACE_OR_COMMENT = /\s+|--[^\n]*|\/\*.*?\*\//sy;
 
 /** Renders a node's SQL, with the ephemeral models that it reads put first as CTEs. */
-export async function compileSql(
-  node: Node,
-  context: RunContext,
-  invocation: Invocation,
-  session: Session,
-): Promise<string> {
+export async function compileSql(node: Node, context: RunContext): Promise<string> {
   const ctes = new Map<Node, string>();
   const render = async (each: RunContext): Promise<string> => {
     const text = await each.renderCode();
     for (const parent of each.inlined) {
       if (ctes.has(parent)) continue;
-      const body = await render(new RunContext(invocation, parent, session));
+      const body = await render(context.forNode(parent));
       ctes.set(parent, ` ${CTE_PREFIX}${parent.alias} as (\n${body}\n)`);
     }
     return text;

@@ -4,20 +4,19 @@ import { checkpoint } from "../../options.js";
 import { withoutValues } from "../../runtime/sensitive-errors.js";
 import { Artifacts, nodesByKind } from "../artifacts.js";
 import { reachesSensitive } from "../gates/sensitive.js";
-import { displayName, isEphemeral, type Node, settingsOf } from "../node.js";
+import { displayName, type Node, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
 import { withoutEnvSecrets } from "../templates/settings.js";
 import { Connections } from "./connections.js";
-import { failureStore } from "./data-test.js";
 import { runInOrder } from "./scheduler.js";
-import { leftOut, type Task, taskFor } from "./tasks.js";
+import { createsRelation, type RunState, type Task, taskFor } from "./tasks.js";
 
 const SKIPPED: Outcome = { status: "skipped", failures: null, message: null };
 
 /** One run of a command over the selected nodes. */
-export class Invocation {
+export class Invocation implements RunState {
   readonly connections: Connections;
   readonly artifacts: Artifacts;
   readonly results = new Map<Node, NodeResult>();
@@ -63,7 +62,6 @@ export class Invocation {
     }
   }
 
-  /** Whether a selected model of this name has yet to run. */
   isPending(schema: string, name: string): boolean {
     return this.selected.some(
       (node) =>
@@ -71,21 +69,19 @@ export class Invocation {
         node.schema === schema &&
         node.alias === name &&
         !this.results.has(node) &&
-        this.writes(node),
+        createsRelation(node, this),
     );
   }
 
-  /** What templates see as `graph`. */
   graphValue(): Value {
     this.graph ??= fromJs(nodesByKind(this.project.graph.nodes));
     return this.graph;
   }
 
-  /** What only `on-run-end` hooks see. */
   summaryForHooks(): Record<"results" | "schemas" | "database_schemas", unknown[]> {
     const finished = [...this.results].filter(([node]) => node.resource_type !== "operation");
     const built = finished.filter(
-      ([node, { status }]) => this.writes(node) && !["error", "skipped"].includes(status),
+      ([node, { status }]) => createsRelation(node, this) && !["error", "skipped"].includes(status),
     );
     const places = new Map(
       built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]),
@@ -121,16 +117,13 @@ export class Invocation {
     });
   }
 
-  private writes(node: Node): boolean {
-    if (node.resource_type === "test") return failureStore(node, this.options) !== undefined;
-    return node.resource_type !== "source" && !isEphemeral(node) && !leftOut(node, this);
-  }
-
   /** Connects even with no schema to create, so that a wrong profile stops the run before any node. */
   private prepareSchemas(nodes: Node[]): Promise<void> {
     const { environment } = this.project;
     const writers = new Map(
-      nodes.filter((node) => this.writes(node)).map((node) => [`${node.database}.${node.schema}`, node]),
+      nodes
+        .filter((node) => createsRelation(node, this))
+        .map((node) => [`${node.database}.${node.schema}`, node]),
     );
     for (const { database } of writers.values()) environment.adapter.checkDatabase(String(database));
     return this.connections.use(async (session) => {

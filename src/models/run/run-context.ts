@@ -8,10 +8,22 @@ import {
   type Value,
 } from "../../jinja/index.js";
 import { isEphemeral, type Node, type Reference } from "../node.js";
+import type { BuildOptions } from "../options.js";
+import type { Project } from "../project/project.js";
 import { NodeContext } from "../templates/context.js";
 import type { Session } from "./connections.js";
 import { databaseMethods } from "./database-methods.js";
-import type { Invocation } from "./invocation.js";
+
+/** What templates can see of the run as a whole. */
+export interface RunInfo {
+  project: Project;
+  selected: readonly Node[];
+  options: BuildOptions;
+  /** The value of `graph`. */
+  graphValue(): Value;
+  /** The names that only `on-run-end` hooks have. */
+  summaryForHooks(): Record<"results" | "schemas" | "database_schemas", unknown[]>;
+}
 
 /** The second pass over a node, with `execute` true and the database within reach. */
 export class RunContext extends NodeContext {
@@ -20,17 +32,21 @@ export class RunContext extends NodeContext {
   private methods: Record<string, Callable> | undefined;
 
   constructor(
-    private readonly invocation: Invocation,
+    private readonly run: RunInfo,
     node: Node,
     private readonly session: Session,
   ) {
-    super(invocation.project.environment, node, true);
+    super(run.project.environment, node, true);
+  }
+
+  forNode(node: Node): RunContext {
+    return new RunContext(this.run, node, this.session);
   }
 
   protected ref(reference: Reference): Value {
     const { node } = this;
     const call = `ref('${reference.name}')`;
-    const parent = this.enabled(this.invocation.project.index.ref(reference, node), call);
+    const parent = this.enabled(this.run.project.index.ref(reference, node), call);
     if (
       node.resource_type !== "operation" &&
       parent !== node &&
@@ -45,7 +61,7 @@ export class RunContext extends NodeContext {
   }
 
   protected source(source: string, table: string): Value {
-    const found = this.invocation.project.index.source(source, table, this.node);
+    const found = this.run.project.index.source(source, table, this.node);
     return this.environment.relationOf(this.enabled(found, `source('${source}', '${table}')`));
   }
 
@@ -57,9 +73,9 @@ export class RunContext extends NodeContext {
   }
 
   protected ownName(name: string): Value | undefined {
-    const { invocation, node } = this;
+    const { run, node } = this;
     const say = (message: Value, isShown: boolean): Value => {
-      if (isShown) invocation.options.onEvent?.({ kind: "log", message: toText(message) });
+      if (isShown) run.options.onEvent?.({ kind: "log", message: toText(message) });
       return "";
     };
     switch (name) {
@@ -68,9 +84,9 @@ export class RunContext extends NodeContext {
       case "print":
         return define(name, ["msg"], (message) => say(message, true));
       case "graph":
-        return invocation.graphValue();
+        return run.graphValue();
       case "selected_resources":
-        return invocation.selected.map(({ unique_id }) => unique_id);
+        return run.selected.map(({ unique_id }) => unique_id);
       case "sql":
       case "compiled_code":
         return node.compiled_code;
@@ -79,7 +95,7 @@ export class RunContext extends NodeContext {
       case "results":
       case "schemas":
       case "database_schemas":
-        return node.tags.includes("on-run-end") ? fromJs(invocation.summaryForHooks()[name]) : undefined;
+        return node.tags.includes("on-run-end") ? fromJs(run.summaryForHooks()[name]) : undefined;
       default:
         return undefined;
     }

@@ -1,11 +1,15 @@
-import { isEphemeral, type Node, pluralOf, type ResourceType } from "../node.js";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { utf8Text } from "../../authored-file.js";
+import type { Artifacts } from "../artifacts.js";
+import { type Node, pluralOf, type ResourceType } from "../node.js";
+import type { Project } from "../project/project.js";
 import type { BuildCommand, Outcome } from "../result.js";
-import { runTest } from "./data-test.js";
-import { strategyOf } from "./incremental.js";
-import type { Invocation } from "./invocation.js";
-import { Job } from "./job.js";
-import { buildModel, MATERIALIZATIONS } from "./materialize.js";
-import { loadSeed } from "./seed.js";
+import { compileSql } from "./compile.js";
+import type { Connections, Session } from "./connections.js";
+import { materializationOf } from "./materializations/index.js";
+import type { Context } from "./materializations/materialization.js";
+import { RunContext, type RunInfo } from "./run-context.js";
 
 /** dbt runs nothing for these either. */
 const NO_OP_TYPES: readonly ResourceType[] = ["exposure", "metric", "semantic_model", "saved_query"];
@@ -13,42 +17,83 @@ const NO_OP_TYPES: readonly ResourceType[] = ["exposure", "metric", "semantic_mo
 /** The work on one node. A fault that it throws is that node's error alone. */
 export type Task = () => Promise<Outcome>;
 
+/** What the tasks of one run share. */
+export interface RunState extends RunInfo {
+  command: BuildCommand;
+  connections: Connections;
+  artifacts: Artifacts;
+  /** Whether a selected model of this name has yet to run. */
+  isPending(schema: string, name: string): boolean;
+}
+
 /** What a command does with a selected node. One without a task is neither run nor counted. */
-export function taskFor(node: Node, invocation: Invocation): Task | undefined {
-  const { command, connections } = invocation;
-  const job =
-    (work: (job: Job) => Promise<Outcome>): Task =>
+export function taskFor(node: Node, run: RunState): Task | undefined {
+  const { command, connections, project, options } = run;
+  const task =
+    (work: (context: Context) => Promise<Outcome>): Task =>
     () =>
-      connections.use(async (session) => work(new Job(invocation, node, session)));
+      connections.use(async (session) => work(contextFor(node, session, run)));
   if (node.resource_type === "source") {
-    const gate = invocation.project.gates.get(node);
-    return gate && (async () => (await import("../gates/load-source.js")).loadSource(gate, invocation));
+    const gate = project.gates.get(node);
+    return (
+      gate && (async () => (await import("../gates/load-source.js")).loadSource(gate, connections, options))
+    );
   }
-  if (node.resource_type === "operation") return job(runHook);
+  if (node.resource_type === "operation") return task(runHook);
   if (node.raw_code === "" && ["model", "test"].includes(node.resource_type)) return undefined;
-  if (command === "compile" && node.language === "sql") return job(compileOnly);
-  const feature = leftOut(node, invocation);
+  if (command === "compile" && node.language === "sql") return task(compileOnly);
+  const feature = unsupportedFeature(node, project);
   if (feature) return async () => notRun(node, feature, command);
-  if (node.resource_type === "seed") return job(loadSeed);
-  if (node.resource_type === "test") return job(runTest);
-  return isEphemeral(node) ? undefined : job(buildModel);
+  const work = materializationOf(node)?.run;
+  return work && task(work);
+}
+
+/** Whether running the node leaves a table or view. */
+export function createsRelation(node: Node, { project, options }: RunInfo): boolean {
+  const materialization = materializationOf(node);
+  if (!materialization || unsupportedFeature(node, project)) return false;
+  return materialization.createsRelation?.(node, options) ?? true;
+}
+
+function contextFor(node: Node, session: Session, run: RunState): Context {
+  const { dir, environment } = run.project;
+  const templates = new RunContext(run, node, session);
+  const relation = environment.relationOf(node);
+  return {
+    node,
+    relation,
+    session,
+    flags: run.options,
+    render: async (template) => templates.render(template),
+    async compile(): Promise<string> {
+      const text = await compileSql(node, templates);
+      run.artifacts.saveCompiled(node, text);
+      return text;
+    },
+    readFile(): { file: string; text: string } {
+      const file = environment.fileOf(node);
+      return { file, text: utf8Text(readFileSync(resolve(dir, file)), file) };
+    },
+    replacement: async () => ({
+      relation,
+      existing: await session.kindOf(relation),
+      config: node.config,
+      isPending: (schema, name) => run.isPending(schema, name),
+    }),
+  };
 }
 
 /** Names the feature that keeps crivo from running a node, if there is one. */
-export function leftOut(
-  { resource_type: type, language, config }: Node,
-  { project }: Invocation,
-): string | undefined {
-  const { macros, adapter } = project.environment;
-  if (type === "seed" || type === "test" || type === "source") return undefined;
-  if (type !== "model") return pluralOf(type).replace("_", " ");
-  if (language === "python") return "Python models";
-  const materialized = String(config.materialized);
-  if (macros.materializations.has(materialized)) return `the project's own materialization "${materialized}"`;
-  if (!MATERIALIZATIONS.includes(materialized)) return `the materialization "${materialized}"`;
-  const strategy = strategyOf(config);
-  const isKnown = materialized !== "incremental" || adapter.incrementalStrategies.includes(strategy);
-  return isKnown ? undefined : `the incremental strategy "${strategy}"`;
+function unsupportedFeature(node: Node, { environment }: Project): string | undefined {
+  const materialization = materializationOf(node);
+  if (node.resource_type === "model") {
+    const name = String(node.config.materialized);
+    if (node.language === "python") return "Python models";
+    if (environment.macros.materializations.has(name)) return `the project's own materialization "${name}"`;
+    if (!materialization) return `the materialization "${name}"`;
+  }
+  if (!materialization) return pluralOf(node.resource_type).replace("_", " ");
+  return materialization.unsupportedFeature?.(node, environment.adapter);
 }
 
 /** Where dbt would have built or tested something, going on would leave stale or untested tables behind a success. */
@@ -60,12 +105,16 @@ function notRun({ resource_type: type, name }: Node, feature: string, command: B
   return { status: "error", failures: null, message: `${message}. Run it with dbt, and pass ${flag} here.` };
 }
 
-async function compileOnly(job: Job): Promise<Outcome> {
-  return { status: "success", failures: null, message: null, compiledCode: await job.compile() };
+async function compileOnly(context: Context): Promise<Outcome> {
+  return { status: "success", failures: null, message: null, compiledCode: await context.compile() };
 }
 
-async function runHook(job: Job): Promise<Outcome> {
-  const statements = await job.compile();
-  if (statements.trim()) await job.session.execute(statements);
-  return { status: "success", failures: 0, message: `${job.node.package_name}.${job.node.name} passed` };
+async function runHook(context: Context): Promise<Outcome> {
+  const statements = await context.compile();
+  if (statements.trim()) await context.session.execute(statements);
+  return {
+    status: "success",
+    failures: 0,
+    message: `${context.node.package_name}.${context.node.name} passed`,
+  };
 }

@@ -1,11 +1,17 @@
 import { posix } from "node:path";
 import { UsageError } from "../../errors.js";
 import { quotedList } from "../../text.js";
-import { listOf, type Node, RESOURCE_TYPES, type ResourceType, textsOf, valueAt } from "../node.js";
+import {
+  listOf,
+  type Matcher,
+  type Node,
+  RESOURCE_TYPES,
+  type ResourceType,
+  textsOf,
+  valueAt,
+} from "../node.js";
 import type { Project } from "../project/project.js";
 import { resultMatcher, stateMatcher } from "./state.js";
-
-export type Matcher = (node: Node) => boolean;
 
 /** `keys` are the dotted parts after the method's name, as in `config.meta.owner`. */
 type Method = (value: string, project: Project, keys: string[]) => Matcher;

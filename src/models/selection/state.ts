@@ -5,9 +5,8 @@ import { UsageError } from "../../errors.js";
 import { withUnixNewlines } from "../../jinja/index.js";
 import { quotedList } from "../../text.js";
 import { checksumOf, manifestKeyOf } from "../artifacts.js";
-import { listOf, type Node, type Settings, settingsOf, valueAt } from "../node.js";
+import { listOf, type Matcher, type Node, type Settings, settingsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
-import type { Matcher } from "./methods.js";
 
 /** A node of the earlier manifest, which dbt may have written. */
 type Earlier = Node & { checksum?: { checksum: string } };

@@ -1,10 +1,10 @@
-import { UsageError } from "../../errors.js";
-import type { Engine } from "../../runtime/engine.js";
-import { id, raw, type Sql, sql } from "../../sql/sql.js";
-import { quotedList } from "../../text.js";
-import { type Adapter, named } from "../adapters/adapter.js";
-import type { Column, Relation } from "../builtins/index.js";
-import type { Job } from "./job.js";
+import { UsageError } from "../../../errors.js";
+import type { Engine } from "../../../runtime/engine.js";
+import { id, raw, type Sql, sql } from "../../../sql/sql.js";
+import { quotedList } from "../../../text.js";
+import { type Adapter, named } from "../../adapters/adapter.js";
+import type { Column, Relation } from "../../builtins/index.js";
+import type { Context } from "./materialization.js";
 
 const MODES = ["ignore", "fail", "append_new_columns", "sync_all_columns"];
 
@@ -12,7 +12,7 @@ type Differences = Record<"added" | "removed" | "retyped" | "widened", Column[]>
 
 /** Changes an incremental model's table as `on_schema_change` says, and returns the columns to write. */
 export async function alignColumns(
-  { node, relation, session }: Job,
+  { node, relation, session }: Context,
   engine: Engine,
   staged: Relation,
 ): Promise<string[]> {

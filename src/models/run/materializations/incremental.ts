@@ -1,15 +1,36 @@
-import { UsageError } from "../../errors.js";
-import { type Engine, selectValue } from "../../runtime/engine.js";
-import { deleteAndInsert } from "../../sql/merge.js";
-import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
-import { type Adapter, dropStatement, named } from "../adapters/adapter.js";
-import { type NodeConfig, textsOf } from "../node.js";
-import type { Outcome } from "../result.js";
+import { UsageError } from "../../../errors.js";
+import { type Engine, selectValue } from "../../../runtime/engine.js";
+import { deleteAndInsert } from "../../../sql/merge.js";
+import { allOf, id, raw, type Sql, sql } from "../../../sql/sql.js";
+import { type Adapter, dropStatement, named } from "../../adapters/adapter.js";
+import { type NodeConfig, textsOf } from "../../node.js";
+import type { Outcome } from "../../result.js";
 import { checkContract } from "./contract.js";
-import type { Job } from "./job.js";
+import { bracketed, type Context, type Materialization } from "./materialization.js";
+import { type Built, materialize } from "./materialize.js";
 import { alignColumns } from "./schema-change.js";
+import { rebuildTable } from "./table.js";
 
-export function strategyOf(config: NodeConfig): string {
+export const incremental: Materialization = {
+  resourceType: "model",
+  unsupportedFeature({ config }, adapter): string | undefined {
+    const strategy = strategyOf(config);
+    return adapter.incrementalStrategies.includes(strategy)
+      ? undefined
+      : `the incremental strategy "${strategy}"`;
+  },
+  async run(context): Promise<Outcome> {
+    const query = bracketed(await context.compile());
+    const fullRefresh = context.node.config.full_refresh ?? context.flags.fullRefresh;
+    return materialize(context, "table", (engine, replacement) =>
+      replacement.existing === "table" && !fullRefresh
+        ? mergeIncrement(context, engine, query)
+        : rebuildTable(context, engine, replacement, query),
+    );
+  },
+};
+
+function strategyOf(config: NodeConfig): string {
   const strategy = String(config.incremental_strategy ?? "default");
   return strategy === "default" ? (config.unique_key ? "delete+insert" : "append") : strategy;
 }
@@ -24,18 +45,14 @@ interface Increment {
 }
 
 /** Adds the query's rows to the model's existing table. */
-export async function mergeIncrement(
-  job: Job,
-  engine: Engine,
-  query: Sql,
-): Promise<Pick<Outcome, "message" | "rowsAffected">> {
-  const { config } = job.node;
-  const { adapter } = job.session;
-  const staged = await adapter.stage(engine, job.relation, query);
-  await checkContract(job, engine, staged);
-  const names = await alignColumns(job, engine, staged);
+async function mergeIncrement(context: Context, engine: Engine, query: Sql): Promise<Built> {
+  const { config } = context.node;
+  const { adapter } = context.session;
+  const staged = await adapter.stage(engine, context.relation, query);
+  await checkContract(context, engine, staged);
+  const names = await alignColumns(context, engine, staged);
   const increment: Increment = {
-    table: named(job.relation),
+    table: named(context.relation),
     source: named(staged),
     columns: names.map((name) => id(name)),
     keys: textsOf(config.unique_key).map(raw),
@@ -74,8 +91,8 @@ async function deleteThenInsert(engine: Engine, increment: Increment): Promise<n
 /** With no transaction, a failure between two statements would lose the deleted rows. */
 async function deleteAndInsertAtOnce(engine: Engine, increment: Increment): Promise<number> {
   const { source, keys } = increment;
-  const doomed = sql`select distinct ${keys} from ${source}`;
-  await engine.query(deleteAndInsert({ ...increment, alias: "DBT_INTERNAL_DEST", doomed }));
+  const resentKeys = sql`select distinct ${keys} from ${source}`;
+  await engine.query(deleteAndInsert({ ...increment, alias: "DBT_INTERNAL_DEST", doomed: resentKeys }));
   return selectValue<number>(engine, sql`select count(*) from ${source}`);
 }
 

@@ -1,35 +1,40 @@
-import { UsageError } from "../../errors.js";
-import { type Engine, QueryError, type Row, select } from "../../runtime/engine.js";
-import { raw, type Sql, sql } from "../../sql/sql.js";
-import { named, rowsWritten } from "../adapters/adapter.js";
-import type { Node } from "../node.js";
-import type { BuildOptions } from "../options.js";
-import type { Outcome } from "../result.js";
-import { bracketed, type Job } from "./job.js";
+import { UsageError } from "../../../errors.js";
+import { type Engine, QueryError, type Row, select } from "../../../runtime/engine.js";
+import { raw, type Sql, sql } from "../../../sql/sql.js";
+import { named, rowsWritten } from "../../adapters/adapter.js";
+import type { Node } from "../../node.js";
+import type { Outcome } from "../../result.js";
+import { bracketed, type Context, type Flags, type Materialization } from "./materialization.js";
 
 const SAMPLE_ROWS = 5;
 
+export const dataTest: Materialization = {
+  resourceType: "test",
+  createsRelation: (node, flags) => failureStore(node, flags) !== undefined,
+  run: runTest,
+};
+
 /** How a test keeps its failing rows, if it does. */
-export function failureStore({ config }: Node, options: BuildOptions): "table" | "view" | undefined {
+function failureStore({ config }: Node, flags: Flags): "table" | "view" | undefined {
   if (config.store_failures_as === "table" || config.store_failures_as === "view")
     return config.store_failures_as;
-  return config.store_failures_as !== "ephemeral" && (config.store_failures ?? options.storeFailures)
+  return config.store_failures_as !== "ephemeral" && (config.store_failures ?? flags.storeFailures)
     ? "table"
     : undefined;
 }
 
-/** Runs a test's SELECT of violations, and lets the database judge its count against the thresholds. */
-export async function runTest(job: Job): Promise<Outcome> {
-  const { config } = job.node;
+/** Runs a test's SELECT of violations, and has the database compare its count with the thresholds. */
+async function runTest(context: Context): Promise<Outcome> {
+  const { config } = context.node;
   const severity = String(config.severity).toLowerCase();
   if (severity !== "error" && severity !== "warn")
     throw new UsageError(`severity is "error" or "warn", not "${config.severity}".`);
-  const found = bracketed(await job.compile());
+  const found = bracketed(await context.compile());
   const violations = await stored(
-    job,
+    context,
     config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`),
   );
-  const engine = await job.session.engine();
+  const engine = await context.session.engine();
   const count = raw(String(config.fail_calc));
   const warnIf = raw(String(config.warn_if));
   const errorIf = raw(String(config.error_if));
@@ -41,7 +46,7 @@ export async function runTest(job: Job): Promise<Outcome> {
   const [counted, shouldWarn, shouldError] = rows[0] ?? [];
   const isError = severity === "error" && shouldError === true;
   if (!isError && shouldWarn !== true) return { status: "pass", failures: 0, message: null };
-  const status = isError || job.invocation.options.warnError ? "fail" : "warn";
+  const status = isError || context.flags.warnError ? "fail" : "warn";
   const failures = Math.trunc(Number(counted));
   return {
     status,
@@ -61,12 +66,12 @@ async function sampleOf(violations: Sql, engine: Engine): Promise<Row[]> {
   }
 }
 
-async function stored(job: Job, violations: Sql): Promise<Sql> {
-  const { node, session, relation, invocation } = job;
-  const kind = failureStore(node, invocation.options);
+async function stored(context: Context, violations: Sql): Promise<Sql> {
+  const { node, session, relation, flags } = context;
+  const kind = failureStore(node, flags);
   if (!kind) return violations;
   await session.transaction(async (engine) => {
-    const replacement = await job.replacement();
+    const replacement = await context.replacement();
     const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
     if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
     else

@@ -1,47 +1,21 @@
 import { randomUUID } from "node:crypto";
-import type { Engine } from "../../runtime/engine.js";
-import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { named, type RelationKind, type Replacement, rowsWritten } from "../adapters/adapter.js";
-import { type Hook, listOf, settingsOf, textsOf } from "../node.js";
-import { asHook } from "../project/config.js";
-import type { Outcome } from "../result.js";
-import { checkContract, contractedFill } from "./contract.js";
-import { mergeIncrement } from "./incremental.js";
-import { bracketed, type Job } from "./job.js";
+import type { Engine } from "../../../runtime/engine.js";
+import { id, join, raw, type Sql, sql } from "../../../sql/sql.js";
+import { named, type RelationKind, type Replacement } from "../../adapters/adapter.js";
+import { type Hook, listOf, settingsOf, textsOf } from "../../node.js";
+import { asHook } from "../../project/config.js";
+import type { Outcome } from "../../result.js";
+import type { Context } from "./materialization.js";
 
-export const MATERIALIZATIONS: readonly string[] = ["view", "table", "incremental", "ephemeral"];
-
-export async function buildModel(job: Job): Promise<Outcome> {
-  const { config } = job.node;
-  const query = bracketed(await job.compile());
-  if (config.materialized === "view") {
-    return materialize(job, "view", async (engine, replacement) => {
-      await job.session.adapter.replaceView(engine, replacement, query);
-      await checkContract(job, engine, replacement.relation);
-      return { message: "CREATE VIEW" };
-    });
-  }
-  const fullRefresh = config.full_refresh ?? job.invocation.options.fullRefresh;
-  return materialize(job, "table", async (engine, replacement) => {
-    if (config.materialized === "incremental" && replacement.existing === "table" && !fullRefresh) {
-      return mergeIncrement(job, engine, query);
-    }
-    const fill =
-      contractedFill(job, engine, query) ??
-      (async (head: Sql) => rowsWritten(await engine.query(sql`${head} as ${query}`)));
-    const rowsAffected = await job.session.adapter.replaceTable(engine, replacement, fill);
-    await createIndexes(job, engine);
-    return { message: `SELECT ${rowsAffected}`, rowsAffected };
-  });
-}
+export type Built = Pick<Outcome, "message" | "rowsAffected">;
 
 /** Builds a relation in one transaction with its hooks, grants and comments: a failure in any leaves the old one. */
 export async function materialize(
-  job: Job,
+  context: Context,
   kind: RelationKind,
-  build: (engine: Engine, replacement: Replacement) => Promise<Pick<Outcome, "message" | "rowsAffected">>,
+  build: (engine: Engine, replacement: Replacement) => Promise<Built>,
 ): Promise<Outcome> {
-  const { node, session, context, relation } = job;
+  const { node, session, relation } = context;
   const render = async ({ sql: text, transaction }: Hook): Promise<Hook> => {
     const hook = asHook((await context.render(text)).trim());
     return { sql: hook.sql, transaction: transaction && hook.transaction };
@@ -67,13 +41,13 @@ export async function materialize(
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));
     const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
-    const outcome = await build(engine, await job.replacement());
+    const outcome = await build(engine, await context.replacement());
     await session.remember(relation, kind);
     after = await runHooks(node.config["post-hook"] ?? [], true);
     await restoreGuards?.();
     const grants = settingsOf(node.config.grants) as Record<string, string[]>;
     if (Object.keys(grants).length > 0) await session.adapter.grant?.(engine, relation, grants);
-    await persistDocs(job, engine, kind);
+    await persistDocs(context, engine, kind);
     return outcome;
   });
   await session.remember(relation, kind);
@@ -81,7 +55,7 @@ export async function materialize(
   return { status: "success", failures: null, ...built };
 }
 
-export async function createIndexes({ node, relation }: Job, engine: Engine): Promise<void> {
+export async function createIndexes({ node, relation }: Context, engine: Engine): Promise<void> {
   for (const { columns, unique, type } of listOf(node.config.indexes).map(settingsOf)) {
     const name = id(randomUUID().replaceAll("-", ""));
     await engine.query(
@@ -91,7 +65,7 @@ export async function createIndexes({ node, relation }: Job, engine: Engine): Pr
 }
 
 async function persistDocs(
-  { node, relation, session }: Job,
+  { node, relation, session }: Context,
   engine: Engine,
   kind: RelationKind,
 ): Promise<void> {

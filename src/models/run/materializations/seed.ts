@@ -1,28 +1,25 @@
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { utf8Text } from "../../authored-file.js";
-import { RefusedError } from "../../errors.js";
-import { QueryError } from "../../runtime/engine.js";
-import { id, raw, sql } from "../../sql/sql.js";
-import { type Settings, settingsOf } from "../node.js";
-import type { Outcome } from "../result.js";
-import type { Job } from "./job.js";
+import { RefusedError } from "../../../errors.js";
+import { QueryError } from "../../../runtime/engine.js";
+import { id, raw, sql } from "../../../sql/sql.js";
+import { type Settings, settingsOf } from "../../node.js";
+import type { Outcome } from "../../result.js";
+import type { Context, Materialization } from "./materialization.js";
 import { createIndexes, materialize } from "./materialize.js";
 import { parseSeed } from "./seed-file.js";
 import { misreading, respell, typeOfColumn } from "./seed-types.js";
 
 const BATCH_ROWS = 20_000;
 
+export const seed: Materialization = { resourceType: "seed", run: loadSeed };
+
 /** Replaces the seed's table with the file's rows. */
-export function loadSeed(job: Job): Promise<Outcome> {
-  const { config } = job.node;
-  const { adapter } = job.session;
-  const { dir, environment } = job.invocation.project;
-  const file = environment.fileOf(job.node);
+function loadSeed(context: Context): Promise<Outcome> {
+  const { config } = context.node;
+  const { adapter } = context.session;
+  const { file, text } = context.readFile();
   const refuse = (cause: string): RefusedError =>
     new RefusedError(`${file}: ${cause}\nChange the value or column_types.`);
 
-  const text = utf8Text(readFileSync(resolve(dir, file)), file);
   const { header, rows } = parseSeed(text, String(config.delimiter), file);
   const columns = header.map((name, index) => {
     const cells = rows.map((row) => row[index] ?? null);
@@ -33,7 +30,7 @@ export function loadSeed(job: Job): Promise<Outcome> {
     for (const [at, row] of rows.entries()) row[index] = values[at] ?? null;
     return sql`${config.quote_columns === false ? raw(name) : id(name)} ${raw(type)}`;
   });
-  return materialize(job, "table", async (engine, replacement) => {
+  return materialize(context, "table", async (engine, replacement) => {
     const rowsAffected = await adapter.replaceTable(engine, replacement, async (head, table) => {
       await engine.query(sql`${head} (${columns})`);
       for (let start = 0; start < rows.length; start += BATCH_ROWS) {
@@ -44,7 +41,7 @@ export function loadSeed(job: Job): Promise<Outcome> {
       }
       return rows.length;
     });
-    await createIndexes(job, engine);
+    await createIndexes(context, engine);
     return { message: `INSERT ${rowsAffected}`, rowsAffected };
   });
 }

@@ -1,5 +1,5 @@
-import { RefusedError, UsageError } from "../../errors.js";
-import { CsvScanner, type CsvSyntax } from "../../read/formats/csv/scanner.js";
+import { RefusedError, UsageError } from "../../../errors.js";
+import { CsvScanner, type CsvSyntax } from "../../../read/formats/csv/scanner.js";
 
 export type Cell = string | null;
 

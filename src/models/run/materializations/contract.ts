@@ -1,10 +1,10 @@
-import { UsageError } from "../../errors.js";
-import type { Engine } from "../../runtime/engine.js";
-import { id, raw, type Sql, sql } from "../../sql/sql.js";
-import { dropStatement, type Fill, named } from "../adapters/adapter.js";
-import type { Column, Relation } from "../builtins/index.js";
-import { type ColumnInfo, listOf, type Node, type Settings, settingsOf, textsOf } from "../node.js";
-import type { Job } from "./job.js";
+import { UsageError } from "../../../errors.js";
+import type { Engine } from "../../../runtime/engine.js";
+import { id, raw, type Sql, sql } from "../../../sql/sql.js";
+import { dropStatement, type Fill, named } from "../../adapters/adapter.js";
+import type { Column, Relation } from "../../builtins/index.js";
+import { type ColumnInfo, listOf, type Node, type Settings, settingsOf, textsOf } from "../../node.js";
+import type { Context } from "./materialization.js";
 
 function isEnforced(node: Node): boolean {
   return settingsOf(node.config.contract).enforced === true;
@@ -28,7 +28,11 @@ function withoutSize(type: string): string {
 }
 
 /** Refuses a relation whose columns' names or types are not those of the model's enforced contract. */
-export async function checkContract({ node, session }: Job, engine: Engine, built: Relation): Promise<void> {
+export async function checkContract(
+  { node, session }: Context,
+  engine: Engine,
+  built: Relation,
+): Promise<void> {
   if (!isEnforced(node)) return;
   const { adapter } = session;
   const declared = Object.values(node.columns).map(
@@ -56,8 +60,8 @@ export async function checkContract({ node, session }: Job, engine: Engine, buil
 }
 
 /** Under an enforced contract, a table is declared with its types and constraints, then filled. */
-export function contractedFill(job: Job, engine: Engine, query: Sql): Fill | undefined {
-  const { node, session } = job;
+export function contractedFill(context: Context, engine: Engine, query: Sql): Fill | undefined {
+  const { node, session } = context;
   if (!isEnforced(node)) return undefined;
   return async (head, table) => {
     const shape = await session.adapter.stage(
@@ -65,9 +69,9 @@ export function contractedFill(job: Job, engine: Engine, query: Sql): Fill | und
       table,
       sql`select * from ${query} as model_subq limit 0`,
     );
-    await checkContract(job, engine, shape);
+    await checkContract(context, engine, shape);
     const constraint = async (each: Settings): Promise<string> =>
-      constraintText(each, each.to ? await job.context.render(`{{ ${each.to} }}`) : "");
+      constraintText(each, each.to ? await context.render(`{{ ${each.to} }}`) : "");
     const columns = Object.values(node.columns);
     const definitions: string[] = [];
     for (const column of columns) {

@@ -1,5 +1,5 @@
-import { provedReading, weigh } from "../../contract/spelling.js";
-import type { Adapter, SeedType } from "../adapters/adapter.js";
+import { provedReading, weigh } from "../../../contract/spelling.js";
+import type { Adapter, SeedType } from "../../adapters/adapter.js";
 import type { Cell } from "./seed-file.js";
 
 /** A decimal is named with its size. */

@@ -1,0 +1,40 @@
+import { raw, type Sql } from "../../../sql/sql.js";
+import type { Adapter, Replacement } from "../../adapters/adapter.js";
+import type { Relation } from "../../builtins/index.js";
+import type { Node, ResourceType } from "../../node.js";
+import type { BuildOptions } from "../../options.js";
+import type { Outcome } from "../../result.js";
+import type { Session } from "../connections.js";
+
+export type Flags = Pick<BuildOptions, "fullRefresh" | "storeFailures" | "warnError">;
+
+/** All that a materialization may use: one node, its templates and its connection. */
+export interface Context {
+  node: Node;
+  relation: Relation;
+  session: Session;
+  flags: Flags;
+  /** Renders the node's SQL and saves it under target/compiled. */
+  compile(): Promise<string>;
+  /** Renders a template from the node's config, such as a hook. */
+  render(template: string): Promise<string>;
+  /** The node's file, with its name as messages show it. */
+  readFile(): { file: string; text: string };
+  replacement(): Promise<Replacement>;
+}
+
+/** One way to run a node, such as `table` or `seed`. */
+export interface Materialization {
+  resourceType: ResourceType;
+  /** Absent if the node is neither run nor counted. */
+  run?(context: Context): Promise<Outcome>;
+  /** Whether the node leaves a table or view, and so needs its schema. By default it does. */
+  createsRelation?(node: Node, flags: Flags): boolean;
+  /** Names a setting of the node that crivo cannot run on this database. */
+  unsupportedFeature?(node: Node, adapter: Adapter): string | undefined;
+}
+
+/** A project's query in brackets, on lines of its own because it may end in a comment. */
+export function bracketed(query: string): Sql {
+  return raw(`(\n${query}\n)`);
+}
