@@ -12,10 +12,10 @@ import { checkKeys, type OptionKinds, withOptionChecks } from "./option-checks.j
 import * as packs from "./packs.js";
 import * as discards from "./quarantine/discard.js";
 import * as exporting from "./quarantine/export.js";
-import * as replays from "./quarantine/replay/replay.js";
 import type { QuarantineOptions } from "./quarantine/selection.js";
 import * as recipes from "./recipes/run.js";
 import * as recipeStatus from "./recipes/status.js";
+import * as replays from "./replay/replay.js";
 import * as alerts from "./report/alert.js";
 import * as reports from "./report/html/report.js";
 import * as ted from "./ted/fetch.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ReplayOptions } from "../quarantine/replay/replay.js";
+import type { ReplayOptions } from "../replay/replay.js";
 import { painterFor } from "../report/terminal.js";
 import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
 import { printError } from "./failure.js";
@@ -15,7 +15,7 @@ export function addReplay(program: Command): void {
     .option("--dry-run", "show the changed cells and the verdicts, and change nothing");
   withCommonFlags(command).action(async (contract: string, flags: ReplayOptions & CommonFlags) => {
     const [{ replay }, { replaySummary }] = await Promise.all([
-      import("../quarantine/replay/replay.js"),
+      import("../replay/replay.js"),
       import("../report/replay-summary.js"),
     ]);
     const result = await withProgress(flags, (options) => replay(contract, options));

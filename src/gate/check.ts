@@ -10,7 +10,7 @@ import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { sql } from "../sql/sql.js";
 import { tryContract } from "./dry-run.js";
 import { executorOf } from "./executor.js";
-import { LoadHistory } from "./load-history.js";
+import { LoadHistory } from "./history/loads.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import { checkFit } from "./table-changes.js";

@@ -2,8 +2,8 @@ import type { Column, Contract } from "../contract/model.js";
 import type { Engine, Value } from "../runtime/engine.js";
 import { isNumeric } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
+import type { Verdict } from "./flags.js";
 import type { Profile } from "./result.js";
-import type { Verdict } from "./verdicts.js";
 
 /** Beyond this many rows a profile comes from a fixed sample, unless a drift rule needs the exact mean or null share. */
 const SAMPLE_ROWS = 10_000;

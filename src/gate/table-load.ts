@@ -22,9 +22,9 @@ import type { Workspace } from "../runtime/workspace.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { forgetDeletedBatches } from "./deleted-rows.js";
 import type { Executor } from "./executor.js";
-import { LoadHistory } from "./load-history.js";
+import { LoadHistory } from "./history/loads.js";
+import { sensitiveColumns } from "./history/sensitive-marks.js";
 import { emptyResult, failureLabel, isStopped, type TableResult } from "./result.js";
-import { sensitiveColumns } from "./sensitive-marks.js";
 import { changesOf, checkFit, type TableOptions } from "./table-changes.js";
 import type { Baseline } from "./validate.js";
 

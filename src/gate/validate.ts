@@ -1,7 +1,6 @@
 import type { Column, Contract } from "../contract/model.js";
 import { columnsReadBy, GOOD_ROWS, type Rule, rowRules } from "../contract/row-rules.js";
 import type { Rows } from "../database/store.js";
-import { reapplyDecisions } from "../quarantine/replay/reapply.js";
 import type { Batch } from "../read/batch.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import type { Tally } from "../read/spool/sink.js";
@@ -11,15 +10,6 @@ import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import { type Proved, SpellingFinder } from "./convert/formats.js";
 import { type Spellings, TypedRows } from "./convert/typed-rows.js";
 import { blameAuthoredSql } from "./dry-run.js";
-import { hintsFor } from "./hints.js";
-import { profileQueries, readProfiles } from "./profile.js";
-import { emptyResult, type Statistic, type TableResult } from "./result.js";
-import { aggregateRules } from "./rules/batch.js";
-import type { RuleContext } from "./rules/context.js";
-import { duplicateRules } from "./rules/duplicates.js";
-import { measureOutliers, outlierRules } from "./rules/outliers.js";
-import { referenceRules, strandedRules } from "./rules/references.js";
-import { totalRowRule, withTotalRule } from "./rules/total-rows.js";
 import {
   countBroken,
   countFailures,
@@ -28,7 +18,17 @@ import {
   goodRows,
   judgedRows,
   toVerdicts,
-} from "./verdicts.js";
+} from "./flags.js";
+import { hintsFor } from "./hints.js";
+import { reapplyDecisions } from "./history/reapply.js";
+import { profileQueries, readProfiles } from "./profile.js";
+import { emptyResult, type Statistic, type TableResult } from "./result.js";
+import { aggregateRules } from "./rules/batch.js";
+import type { RuleContext } from "./rules/context.js";
+import { duplicateRules } from "./rules/duplicates.js";
+import { measureOutliers, outlierRules } from "./rules/outliers.js";
+import { referenceRules, strandedRules } from "./rules/references.js";
+import { totalRowRule, withTotalRule } from "./rules/total-rows.js";
 
 /** What a run learnt from its batch, and a replay of that batch's rows must use again. */
 export interface Baseline {

@@ -2,10 +2,10 @@ import { rowsOf } from "../database/catalog.js";
 import { withDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { executorOf } from "../gate/executor.js";
+import { takeFromQuarantine } from "../replay/release.js";
 import { selectValue } from "../runtime/engine.js";
 import { withWorkspace } from "../runtime/workspace.js";
 import { type Sql, sql } from "../sql/sql.js";
-import { takeFromQuarantine } from "./replay/release.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
 
 export interface DiscardOptions extends QuarantineOptions {

@@ -7,12 +7,12 @@ import { pipeline } from "node:stream/promises";
 import { writeTableFile } from "../backends/folder/table-files.js";
 import { withDestination } from "../destination/destination.js";
 import { CrivoError, messageOf, UsageError } from "../errors.js";
-import { logs } from "../gate/error-log.js";
 import { fromCluster } from "../runtime/transfer.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import type { TypedColumn } from "../sql/column-type.js";
 import { duckdbDialect } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql } from "../sql/sql.js";
+import { logs } from "./error-log.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
 import { writeWorkbook } from "./workbook.js";
 

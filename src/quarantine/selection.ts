@@ -2,12 +2,12 @@ import type { Contract } from "../contract/model.js";
 import type { StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
-import { logs } from "../gate/error-log.js";
 import { resolveContract } from "../gate/run.js";
 import type { RunOptions } from "../options.js";
 import type { Dialect } from "../sql/dialect.js";
 import { allOf, anyOf, type Sql, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
+import { logs } from "./error-log.js";
 import { quarantineOf } from "./tables.js";
 
 /** Picks rows of a quarantine. A row must meet all that is given. */

@@ -4,7 +4,7 @@ import { isWithin, type PartKey, STATE_SCHEMA } from "../database/catalog.js";
 import { within } from "../database/database-state.js";
 import type { Destination } from "../destination/destination.js";
 import { rawOf, rowOrder } from "../gate/convert/typed-rows.js";
-import { blamedName, blamedValue, type Flagged, storable } from "../gate/verdicts.js";
+import { blamedName, blamedValue, type Flagged, storable } from "../gate/flags.js";
 import type { Batch } from "../read/batch.js";
 import { noRows, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";

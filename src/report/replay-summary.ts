@@ -1,5 +1,5 @@
-import type { ReplayResult } from "../quarantine/replay/replay.js";
-import type { ReplayedRow } from "../quarantine/replay/verdict-list.js";
+import type { ReplayedRow } from "../replay/outcomes.js";
+import type { ReplayResult } from "../replay/replay.js";
 import { grouped, plural, shorten } from "../text.js";
 import { failureLines } from "./summary.js";
 import { block, type Paint, placeOf, printable } from "./terminal.js";

@@ -2,11 +2,11 @@ import { conversionOf, type Fix, fixesOf, type Spelling } from "../../contract/c
 import type { Conversion } from "../../contract/conversion.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { textOf } from "../../contract/row-rules.js";
-import { correctionName, type DecidedBatch } from "../../quarantine/replay/decided.js";
 import { type Halves, rawName } from "../../read/batch.js";
 import { isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import { correctionName, type DecidedBatch } from "../history/decided.js";
 
 /** For each input, how it spells its columns. */
 export type Spellings = Record<string, Spelling>[];

@@ -12,7 +12,7 @@ import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
 import { SpellingFinder } from "../convert/formats.js";
 import { TypedRows } from "../convert/typed-rows.js";
-import { goodRows, judgedRows, toVerdicts } from "../verdicts.js";
+import { goodRows, judgedRows, toVerdicts } from "../flags.js";
 import type { RuleContext } from "./context.js";
 import { hasMatch, hasValues } from "./duplicates.js";
 

@@ -1,13 +1,13 @@
 import type { Column, Contract } from "../../contract/model.js";
 import type { Rule } from "../../contract/row-rules.js";
-import type { DecidedBatch } from "../../quarantine/replay/decided.js";
+import { logs } from "../../quarantine/error-log.js";
 import type { Batch } from "../../read/batch.js";
 import type { Engine } from "../../runtime/engine.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
-import { logs } from "../error-log.js";
 import type { Executor } from "../executor.js";
 import { TOTAL_LABEL } from "../hints.js";
+import type { DecidedBatch } from "../history/decided.js";
 
 export const TOTAL_ROW = "total_row";
 

@@ -1,8 +1,8 @@
 import { rowsOf, type StoredTable } from "../../database/catalog.js";
 import type { Destination } from "../../destination/destination.js";
-import { logs } from "../../gate/error-log.js";
+import { sensitiveColumns, withMarks } from "../../gate/history/sensitive-marks.js";
 import type { Failure, TableResult } from "../../gate/result.js";
-import { sensitiveColumns, withMarks } from "../../gate/sensitive-marks.js";
+import { logs } from "../../quarantine/error-log.js";
 import { quarantineOf, rejectedOf } from "../../quarantine/tables.js";
 import type { Engine } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";

@@ -1,18 +1,18 @@
-import { asSpreadsheetText, fromSpreadsheetText } from "../../backends/folder/table-files.js";
-import type { Column, Contract } from "../../contract/model.js";
-import { extend, rawOf, TypedRows } from "../../gate/convert/typed-rows.js";
-import { logs } from "../../gate/error-log.js";
-import type { Executor } from "../../gate/executor.js";
-import { storable } from "../../gate/verdicts.js";
-import type { Batch } from "../../read/batch.js";
-import { selectValue } from "../../runtime/engine.js";
-import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
-import { plural } from "../../text.js";
+import { asSpreadsheetText, fromSpreadsheetText } from "../backends/folder/table-files.js";
+import type { Column, Contract } from "../contract/model.js";
+import { extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import { storable } from "../gate/flags.js";
+import { logs } from "../quarantine/error-log.js";
+import type { Batch } from "../read/batch.js";
+import { selectValue } from "../runtime/engine.js";
+import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
+import { plural } from "../text.js";
 import type { Candidates } from "./candidates.js";
 import { idOf, lineOf } from "./corrected-file.js";
-import { editSpellings } from "./edit-spellings.js";
-import type { Held } from "./held.js";
+import { editSpellings } from "./edit-formats.js";
 import { rewritingOf } from "./reformatting.js";
+import type { Held } from "./snapshot.js";
 
 /** The quarantined rows that a corrected export names, with the cells that a person changed in it. */
 export async function correctedRows(

@@ -1,11 +1,11 @@
-import type { Column } from "../../contract/model.js";
-import type { Rule } from "../../contract/row-rules.js";
-import { within } from "../../database/database-state.js";
-import type { Statistic } from "../../gate/result.js";
-import type { RuleContext } from "../../gate/rules/context.js";
-import { measureOutliers, outlierRules } from "../../gate/rules/outliers.js";
-import { firstOf, sql } from "../../sql/sql.js";
-import type { HeldBatch } from "./held.js";
+import type { Column } from "../contract/model.js";
+import type { Rule } from "../contract/row-rules.js";
+import { within } from "../database/database-state.js";
+import type { Statistic } from "../gate/result.js";
+import type { RuleContext } from "../gate/rules/context.js";
+import { measureOutliers, outlierRules } from "../gate/rules/outliers.js";
+import { firstOf, sql } from "../sql/sql.js";
+import type { HeldBatch } from "./snapshot.js";
 
 /** The outlier rules, with each row held to its own batch's statistics. Among themselves, outliers would all pass. */
 export async function batchOutlierRules(

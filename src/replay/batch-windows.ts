@@ -1,14 +1,14 @@
-import type { Column, Contract } from "../../contract/model.js";
-import { hasWindow, type Rule, rowRules, textOf } from "../../contract/row-rules.js";
-import { within } from "../../database/database-state.js";
-import { TypedRows } from "../../gate/convert/typed-rows.js";
-import { logs } from "../../gate/error-log.js";
-import type { RuleContext } from "../../gate/rules/context.js";
-import { blamedName } from "../../gate/verdicts.js";
-import { columnNames, sqlType } from "../../sql/column-type.js";
-import { anyOf, id, type Sql, sql, unionAll } from "../../sql/sql.js";
+import type { Column, Contract } from "../contract/model.js";
+import { hasWindow, type Rule, rowRules, textOf } from "../contract/row-rules.js";
+import { within } from "../database/database-state.js";
+import { TypedRows } from "../gate/convert/typed-rows.js";
+import { blamedName } from "../gate/flags.js";
+import type { RuleContext } from "../gate/rules/context.js";
+import { logs } from "../quarantine/error-log.js";
+import { columnNames, sqlType } from "../sql/column-type.js";
+import { anyOf, id, type Sql, sql, unionAll } from "../sql/sql.js";
 import type { Candidates } from "./candidates.js";
-import type { Held } from "./held.js";
+import type { Held } from "./snapshot.js";
 
 /** The contract less its rules with a window, which would see only the rows that are replayed. */
 export function withoutWindows(contract: Contract): Contract {

@@ -1,5 +1,5 @@
-import type { Destination } from "../destination/destination.js";
-import { type Failure, type TableResult, withoutSensitive } from "./result.js";
+import type { Destination } from "../../destination/destination.js";
+import { type Failure, type TableResult, withoutSensitive } from "../result.js";
 
 /** The columns that a table's history marks `sensitive`. Any run adds a mark; only a published load lifts one. */
 export async function sensitiveColumns(destination: Destination, table: string): Promise<string[]> {

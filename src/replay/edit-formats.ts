@@ -1,6 +1,6 @@
-import type { Spelling } from "../../contract/cells.js";
-import type { Column } from "../../contract/model.js";
-import { numberPattern } from "../../contract/numbers.js";
+import type { Spelling } from "../contract/cells.js";
+import type { Column } from "../contract/model.js";
+import { numberPattern } from "../contract/numbers.js";
 import {
   type CountedText,
   contradicts,
@@ -8,15 +8,15 @@ import {
   type Evidence,
   provedReading,
   weigh,
-} from "../../contract/spelling.js";
-import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
-import { RefusedError } from "../../errors.js";
-import type { Spellings } from "../../gate/convert/typed-rows.js";
-import type { Executor } from "../../gate/executor.js";
-import { isNumeric, isTemporal } from "../../sql/column-type.js";
-import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
-import type { Held } from "./held.js";
+} from "../contract/spelling.js";
+import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../contract/times.js";
+import { RefusedError } from "../errors.js";
+import type { Spellings } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import { isNumeric, isTemporal } from "../sql/column-type.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Comparison } from "./reformatting.js";
+import type { Held } from "./snapshot.js";
 
 /** How the changed cells of a corrected export are spelled: by a person's or a spreadsheet's habit, not the input's. */
 export interface EditSpellings {

@@ -1,15 +1,15 @@
-import type { Contract } from "../../contract/model.js";
-import { RefusedError } from "../../errors.js";
-import type { Executor } from "../../gate/executor.js";
-import { type Batch, rawName } from "../../read/batch.js";
-import type { Layout } from "../../read/header.js";
-import { type Inputs, resolveInputs } from "../../read/inputs/inputs.js";
-import { readBatch } from "../../read/read.js";
-import { select } from "../../runtime/engine.js";
-import type { Workspace } from "../../runtime/workspace.js";
-import type { TypedColumn } from "../../sql/column-type.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
-import { shorten } from "../../text.js";
+import type { Contract } from "../contract/model.js";
+import { RefusedError } from "../errors.js";
+import type { Executor } from "../gate/executor.js";
+import { type Batch, rawName } from "../read/batch.js";
+import type { Layout } from "../read/header.js";
+import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
+import { readBatch } from "../read/read.js";
+import { select } from "../runtime/engine.js";
+import type { Workspace } from "../runtime/workspace.js";
+import type { TypedColumn } from "../sql/column-type.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { shorten } from "../text.js";
 
 /** The cell of a corrected export that holds `dq_id`. */
 export function idOf({ columns }: Contract): Sql {

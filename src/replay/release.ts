@@ -1,19 +1,25 @@
-import { typedColumns } from "../../contract/contract.js";
-import type { Column, Contract } from "../../contract/model.js";
-import type { PartKey, StoredTable } from "../../database/catalog.js";
-import { within } from "../../database/database-state.js";
-import type { Change } from "../../database/store.js";
-import type { Destination } from "../../destination/destination.js";
-import { rawOf } from "../../gate/convert/typed-rows.js";
-import type { Executor } from "../../gate/executor.js";
-import { type Flagged, storable } from "../../gate/verdicts.js";
-import type { Batch } from "../../read/batch.js";
-import { isNumeric, isTemporal, type TableName } from "../../sql/column-type.js";
-import type { Dialect } from "../../sql/dialect.js";
-import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
-import { archiveQuarantine, FINDINGS, FINDINGS_COLUMNS, findingsRows, quarantineOf } from "../tables.js";
+import { typedColumns } from "../contract/contract.js";
+import type { Column, Contract } from "../contract/model.js";
+import type { PartKey, StoredTable } from "../database/catalog.js";
+import { within } from "../database/database-state.js";
+import type { Change } from "../database/store.js";
+import type { Destination } from "../destination/destination.js";
+import { rawOf } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import { type Flagged, storable } from "../gate/flags.js";
+import {
+  archiveQuarantine,
+  FINDINGS,
+  FINDINGS_COLUMNS,
+  findingsRows,
+  quarantineOf,
+} from "../quarantine/tables.js";
+import type { Batch } from "../read/batch.js";
+import { isNumeric, isTemporal, type TableName } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Candidates } from "./candidates.js";
-import type { Held } from "./held.js";
+import type { Held } from "./snapshot.js";
 
 /** Further rows for a part of the contract's table. */
 export function addition(contract: Contract, part: PartKey): Change {

@@ -1,13 +1,13 @@
 import type { Contract } from "../../contract/model.js";
 import type { Destination } from "../../destination/destination.js";
-import type { Executor } from "../../gate/executor.js";
-import type { Objection } from "../../gate/result.js";
-import { storable } from "../../gate/verdicts.js";
+import { quarantineOf } from "../../quarantine/tables.js";
 import { type Batch, rawName } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { allOf, anyOf, id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { plural } from "../../text.js";
-import { quarantineOf } from "../tables.js";
+import type { Executor } from "../executor.js";
+import { storable } from "../flags.js";
+import type { Objection } from "../result.js";
 import { correctionName, type DecidedBatch } from "./decided.js";
 import { type Decisions, readDecisions } from "./decisions.js";
 

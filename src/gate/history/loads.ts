@@ -1,18 +1,18 @@
-import type { Column, Contract } from "../contract/model.js";
-import { type Provenance, rowsOf, type StoredTable } from "../database/catalog.js";
-import type { Destination } from "../destination/destination.js";
-import type { Batch, InputIdentity } from "../read/batch.js";
-import type { InputFile } from "../read/inputs/inputs.js";
-import { readBatch } from "../read/read.js";
-import type { Workspace } from "../runtime/workspace.js";
-import { type Sql, sql } from "../sql/sql.js";
-import type { Proved } from "./convert/formats.js";
-import type { Executor } from "./executor.js";
-import { emptyResult, type Objection, type TableResult } from "./result.js";
-import { countObjections, inputObjections, type Replaced } from "./rules/batch.js";
-import { driftObjections } from "./rules/drift.js";
+import type { Column, Contract } from "../../contract/model.js";
+import { type Provenance, rowsOf, type StoredTable } from "../../database/catalog.js";
+import type { Destination } from "../../destination/destination.js";
+import type { Batch, InputIdentity } from "../../read/batch.js";
+import type { InputFile } from "../../read/inputs/inputs.js";
+import { readBatch } from "../../read/read.js";
+import type { Workspace } from "../../runtime/workspace.js";
+import { type Sql, sql } from "../../sql/sql.js";
+import type { Proved } from "../convert/formats.js";
+import type { Executor } from "../executor.js";
+import { emptyResult, type Objection, type TableResult } from "../result.js";
+import { countObjections, inputObjections, type Replaced } from "../rules/batch.js";
+import { driftObjections } from "../rules/drift.js";
+import { type Baseline, type ValidateOptions, type ValidationResult, validate } from "../validate.js";
 import { checkStoredUniqueness, staleObjections } from "./stored-rows.js";
-import { type Baseline, type ValidateOptions, type ValidationResult, validate } from "./validate.js";
 
 /** An input, with its fingerprint once it has been read. */
 type Given = Pick<InputIdentity, "name"> & Partial<InputIdentity>;

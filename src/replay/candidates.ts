@@ -1,11 +1,11 @@
-import type { Column, Contract } from "../../contract/model.js";
-import type { Rule } from "../../contract/row-rules.js";
-import { rawOf, type Spellings } from "../../gate/convert/typed-rows.js";
-import type { Executor } from "../../gate/executor.js";
-import type { RuleContext } from "../../gate/rules/context.js";
-import type { Batch } from "../../read/batch.js";
-import { anyOf, type Sql, sql } from "../../sql/sql.js";
-import type { Held } from "./held.js";
+import type { Column, Contract } from "../contract/model.js";
+import type { Rule } from "../contract/row-rules.js";
+import { rawOf, type Spellings } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import type { RuleContext } from "../gate/rules/context.js";
+import type { Batch } from "../read/batch.js";
+import { anyOf, type Sql, sql } from "../sql/sql.js";
+import type { Held } from "./snapshot.js";
 
 /** The rows that a replay judges. */
 export interface Candidates {

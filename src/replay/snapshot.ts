@@ -1,17 +1,17 @@
-import type { Spelling } from "../../contract/cells.js";
-import type { Column, Contract } from "../../contract/model.js";
-import { conventionOf } from "../../contract/spelling.js";
-import { ISO } from "../../contract/times.js";
-import type { Part, StoredTable } from "../../database/catalog.js";
-import type { Destination } from "../../destination/destination.js";
-import type { Proved } from "../../gate/convert/formats.js";
-import type { Spellings } from "../../gate/convert/typed-rows.js";
-import type { Executor } from "../../gate/executor.js";
-import type { Statistic } from "../../gate/result.js";
-import type { Baseline } from "../../gate/validate.js";
-import { rawName } from "../../read/batch.js";
-import { isNumeric } from "../../sql/column-type.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
+import type { Spelling } from "../contract/cells.js";
+import type { Column, Contract } from "../contract/model.js";
+import { conventionOf } from "../contract/spelling.js";
+import { ISO } from "../contract/times.js";
+import type { Part, StoredTable } from "../database/catalog.js";
+import type { Destination } from "../destination/destination.js";
+import type { Proved } from "../gate/convert/formats.js";
+import type { Spellings } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import type { Statistic } from "../gate/result.js";
+import type { Baseline } from "../gate/validate.js";
+import { rawName } from "../read/batch.js";
+import { isNumeric } from "../sql/column-type.js";
+import { id, type Sql, sql } from "../sql/sql.js";
 
 /** A published batch that has rows in the quarantine. */
 export interface HeldBatch {

@@ -1,11 +1,11 @@
-import { conversionOf, type Spelling } from "../../contract/cells.js";
-import type { Column, Contract } from "../../contract/model.js";
-import { ISO } from "../../contract/times.js";
-import { logs } from "../../gate/error-log.js";
-import { isNumeric, isTemporal } from "../../sql/column-type.js";
-import type { Dialect } from "../../sql/dialect.js";
-import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
-import { LONGEST_CELL } from "../workbook.js";
+import { conversionOf, type Spelling } from "../contract/cells.js";
+import type { Column, Contract } from "../contract/model.js";
+import { ISO } from "../contract/times.js";
+import { logs } from "../quarantine/error-log.js";
+import { LONGEST_CELL } from "../quarantine/workbook.js";
+import { isNumeric, isTemporal } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
 
 /** A cell as the quarantine has it, and as it came back in a corrected export. */
 export interface Comparison {

@@ -1,11 +1,11 @@
-import type { Contract } from "../../contract/model.js";
-import { rawOf } from "../../gate/convert/typed-rows.js";
-import type { Executor } from "../../gate/executor.js";
-import { failureLabel } from "../../gate/result.js";
-import { rejects } from "../../gate/rules/duplicates.js";
-import { blamedName, type Flagged, storable } from "../../gate/verdicts.js";
-import { anyOf, type Sql, sql } from "../../sql/sql.js";
-import { shorten } from "../../text.js";
+import type { Contract } from "../contract/model.js";
+import { rawOf } from "../gate/convert/typed-rows.js";
+import type { Executor } from "../gate/executor.js";
+import { blamedName, type Flagged, storable } from "../gate/flags.js";
+import { failureLabel } from "../gate/result.js";
+import { rejects } from "../gate/rules/duplicates.js";
+import { anyOf, type Sql, sql } from "../sql/sql.js";
+import { shorten } from "../text.js";
 import type { Candidates } from "./candidates.js";
 
 /** What became of one replayed row. */
