@@ -1,13 +1,12 @@
 import * as z from "zod/mini";
 import { type ColumnType, decimalDigits, PLAIN_TYPES } from "../sql/column-type.js";
+import { FIX_SHAPES } from "./fixes.js";
 import { FORMAT_NAMES } from "./formats.js";
+import { count, listOf, oneOrMore, type Part, scalar, text } from "./shape-parts.js";
 
 /** The shape of a contract. It serves the YAML reader, `defineContract` and the JSON Schema alike. */
 
-const text = z.string().check(z.minLength(1));
-const count = z.int().check(z.nonnegative());
 const positive = z.number().check(z.positive());
-const scalar = z.union([z.string(), z.number(), z.boolean()]);
 const bound = z.union([z.string(), z.number()]);
 const percent = z.string().check(z.regex(/^(100|\d{1,2}(\.\d+)?) ?%$/, "expected a share, such as 10%"));
 const duration = z
@@ -39,8 +38,6 @@ export interface Setting<T, Action = RowAction> {
   on_fail?: Action;
 }
 
-type Part<Output, Input> = z.ZodMiniType<Output, Input>;
-
 function setting<O, I, Action>(
   value: Part<O, I>,
   action: Part<Action, Action>,
@@ -55,20 +52,6 @@ function setting<O, I, Action>(
 
 function rule<O, I>(value: Part<O, I>): z.ZodMiniOptional<Part<Setting<O>, I | Setting<I>>> {
   return z.optional(setting(value, rowAction));
-}
-
-function listOf<O, I>(item: Part<O, I>): Part<O[], readonly I[]> {
-  return z.array(item).check(z.minLength(1));
-}
-
-function oneOrMore<O, I>(item: Part<O, I>): Part<O[], I | readonly I[]> {
-  return z.union([
-    z.pipe(
-      item,
-      z.transform((given: O) => [given]),
-    ),
-    listOf(item),
-  ]);
 }
 
 const named = { name: z.optional(text), on_fail: z.optional(batchAction) };
@@ -99,6 +82,9 @@ const referenceTarget = z.strictObject({
   column: z.optional(text),
 });
 
+const { strip_nul, null_values, ...otherFixes } = FIX_SHAPES;
+
+// Stored fingerprints depend on the order of these keys: add keys, but never reorder them.
 export const columnShape = z.strictObject({
   type: setting(columnType, rowAction),
   description: z.optional(z.string()),
@@ -108,24 +94,10 @@ export const columnShape = z.strictObject({
   header: z.optional(oneOrMore(text)),
   follows: z.optional(text),
   from: z.optional(z.literal("dq_source")),
-  null_values: z.optional(oneOrMore(scalar)),
+  null_values,
   date_format: z.optional(oneOrMore(text)),
   timezone: z.optional(text),
-  trim: z.optional(z.boolean()),
-  case: z.optional(z.enum(["upper", "lower"])),
-  pad: z.optional(
-    z.union([
-      z.pipe(
-        count,
-        z.transform((width): { width: number; with?: string; when?: string } => ({ width })),
-      ),
-      z.strictObject({
-        width: count,
-        with: z.optional(z.string().check(z.length(1))),
-        when: z.optional(text),
-      }),
-    ]),
-  ),
+  ...otherFixes,
   gt: rule(bound),
   min: rule(bound),
   lt: rule(bound),
@@ -155,10 +127,10 @@ const readShape = z.strictObject({
   header_rows: z.optional(z.int().check(z.positive())),
   decimal: z.optional(z.enum([".", ","])),
   date_format: z.optional(oneOrMore(text)),
-  null_values: z.optional(oneOrMore(scalar)),
+  null_values,
   timezone: z.optional(text),
-  trim: z.optional(z.boolean()),
-  strip_nul: z.optional(z.boolean()),
+  trim: FIX_SHAPES.trim,
+  strip_nul,
   multiline: z.optional(z.boolean()),
   skip: z.optional(count),
   skip_rows: z.optional(z.union([oneOrMore(text), z.array(text)])),

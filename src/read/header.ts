@@ -1,4 +1,5 @@
 import { headerNames } from "../contract/coherence.js";
+import type { FixSettings } from "../contract/fixes.js";
 import type { Column, Contract } from "../contract/model.js";
 import { RefusedError } from "../errors.js";
 import { fold, quotedList } from "../text.js";
@@ -8,18 +9,10 @@ import type { LeftOut } from "./inputs/left-out.js";
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
     Column,
-    | "name"
-    | "header"
-    | "follows"
-    | "from"
-    | "optional"
-    | "type"
-    | "date_format"
-    | "null_values"
-    | "pad"
-    | "sensitive"
+    "name" | "header" | "follows" | "from" | "optional" | "type" | "date_format" | "sensitive"
   > &
-    Partial<Pick<Column, "nullable">>)[];
+    Partial<Pick<Column, "nullable">> &
+    FixSettings)[];
 }
 
 /** How a file's fields line up with the contract's columns. */

@@ -1,5 +1,6 @@
-import { conversionOf, type Fix, fixesOf, type Spelling } from "../../contract/cells.js";
+import { conversionOf, type Spelling } from "../../contract/cells.js";
 import type { Conversion } from "../../contract/conversion.js";
+import { type Fix, fixesOf } from "../../contract/fixes.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { textOf } from "../../contract/row-rules.js";
 import { type Halves, rawName } from "../../read/batch.js";

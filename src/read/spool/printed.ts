@@ -1,3 +1,4 @@
+import { fixesChangePlainValues } from "../../contract/fixes.js";
 import type { ReadOptions } from "../../contract/model.js";
 import { ISO } from "../../contract/times.js";
 import { decimalDigits } from "../../sql/column-type.js";
@@ -16,8 +17,7 @@ const DAY_MONTH_YEAR = /^(?=.*Y)(?=.*m)(?=.*d)%[Ymd]([-/.]?)%[Ymd]\1%[Ymd]$/;
 /** The spelling in which a column's cells travel as values; none where a form fix might change such a cell. */
 export function printedAs(column: Layout["columns"][number], read: ReadOptions): Printed | undefined {
   const printed = expectedSpelling(column, read);
-  const isFixed =
-    printed && (column.pad || column.null_values?.some((text) => isPrinted(`${text}`, printed)));
+  const isFixed = printed && fixesChangePlainValues(column, (text) => isPrinted(text, printed));
   return isFixed ? undefined : printed;
 }
 
