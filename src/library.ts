@@ -158,7 +158,7 @@ export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.
 export const tedFetch: typeof ted.tedFetch = withOptionChecks("tedFetch", ted.tedFetch, 0, {
   out: "text",
   baseUrl: "text",
-  patience: "a value",
+  retryPolicy: "a value",
 });
 export const init: typeof packs.init = withOptionChecks("init", packs.init, 2, { force: FLAG });
 export const demo: typeof demos.demo = withOptionChecks("demo", demos.demo, 1, {});

@@ -82,8 +82,8 @@ export async function withShare<T>(options: ShareOptions, work: (share: Share) =
     authorization: `Basic ${Buffer.from(`${options.shareToken ?? SHARE_TOKEN}:`).toString("base64")}`,
     ...(userAgent && { "user-agent": userAgent }),
   };
-  const patience = { attempts, delayMs: 1000 * retryDelay, silenceMs: 1000 * stallTimeout };
-  return withHttp({ signal, onProgress, headers, streams, patience }, (http) =>
+  const retryPolicy = { attempts, delayMs: 1000 * retryDelay, silenceMs: 1000 * stallTimeout };
+  return withHttp({ signal, onProgress, headers, streams, retryPolicy }, (http) =>
     work(new Share(http, (options.baseUrl ?? BASE_URL).replace(/\/*$/, "/"))),
   );
 }

@@ -8,7 +8,7 @@ import { VERSION } from "../package.js";
 import { plural, withoutSecrets } from "../text.js";
 import {
   BadReply,
-  DEFAULT_PATIENCE,
+  DEFAULT_RETRY_POLICY,
   HttpError,
   isPassingStatus,
   pauseMs,
@@ -19,7 +19,7 @@ import { Streams } from "./streams.js";
 export interface HttpOptions extends Pick<RunOptions, "signal" | "onProgress"> {
   /** Sent with every request. Names are in lower case. */
   headers?: Record<string, string>;
-  patience?: Partial<RetryPolicy>;
+  retryPolicy?: Partial<RetryPolicy>;
   /** The most requests under way at once. Default: 4. */
   streams?: number;
 }
@@ -35,7 +35,7 @@ export interface Request {
   body?: string;
   /** Statuses that go to the reader, beside 2xx. */
   accept?: readonly number[];
-  /** Grows while attempts get somewhere. Such an attempt does not count against the patience. */
+  /** Grows while attempts get somewhere. Such an attempt does not count as a failure. */
   progress?(): number;
 }
 
@@ -52,7 +52,7 @@ export async function withHttp<T>(options: HttpOptions, work: (http: HttpClient)
 
 /** Requests that retry, follow redirects, and go through the proxies of `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
 export class HttpClient {
-  private readonly patience: RetryPolicy;
+  private readonly retryPolicy: RetryPolicy;
   private readonly agent: Dispatcher;
   private readonly following: Dispatcher;
   private readonly streams: Streams;
@@ -60,9 +60,9 @@ export class HttpClient {
   private readonly signal: AbortSignal;
 
   constructor(readonly options: HttpOptions) {
-    const given = Object.entries(options.patience ?? {}).filter(([, value]) => value !== undefined);
-    this.patience = { ...DEFAULT_PATIENCE, ...Object.fromEntries(given) };
-    const timeout = this.patience.silenceMs;
+    const given = Object.entries(options.retryPolicy ?? {}).filter(([, value]) => value !== undefined);
+    this.retryPolicy = { ...DEFAULT_RETRY_POLICY, ...Object.fromEntries(given) };
+    const timeout = this.retryPolicy.silenceMs;
     this.agent = new EnvHttpProxyAgent({
       connectTimeout: timeout,
       headersTimeout: timeout,
@@ -108,9 +108,9 @@ export class HttpClient {
         const reached = wanted.progress?.() ?? 0;
         failures = reached > furthest ? 0 : failures + 1;
         furthest = Math.max(furthest, reached);
-        if (failures >= this.patience.attempts)
+        if (failures >= this.retryPolicy.attempts)
           throw new HttpError(`${label}: ${cause}, after ${plural(failures, "attempt")}`, status, body);
-        const pause = pauseMs(this.patience, failures, retryAfter);
+        const pause = pauseMs(this.retryPolicy, failures, retryAfter);
         this.notify(`${label}: ${cause}. Trying again in ${Math.ceil(pause / 1000)} s.`);
         await sleep(pause, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
       }
@@ -153,7 +153,7 @@ export class HttpClient {
     if (error instanceof BadReply) return error.message;
     const code = codeOf(error);
     if (error instanceof CrivoError || !code || /^E(NOSPC|DQUOT|ACCES|ROFS|NOENT)$/.test(code)) throw error;
-    if (STALLS.includes(code)) return `the server was silent for ${this.patience.silenceMs / 1000} s`;
+    if (STALLS.includes(code)) return `the server was silent for ${this.retryPolicy.silenceMs / 1000} s`;
     return `the connection failed (${messageOf(error)})`;
   }
 

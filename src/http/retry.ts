@@ -11,7 +11,7 @@ export interface RetryPolicy {
   longestDelayMs: number;
 }
 
-export const DEFAULT_PATIENCE: RetryPolicy = {
+export const DEFAULT_RETRY_POLICY: RetryPolicy = {
   silenceMs: 30_000,
   attempts: 4,
   delayMs: 500,

@@ -5,7 +5,7 @@ import { agreedConvention, conventionOf, hasAmpleProof, provedReading, weigh } f
 import { weighColumn } from "../gate/convert/evidence.js";
 import type { Executor } from "../gate/executor.js";
 import { type Batch, rawName } from "../read/batch.js";
-import type { Survey } from "../read/formats/csv/sniff.js";
+import type { SniffedFile } from "../read/formats/csv/sniff.js";
 import { isNumeric } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
@@ -19,7 +19,7 @@ export interface InferredColumn extends Guess {
   allowed?: string[];
 }
 
-type Field = Survey["fields"][number] & { name: string };
+type Field = SniffedFile["fields"][number] & { name: string };
 
 const SAMPLE_CELLS = 50_000;
 const MAX_ROUNDS = 6;

@@ -1,11 +1,11 @@
 import type { Scalar } from "../contract/literals.js";
 import { agreedConvention, conventionOf } from "../contract/spelling.js";
-import type { Survey } from "../read/formats/csv/sniff.js";
+import type { SniffedFile } from "../read/formats/csv/sniff.js";
 import { isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { InferredColumn } from "./columns.js";
 
-export interface Draft extends Omit<Survey, "fields"> {
+export interface Draft extends Omit<SniffedFile, "fields"> {
   name: string;
   key: string | undefined;
   columns: InferredColumn[];

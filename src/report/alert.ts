@@ -13,7 +13,7 @@ export interface Delivery {
 }
 
 /** A webhook that is down must not hold up the job for long. */
-const PATIENCE = { silenceMs: 10_000, attempts: 4, longestDelayMs: 15_000 };
+const RETRY_POLICY = { silenceMs: 10_000, attempts: 4, longestDelayMs: 15_000 };
 
 /** The address itself is the webhook's password, so no message repeats it. */
 export function checkWebhook(url: string): void {
@@ -39,7 +39,7 @@ export async function sendAlert(
   };
   const { withHttp } = await import("../http/client.js");
   try {
-    await withHttp({ signal, onProgress, patience: PATIENCE }, (http) =>
+    await withHttp({ signal, onProgress, retryPolicy: RETRY_POLICY }, (http) =>
       http.request(request, async () => {}),
     );
     return { sent: true };

@@ -4,7 +4,7 @@ import { UsageError } from "../errors.js";
 import { type HttpOptions, withHttp } from "../http/client.js";
 import { ENDPOINTS, readTable, TED_API, type TedTable } from "./api.js";
 
-export interface TedFetchOptions extends Pick<HttpOptions, "signal" | "onProgress" | "patience"> {
+export interface TedFetchOptions extends Pick<HttpOptions, "signal" | "onProgress" | "retryPolicy"> {
   /** The folder for the files. */
   out: string;
   /** Default: Transferegov's public API. */

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { textOf, withHttp } from "../../src/http/client.js";
 import { saveFile } from "../../src/http/download.js";
-import { DEFAULT_PATIENCE, pauseMs } from "../../src/http/retry.js";
+import { DEFAULT_RETRY_POLICY, pauseMs } from "../../src/http/retry.js";
 import { folder } from "../support/files.js";
 
-const patience = { delayMs: 1 };
+const retryPolicy = { delayMs: 1 };
 
 /** A server that gives each answer in turn, and then the last one again. */
 async function serve(...answers) {
@@ -33,12 +33,12 @@ const half = (headers) => (response) =>
     .write("01234", () => setTimeout(() => response.destroy(), 20));
 const rest = (headers = {}) => reply(206, "56789", { "content-range": "bytes 5-9/10", ...headers });
 const get = (url, options = {}) =>
-  withHttp({ patience, ...options }, (http) => http.request({ url }, textOf));
+  withHttp({ retryPolicy, ...options }, (http) => http.request({ url }, textOf));
 
 async function save(url, { size, left } = {}) {
   const path = join(folder(), "file");
   if (left) writeFileSync(`${path}.part`, left);
-  await withHttp({ patience }, (http) => saveFile(http, { url, path, size }));
+  await withHttp({ retryPolicy }, (http) => saveFile(http, { url, path, size }));
   return readFileSync(path, "utf8");
 }
 
@@ -92,7 +92,7 @@ test("passing statuses are retried, others are not, and no password is shown", a
 });
 
 test("pauses double up to a limit, and obey Retry-After", () => {
-  const slow = { ...DEFAULT_PATIENCE, delayMs: 5000 };
+  const slow = { ...DEFAULT_RETRY_POLICY, delayMs: 5000 };
   expect([0, 1, 2, 3, 9].map((failures) => pauseMs(slow, failures))).toEqual([
     5000, 5000, 10_000, 20_000, 120_000,
   ]);
@@ -109,7 +109,7 @@ test("stalls step the streams down, and retries obey the limit", async () => {
   const notices = [];
   await withHttp(
     {
-      patience: { delayMs: 20, silenceMs: 200, attempts: 9 },
+      retryPolicy: { delayMs: 20, silenceMs: 200, attempts: 9 },
       onProgress: ({ message }) => notices.push(message),
     },
     (http) => Promise.all(Array.from({ length: 8 }, () => http.request({ url }, textOf))),
@@ -122,7 +122,7 @@ test("an abort ends a pause at once", async () => {
   const { url } = await serve(reply(503));
   const controller = new AbortController();
   const options = {
-    patience: { delayMs: 60_000 },
+    retryPolicy: { delayMs: 60_000 },
     signal: controller.signal,
     onProgress: () => controller.abort(new Error("stop")),
   };

@@ -9,7 +9,7 @@ import { crivo } from "../support/cli.js";
 import { folder } from "../support/files.js";
 
 const SIZES = { programas: 3, "planos-acao": 2345, "notas-credito": 1000, "programacoes-financeiras": 0 };
-const patience = { delayMs: 1 };
+const retryPolicy = { delayMs: 1 };
 
 /** A stand-in for the API. `meddle` may change a page of plans, or answer with a status or text instead. */
 async function serve(meddle = (page, _attempt) => page, cap = 1000) {
@@ -63,7 +63,7 @@ test("the command saves every page of every table", async () => {
 
 test("a failed page is asked for again, and a smaller page size is followed", async () => {
   const { baseUrl } = await serve((page, attempt) => [503, "<html>wait</html>", page][attempt - 1], 700);
-  const { tables } = await tedFetch({ out: folder(), baseUrl, patience });
+  const { tables } = await tedFetch({ out: folder(), baseUrl, retryPolicy });
   expect([tables.planos_acao.rows, tables.notas_de_credito.rows]).toEqual([2345, 1000]);
 });
 
@@ -88,7 +88,7 @@ test.each([
 ])("%s is refused, and the files stay as they were", async (_, meddle, message) => {
   const { baseUrl } = await serve(meddle);
   const out = folder({ "programas.jsonl": "old" });
-  await expect(tedFetch({ out, baseUrl, patience })).rejects.toThrow(message);
+  await expect(tedFetch({ out, baseUrl, retryPolicy })).rejects.toThrow(message);
   expect(readdirSync(out)).toEqual(["programas.jsonl"]);
   expect(readFileSync(join(out, "programas.jsonl"), "utf8")).toBe("old");
 });

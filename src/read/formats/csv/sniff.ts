@@ -14,7 +14,7 @@ import { newlineOf, wholeLines } from "./csv.js";
 import { headRows } from "./header.js";
 
 /** How a file is laid out, as far as that shows with no contract. Only `infer` guesses in this way. */
-export interface Survey {
+export interface SniffedFile {
   format: "csv" | "json" | "parquet" | "xlsx";
   read: ReadOptions;
   /** With no header, the labels are empty. Only Parquet has types, which are DuckDB's. */
@@ -35,7 +35,7 @@ export async function survey(
   file: InputFile,
   encoding: string | undefined,
   workspace: Workspace,
-): Promise<Survey> {
+): Promise<SniffedFile> {
   for await (const content of unpack(await file.path(), file.name, workspace.scratch)) {
     const { stored, name } = content;
     if (!stored) return surveyText(content, encoding, workspace);
@@ -58,7 +58,7 @@ async function surveyText(
   content: Content,
   encoding: string | undefined,
   { options }: Workspace,
-): Promise<Survey> {
+): Promise<SniffedFile> {
   const read = encoding === undefined ? {} : { encoding };
   const nowhere = { addBlock: (): void => {}, drain: async (): Promise<void> => {} };
   const sink = new Sink(content.name, { read, extra_columns: "drop", columns: [] }, 0, {
@@ -89,7 +89,7 @@ async function surveyText(
 }
 
 /** The separator is the one under which most rows have the same number of fields. */
-function surveyDelimited(head: Buffer, newline: number, name: string): Survey {
+function surveyDelimited(head: Buffer, newline: number, name: string): SniffedFile {
   const options = DELIMITERS.map((delimiter) => {
     const all = [
       ...headRows(head, { delimiter: delimiter.charCodeAt(0), newline }, { position: 0, line: 1 }),
@@ -118,7 +118,7 @@ function surveyDelimited(head: Buffer, newline: number, name: string): Survey {
 }
 
 /** The first sheet that holds a table, or else the first that holds anything. */
-async function surveyWorkbook(path: string, name: string): Promise<Survey> {
+async function surveyWorkbook(path: string, name: string): Promise<SniffedFile> {
   const { cellText, readSheets } = await import("../xlsx/workbook.js");
   const sheets = (await readSheets(path, name)).map(({ sheet, data }) => ({
     sheet,
@@ -142,7 +142,7 @@ function filled({ cells }: Row): number {
 }
 
 /** The table starts at the first row that is mostly filled. That is its header, unless it has a number or a date. */
-function surveyRows(rows: readonly Row[], name: string): Omit<Survey, "format"> {
+function surveyRows(rows: readonly Row[], name: string): Omit<SniffedFile, "format"> {
   const most = Math.max(...rows.map(filled));
   const start = rows.findIndex((row) => filled(row) > most / 2);
   const first = rows[start];
