@@ -2,13 +2,10 @@ import { type Engine, selectValue } from "../runtime/engine.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 import { type Sql, sql } from "../sql/sql.js";
 import type { Catalog, HistoryEntry, Part, PartKey, Role, StoredTable } from "./catalog.js";
+import type { Executor, Rows } from "./executor.js";
 import type { StagingArea } from "./staging.js";
 
-/** A query for the run's engine. Its `with` clauses stand apart, because those that write must come first in a statement. */
-export interface Rows {
-  with?: Sql;
-  select: Sql;
-}
+export type { Rows };
 
 export function withClause(rows: Rows): Sql {
   return rows.with ? sql`with ${rows.with}\n` : sql``;
@@ -70,6 +67,8 @@ export interface Inspector {
 export interface Store {
   readonly drafts: StagingArea;
   readonly inspector: Inspector;
+  /** Set by a database that runs the gate itself. */
+  readonly executor?: Executor;
   /** The stored catalog, less the tables that are gone. Those stay on record, in case they come back. */
   loadCatalog(): Promise<Catalog>;
   /** For a reader that no lock or transaction shields: whether a run has replaced rows since `loadCatalog`. */

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
+import { hasOwnExecutor } from "../backends/index.js";
 import {
   type Catalog,
   type FileFormat,
@@ -13,10 +14,11 @@ import {
   type RecipeRun,
   type StoredTable,
 } from "../database/catalog.js";
+import { embeddedExecutor } from "../database/embedded-executor.js";
+import type { Executor } from "../database/executor.js";
 import type { StagingArea } from "../database/staging.js";
 import type { Change, HistoryFilter, KeyFilter, Rows, Store, Write, Written } from "../database/store.js";
 import { RefusedError, UsageError } from "../errors.js";
-import { isClusterAddress } from "../runtime/cluster.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
@@ -40,7 +42,10 @@ export async function withDestination<T>(
 ): Promise<T> {
   const store = await openStore(address, options, workspace);
   try {
-    return await work(new Destination(withoutSecrets(address), store, await store.loadCatalog(), options));
+    const executor = store.executor ?? embeddedExecutor(workspace);
+    return await work(
+      new Destination(withoutSecrets(address), store, await store.loadCatalog(), options, executor),
+    );
   } finally {
     await store.close();
   }
@@ -69,7 +74,7 @@ export async function readDestination<T>(
 
 export function destinationKind(address: string): "postgres" | "trino" | "duckdb" | "folder" {
   if (/^postgres(ql)?:\/\//i.test(address)) return "postgres";
-  if (isClusterAddress(address)) return "trino";
+  if (hasOwnExecutor(address)) return "trino";
   // A dbt profile may give its database any name.
   const isFile = existsSync(address) ? statSync(address).isFile() : /\.db$/i.test(address);
   return isFile || /\.(duckdb|ddb)$/i.test(address) ? "duckdb" : "folder";
@@ -110,6 +115,8 @@ export class Destination {
     private readonly store: Store,
     private committed: Catalog,
     readonly options: DestinationOptions,
+    /** Where the gate runs for this destination. */
+    readonly executor: Executor,
   ) {
     this.catalog = committed;
   }

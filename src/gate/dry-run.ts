@@ -1,10 +1,10 @@
 import type { Contract, ContractPath } from "../contract/model.js";
 import { authoredSql, canCatch, columnsReadBy, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
+import type { Executor } from "../database/executor.js";
 import { UsageError } from "../errors.js";
 import { QueryError } from "../runtime/engine.js";
 import { sqlType } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
-import type { Executor } from "./executor.js";
 import { keepOrder } from "./rules/duplicates.js";
 
 /** Has the engine check the contract's own SQL and patterns on no rows, so that a slip is reported at its line. */

@@ -1,11 +1,11 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
+import type { Executor } from "../database/executor.js";
 import type { Batch } from "../read/batch.js";
 import { select } from "../runtime/engine.js";
 import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import { extend, rawOf } from "./convert/typed-rows.js";
-import type { Executor } from "./executor.js";
 import type { Failure } from "./result.js";
 import { nullifies, rejects } from "./rules/duplicates.js";
 

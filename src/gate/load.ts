@@ -1,14 +1,13 @@
+import { withExecutor } from "../backends/index.js";
 import type { FileFormat } from "../database/catalog.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
 import { inBackground, UsageError } from "../errors.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
-import { joinCluster } from "../runtime/cluster.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { tryContract } from "./dry-run.js";
-import { executorOf } from "./executor.js";
 import { isStopped, type LoadResult } from "./result.js";
 import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
 import type { TableOptions } from "./table-changes.js";
@@ -45,19 +44,22 @@ export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Pro
       throw new UsageError("A run loads each table once.");
     const columns = Math.max(0, ...contracts.map((contract) => contract.columns.length));
     return withWorkspace({ ...options, columns }, async (workspace) => {
-      await joinCluster(workspace, options.to, "schema");
-      const executor = executorOf(workspace);
-      for (const contract of contracts) await tryContract(contract, executor);
-      const files = await Promise.all(
-        contracts.map((contract, index) => resolveInputs(jobs[index]?.inputs ?? [], contract, workspace)),
-      );
+      // Before the destination is opened, so that a slip in the command creates nothing and waits for no lock.
+      const files = await withExecutor(options.to, "schema", workspace, async (executor) => {
+        for (const contract of contracts) await tryContract(contract, executor);
+        return Promise.all(
+          contracts.map((contract, index) =>
+            resolveInputs(jobs[index]?.inputs ?? [], contract, workspace, executor),
+          ),
+        );
+      });
       return withDestination(
         options.to,
         { access: "write", format: options.format, force: options.force },
         workspace,
         async (destination) => {
           const tables = contracts.map(
-            (contract) => new TableLoad(contract, options, destination, workspace, executor),
+            (contract) => new TableLoad(contract, options, destination, workspace, destination.executor),
           );
           for (const table of tables) await table.checkFit();
           const due = new Map<TableLoad, InputFile[]>();

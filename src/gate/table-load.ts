@@ -1,5 +1,6 @@
 import type { Contract } from "../contract/model.js";
 import { isWithin, type PartKey, type Provenance, rowsOf } from "../database/catalog.js";
+import type { Executor } from "../database/executor.js";
 import type { Change } from "../database/store.js";
 import type { Destination } from "../destination/destination.js";
 import {
@@ -21,7 +22,6 @@ import { haveStoredNames } from "../read/source-column.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { forgetDeletedBatches } from "./deleted-rows.js";
-import type { Executor } from "./executor.js";
 import { LoadHistory } from "./history/loads.js";
 import { sensitiveColumns } from "./history/sensitive-marks.js";
 import { emptyResult, failureLabel, isStopped, type TableResult } from "./result.js";
@@ -81,11 +81,11 @@ export class TableLoad {
   }
 
   async read(files: InputFile[]): Promise<Batch> {
-    const batch = await this.past.read(files, this.workspace);
+    const batch = await this.past.read(files, this.workspace, this.executor);
     if (batch.sources.length > 0) return batch;
     if (!(await forgetDeletedBatches(this.contract, batch.known, this.destination))) return batch;
     this.past = this.readPast();
-    return this.past.read(files, this.workspace);
+    return this.past.read(files, this.workspace, this.executor);
   }
 
   async stage(batch: Batch): Promise<void> {

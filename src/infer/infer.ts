@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import { MAX_COLUMNS } from "../contract/coherence.js";
 import type { ReadOptions } from "../contract/model.js";
+import { embeddedExecutor } from "../database/embedded-executor.js";
+import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
-import { duckdbExecutor, type Executor } from "../gate/executor.js";
 import { TOTAL_LABEL } from "../gate/hints.js";
 import type { GateOptions } from "../gate/run.js";
 import { type Batch, rawName } from "../read/batch.js";
@@ -33,8 +34,13 @@ export interface InferResult {
 /** Writes a starting contract that accepts the inputs. The first one gives the layout; all give the values. */
 export function infer(inputs: Inputs, options: InferOptions = {}): Promise<InferResult> {
   return withWorkspace(options, async (workspace) => {
-    const executor = duckdbExecutor(workspace);
-    const files = await resolveInputs(inputs, { read: {}, extra_columns: "drop", columns: [] }, workspace);
+    const executor = embeddedExecutor(workspace);
+    const files = await resolveInputs(
+      inputs,
+      { read: {}, extra_columns: "drop", columns: [] },
+      workspace,
+      executor,
+    );
     const file = files[0] as InputFile;
     const found = await survey(file, options.encoding, workspace);
     if (found.fields.length > MAX_COLUMNS)
@@ -55,14 +61,14 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
     });
 
     let { read } = found;
-    let batch = await readBatch(files, layoutUnder(read), [], workspace);
+    let batch = await readBatch(files, layoutUnder(read), [], workspace, executor);
     const total =
       found.format === "csv" || found.format === "xlsx"
         ? await totalLabel(batch, fields.length, executor)
         : undefined;
     if (total) {
       read = { ...read, skip_rows: [total] };
-      batch = await readBatch(files, layoutUnder(read), [], workspace);
+      batch = await readBatch(files, layoutUnder(read), [], workspace, executor);
     }
     const columns = await executor.track(`describing ${file.name}`, () =>
       inferColumns(fields, batch, executor),

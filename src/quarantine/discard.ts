@@ -1,7 +1,6 @@
 import { rowsOf } from "../database/catalog.js";
 import { withDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
-import { executorOf } from "../gate/executor.js";
 import { takeFromQuarantine } from "../replay/release.js";
 import { selectValue } from "../runtime/engine.js";
 import { withWorkspace } from "../runtime/workspace.js";
@@ -30,7 +29,7 @@ export async function discardQuarantine(options: DiscardOptions): Promise<Discar
     throw new UsageError("Say which rows to give up with --id, --rule or --batch, or pass --all.");
   return withWorkspace(options, (workspace) =>
     withDestination(address, { access: "write" }, workspace, async (destination) => {
-      const executor = executorOf(workspace);
+      const { executor } = destination;
       const stored = await findQuarantine(destination, options);
       const quarantined =
         await executor.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n

@@ -7,7 +7,6 @@ import { pipeline } from "node:stream/promises";
 import { writeTableFile } from "../backends/folder/table-files.js";
 import { withDestination } from "../destination/destination.js";
 import { CrivoError, messageOf, UsageError } from "../errors.js";
-import { fromCluster } from "../runtime/transfer.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import type { TypedColumn } from "../sql/column-type.js";
 import { duckdbDialect } from "../sql/duckdb-dialect.js";
@@ -50,9 +49,9 @@ export async function exportQuarantine(options: ExportOptions): Promise<ExportRe
       const cells = stored.columns.map(({ name }) => name).filter((name) => !name.startsWith("dq_"));
       const names = [...cells, "dq_errors", "dq_id", "dq_source", "dq_line", "dq_batch", "dq_raw"];
       const selected = sql`select * from (${(await destination.read(stored)) as Sql}) as dq_held
-        where ${isSelected(options, workspace.cluster?.dialect ?? duckdbDialect)}`;
+        where ${isSelected(options, destination.executor.dialect)}`;
       const rows = sql`select * replace (cast(dq_line as varchar) as dq_line), ${ERRORS} as dq_errors
-        from (${await fromCluster(workspace, selected, stored.columns)})`;
+        from (${await destination.executor.toEmbedded(selected, stored.columns)})`;
       const columns = names.map((name) => ({ name, isMarked: logs({ column: name }, duckdbDialect) }));
       const count = await replaceFile(file, (output) =>
         /\.csv$/i.test(file)

@@ -1,10 +1,11 @@
+import type { Executor } from "../database/executor.js";
 import type { Workspace } from "../runtime/workspace.js";
 import type { Batch, InputIdentity } from "./batch.js";
 import { readFiles } from "./files.js";
 import type { Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
-import { areTables, readTables, sentToCluster } from "./inputs/tables.js";
+import { areTables, readTables, sendBatch } from "./inputs/tables.js";
 import { unpack } from "./inputs/unpack.js";
 import { withSourceColumns } from "./source-column.js";
 
@@ -38,9 +39,9 @@ export async function readBatch(
   layout: Layout,
   known: readonly InputIdentity[],
   workspace: Workspace,
+  executor: Executor,
 ): Promise<Batch> {
-  const { cluster } = workspace;
-  if (cluster && areTables(files)) return readTables(files, layout, known, cluster);
+  if (areTables(files)) return readTables(files, layout, known, executor);
   const batch = withSourceColumns(await readFiles(files, layout, known, workspace), layout);
-  return cluster ? sentToCluster(batch, layout, workspace) : batch;
+  return executor.isEmbedded ? batch : sendBatch(batch, layout, executor);
 }

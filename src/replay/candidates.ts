@@ -1,7 +1,7 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
+import type { Executor } from "../database/executor.js";
 import { rawOf, type Spellings } from "../gate/convert/typed-rows.js";
-import type { Executor } from "../gate/executor.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import type { Batch } from "../read/batch.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";

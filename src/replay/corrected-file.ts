@@ -1,6 +1,6 @@
 import type { Contract } from "../contract/model.js";
+import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
-import type { Executor } from "../gate/executor.js";
 import { type Batch, rawName } from "../read/batch.js";
 import type { Layout } from "../read/header.js";
 import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
@@ -26,9 +26,10 @@ export async function readExport(
   contract: Contract,
   { from, encoding }: { from: Inputs; encoding?: string },
   exported: readonly TypedColumn[],
-  { engine }: Executor,
+  executor: Executor,
   workspace: Workspace,
 ): Promise<Batch> {
+  const { engine } = executor;
   const layout: Layout = {
     // The mark spells only a workbook's number cells. Text is read as it was typed.
     read: { encoding, decimal: "." },
@@ -42,8 +43,8 @@ export async function readExport(
       optional: name === "dq_line" || !exported.some((column) => column.name === name),
     })),
   };
-  const files = await resolveInputs(from, layout, workspace);
-  const file = await readBatch(files, layout, [], workspace).catch((error) => {
+  const files = await resolveInputs(from, layout, workspace, executor);
+  const file = await readBatch(files, layout, [], workspace, executor).catch((error) => {
     const missing =
       error instanceof RefusedError && /^.*missing column ".*?"(?=:| and \d+ more:)/.exec(error.message);
     throw missing

@@ -1,7 +1,7 @@
 import { asSpreadsheetText, fromSpreadsheetText } from "../backends/folder/table-files.js";
 import type { Column, Contract } from "../contract/model.js";
+import type { Executor } from "../database/executor.js";
 import { extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
-import type { Executor } from "../gate/executor.js";
 import { storable } from "../gate/flags.js";
 import { logs } from "../quarantine/error-log.js";
 import type { Batch } from "../read/batch.js";

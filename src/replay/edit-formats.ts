@@ -10,9 +10,9 @@ import {
   weigh,
 } from "../contract/spelling.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../contract/times.js";
+import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
 import type { Spellings } from "../gate/convert/typed-rows.js";
-import type { Executor } from "../gate/executor.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Comparison } from "./reformatting.js";

@@ -1,6 +1,6 @@
 import type { Contract } from "../contract/model.js";
+import type { Executor } from "../database/executor.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
-import type { Executor } from "../gate/executor.js";
 import { blamedName, type Flagged, storable } from "../gate/flags.js";
 import { failureLabel } from "../gate/result.js";
 import { rejects } from "../gate/rules/duplicates.js";

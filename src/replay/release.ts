@@ -2,10 +2,10 @@ import { typedColumns } from "../contract/contract.js";
 import type { Column, Contract } from "../contract/model.js";
 import type { PartKey, StoredTable } from "../database/catalog.js";
 import { within } from "../database/database-state.js";
+import type { Executor } from "../database/executor.js";
 import type { Change } from "../database/store.js";
 import type { Destination } from "../destination/destination.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
-import type { Executor } from "../gate/executor.js";
 import { type Flagged, storable } from "../gate/flags.js";
 import {
   archiveQuarantine,

@@ -1,10 +1,10 @@
 import type { Column, Contract } from "../contract/model.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
+import type { Executor } from "../database/executor.js";
 import { withClause } from "../database/store.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { tryContract } from "../gate/dry-run.js";
-import { type Executor, executorOf } from "../gate/executor.js";
 import { emptyResult, type LoadResult, type TableResult } from "../gate/result.js";
 import { type ContractSource, resolveContract, timed } from "../gate/run.js";
 import { validate } from "../gate/validate.js";
@@ -50,7 +50,7 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
     const contract = await resolveContract(source);
     return withWorkspace({ ...options, columns: contract.columns.length }, (workspace) =>
       withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
-        replayTable(contract, options, destination, executorOf(workspace), workspace),
+        replayTable(contract, options, destination, destination.executor, workspace),
       ),
     ).catch(hidingValues(() => contract.columns.some((column) => column.sensitive)));
   });

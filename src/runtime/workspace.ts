@@ -1,7 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import type { Cluster } from "./cluster.js";
 import { DuckDbEngine, openDuckDb } from "./duckdb.js";
 import { Scratch } from "./scratch.js";
 
@@ -10,9 +9,6 @@ export interface Workspace {
   duckdb: DuckDbEngine;
   scratch: Scratch;
   options: RunOptions;
-
-  /** Set by `joinCluster`: the rows are then there, and DuckDB sees none of them. */
-  cluster?: Cluster;
 }
 
 const MB = 1e6;
@@ -46,8 +42,7 @@ export async function withWorkspace<T>(
     });
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      const workspace: Workspace = { duckdb, scratch, options };
-      return await work(workspace).finally(() => Promise.all([duckdb.close(), workspace.cluster?.close()]));
+      return await work({ duckdb, scratch, options }).finally(() => duckdb.close());
     } finally {
       instance.closeSync();
     }

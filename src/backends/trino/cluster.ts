@@ -1,16 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { UsageError } from "../../errors.js";
-import type { Cluster, SourceTable } from "../../runtime/cluster.js";
-import { selectValue, type Value } from "../../runtime/engine.js";
-import { noRows, type TypedColumn } from "../../sql/column-type.js";
-import type { Dialect } from "../../sql/dialect.js";
+import { selectValue } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import { withoutSecrets } from "../../text.js";
 import { parseTrinoAddress, type TrinoTarget } from "./address.js";
-import { trinoDialect } from "./dialect.js";
 import { TrinoEngine } from "./engine.js";
-import { insertRows } from "./insert.js";
-import { describeTable } from "./table.js";
 
 /** Statistics and tight compression cost more than a short-lived table repays. Each applies where the catalog has it. */
 const SCRATCH_SETTINGS: Record<string, string> = {
@@ -28,8 +21,7 @@ function scratchPrefix(session: string): string {
 }
 
 /** One run's place in Trino. Trino has no temporary tables, so scratch tables bear the session's name until it drops them. */
-export class TrinoCluster implements Cluster {
-  readonly dialect: Dialect = trinoDialect;
+export class TrinoCluster {
   private readonly scratch = new Set<string>();
   private readonly schemas: string[] = [];
   private readonly ensured = new Set<string>();
@@ -60,27 +52,13 @@ export class TrinoCluster implements Cluster {
     return new TrinoCluster(engine, target, session, connector === "iceberg", home, signal);
   }
 
-  get keepsEveryType(): boolean {
-    return this.isIceberg;
-  }
-
   private scratchName(name: string): Sql {
     return id(this.target.catalog, this.home, name);
   }
 
+  /** Runs a query once into a scratch table, and returns its name. */
   async keep(query: Sql): Promise<Sql> {
     return this.scratchName((await this.stage(query)).name);
-  }
-
-  async receive(columns: readonly TypedColumn[], rows: readonly Value[][]): Promise<Sql> {
-    const table = await this.keep(noRows(columns));
-    await insertRows(
-      this.engine,
-      table,
-      columns.map(({ type }) => this.dialect.type(type).text),
-      rows,
-    );
-    return table;
   }
 
   async stage(query: Sql): Promise<{ name: string; rows: number }> {
@@ -138,16 +116,6 @@ export class TrinoCluster implements Cluster {
     );
     if (rows.length === 0) await this.engine.query(sql`create schema if not exists ${id(catalog, schema)}`);
     this.ensured.add(schema);
-  }
-
-  table(address: string): Promise<SourceTable> {
-    const { host, port, catalog, schema, table } = parseTrinoAddress(address, "table");
-    if (host !== this.target.host || port !== this.target.port) {
-      throw new UsageError(
-        `${withoutSecrets(address)} is not in the cluster at ${this.target.host}:${this.target.port}. A run reads and writes in one cluster.`,
-      );
-    }
-    return describeTable(this.engine, id(catalog, schema, table), withoutSecrets(address));
   }
 
   private async openScratchWriter(): Promise<TrinoEngine> {

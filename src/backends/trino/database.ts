@@ -8,6 +8,7 @@ import {
 } from "../../database/catalog.js";
 import { STATE } from "../../database/database-catalog.js";
 import { DatabaseState, HISTORY, within } from "../../database/database-state.js";
+import type { Executor } from "../../database/executor.js";
 import { manifestOf } from "../../database/manifest.js";
 import { trinoRelations } from "../../database/relations.js";
 import type { RelationKind } from "../../database/staging.js";
@@ -22,13 +23,14 @@ import {
 } from "../../database/store.js";
 import type { DestinationOptions } from "../../destination/destination.js";
 import { UsageError } from "../../errors.js";
-import { joinCluster } from "../../runtime/cluster.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { TableName, TypedColumn } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import type { TrinoCluster } from "./cluster.js";
+import { TrinoCluster } from "./cluster.js";
+import { trinoDialect } from "./dialect.js";
 import { readOnly } from "./engine.js";
+import { trinoExecutor } from "./executor.js";
 import { MAX_CHARACTERS } from "./insert.js";
 import { TrinoJournal } from "./journal.js";
 import { TrinoDrafts } from "./staging.js";
@@ -55,6 +57,7 @@ export class TrinoStore implements Store {
     private readonly cluster: TrinoCluster,
     private readonly journal: TrinoJournal,
     private readonly options: DestinationOptions,
+    readonly executor: Executor,
   ) {
     const { catalog: database, schema: defaultSchema } = cluster.target;
     this.database = database;
@@ -72,8 +75,7 @@ export class TrinoStore implements Store {
   }
 
   static async open(address: string, options: DestinationOptions, workspace: Workspace): Promise<TrinoStore> {
-    await joinCluster(workspace, address, "schema");
-    const cluster = workspace.cluster as TrinoCluster;
+    const cluster = await TrinoCluster.open(address, "schema", workspace.options.signal);
     if (!cluster.isIceberg) {
       throw new UsageError(
         `"${cluster.target.catalog}" is not an Iceberg catalog, so it cannot replace a table at once. Choose one that is.`,
@@ -84,9 +86,10 @@ export class TrinoStore implements Store {
       if (options.access === "write") await journal.begin();
     } catch (error) {
       await journal.end();
+      await cluster.close();
       throw error;
     }
-    return new TrinoStore(cluster, journal, options);
+    return new TrinoStore(cluster, journal, options, trinoExecutor(cluster, workspace));
   }
 
   loadCatalog(): Promise<Catalog> {
@@ -98,9 +101,8 @@ export class TrinoStore implements Store {
   }
 
   write(write: Write, rows: Rows): Promise<Written> {
-    const { dialect } = this.cluster;
     const typed = write.columns.map(
-      ({ name, type }) => sql`cast(${id(name)} as ${dialect.type(type)}) as ${id(name)}`,
+      ({ name, type }) => sql`cast(${id(name)} as ${trinoDialect.type(type)}) as ${id(name)}`,
     );
     return this.stageRows(write, sql`${withClause(rows)}select ${typed} from (${rows.select}) as dq_rows`);
   }
@@ -139,8 +141,9 @@ export class TrinoStore implements Store {
     return `${this.database}.${this.state.schemaOf(table)}.${table.name}`;
   }
 
-  close(): Promise<void> {
-    return this.journal.end();
+  async close(): Promise<void> {
+    await this.journal.end();
+    await this.cluster.close();
   }
 
   private async stageRows(write: Write, query: Sql): Promise<Written> {

@@ -1,15 +1,28 @@
-import type { Rows } from "../../database/store.js";
-import type { Executor } from "../../gate/executor.js";
-import type { RunOptions } from "../../options.js";
-import type { Cluster } from "../../runtime/cluster.js";
+import type { Executor, Rows } from "../../database/executor.js";
+import type { Workspace } from "../../runtime/workspace.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
+import { TrinoCluster } from "./cluster.js";
+import { trinoDialect } from "./dialect.js";
+import { openTable } from "./table.js";
+import { fromCluster, toCluster } from "./transfer.js";
 
-/** Judges rows where they are, keeping what each statement found in a scratch table. */
-export function clusterExecutor(cluster: Cluster, { onProgress }: RunOptions): Executor {
-  const { engine, dialect } = cluster;
+export async function withTrinoExecutor<T>(
+  address: string,
+  names: "schema" | "table",
+  workspace: Workspace,
+  work: (executor: Executor) => Promise<T>,
+): Promise<T> {
+  const cluster = await TrinoCluster.open(address, names, workspace.options.signal);
+  return work(trinoExecutor(cluster, workspace)).finally(() => cluster.close());
+}
+
+/** Runs the gate's SQL in the cluster, with scratch tables for what one statement hands to the next. */
+export function trinoExecutor(cluster: TrinoCluster, workspace: Workspace): Executor {
+  const { engine } = cluster;
+  const { onProgress } = workspace.options;
 
   /** The columns of `judged` that the queries read, evaluated once. */
-  async function settled(judged: Sql, queries: readonly Sql[]): Promise<Sql> {
+  async function materialize(judged: Sql, queries: readonly Sql[]): Promise<Sql> {
     const { columns } = await engine.query(sql`select * from (${judged}) as dq_judged limit 0`);
     const text = queries.map((query) => query.text).join(" ");
     const isRead = (name: string): boolean =>
@@ -20,7 +33,11 @@ export function clusterExecutor(cluster: Cluster, { onProgress }: RunOptions): E
 
   return {
     engine,
-    dialect,
+    dialect: trinoDialect,
+    isEmbedded: false,
+    fromEmbedded: (query, columns) => toCluster(cluster, workspace, query, columns),
+    toEmbedded: (query, columns) => fromCluster(cluster, workspace, query, columns),
+    openTable: (address) => openTable(cluster, address),
     keep: (query) => cluster.keep(query),
 
     async rowSet(query): Promise<Sql | undefined> {
@@ -35,8 +52,9 @@ export function clusterExecutor(cluster: Cluster, { onProgress }: RunOptions): E
       where digest in (select digest from dq_digests where digest is not null group by digest having count(*) > 1)`,
 
     async split(judged, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
-      const rows = cluster.keepsEveryType
-        ? await settled(judged, [main, ...Object.values<Sql>(sides)])
+      // Other catalogs lack some of a contract's types.
+      const rows = cluster.isIceberg
+        ? await materialize(judged, [main, ...Object.values<Sql>(sides)])
         : judged;
       const clause = sql`judged as (${rows})`;
       const relations = Object.entries<Sql>(sides).map(([name, query]) => [

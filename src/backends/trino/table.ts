@@ -1,12 +1,23 @@
 import { createHash } from "node:crypto";
+import type { SourceTable } from "../../database/executor.js";
 import { RefusedError, UsageError } from "../../errors.js";
-import type { SourceTable } from "../../runtime/cluster.js";
-import { type Engine, QueryError, selectValue } from "../../runtime/engine.js";
+import { QueryError, selectValue } from "../../runtime/engine.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import { withoutSecrets } from "../../text.js";
+import { parseTrinoAddress } from "./address.js";
+import type { TrinoCluster } from "./cluster.js";
 import { trinoDialect } from "./dialect.js";
 
-/** Opens a table or view as an input. `label` names it in messages. */
-export async function describeTable(engine: Engine, relation: Sql, label: string): Promise<SourceTable> {
+/** Opens a table or view as an input. */
+export async function openTable({ engine, target }: TrinoCluster, address: string): Promise<SourceTable> {
+  const { host, port, catalog, schema, table } = parseTrinoAddress(address, "table");
+  const label = withoutSecrets(address);
+  if (host !== target.host || port !== target.port) {
+    throw new UsageError(
+      `${label} is not in the cluster at ${target.host}:${target.port}. A run reads and writes in one cluster.`,
+    );
+  }
+  const relation = id(catalog, schema, table);
   const { rows } = await engine.query(sql`show columns from ${relation}`).catch((error) => {
     if (!(error instanceof QueryError)) throw error;
     throw new UsageError(
@@ -29,18 +40,10 @@ export async function describeTable(engine: Engine, relation: Sql, label: string
     isText: /^(var)?char/.test(type),
   }));
   const row = trinoDialect.hash(fields.map(({ text }) => text));
-  return {
-    relation,
-    fields,
-    async identify(): ReturnType<SourceTable["identify"]> {
-      const summary = await engine.query(
-        sql`select count(*), lower(to_hex(checksum(${row}))) from ${relation}`,
-      );
-      const [count, checksum] = summary.rows[0] as [number, string | null];
-      const content = JSON.stringify([fields.map(({ name }) => name), count, checksum]);
-      return { rows: count, fingerprint: createHash("sha256").update(content).digest("hex") };
-    },
-  };
+  const summary = await engine.query(sql`select count(*), lower(to_hex(checksum(${row}))) from ${relation}`);
+  const [count, checksum] = summary.rows[0] as [number, string | null];
+  const content = JSON.stringify([fields.map(({ name }) => name), count, checksum]);
+  return { relation, fields, rows: count, fingerprint: createHash("sha256").update(content).digest("hex") };
 }
 
 /** A value in the spelling that DuckDB gives the same value in a Parquet file. */

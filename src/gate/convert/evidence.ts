@@ -1,10 +1,10 @@
 import { numberPattern } from "../../contract/numbers.js";
 import { type CountedText, type Evidence, weigh } from "../../contract/spelling.js";
 import { formatPattern, KNOWN_DATES } from "../../contract/times.js";
+import type { Executor } from "../../database/executor.js";
 import { type ColumnType, isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { anyOf, firstOf, type Sql, sql } from "../../sql/sql.js";
-import type { Executor } from "../executor.js";
 
 /**
  * Weighs every cell of a column, and gives the evidence of each `dq_file`.

@@ -14,11 +14,11 @@ import {
   weigh,
 } from "../../contract/spelling.js";
 import { ISO } from "../../contract/times.js";
+import type { Executor } from "../../database/executor.js";
 import { RefusedError } from "../../errors.js";
 import type { Source } from "../../read/batch.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
-import type { Executor } from "../executor.js";
 import type { Reading } from "../result.js";
 import { groupByFile, hasMark, weighColumn } from "./evidence.js";
 import type { Spellings, TypedRows } from "./typed-rows.js";

@@ -1,9 +1,9 @@
 import type { Contract } from "../../contract/model.js";
+import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY } from "../../quarantine/tables.js";
 import type { Batch } from "../../read/batch.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import type { Executor } from "../executor.js";
 
 /** The releases and discards of rows of a batch's inputs, from the quarantine's history. */
 export interface Decisions {

@@ -1,5 +1,6 @@
 import type { Column, Contract } from "../../contract/model.js";
 import { type Provenance, rowsOf, type StoredTable } from "../../database/catalog.js";
+import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import type { Batch, InputIdentity } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
@@ -7,7 +8,6 @@ import { readBatch } from "../../read/read.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import type { Proved } from "../convert/formats.js";
-import type { Executor } from "../executor.js";
 import { emptyResult, type Objection, type TableResult } from "../result.js";
 import { countObjections, inputObjections, type Replaced } from "../rules/batch.js";
 import { driftObjections } from "../rules/drift.js";
@@ -39,9 +39,9 @@ export class LoadHistory {
   }
 
   /** Reads the inputs that no earlier batch holds. A batch without sources has nothing new. */
-  async read(files: InputFile[], workspace: Workspace): Promise<Batch> {
+  async read(files: InputFile[], workspace: Workspace, executor: Executor): Promise<Batch> {
     const known = this.knownInputs;
-    const batch = await readBatch(files, this.contract, known, workspace);
+    const batch = await readBatch(files, this.contract, known, workspace, executor);
     // An empty file that lies among loaded files, as it did before, does not make a retry a new batch.
     const isRetry =
       batch.known.some(among(known)) && batch.sources.every(among(this.loads.flatMap(everyInputOf)));

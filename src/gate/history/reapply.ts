@@ -1,11 +1,11 @@
 import type { Contract } from "../../contract/model.js";
+import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { quarantineOf } from "../../quarantine/tables.js";
 import { type Batch, rawName } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { allOf, anyOf, id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { plural } from "../../text.js";
-import type { Executor } from "../executor.js";
 import { storable } from "../flags.js";
 import type { Objection } from "../result.js";
 import { correctionName, type DecidedBatch } from "./decided.js";

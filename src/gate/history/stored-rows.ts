@@ -1,11 +1,11 @@
 import type { Column, Contract } from "../../contract/model.js";
+import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { RefusedError } from "../../errors.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { columnNames, displayName, type TypedColumn } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { plural, quotedList } from "../../text.js";
-import type { Executor } from "../executor.js";
 import type { Objection } from "../result.js";
 import { freshnessRule } from "../rules/batch.js";
 import { hasValues, uniquenessRules } from "../rules/duplicates.js";

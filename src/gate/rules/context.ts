@@ -1,8 +1,8 @@
 import type { Column, Contract } from "../../contract/model.js";
+import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { Sql } from "../../sql/sql.js";
-import type { Executor } from "../executor.js";
 
 /** What the rules across rows work with. */
 export interface RuleContext {

@@ -179,10 +179,11 @@ async function fileValues(
   }));
   const layout: Contract = { ...contract, columns, extra_columns: "drop", read: {} };
   const batch = await readBatch(
-    await resolveInputs(resolve(contract.dir, file), layout, workspace),
+    await resolveInputs(resolve(contract.dir, file), layout, workspace, executor),
     layout,
     [],
     workspace,
+    executor,
   ).catch((error) => {
     if (!(error instanceof RefusedError)) throw error;
     // The reader's advice names settings that apply only to the inputs.

@@ -1,11 +1,11 @@
 import type { Column, Contract } from "../../contract/model.js";
 import type { Rule } from "../../contract/row-rules.js";
+import type { Executor } from "../../database/executor.js";
 import { logs } from "../../quarantine/error-log.js";
 import type { Batch } from "../../read/batch.js";
 import type { Engine } from "../../runtime/engine.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
-import type { Executor } from "../executor.js";
 import { TOTAL_LABEL } from "../hints.js";
 import type { DecidedBatch } from "../history/decided.js";
 

@@ -2,9 +2,10 @@ import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { hasOwnExecutor } from "../../backends/index.js";
+import type { Executor } from "../../database/executor.js";
 import { codeOf, UsageError } from "../../errors.js";
 import { untilAborted } from "../../options.js";
-import { isClusterAddress } from "../../runtime/cluster.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { withoutSecrets } from "../../text.js";
 import type { Layout } from "../header.js";
@@ -39,15 +40,18 @@ export async function resolveInputs(
   inputs: Inputs,
   layout: Layout,
   workspace: Workspace,
+  executor: Executor,
 ): Promise<InputFile[]> {
   if (isFile(inputs)) return [inputs];
-  if (typeof inputs === "string") return resolvePath(inputs, workspace);
+  if (typeof inputs === "string") return resolvePath(inputs, workspace, executor);
   if (
     Array.isArray(inputs) &&
     inputs.length > 0 &&
     inputs.every((input) => typeof input === "string" || isFile(input))
   ) {
-    return (await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace)))).flat();
+    return (
+      await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace, executor)))
+    ).flat();
   }
   return [
     saved("objects", workspace, (path) =>
@@ -97,8 +101,8 @@ async function linkedFolders(folder: string): Promise<LeftOut[]> {
   return linked;
 }
 
-async function resolvePath(input: string, workspace: Workspace): Promise<InputFile[]> {
-  if (isClusterAddress(input)) return [await resolveTable(input, workspace.cluster)];
+async function resolvePath(input: string, workspace: Workspace, executor: Executor): Promise<InputFile[]> {
+  if (hasOwnExecutor(input)) return [await resolveTable(input, executor)];
   if (/^https?:\/\//i.test(input)) {
     const { download } = await import("../../http/download.js");
     return [saved(withoutSecrets(input), workspace, (path) => download(input, path, workspace.options))];

@@ -1,8 +1,6 @@
+import type { Executor, SourceTable } from "../../database/executor.js";
 import { RefusedError, UsageError } from "../../errors.js";
-import type { Cluster, SourceTable } from "../../runtime/cluster.js";
 import { selectValue } from "../../runtime/engine.js";
-import { toCluster } from "../../runtime/transfer.js";
-import type { Workspace } from "../../runtime/workspace.js";
 import { isNumeric, isTemporal, noRows } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
@@ -15,19 +13,15 @@ import type { InputFile } from "./inputs.js";
 const ROWS_PER_GROUP = 100_000;
 
 export interface InputTable extends InputFile {
-  identity: string;
+  address: string;
   table: SourceTable;
-  rows: number;
 }
 
-export async function resolveTable(address: string, cluster: Cluster | undefined): Promise<InputTable> {
+export async function resolveTable(address: string, executor: Executor): Promise<InputTable> {
   const name = withoutSecrets(address);
-  if (!cluster)
-    throw new UsageError(`${name} is a table in a cluster, so the destination must be in that cluster too.`);
-  const table = await cluster.table(address);
-  const { rows, fingerprint } = await table.identify();
+  const table = await executor.openTable(address);
   const path = (): Promise<string> => Promise.reject(new UsageError(`${name} is a table, not a file.`));
-  return { name, identity: fingerprint, table, rows, path };
+  return { name, identity: table.fingerprint, address, table, path };
 }
 
 export function areTables(inputs: InputFile[]): inputs is InputTable[] {
@@ -37,23 +31,23 @@ export function areTables(inputs: InputFile[]): inputs is InputTable[] {
   return tables.length > 0;
 }
 
-/** A batch that was read from files, sent to the run's cluster. */
-export async function sentToCluster(batch: Batch, layout: Layout, workspace: Workspace): Promise<Batch> {
+/** A batch that was read from files, copied to the executor's engine. */
+export async function sendBatch(batch: Batch, layout: Layout, executor: Executor): Promise<Batch> {
   const cells = layout.columns.map((_, position) => rawName(position));
   return {
     ...batch,
     halved: undefined,
-    rows: await toCluster(workspace, batch.rows, withOrigin(cells)),
-    broken: await toCluster(workspace, batch.broken, withOrigin(BROKEN_COLUMNS)),
+    rows: await executor.fromEmbedded(batch.rows, withOrigin(cells)),
+    broken: await executor.fromEmbedded(batch.broken, withOrigin(BROKEN_COLUMNS)),
   };
 }
 
-/** Copies the tables' cells as text within the cluster, so that each row has one number for all the gate's queries. */
+/** Copies the tables' cells as text within their database, so that each row has one number for all the gate's queries. */
 export async function readTables(
   inputs: readonly InputTable[],
   layout: Layout,
   known: readonly InputIdentity[],
-  cluster: Cluster,
+  executor: Executor,
 ): Promise<Batch> {
   if (skipTest(layout))
     throw new UsageError(
@@ -63,7 +57,8 @@ export async function readTables(
   const skipped: InputIdentity[] = [];
   const copies: Sql[] = [];
   let first = 0;
-  for (const { name, identity: fingerprint, table, rows } of inputs) {
+  for (const { name, address, table } of inputs) {
+    const { rows, fingerprint } = table;
     const identity = { name, fingerprint, sizeBytes: 0 };
     if ([...known, ...sources].some((input) => input.fingerprint === fingerprint)) {
       skipped.push(identity);
@@ -71,18 +66,18 @@ export async function readTables(
     }
     const { cells, ...found } = bindCells(table, layout, name);
     const groups = Math.ceil((rows + 1) / ROWS_PER_GROUP);
-    const copy = await cluster.keep(sql`select
+    const copy = await executor.keep(sql`select
         ${first} + (row_number() over (partition by dq_group) - 1) * ${groups} + dq_group as dq_n,
         ${sources.length} as dq_file, cast(null as bigint) as dq_line, ${rawNames(layout)}
       from (select random(${groups}) as dq_group, ${cells} from ${table.relation}) as dq_source`);
-    if ((await table.identify()).fingerprint !== fingerprint)
+    if ((await executor.openTable(address)).fingerprint !== fingerprint)
       throw new RefusedError(
         `${name}: the table changed while it was read. Run this again once it is complete.`,
       );
     sources.push({ ...identity, tally: tallyOf(rows), first, ...found });
     copies.push(sql`select * from ${copy}`);
     if (name !== inputs.at(-1)?.name)
-      first = await selectValue(cluster.engine, sql`select coalesce(max(dq_n) + 1, ${first}) from ${copy}`);
+      first = await selectValue(executor.engine, sql`select coalesce(max(dq_n) + 1, ${first}) from ${copy}`);
   }
   return {
     sources,

@@ -1,48 +1,31 @@
-import { clusterExecutor } from "../backends/trino/executor.js";
-import type { Rows } from "../database/store.js";
-import { type Engine, selectValue } from "../runtime/engine.js";
+import { UsageError } from "../errors.js";
+import { selectValue } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
-import type { Dialect } from "../sql/dialect.js";
 import { duckdbDialect, readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
-
-/** The engine in which rows are judged, and its ways of keeping what one statement found for the next. */
-export interface Executor {
-  engine: Engine;
-  dialect: Dialect;
-  /** Runs a query once, and returns a relation with its rows. */
-  keep(query: Sql): Promise<Sql>;
-  /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
-  rowSet(query: Sql, rowCount: number): Promise<Sql | undefined>;
-  /** From a query's `dq_n` and `digest`: each row with its `dq_before`, another row, where both have the same digest. */
-  duplicatePairs(query: Sql): Sql;
-  /**
-   * Evaluates `judged` once, so that no row can get two verdicts, for several queries that read it by that name.
-   * They only filter and project: an aggregate among them would make DuckDB hold all the rows.
-   * The main query runs when the caller uses its rows; after that, each side query's rows are in its relation.
-   */
-  split<Side extends string>(
-    judged: Sql,
-    main: Sql,
-    sides: Record<Side, Sql>,
-  ): Promise<{ main: Rows; sides: Record<Side, Sql> }>;
-  track<T>(task: string, work: () => Promise<T>): Promise<T>;
-}
+import { withoutSecrets } from "../text.js";
+import type { Executor, Rows } from "./executor.js";
 
 /** DuckDB copies a constant for every 2,048 rows, so a set of rows is cut into pieces of this many bits. */
 const PIECE_ROWS = 1 << 18;
 
-export function executorOf(workspace: Workspace): Executor {
-  return workspace.cluster
-    ? clusterExecutor(workspace.cluster, workspace.options)
-    : duckdbExecutor(workspace);
-}
+/** Numbers the variables that hold sets of rows, since several executors may share a connection. */
+let rowSets = 0;
 
-export function duckdbExecutor({ duckdb, scratch }: Workspace): Executor {
-  let count = 0;
+/** Runs the gate's SQL in the workspace's own DuckDB. */
+export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
   return {
     engine: duckdb,
     dialect: duckdbDialect,
+    isEmbedded: true,
+    fromEmbedded: async (query) => query,
+    toEmbedded: async (query) => query,
+
+    async openTable(address): Promise<never> {
+      throw new UsageError(
+        `${withoutSecrets(address)} is a table in a cluster, so the destination must be in that cluster too.`,
+      );
+    },
 
     track: (task, work) => duckdb.track(task, work),
 
@@ -55,7 +38,7 @@ export function duckdbExecutor({ duckdb, scratch }: Workspace): Executor {
 
     // A bit for each row, where a join would cost more and lose the rows' order.
     async rowSet(query, rowCount): Promise<Sql | undefined> {
-      const name = `dq_rows_${++count}`;
+      const name = `dq_rows_${++rowSets}`;
       const n = sql`cast(dq_n as integer)`;
       const pieces = sql`getvariable(${name})`;
       const bit = sql`${n} & ${PIECE_ROWS - 1}`;

@@ -1,11 +1,14 @@
 import { writeFile } from "node:fs/promises";
-import { UsageError } from "../errors.js";
-import { columnNames, noRows, sqlType, type TypedColumn } from "../sql/column-type.js";
-import { literalPath } from "../sql/duckdb-dialect.js";
-import { id, type Sql, sql } from "../sql/sql.js";
-import { grouped } from "../text.js";
-import { type Engine, select, selectValue } from "./engine.js";
-import type { Workspace } from "./workspace.js";
+import { UsageError } from "../../errors.js";
+import { type Engine, select, selectValue } from "../../runtime/engine.js";
+import type { Workspace } from "../../runtime/workspace.js";
+import { columnNames, noRows, sqlType, type TypedColumn } from "../../sql/column-type.js";
+import { literalPath } from "../../sql/duckdb-dialect.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
+import { grouped } from "../../text.js";
+import type { TrinoCluster } from "./cluster.js";
+import { trinoDialect } from "./dialect.js";
+import { insertRows } from "./insert.js";
 
 /** Rows between this machine and a cluster pass through memory, which suits corrections and code lists, not loads. */
 const MAX_ROWS = 100_000;
@@ -18,13 +21,13 @@ async function checkSize(engine: Engine, query: Sql, nextStep: string): Promise<
   );
 }
 
-/** A DuckDB query's rows, as a query for the run's cluster, if it has one. */
+/** A DuckDB query's rows, as a query for the cluster. */
 export async function toCluster(
-  { duckdb, cluster }: Workspace,
+  cluster: TrinoCluster,
+  { duckdb }: Workspace,
   query: Sql,
   columns: readonly TypedColumn[],
 ): Promise<Sql> {
-  if (!cluster) return query;
   const count = await checkSize(
     duckdb,
     query,
@@ -32,16 +35,19 @@ export async function toCluster(
   );
   if (count === 0) return noRows(columns);
   const { rows } = await duckdb.query(sql`select ${columnNames(columns)} from (${query})`);
-  return sql`select * from ${await cluster.receive(columns, rows)}`;
+  const table = await cluster.keep(noRows(columns));
+  const types = columns.map(({ type }) => trinoDialect.type(type).text);
+  await insertRows(cluster.engine, table, types, rows);
+  return sql`select * from ${table}`;
 }
 
-/** The other way: the rows of a query in the run's cluster, if it has one, as a query for DuckDB. */
+/** The other way: the rows of a query in the cluster, as a query for DuckDB. */
 export async function fromCluster(
-  { scratch, cluster }: Workspace,
+  cluster: TrinoCluster,
+  { scratch }: Workspace,
   query: Sql,
   columns: readonly TypedColumn[],
 ): Promise<Sql> {
-  if (!cluster) return query;
   if ((await checkSize(cluster.engine, query, "Choose fewer, with --batch or --rule.")) === 0)
     return noRows(columns);
   const cells = columns.map(({ name }, index) => sql`${id(name)} as ${id(`cell_${index}`)}`);
