@@ -46,8 +46,7 @@ export async function tryContract(contract: Contract, { engine, dialect }: Execu
 
 /** An error that a value raised in the contract's own SQL, told at that SQL's line and without a sensitive value. */
 export function blameAuthoredSql(error: unknown, contract: Contract): unknown {
-  if (!(error instanceof QueryError && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message)))
-    return error;
+  if (!(error instanceof QueryError && error.kind === "data")) return error;
   const { columns, rules, keep } = contract;
   const suspects: [path: ContractPath, text: string][] = [];
   for (const { name, sql } of columns) {

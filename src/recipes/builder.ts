@@ -10,8 +10,6 @@ import { isReserved, keyOf, type Program } from "./program.js";
 import { checkLoadedTables, rememberSettings } from "./side-effects.js";
 import type { Creation, Step } from "./steps.js";
 
-const MISSING_TABLE = /Table with name .* does not exist|^relation .* does not exist/;
-
 /** Runs recipes' statements against a destination's drafts, and stages the tables that they leave. */
 export class Builder {
   /** The name in the engine of each table that this run has begun, by its key. */
@@ -139,11 +137,10 @@ async function located<T>({ at }: Step, work: () => Promise<T>): Promise<T> {
     return await work();
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
-    // DuckDB goes on to quote the statement as crivo sent it, with line numbers that are not the file's.
-    const cause = error.message.replace(/\n+LINE \d+:[\s\S]*/, "");
-    const hint = MISSING_TABLE.test(cause)
-      ? '\nLoad that table first, or name the recipe that builds it under "-- needs:".'
-      : "";
-    throw new QueryError(`${at}: ${cause}${hint}`, { cause: error });
+    const hint =
+      error.kind === "missing table"
+        ? '\nLoad that table first, or name the recipe that builds it under "-- needs:".'
+        : "";
+    throw new QueryError(`${at}: ${error.reason}${hint}`, { kind: error.kind, cause: error });
   }
 }

@@ -8,13 +8,13 @@ import {
   JsonDuckDBValueConverter,
   ResultReturnType,
 } from "@duckdb/node-api";
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { type Sql, sql } from "../sql/sql.js";
+import { explain } from "./duckdb-errors.js";
 import {
   type Engine,
   exactInteger,
-  QueryError,
   type Result,
   type RowSink,
   type Value,
@@ -39,19 +39,6 @@ const KINDS: [ValueKind, RegExp][] = [
   ["date", /^DATE$/],
   ["timestamptz", /^TIMESTAMP_TZ/],
   ["timestamp", /^TIMESTAMP/],
-];
-
-const NEXT_STEPS: [cause: RegExp, nextStep: string][] = [
-  [/^Out of Memory/, "Raise --memory, or give --temp-dir more room."],
-  [
-    /No space left|quota exceeded|File too large/,
-    "Free some space there. Scratch files go where --temp-dir says.",
-  ],
-  [
-    /Maximum line size of 16000000/,
-    "A stored record is too long to read back. Delete it there, or load into Parquet or DuckDB.",
-  ],
-  [/Could not set lock/, "Close the other program, or wait for it, and run this again."],
 ];
 
 const toValue: DuckDBValueConverter<Value> = (value, type, converter) => {
@@ -158,14 +145,4 @@ export class DuckDbEngine implements Engine {
       clearInterval(watch);
     }
   }
-}
-
-function explain(error: unknown): QueryError {
-  const message = messageOf(error).replace(/^Failed to extract statements: /, "");
-  const nextStep = NEXT_STEPS.find(([cause]) => cause.test(message))?.[1];
-  // A failed write in the background comes wrapped in JSON.
-  const summary = message
-    .split("\n")[0]
-    ?.replace(/^.*"exception_message":("(?:[^"\\]|\\.)*").*/, (_, text) => JSON.parse(text));
-  return new QueryError(nextStep ? `${summary}\n${nextStep}` : message, { cause: error });
 }

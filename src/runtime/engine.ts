@@ -32,9 +32,47 @@ export interface Engine {
   close(): Promise<void>;
 }
 
+/** Why a statement failed. Each engine sorts its own errors into these, so that no caller reads their text. */
+export type ErrorKind =
+  | "missing table"
+  | "already exists"
+  | "permission"
+  /** A wait for a lock timed out, or met a deadlock. */
+  | "lock"
+  /** Another object, such as a view, depends on this one. */
+  | "dependency"
+  /** Any other fault in the SQL itself. */
+  | "statement"
+  /** The server, the connection, the disk or the memory. */
+  | "system"
+  /** A value that cannot be converted or computed. */
+  | "data"
+  | "constraint"
+  | "other";
+
 /** The engine refused a statement. */
 export class QueryError extends UsageError {
   override readonly name: string = "QueryError";
+  readonly kind: ErrorKind;
+  /** The start of the message, as far as it is sure to quote no value from a row. */
+  readonly opening: string | undefined;
+  /** The message without the engine's copy of the statement, whose line numbers are not the user's. */
+  readonly reason: string;
+
+  constructor(
+    message: string,
+    options: ErrorOptions & Partial<Pick<QueryError, "kind" | "opening" | "reason">> = {},
+  ) {
+    super(message, options);
+    this.kind = options.kind ?? "other";
+    this.opening = options.opening;
+    this.reason = options.reason ?? message;
+  }
+}
+
+/** Whether an engine refused a statement for one of these reasons. */
+export function failedWith(error: unknown, ...kinds: ErrorKind[]): boolean {
+  return error instanceof QueryError && kinds.includes(error.kind);
 }
 
 /** The rows as objects. The caller states their type, which its own SQL fixes. */

@@ -6,7 +6,6 @@ import { codeOf, messageOf, UsageError } from "../../errors.js";
 import {
   type Engine,
   exactInteger,
-  QueryError,
   type Result,
   type RowSink,
   type Value,
@@ -15,6 +14,7 @@ import {
 import { Queue } from "../../runtime/queue.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
+import { explain } from "./errors.js";
 
 const { builtins } = pg.types;
 
@@ -33,10 +33,6 @@ const KINDS: Record<number, ValueKind> = {
 
 const TEXT_ARRAY = 1009;
 
-/** This machine's disk, to which a table is copied out. */
-const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
-/** The server's codes for shutting down, or for ending this session. */
-const SESSION_ENDED = /^57P/;
 const IN_FAILED_TRANSACTION = "25P02";
 
 /** The driver's own parsers would turn dates into `Date`s in the host's zone. */
@@ -169,14 +165,4 @@ function lastOf(results: pg.QueryResult): pg.QueryResult {
 
 function columnsOf({ fields }: pg.QueryResult): Result["columns"] {
   return fields.map(({ name, dataTypeID }) => ({ name, kind: KINDS[dataTypeID] ?? "other" }));
-}
-
-function explain(error: unknown): unknown {
-  const code = codeOf(error) ?? "";
-  if (error instanceof UsageError || FULL_DISK.test(code)) return error;
-  const message =
-    error instanceof pg.DatabaseError && !SESSION_ENDED.test(code)
-      ? [error.message, error.detail, error.hint].filter(Boolean).join("\n")
-      : `The connection to PostgreSQL failed: ${messageOf(error)}. Run this again when the server is back.`;
-  return new QueryError(message, { cause: error });
 }

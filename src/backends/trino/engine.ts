@@ -171,7 +171,7 @@ export class TrinoEngine implements Engine {
 function refusal({ errorName, message }: NonNullable<Page["error"]>): UsageError {
   return LOST_NODE.test(errorName)
     ? new UsageError(`Trino lost a node (${errorName}). Run this again when the cluster is steady.`)
-    : new QueryError(message);
+    : new QueryError(message, { kind: /^line \d+:\d+:/.test(message) ? "statement" : "other" });
 }
 
 /** Trino has no read-only session, but a statement's first word says whether it can write. */

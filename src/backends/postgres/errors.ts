@@ -1,0 +1,43 @@
+import pg from "pg";
+import { codeOf, messageOf, UsageError } from "../../errors.js";
+import { type ErrorKind, QueryError } from "../../runtime/engine.js";
+
+/** By SQLSTATE. The first match wins. */
+const KINDS: [state: RegExp, kind: ErrorKind][] = [
+  [/^42P01/, "missing table"],
+  [/^(42P0[467]|42710)/, "already exists"],
+  [/^42501/, "permission"],
+  [/^(55P03|40P01)/, "lock"],
+  [/^2B/, "dependency"],
+  [/^2[12]/, "data"],
+  [/^23/, "constraint"],
+  [/^(0A|25|3F|42)/, "statement"],
+  [/^(08|40|5[3-8])/, "system"],
+];
+
+/** This machine's disk, to which a table is copied out. */
+const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
+/** The server's codes for shutting down, or for ending this session. */
+const SESSION_ENDED = /^57P/;
+
+/** Turns the driver's error into a `QueryError`, whose `cause` keeps the SQLSTATE as its `code`. */
+export function explain(cause: unknown): unknown {
+  const code = codeOf(cause) ?? "";
+  if (cause instanceof UsageError || FULL_DISK.test(code)) return cause;
+  if (!(cause instanceof pg.DatabaseError) || SESSION_ENDED.test(code))
+    return new QueryError(
+      `The connection to PostgreSQL failed: ${messageOf(cause)}. Run this again when the server is back.`,
+      { kind: "system", cause },
+    );
+  // A user's function may raise any text under any state.
+  const isRaised = cause.routine === "exec_stmt_raise";
+  const kind = isRaised ? undefined : KINDS.find(([state]) => state.test(code))?.[1];
+  const message = [cause.message, cause.detail, cause.hint].filter(Boolean).join("\n");
+  return new QueryError(message, { kind, opening: openingOf(cause.message, kind), cause });
+}
+
+/** A constraint's values are in the DETAIL. Other values come after a digit or a mark. */
+function openingOf(message: string, kind: ErrorKind | undefined): string | undefined {
+  if (kind === "constraint") return message.split("\n")[0];
+  return kind === "data" ? /^[A-Za-z -]*/.exec(message)?.[0] : undefined;
+}
