@@ -1,5 +1,6 @@
 import { decimalDigits, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
+import { tokenize } from "../sql/script.js";
 import { anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import { zoneOf } from "./cells.js";
@@ -178,20 +179,17 @@ function typeMessage(column: Column, contract: Contract): string {
   return messages[column.type] ?? 'must not hold a NUL character, unless "strip_nul" is set';
 }
 
-/** The words of a piece of SQL. A string, a comment and a quoted name are one each. */
-function tokensOf(text: string): string[] {
-  return text.match(/'[^']*'|--.*|"(?:[^"]|"")*"|[\p{L}\p{N}_]+/gu) ?? [];
+/** Whether some SQL has one of these keywords or functions, outside its strings, quoted names and comments. */
+function usesAny(text: string, words: readonly string[]): boolean {
+  return [...tokenize(text)].some(
+    ({ text, parts }) => !text.endsWith('"') && words.includes(parts?.at(-1) ?? ""),
+  );
 }
 
 /** The columns that a piece of SQL names. */
 export function columnsReadBy(text: string, contract: Contract): Column[] {
   const names = new Set(
-    tokensOf(text).map((token) =>
-      token
-        .replace(/^"(.*)"$/s, "$1")
-        .replaceAll('""', '"')
-        .toLowerCase(),
-    ),
+    [...tokenize(text)].flatMap(({ parts = [] }) => parts.map((part) => part.toLowerCase())),
   );
   return contract.columns.filter((column) => names.has(column.name.toLowerCase()));
 }
@@ -203,11 +201,11 @@ export function authoredSql(text: string): Sql {
 
 /** `try` takes no subquery, window or volatile function. */
 export function canCatch(text: string): boolean {
-  return !tokensOf(text).some((token) => /^(select|over|random)$/i.test(token));
+  return !usesAny(text, ["select", "over", "random"]);
 }
 
 export function hasWindow(text: string): boolean {
-  return tokensOf(text).some((token) => /^over$/i.test(token));
+  return usesAny(text, ["over"]);
 }
 
 function sqlRule(

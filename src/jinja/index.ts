@@ -2,7 +2,7 @@ export { type Awaitable, after, mapInOrder } from "./awaitable.js";
 export { fail, TemplateError } from "./error.js";
 export { checkItems, LIMITS } from "./limits.js";
 export { type Globals, returnFromMacro } from "./render/frame.js";
-export { Run } from "./run.js";
+export { LimitedRun } from "./run.js";
 export { type Block, findBlocks } from "./syntax/blocks.js";
 export { withUnixNewlines } from "./syntax/lexer.js";
 export { hasTemplateSyntax, Macro, parse, Template } from "./template.js";
@@ -11,7 +11,6 @@ export {
   boundMethod,
   callValue,
   define,
-  type Method,
   Module,
   methodsOf,
   NO_KWARGS,
@@ -33,6 +32,8 @@ export {
   isTruthy,
   iterate,
   type Kwargs,
+  type Method,
+  type Run,
   repr,
   toText,
   type Value,

@@ -3,11 +3,11 @@ import { evaluate } from "./render/evaluate.js";
 import { callMacro, renderStatements } from "./render/execute.js";
 import { Frame, type Globals } from "./render/frame.js";
 import { Scope } from "./render/scope.js";
-import { Run } from "./run.js";
+import { LimitedRun } from "./run.js";
 import type { Block } from "./syntax/blocks.js";
 import { parseDefinition, parseStatements } from "./syntax/statements.js";
 import type { MacroDefinition, Statement } from "./syntax/tree.js";
-import type { Callable, Value } from "./values/value.js";
+import type { Callable, Run, Value } from "./values/value.js";
 
 export class Template {
   constructor(
@@ -15,13 +15,13 @@ export class Template {
     private readonly file: string,
   ) {}
 
-  render(globals: Globals, run = new Run()): Awaitable<string> {
+  render(globals: Globals, run: Run = new LimitedRun()): Awaitable<string> {
     const frame = new Frame(run, globals, this.file, 1);
     return frame.enter(() => renderStatements(this.statements, new Scope(frame))) as Awaitable<string>;
   }
 
   /** For a template that is one `{{ expression }}`, its value. For any other, its text. */
-  renderNative(globals: Globals, run = new Run()): Awaitable<Value> {
+  renderNative(globals: Globals, run: Run = new LimitedRun()): Awaitable<Value> {
     const [only] = this.statements;
     if (this.statements.length !== 1 || only?.kind !== "output") return this.render(globals, run);
     const frame = new Frame(run, globals, this.file, only.line);

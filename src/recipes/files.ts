@@ -4,6 +4,7 @@ import { glob } from "tinyglobby";
 import { authoredText } from "../authored-file.js";
 import { codeOf, ifMissing, UsageError } from "../errors.js";
 import { PACKS_DIR } from "../package.js";
+import { significant } from "../sql/script.js";
 
 export interface SqlFile {
   /** As the user would name it. */
@@ -89,7 +90,7 @@ async function readSql(path: string): Promise<SqlFile | undefined> {
 
 /** What the comments that open a file say. */
 function readHeader(text: string): Pick<Recipe, "description" | "needs"> {
-  const comments = /^(\s|--.*|\/\*[\s\S]*?\*\/)*/.exec(text)?.[0] ?? "";
+  const comments = text.slice(0, significant(text).next().value?.start);
   const lines = comments.split("\n").map((line) => line.replace(COMMENT_MARKS, "").trim());
   const prose = lines.filter((line) => line !== "" && !NEEDS.test(line));
   const needs = lines.filter((line) => NEEDS.test(line)).map((line) => line.replace(NEEDS, ""));

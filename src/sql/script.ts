@@ -1,11 +1,19 @@
 import { UsageError } from "../errors.js";
 
-export interface Token {
+const KINDS = ["space", "name", "command", "unclosed"] as const;
+
+export interface Piece {
+  /** A comment is `space`, a keyword is a `name`, and a line for psql such as `\echo hi` is a `command`. */
+  kind: (typeof KINDS)[number] | "other";
   text: string;
-  /** The space and comments before it. */
-  lead: string;
+  start: number;
   /** For a name or keyword: its dotted parts, in lower case unless quoted. */
   parts?: string[];
+}
+
+export interface Token extends Pick<Piece, "text" | "parts"> {
+  /** The space and comments before it. */
+  lead: string;
 }
 
 export interface Statement {
@@ -31,55 +39,64 @@ const TOKEN = new RegExp(
 /** The commands of psql that only shape what it prints, or when it stops. */
 const HARMLESS_COMMAND = /^\\(echo|timing|pset|set\s+ON_ERROR_STOP)\b/;
 
-/** Splits SQL at the semicolons that lie outside quotes and comments, by the rules that DuckDB and PostgreSQL share. */
-export function splitScript(text: string, file: string): Statement[] {
+/** Splits SQL into pieces that join back into the same text, by the rules that DuckDB and PostgreSQL share. */
+export function* tokenize(sql: string): Generator<Piece> {
+  for (let start = 0; start < sql.length; ) {
+    const piece = sql.startsWith("/*", start) ? commentAt(sql, start) : pieceAt(sql, start);
+    yield piece;
+    start += piece.text.length;
+  }
+}
+
+/** The pieces of some SQL without its space and comments. */
+export function* significant(sql: string): Generator<Piece, undefined> {
+  for (const piece of tokenize(sql)) if (piece.kind !== "space") yield piece;
+}
+
+/** Splits SQL at the semicolons that lie outside quotes and comments. */
+export function splitScript(script: string, file: string): Statement[] {
   const statements: Statement[] = [];
   let current: Statement | undefined;
-  let [position, line, lead] = [0, 1, ""];
-  while (position < text.length) {
+  let [line, lead] = [1, ""];
+  for (const { kind, text, parts } of tokenize(script)) {
     const at = `${file}:${line}`;
-    const { piece, space, name, command, unclosed } = pieceAt(text, position);
-    if (unclosed) throw new UsageError(`${at}: this ${unclosed} is never closed.`);
-    if (command && !HARMLESS_COMMAND.test(command))
-      throw new UsageError(`${at}: ${command.split(/\s/)[0]} is a command of psql, not SQL. Remove it.`);
-    if (space) lead += piece;
-    else if (piece === ";") current = undefined;
-    else if (!command) {
+    if (kind === "unclosed")
+      throw new UsageError(`${at}: this ${text.startsWith("/*") ? "/*" : text} is never closed.`);
+    if (kind === "command" && !HARMLESS_COMMAND.test(text))
+      throw new UsageError(`${at}: ${text.split(/\s/)[0]} is a command of psql, not SQL. Remove it.`);
+    if (kind === "space") lead += text;
+    else if (text === ";") current = undefined;
+    else if (kind !== "command") {
       if (!current) {
         current = { at, tokens: [] };
         statements.push(current);
         lead = "";
       }
-      current.tokens.push({ text: piece, lead, parts: name?.match(NAME_PART)?.map(unquoted) });
+      current.tokens.push({ text, lead, parts });
       lead = "";
     }
-    position += piece.length;
-    line += piece.split("\n").length - 1;
+    line += text.split("\n").length - 1;
   }
   return statements;
 }
 
-type Piece = { piece: string } & Partial<Record<"space" | "name" | "command" | "unclosed", string>>;
-
-function pieceAt(text: string, position: number): Piece {
-  if (text.startsWith("/*", position)) return commentAt(text, position);
-  TOKEN.lastIndex = position;
-  const match = TOKEN.exec(text) as RegExpExecArray;
-  return { piece: match[0], ...match.groups };
+function pieceAt(sql: string, start: number): Piece {
+  TOKEN.lastIndex = start;
+  const { 0: text, groups = {} } = TOKEN.exec(sql) as RegExpExecArray;
+  const kind = KINDS.find((each) => groups[each]) ?? "other";
+  return { kind, text, start, parts: groups.name?.match(NAME_PART)?.map(unquoted) };
 }
 
-/** Block comments nest, which a pattern cannot follow. */
-function commentAt(text: string, position: number): Piece {
+/** Block comments nest, which a regular expression cannot follow. */
+function commentAt(sql: string, start: number): Piece {
   const marks = /\/\*|\*\//g;
-  marks.lastIndex = position;
+  marks.lastIndex = start;
   let depth = 0;
-  for (let mark = marks.exec(text); mark; mark = marks.exec(text)) {
+  for (let mark = marks.exec(sql); mark; mark = marks.exec(sql)) {
     depth += mark[0] === "/*" ? 1 : -1;
-    if (depth > 0) continue;
-    const piece = text.slice(position, marks.lastIndex);
-    return { piece, space: piece };
+    if (depth === 0) return { kind: "space", text: sql.slice(start, marks.lastIndex), start };
   }
-  return { piece: "/*", unclosed: "/*" };
+  return { kind: "unclosed", text: sql.slice(start), start };
 }
 
 function unquoted(part: string): string {
@@ -87,10 +104,10 @@ function unquoted(part: string): string {
 }
 
 /**
- * A token as one word, for matching a statement's form: a keyword in lower case, a mark,
+ * A token as one word, for matching a statement's form: a keyword in lower case, a punctuation mark,
  * `?` for any other name, `0` for a number, `'` for a string.
  */
-export function wordOf({ text, parts }: Token): string {
+export function wordOf({ text, parts }: Pick<Piece, "text" | "parts">): string {
   if (parts) return /^\w+$/.test(text) ? text.toLowerCase() : "?";
   if (text.length === 1) return text;
   return /^\d/.test(text) ? "0" : "'";

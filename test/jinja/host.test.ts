@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import {
   define,
   fromJs,
+  LimitedRun,
   Module,
   parse,
-  Run,
   returnFromMacro,
   toJs,
   type Value,
@@ -69,7 +69,7 @@ test("what a host's object lacks can be tested for, but not printed", async () =
 });
 
 test("a lenient run passes over what is undefined", async () => {
-  expect(await render("a{{ nope.b[0](1)[1:].c }}", {}, "", new Run({ lenient: true }))).toBe("a");
+  expect(await render("a{{ nope.b[0](1)[1:].c }}", {}, "", new LimitedRun({ lenient: true }))).toBe("a");
 });
 
 test("a lone expression keeps its value", () => {

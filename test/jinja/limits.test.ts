@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fromJs, LIMITS, Module, Run, toJs } from "../../src/jinja/index.js";
+import { fromJs, LIMITS, LimitedRun, Module, toJs } from "../../src/jinja/index.js";
 import { failure, render } from "./support.js";
 
 describe("the sandbox", () => {
@@ -107,7 +107,7 @@ describe("the limits", () => {
   });
 
   test("stop nested loops", async () => {
-    const nearlySpent = new Run();
+    const nearlySpent = new LimitedRun();
     nearlySpent.spend(LIMITS.steps - 100_000);
     const source = "{% set all = range(999) %}{% for a in all %}{% for b in all %}{% endfor %}{% endfor %}";
     expect(await failure(source, {}, "", nearlySpent)).toContain("10,000,000 steps");

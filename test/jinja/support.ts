@@ -1,7 +1,19 @@
-import { findBlocks, type Globals, Macro, parse, type Run, type Value } from "../../src/jinja/index.js";
+import {
+  findBlocks,
+  type Globals,
+  type LimitedRun,
+  Macro,
+  parse,
+  type Value,
+} from "../../src/jinja/index.js";
 
 /** Renders `model.sql`, which sees these values and the macros of `macros.sql`. */
-export async function render(source: string, values: Record<string, Value> = {}, macros = "", run?: Run) {
+export async function render(
+  source: string,
+  values: Record<string, Value> = {},
+  macros = "",
+  run?: LimitedRun,
+) {
   const names = new Map(Object.entries(values));
   const globals: Globals = (name) => names.get(name);
   for (const block of findBlocks(macros, "macros.sql", ["macro", "test"])) {

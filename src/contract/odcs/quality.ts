@@ -1,5 +1,6 @@
 import { columnNames } from "../../sql/column-type.js";
 import { duckdbDialect } from "../../sql/duckdb-dialect.js";
+import { significant, wordOf } from "../../sql/script.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { quotedList, shorten } from "../../text.js";
 import { literalProblem, type Scalar, typedLiteral } from "../literals.js";
@@ -181,7 +182,7 @@ function queryMeasure(
     .replace(/"?\$?\{(object|table|model)\}"?/g, () => id(storedName(object)).text)
     .replace(/"?\$?\{(property|column|field)\}"?/g, (mark) => (field ? id(field.name).text : mark))
     .replace(/[\s;]+$/, "");
-  const bare = text.replace(/'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\//g, " ");
+  const bare = [...significant(text)].map(wordOf).join(" ");
   if (!/^[\s(]*(select|with|from)\b/i.test(bare) || bare.includes(";"))
     return "its query must be a single select";
   const aliases = fields

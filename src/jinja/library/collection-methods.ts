@@ -1,10 +1,18 @@
 import { fail } from "../error.js";
 import { checkItems } from "../limits.js";
-import type { Run } from "../run.js";
 import { methodsOf, table } from "../values/callable.js";
 import { Dict, itemAt, Tuple, ValueSet, View } from "../values/collections.js";
 import { sortedBy } from "../values/compare.js";
-import { asInteger, equals, isTruthy, iterate, type Kwargs, repr, type Value } from "../values/value.js";
+import {
+  asInteger,
+  equals,
+  isTruthy,
+  iterate,
+  type Kwargs,
+  type Run,
+  repr,
+  type Value,
+} from "../values/value.js";
 
 const ofItems = methodsOf<readonly Value[]>();
 const ofList = methodsOf<Value[]>();

@@ -1,8 +1,17 @@
 import { fail } from "../error.js";
-import type { Run } from "../run.js";
-import { type Method, methodsOf, table } from "../values/callable.js";
+import { methodsOf, table } from "../values/callable.js";
 import { Generated } from "../values/collections.js";
-import { isTruthy, iterate, type Kwargs, repr, toText, Undefined, type Value } from "../values/value.js";
+import {
+  isTruthy,
+  iterate,
+  type Kwargs,
+  type Method,
+  type Run,
+  repr,
+  toText,
+  Undefined,
+  type Value,
+} from "../values/value.js";
 import { findAttribute } from "./members.js";
 import { NUMBER_FILTERS } from "./number-filters.js";
 import { getter, SEQUENCE_FILTERS } from "./sequence-filters.js";

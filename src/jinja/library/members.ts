@@ -1,8 +1,17 @@
-import type { Run } from "../run.js";
-import { boundMethod, type Method, methodsOf } from "../values/callable.js";
+import { boundMethod, methodsOf } from "../values/callable.js";
 import { Dict, itemAt, Namespace, Tuple, ValueSet } from "../values/collections.js";
 import { braceFormat } from "../values/format.js";
-import { characters, Float, HostObject, repr, typeName, Undefined, type Value } from "../values/value.js";
+import {
+  characters,
+  Float,
+  HostObject,
+  type Method,
+  type Run,
+  repr,
+  typeName,
+  Undefined,
+  type Value,
+} from "../values/value.js";
 import { DICT_METHODS, LIST_METHODS, SET_METHODS, TUPLE_METHODS } from "./collection-methods.js";
 import { STRING_METHODS } from "./string-methods.js";
 

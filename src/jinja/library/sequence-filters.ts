@@ -1,8 +1,7 @@
 import { fail } from "../error.js";
 import { checkItems, joinWithin } from "../limits.js";
-import type { Run } from "../run.js";
 import { calculate } from "../values/arithmetic.js";
-import { type Method, methodsOf } from "../values/callable.js";
+import { methodsOf } from "../values/callable.js";
 import { Dict, Generated, Tuple, ValueSet } from "../values/collections.js";
 import { compare, sortedBy } from "../values/compare.js";
 import {
@@ -11,6 +10,8 @@ import {
   isTruthy,
   iterate,
   lengthOf,
+  type Method,
+  type Run,
   toText,
   Undefined,
   type Value,

@@ -1,8 +1,17 @@
 import { fail } from "../error.js";
 import { joinWithin, repeatWithin } from "../limits.js";
-import { type Method, methodsOf, table } from "../values/callable.js";
+import { methodsOf, table } from "../values/callable.js";
 import { Tuple } from "../values/collections.js";
-import { asInteger, asString, characters, isTruthy, iterate, repr, type Value } from "../values/value.js";
+import {
+  asInteger,
+  asString,
+  characters,
+  isTruthy,
+  iterate,
+  type Method,
+  repr,
+  type Value,
+} from "../values/value.js";
 import { slice } from "./slice.js";
 
 const method = methodsOf<string>();

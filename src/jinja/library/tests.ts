@@ -1,8 +1,17 @@
 import { calculate } from "../values/arithmetic.js";
-import { type Method, methodsOf, table } from "../values/callable.js";
+import { methodsOf, table } from "../values/callable.js";
 import { Dict, Tuple } from "../values/collections.js";
 import { type Comparison, holds } from "../values/compare.js";
-import { equals, Float, HostObject, numeric, toText, Undefined, type Value } from "../values/value.js";
+import {
+  equals,
+  Float,
+  HostObject,
+  type Method,
+  numeric,
+  toText,
+  Undefined,
+  type Value,
+} from "../values/value.js";
 import { isLower, isUpper } from "./string-methods.js";
 
 const test = methodsOf<Value>();

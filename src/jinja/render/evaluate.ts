@@ -3,7 +3,6 @@ import { fail } from "../error.js";
 import { applyFilter, applyTest } from "../library/filters.js";
 import { attributeOf, itemOf } from "../library/members.js";
 import { slice } from "../library/slice.js";
-import type { Run } from "../run.js";
 import type { Application, Arguments, Call, Expression } from "../syntax/tree.js";
 import { calculate, concatenate, signed } from "../values/arithmetic.js";
 import { callValue, NO_KWARGS } from "../values/callable.js";
@@ -15,6 +14,7 @@ import {
   isTruthy,
   iterate,
   type Kwargs,
+  type Run,
   toText,
   Undefined,
   type Value,

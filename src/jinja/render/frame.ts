@@ -1,9 +1,8 @@
 import type { Awaitable } from "../awaitable.js";
 import { fail, TemplateError } from "../error.js";
 import { LIMITS } from "../limits.js";
-import type { Run } from "../run.js";
 import { define } from "../values/callable.js";
-import type { Callable, Value } from "../values/value.js";
+import type { Callable, Run, Value } from "../values/value.js";
 
 /** Gives the value of a name that the template does not set itself, or nothing. */
 export type Globals = (name: string) => Value | undefined;

@@ -1,8 +1,16 @@
 import { plural } from "../../text.js";
 import type { Awaitable } from "../awaitable.js";
 import { fail } from "../error.js";
-import type { Run } from "../run.js";
-import { type Callable, HostObject, type Kwargs, Undefined, type Value, wrongType } from "./value.js";
+import {
+  type Callable,
+  HostObject,
+  type Kwargs,
+  type Method,
+  type Run,
+  Undefined,
+  type Value,
+  wrongType,
+} from "./value.js";
 
 export const NO_KWARGS: Kwargs = new Map();
 
@@ -65,9 +73,6 @@ export function define<const Parameters extends readonly string[]>(
 ): Callable {
   return (args, kwargs, run) => body(...bind(name, parameters, args, kwargs, run));
 }
-
-/** A method, filter or test: a function of a subject, which learns its name from the table that holds it. */
-export type Method<Self> = (name: string, self: Self, args: Value[], kwargs: Kwargs, run: Run) => Value;
 
 type MethodMaker<Self> = <const Parameters extends readonly string[]>(
   parameters: Parameters,

@@ -1,7 +1,6 @@
 import type { Awaitable } from "../awaitable.js";
 import { fail } from "../error.js";
 import { joinWithin } from "../limits.js";
-import type { Run } from "../run.js";
 import { floatText } from "./float-text.js";
 
 /** A Python value. `null` is None, and `number` and `bigint` are both int: see `Float`. */
@@ -10,6 +9,26 @@ export type Value = null | boolean | string | number | bigint | Value[] | Callab
 export type Kwargs = ReadonlyMap<string, Value>;
 
 export type Callable = (args: Value[], kwargs: Kwargs, run: Run) => Awaitable<Value>;
+
+/** A method, filter or test: `self` is what it applies to, and `name` is for messages. */
+export type Method<Self> = (name: string, self: Self, args: Value[], kwargs: Kwargs, run: Run) => Value;
+
+export interface RunSettings {
+  /** Calling or indexing an undefined value gives it back instead of failing. */
+  lenient?: boolean;
+  /** Filters beside the language's own. */
+  filters?: ReadonlyMap<string, Method<Value>>;
+}
+
+/** One render, with all the macros that it calls. */
+export interface Run {
+  readonly settings: RunSettings;
+  /** How many calls are open. */
+  depth: number;
+  spend(steps: number): void;
+  /** Spends steps by the size of a value that is read or made, which bounds both time and memory. */
+  weigh<T extends Value>(value: T): T;
+}
 
 export type ArithmeticOperator = "+" | "-" | "*" | "/" | "//" | "%" | "**";
 

@@ -5,8 +5,9 @@ import {
   define,
   fail,
   iterate,
+  LimitedRun,
   Module,
-  Run,
+  type Run,
   returnFromMacro,
   table,
   toText,
@@ -33,7 +34,7 @@ const RAISERS = [
 
 /** `parsing` is dbt's first render, which only collects `ref` and `config`; `native` is for values in YAML. */
 export function newRun({ parsing = false, native = false } = {}): Run {
-  return new Run({ lenient: parsing, filters: native ? YAML_FILTERS : SQL_FILTERS });
+  return new LimitedRun({ lenient: parsing, filters: native ? YAML_FILTERS : SQL_FILTERS });
 }
 
 /** The names that are the same for every node of a project. */

@@ -1,8 +1,7 @@
+import { significant } from "../../sql/script.js";
 import { CTE_PREFIX } from "../builtins/index.js";
 import type { Node } from "../node.js";
 import type { RunContext } from "./run-context.js";
-
-const SPACE_OR_COMMENT = /\s+|--[^\n]*|\/\*.*?\*\//sy;
 
 /** Renders a node's SQL, with the ephemeral models that it reads put first as CTEs. */
 export async function compileSql(node: Node, context: RunContext): Promise<string> {
@@ -23,17 +22,8 @@ export async function compileSql(node: Node, context: RunContext): Promise<strin
 /** Adds CTEs to a query: at the head of its own `with`, if it opens with one. */
 export function withCtes(query: string, ctes: readonly string[]): string {
   const list = ctes.join(", ");
-  const start = skipBlanks(query, 0);
-  if (!/^with\b/i.test(query.slice(start, start + 5))) return `with${list} ${query}`;
-  const next = skipBlanks(query, start + "with".length);
-  const end = /^recursive\b/i.test(query.slice(next, next + 10))
-    ? skipBlanks(query, next + "recursive".length)
-    : next;
-  return `${query.slice(0, end)}${list}, ${query.slice(end)}`;
-}
-
-function skipBlanks(text: string, from: number): number {
-  let at = from;
-  for (SPACE_OR_COMMENT.lastIndex = at; SPACE_OR_COMMENT.test(text); ) at = SPACE_OR_COMMENT.lastIndex;
-  return at;
+  const [first, second, third] = significant(query);
+  if (first?.text.toLowerCase() !== "with") return `with${list} ${query}`;
+  const start = (second?.text.toLowerCase() === "recursive" ? third : second)?.start ?? query.length;
+  return `${query.slice(0, start)}${list}, ${query.slice(start)}`;
 }
