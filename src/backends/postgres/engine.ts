@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import copyStreams from "pg-copy-streams";
-import { codeOf, messageOf, UsageError } from "../../errors.js";
+import { codeOf, inBackground } from "../../errors.js";
 import {
   type Engine,
   exactInteger,
@@ -13,7 +13,8 @@ import {
 } from "../../runtime/engine.js";
 import { Queue } from "../../runtime/queue.js";
 import { type Sql, sql } from "../../sql/sql.js";
-import { withoutSecrets } from "../../text.js";
+import { type Client, cancel, connect } from "./connection/connect.js";
+import { type SessionOptions, setUpSession } from "./connection/session.js";
 import { explain } from "./errors.js";
 
 const { builtins } = pg.types;
@@ -34,6 +35,8 @@ const KINDS: Record<number, ValueKind> = {
 const TEXT_ARRAY = 1009;
 
 const IN_FAILED_TRANSACTION = "25P02";
+/** The statement, such as `vacuum` or a procedure that commits, cannot run inside a transaction. */
+const NEEDS_NO_TRANSACTION = /^(25001|2D000)$/;
 
 /** The driver's own parsers would turn dates into `Date`s in the host's zone. */
 function parserFor(type: number): (text: string) => Value {
@@ -48,42 +51,29 @@ export class PostgresEngine implements Engine {
   private lastFailure: unknown;
 
   private constructor(
-    private readonly client: pg.Client,
-    private readonly config: pg.ClientConfig,
+    private readonly client: Client,
+    /** Behind a pooler, the `set local` statements that start each transaction. */
+    private readonly localSettings: string | undefined,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  /** What the address or configuration leaves out comes from the `PG*` variables. */
-  static async connect(address: string | pg.ClientConfig, signal?: AbortSignal): Promise<PostgresEngine> {
-    const given = typeof address === "string" ? { connectionString: address } : address;
-    const config = {
-      fallback_application_name: "crivo",
-      connectionTimeoutMillis: 30_000,
-      keepAlive: true,
-      ...given,
-    };
+  static async connect(
+    url: string,
+    signal?: AbortSignal,
+    session: SessionOptions = {},
+  ): Promise<PostgresEngine> {
+    const client = await connect(url, { getTypeParser: parserFor }, signal);
     try {
-      const client = new pg.Client({ ...config, types: { getTypeParser: parserFor } });
-      // A dropped connection also fails the statement under way, which reports it.
-      client.on("error", () => {});
-      await client.connect();
-      await client.query(
-        "set timezone = 'UTC'; set datestyle = 'ISO'; set standard_conforming_strings = on; " +
-          "set client_encoding = 'UTF8'; set extra_float_digits = 3",
-      );
-      return new PostgresEngine(client, config, signal);
+      return new PostgresEngine(client, await setUpSession(client, session), signal);
     } catch (error) {
-      const where = typeof address === "string" ? withoutSecrets(address) : `PostgreSQL at ${address.host}`;
-      throw new UsageError(
-        `Cannot connect to ${where}: ${messageOf(error)}. Check the address, the PG* variables and that the server is up.`,
-      );
+      await client.end();
+      throw explain(error);
     }
   }
 
   query({ text }: Sql, sink?: RowSink): Promise<Result> {
     return this.enqueue(async () => {
-      const config = { text, rowMode: "array" } as const;
-      const last = sink ? await this.stream(config, sink) : lastOf(await this.client.query<Value[]>(config));
+      const last = await (sink ? this.withSettings(() => this.stream(text, sink)) : this.run(text));
       const columns = columnsOf(last);
       return { columns, rows: last.rows, changed: columns.length === 0 ? (last.rowCount ?? 0) : 0 };
     });
@@ -91,17 +81,21 @@ export class PostgresEngine implements Engine {
 
   /** Streams bytes into a `copy ... from stdin`, and returns the number of rows that the server took. */
   copyIn(statement: Sql, data: AsyncIterable<Uint8Array>): Promise<number> {
-    return this.enqueue(async () => {
-      const copy = this.client.query(copyStreams.from(statement.text));
-      await pipeline(data, copy);
-      return copy.rowCount;
-    });
+    return this.enqueue(() =>
+      this.withSettings(async () => {
+        const copy = this.client.query(copyStreams.from(statement.text));
+        await pipeline(data, copy);
+        return copy.rowCount;
+      }),
+    );
   }
 
   copyToCsv(query: Sql, path: string): Promise<void> {
     const statement = sql`copy (${query}) to stdout (format csv, header)`;
     return this.enqueue(() =>
-      pipeline(this.client.query(copyStreams.to(statement.text)), createWriteStream(path)),
+      this.withSettings(() =>
+        pipeline(this.client.query(copyStreams.to(statement.text)), createWriteStream(path)),
+      ),
     );
   }
 
@@ -110,13 +104,45 @@ export class PostgresEngine implements Engine {
     await this.client.end();
   }
 
+  /** The settings to make, if the next statement starts a transaction behind a pooler. */
+  private get pendingSettings(): string | undefined {
+    return this.client.getTransactionStatus() === "I" ? this.localSettings : undefined;
+  }
+
+  /** Statements sent together share a transaction, which a `begin` among them keeps open. */
+  private async run(statements: string): Promise<pg.QueryResult> {
+    const send = (text: string): Promise<pg.QueryResult> =>
+      this.client.query<Value[]>({ text, rowMode: "array" }).then(lastOf);
+    const settings = this.pendingSettings;
+    if (!settings) return send(statements);
+    return send(`${settings};${statements}`).catch((error) =>
+      NEEDS_NO_TRANSACTION.test(codeOf(error) ?? "") ? send(statements) : Promise.reject(error),
+    );
+  }
+
+  /** For a statement that must be sent alone. */
+  private async withSettings<T>(work: () => Promise<T>): Promise<T> {
+    const settings = this.pendingSettings;
+    if (!settings) return work();
+    try {
+      await this.client.query(`begin;${settings}`);
+      const result = await work();
+      await this.client.query("commit");
+      return result;
+    } catch (error) {
+      // Not awaited: a copy that nobody reads any more would hold it up for good.
+      void inBackground(this.client.query("rollback"));
+      throw error;
+    }
+  }
+
   /** The driver keeps no rows for a query that has a listener for them. */
-  private async stream(config: pg.QueryArrayConfig, sink: RowSink): Promise<pg.QueryResult> {
+  private async stream(text: string, sink: RowSink): Promise<pg.QueryResult> {
     let open: { result: pg.QueryResult; take: ReturnType<RowSink> } | undefined;
     const last = await new Promise<pg.QueryResult>((resolve, reject) => {
       // This protocol takes one statement only, so no second one can hide in a user's query.
       const query = this.client.query(
-        new pg.Query({ ...config, queryMode: "extended" } as pg.QueryArrayConfig),
+        new pg.Query({ text, rowMode: "array", queryMode: "extended" } as pg.QueryArrayConfig),
       );
       query.on("error", reject).on("end", (results) => resolve(lastOf(results)));
       query.on("row", (row, result) => {
@@ -135,8 +161,9 @@ export class PostgresEngine implements Engine {
   private enqueue<T>(work: () => Promise<T>): Promise<T> {
     return this.queue.run(async () => {
       this.signal?.throwIfAborted();
-      const cancel = (): void => void this.cancel().catch(() => {});
-      this.signal?.addEventListener("abort", cancel);
+      // The server does not notice a closed socket until its statement ends.
+      const stop = (): void => void inBackground(cancel(this.client));
+      this.signal?.addEventListener("abort", stop);
       try {
         return await work();
       } catch (error) {
@@ -145,16 +172,9 @@ export class PostgresEngine implements Engine {
         if (codeOf(error) !== IN_FAILED_TRANSACTION || !this.lastFailure) this.lastFailure = explain(error);
         throw this.lastFailure;
       } finally {
-        this.signal?.removeEventListener("abort", cancel);
+        this.signal?.removeEventListener("abort", stop);
       }
     });
-  }
-
-  /** The server does not notice a closed socket until its statement ends, so a second connection stops it. */
-  private async cancel(): Promise<void> {
-    const { processID } = this.client as unknown as { processID: number };
-    const other = await PostgresEngine.connect(this.config);
-    await other.query(sql`select pg_cancel_backend(${processID})`).finally(() => other.close());
   }
 }
 

@@ -2,7 +2,7 @@ import { rememberGuards } from "../../backends/postgres/access.js";
 import type { PostgresEngine } from "../../backends/postgres/engine.js";
 import { putTableInPlace, putViewInPlace } from "../../backends/postgres/replace.js";
 import { guardMerge, replaceRows } from "../../backends/postgres/rows.js";
-import { messageOf, UsageError } from "../../errors.js";
+import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -13,13 +13,22 @@ import {
   type Adapter,
   type Fill,
   named,
-  prepared,
   type RelationKind,
   type Replacement,
   withSuffix,
 } from "./adapter.js";
 
 const LONGEST_NAME_BYTES = 63;
+/** The settings that dbt hands to libpq under their own names. */
+const LIBPQ_SETTINGS = [
+  "sslmode",
+  "sslcert",
+  "sslkey",
+  "sslrootcert",
+  "connect_timeout",
+  "keepalives_idle",
+  "application_name",
+];
 
 export class PostgresAdapter implements Adapter {
   readonly type = "postgres";
@@ -34,7 +43,6 @@ export class PostgresAdapter implements Adapter {
   readonly replaceRows = replaceRows;
   readonly guardMerge = guardMerge;
   private readonly output: Settings;
-  private sslMode: string;
 
   constructor(
     profile: Profile,
@@ -48,9 +56,6 @@ export class PostgresAdapter implements Adapter {
     const user = requiredSetting(profile, "user");
     const port = Number(output.port ?? 5432);
     this.target = { host, user, port, dbname: this.database, role: output.role ?? null };
-    this.sslMode = host.startsWith("/")
-      ? "disable"
-      : String(output.sslmode ?? process.env.PGSSLMODE ?? "prefer");
   }
 
   /** The gate connects by itself, and what it loads must belong to the role that the models run as. */
@@ -62,41 +67,24 @@ export class PostgresAdapter implements Adapter {
   }
 
   private get address(): string {
-    const { output, database, sslMode } = this;
-    const host = String(this.target.host);
-    const port = String(this.target.port);
-    const query = new URLSearchParams({
-      host,
-      port,
-      uselibpqcompat: "true",
-      sslmode: sslMode.replace("allow", "prefer"),
-    });
-    for (const key of ["sslcert", "sslkey", "sslrootcert"])
-      if (output[key]) query.set(key, String(output[key]));
-    const login = [output.user, output.password ?? output.pass ?? ""].map((part) =>
-      encodeURIComponent(String(part)),
-    );
-    // The query names the server, since an address cannot hold a socket's folder.
-    const shown = /^[\w.-]+$/.test(host) ? `${host}:${port}` : "localhost";
-    return `postgres://${login.join(":")}@${shown}/${encodeURI(database)}?${query}`;
+    const { output, database, target } = this;
+    const encode = (value: unknown): string => encodeURIComponent(String(value));
+    const login = [output.user, output.password ?? output.pass ?? ""].map(encode).join(":");
+    const servers = String(target.host)
+      .split(",")
+      .map((host) => `${encode(host)}:${target.port}`);
+    const query = LIBPQ_SETTINGS.filter((key) => output[key]).map((key) => `${key}=${encode(output[key])}`);
+    return `postgres://${login}@${servers.join(",")}/${encode(database)}?${query.join("&")}`;
   }
 
   async connect(): Promise<Engine> {
     const { PostgresEngine } = await import("../../backends/postgres/engine.js");
-    const open = (): Promise<Engine> => PostgresEngine.connect(this.address, this.options.signal);
-    // libpq's `prefer` goes on without TLS where the server has none, and the driver's does not.
-    const mayBePlain = ["allow", "prefer"].includes(this.sslMode);
-    const engine = await open().catch((error) => {
-      if (!mayBePlain || !messageOf(error).includes("does not support SSL")) throw error;
-      this.sslMode = "disable";
-      return open();
-    });
     const { role, search_path } = this.output;
+    const settings: Sql[] = [];
+    if (search_path) settings.push(sql`search_path = ${schemasIn(String(search_path))}`);
+    if (role) settings.push(sql`role ${raw(String(role))}`);
     // Models run in the server's own zone, as they do under dbt.
-    const setUp = [sql`reset timezone`];
-    if (search_path) setUp.push(sql`select set_config('search_path', ${String(search_path)}, false)`);
-    if (role) setUp.push(sql`set role ${raw(String(role))}`);
-    return prepared(engine, setUp);
+    return PostgresEngine.connect(this.address, this.options.signal, { useServerTimeZone: true, settings });
   }
 
   async release(): Promise<void> {}
@@ -190,6 +178,12 @@ export class PostgresAdapter implements Adapter {
     ]);
     await engine.query(raw(statements.join(";\n")));
   }
+}
+
+/** The names in a `search_path`, such as `$user, "Sales", public`. */
+function schemasIn(path: string): Sql[] {
+  const names = path.match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
+  return names.map((name) => (/^".*"$/.test(name) ? raw(name) : id(name.toLowerCase())));
 }
 
 function local(relation: Relation): Sql {
