@@ -7,20 +7,20 @@ export interface Replacing {
   /** A relation with the new rows, in these columns. */
   source: Sql;
   columns: readonly Sql[];
-  /** The old rows go where these expressions equal a row of the query `doomed`, and the predicates hold. */
+  /** The old rows go where these expressions equal a row of the query `deletedKeys`, and the predicates hold. */
   keys: readonly Sql[];
-  doomed: Sql;
+  deletedKeys: Sql;
   predicates?: readonly Sql[];
 }
 
-/** A delete and an insert in one statement, for an engine without transactions. Each doomed key is one more source row. */
+/** A delete and an insert in one statement, for an engine without transactions. Each deleted key is one more source row. */
 export function deleteAndInsert({
   table,
   alias = "dq_old",
   source,
   columns,
   keys,
-  doomed,
+  deletedKeys,
   predicates = [],
 }: Replacing): Sql {
   const keyNames = keys.map((_, index) => id(`dq_key_${index}`));
@@ -30,7 +30,7 @@ export function deleteAndInsert({
   return sql`merge into ${table} as ${raw(alias)}
     using (
       select ${[false, ...nulls(keys), ...columns]} from ${source}
-      union all select true, dq_doomed.*, ${nulls(columns)} from (${doomed}) as dq_doomed
+      union all select true, dq_deleted.*, ${nulls(columns)} from (${deletedKeys}) as dq_deleted
     ) as dq_new (dq_clears, ${keyNames}, ${cellNames})
     on dq_clears and ${allOf([...matches, ...predicates])}
     when matched then delete

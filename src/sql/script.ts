@@ -26,7 +26,7 @@ const NAME = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_$]*|"(?:[^"]|"")*"`;
 const NAME_PART = new RegExp(NAME, "gu");
 const TOKEN = new RegExp(
   [
-    String.raw`(?<space>\s+|--.*)`,
+    String.raw`(?<space>\s+|--[^\r\n]*)`,
     String.raw`[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*'|(?<tag>\$(?:[\p{L}_][\p{L}\p{N}_]*)?\$)[^]*?\k<tag>`,
     String.raw`(?<name>(?:${NAME})(?:\s*\.\s*(?:${NAME}))*)`,
     String.raw`(?<command>\\.*)`,
@@ -40,9 +40,9 @@ const TOKEN = new RegExp(
 const HARMLESS_COMMAND = /^\\(echo|timing|pset|set\s+ON_ERROR_STOP)\b/;
 
 /** Splits SQL into pieces that join back into the same text, by the rules that DuckDB and PostgreSQL share. */
-export function* tokenize(sql: string): Generator<Piece> {
+export function* tokenize(sql: string, { nestsComments = true } = {}): Generator<Piece> {
   for (let start = 0; start < sql.length; ) {
-    const piece = sql.startsWith("/*", start) ? commentAt(sql, start) : pieceAt(sql, start);
+    const piece = sql.startsWith("/*", start) ? commentAt(sql, start, nestsComments) : pieceAt(sql, start);
     yield piece;
     start += piece.text.length;
   }
@@ -87,11 +87,11 @@ function pieceAt(sql: string, start: number): Piece {
   return { kind, text, start, parts: groups.name?.match(NAME_PART)?.map(unquoted) };
 }
 
-/** Block comments nest, which a regular expression cannot follow. */
-function commentAt(sql: string, start: number): Piece {
-  const marks = /\/\*|\*\//g;
-  marks.lastIndex = start;
-  let depth = 0;
+/** Block comments may nest, which a regular expression cannot follow. */
+function commentAt(sql: string, start: number, nests: boolean): Piece {
+  const marks = nests ? /\/\*|\*\//g : /\*\//g;
+  marks.lastIndex = start + 2;
+  let depth = 1;
   for (let mark = marks.exec(sql); mark; mark = marks.exec(sql)) {
     depth += mark[0] === "/*" ? 1 : -1;
     if (depth === 0) return { kind: "space", text: sql.slice(start, marks.lastIndex), start };

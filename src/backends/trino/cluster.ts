@@ -5,7 +5,7 @@ import { id, type Sql, sql } from "../../sql/sql.js";
 import { parseTrinoAddress, type TrinoTarget } from "./address.js";
 import { TrinoEngine } from "./engine.js";
 
-/** Statistics and tight compression cost more than a short-lived table repays. Each applies where the catalog has it. */
+/** Scratch tables are read once or twice, so they get no statistics and light compression, where the catalog has these settings. */
 const SCRATCH_SETTINGS: Record<string, string> = {
   collect_extended_statistics_on_write: "false",
   collect_column_statistics_on_write: "false",
@@ -20,7 +20,7 @@ function scratchPrefix(session: string): string {
   return `crivo_tmp_${session}_`;
 }
 
-/** One run's place in Trino. Trino has no temporary tables, so scratch tables bear the session's name until it drops them. */
+/** One run's connection to Trino. Trino has no temporary tables, so the run names its scratch tables after `session` and drops them at the end. */
 export class TrinoCluster {
   private readonly scratch = new Set<string>();
   private readonly schemas: string[] = [];
@@ -34,7 +34,7 @@ export class TrinoCluster {
     readonly session: string,
     readonly isIceberg: boolean,
     /** The schema of scratch tables: beside crivo's state in a destination; with none, beside the input. */
-    private readonly home: string,
+    private readonly scratchHome: string,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -53,7 +53,7 @@ export class TrinoCluster {
   }
 
   private scratchName(name: string): Sql {
-    return id(this.target.catalog, this.home, name);
+    return id(this.target.catalog, this.scratchHome, name);
   }
 
   /** Runs a query once into a scratch table, and returns its name. */
@@ -62,7 +62,7 @@ export class TrinoCluster {
   }
 
   async stage(query: Sql): Promise<{ name: string; rows: number }> {
-    await this.ensureSchema(this.home);
+    await this.ensureSchema(this.scratchHome);
     const name = scratchPrefix(this.session) + ++this.count;
     this.scratch.add(name);
     this.scratchWriter ??= await this.openScratchWriter();
@@ -72,7 +72,7 @@ export class TrinoCluster {
     return { name, rows: changed };
   }
 
-  /** A new schema, which goes with all that it holds. */
+  /** Creates a schema that is dropped, with its contents, when the session ends. */
   async scratchSchema(): Promise<string> {
     const name = scratchPrefix(this.session) + ++this.count;
     this.schemas.push(name);
@@ -85,20 +85,20 @@ export class TrinoCluster {
     return new TrinoEngine({ ...this.target, schema }, this.signal, sourceOf(this.session));
   }
 
-  /** Takes on the scratch tables and schemas of a session that died. */
-  async inherit(session: string): Promise<void> {
+  /** Has the scratch tables and schemas of a session that died dropped when this one ends. */
+  async dropLeftoversOf(session: string): Promise<void> {
     const { catalog } = this.target;
     const names = async (listing: Sql): Promise<string[]> =>
       (await this.engine.query(listing)).rows
         .flat()
         .map(String)
         .filter((name) => name.startsWith(scratchPrefix(session)));
-    this.dropOnClose(await names(sql`show tables from ${id(catalog, this.home)}`));
+    this.dropOnClose(await names(sql`show tables from ${id(catalog, this.scratchHome)}`));
     this.schemas.push(...(await names(sql`show schemas from ${id(catalog)}`)));
   }
 
   /** Lets these scratch tables outlive the session. */
-  spare(names: readonly string[]): void {
+  keepOnClose(names: readonly string[]): void {
     for (const name of names) this.scratch.delete(name);
   }
 

@@ -29,11 +29,11 @@ import type { TableName, TypedColumn } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { TrinoCluster } from "./cluster.js";
 import { trinoDialect } from "./dialect.js";
-import { readOnly } from "./engine.js";
 import { trinoExecutor } from "./executor.js";
 import { MAX_CHARACTERS } from "./insert.js";
 import { TrinoJournal } from "./journal.js";
 import { TrinoDrafts } from "./staging.js";
+import { readOnly } from "./statements.js";
 import { replacing, rowsAfter, type Step, type ViewDefinition } from "./steps.js";
 
 const PIECE = new RegExp(`.{1,${MAX_CHARACTERS / 4}}`, "gsu");

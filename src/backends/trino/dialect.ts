@@ -58,7 +58,7 @@ const CLASSES: Record<string, string> = {
   "[:ascii:]": String.raw`\x00-\x7f`,
 };
 
-/** Respells what Trino's regular expressions would refuse, or read in another way than RE2 does. */
+/** Rewrites what Trino's regular expressions would refuse, or read in another way than RE2 does. */
 function fromRe2(pattern: string): string {
   const escaped = (token: string): string =>
     token.replace(/^\\([pP])(\w)$/, "\\$1{$2}").replace(/^\\x\{(\w+)\}$/, (_, hex) => {

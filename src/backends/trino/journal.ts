@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { STATE_SCHEMA } from "../../database/catalog.js";
 import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
-import { QueryError, select, selectValue } from "../../runtime/engine.js";
+import { type ErrorKind, failedWith, QueryError, select, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { sourceOf, type TrinoCluster } from "./cluster.js";
 import { type Step, statementsFor } from "./steps.js";
@@ -12,11 +12,11 @@ const SILENCE_SECONDS = 20;
 
 /**
  * Stands in for the lock and the transaction that Trino lacks, with two views: `writer` names the one run
- * that may write, and `pending` holds the steps of a commit until all are taken, by that run or the next.
+ * that may write, and `pending` holds the steps of a commit until all are applied, by that run or the next.
  */
 export class TrinoJournal {
   private isWriter = false;
-  private readonly tombstones: Sql[] = [];
+  private readonly expiredLocks: Sql[] = [];
 
   constructor(
     private readonly cluster: TrinoCluster,
@@ -29,13 +29,13 @@ export class TrinoJournal {
     await this.cluster.ensureSchema(STATE_SCHEMA);
     const dead: string[] = [];
     while (!this.isWriter) {
-      const claim = sql`create view ${this.name("writer")} as select ${session} as session, ${target.user} as owner`;
+      const lock = sql`create view ${this.name("writer")} as select ${session} as session, ${target.user} as owner`;
       try {
-        await engine.query(claim);
+        await engine.query(lock);
         this.isWriter = true;
       } catch (error) {
-        if (!(error instanceof QueryError && /already exists/.test(error.message))) throw error;
-        dead.push(...(await this.outlastWriter()));
+        if (!failedWith(error, "already exists")) throw error;
+        dead.push(...(await this.waitForWriter()));
       }
     }
     const { rows } = await engine.query(sql`show tables from ${id(target.catalog, STATE_SCHEMA)}`);
@@ -45,7 +45,7 @@ export class TrinoJournal {
         JSON.parse(await selectValue(engine, sql`select steps from ${this.name("pending")}`)),
       );
     }
-    for (const each of dead) await this.cluster.inherit(each);
+    for (const each of dead) await this.cluster.dropLeftoversOf(each);
   }
 
   async commit(steps: readonly Step[]): Promise<void> {
@@ -54,23 +54,23 @@ export class TrinoJournal {
       this.isWriter = false;
       throw new UsageError("This run was silent for so long that another took its turn. Run this again.");
     }
-    this.cluster.spare(stagedBy(steps));
+    this.cluster.keepOnClose(stagedBy(steps));
     await engine.query(sql`create view ${this.name("pending")} as select ${JSON.stringify(steps)} as steps`);
     await this.finish(steps);
   }
 
   async end(): Promise<void> {
-    const views = [...(this.isWriter ? [this.name("writer")] : []), ...this.tombstones];
+    const views = [...(this.isWriter ? [this.name("writer")] : []), ...this.expiredLocks];
     await this.cluster.engine.cleanUp(...views.map((view) => sql`drop view if exists ${view}`));
   }
 
   private async finish(steps: readonly Step[]): Promise<void> {
     const { engine, target } = this.cluster;
     try {
-      // After a lost node, the others can do the work.
+      // A step that failed for a lost node is tried once more, on the nodes that remain.
       for (const step of steps)
-        await this.take(step).catch((error) =>
-          error instanceof QueryError ? Promise.reject(error) : this.take(step),
+        await this.apply(step).catch((error) =>
+          error instanceof QueryError ? Promise.reject(error) : this.apply(step),
         );
       await engine.query(sql`drop view ${this.name("pending")}`);
     } catch (error) {
@@ -81,24 +81,26 @@ export class TrinoJournal {
     this.cluster.dropOnClose(stagedBy(steps));
   }
 
-  private async take(step: Step): Promise<void> {
+  private async apply(step: Step): Promise<void> {
     const { catalog } = this.cluster.target;
     const engine = step.view ? this.cluster.engineIn(step.view.defaultSchema) : this.cluster.engine;
     if (step.displaces)
+      // An earlier attempt may have dropped it, and even created the other kind in its place.
       await engine
         .query(sql`drop ${raw(step.displaces)} ${id(catalog, step.schema, step.name)}`)
-        .catch((error) => unlessGone(error, undefined));
+        .catch(ignoring("missing table", "statement"));
     for (const statement of statementsFor(step, catalog)) await engine.query(statement);
   }
 
-  /** Waits until the writer has ended. If it died, removes its claim and returns its session. */
-  private async outlastWriter(): Promise<string[]> {
+  /** Waits until the writer has ended. If it died, removes its lock and returns its session. */
+  private async waitForWriter(): Promise<string[]> {
     const { engine, target } = this.cluster;
     for (let round = 0; ; round++, await sleep(1000, undefined, { signal: this.options.signal })) {
-      const [writer] = await select<{ session: string; owner: string }>(
+      const writers = await select<{ session: string; owner: string }>(
         engine,
         sql`select * from ${this.name("writer")}`,
-      ).catch((error) => unlessGone(error, []));
+      ).catch(ignoring("missing table"));
+      const writer = writers?.[0];
       if (!writer) return [];
       // Trino may hide another user's queries, which would look like silence.
       if (writer.owner !== target.user) {
@@ -117,15 +119,14 @@ export class TrinoJournal {
       const running = queries.filter((query) => query.is_running);
       for (const query of running) await engine.cancel(query.query_id);
       if (running.length > 0) continue;
-      // Of two runs that found the same dead writer, only one can give its claim this name.
-      const tombstone = this.name(`dead_${writer.session}`);
-      return engine.query(sql`alter view ${this.name("writer")} rename to ${tombstone}`).then(
-        () => {
-          this.tombstones.push(tombstone);
-          return [writer.session];
-        },
-        (error) => unlessGone(error, []),
-      );
+      // If two runs find the same dead writer, only one of them can rename its lock to this name.
+      const expired = this.name(`dead_${writer.session}`);
+      const renamed = await engine
+        .query(sql`alter view ${this.name("writer")} rename to ${expired}`)
+        .catch(ignoring("missing table", "already exists", "statement"));
+      if (!renamed) return [];
+      this.expiredLocks.push(expired);
+      return [writer.session];
     }
   }
 
@@ -142,9 +143,8 @@ function stagedBy(steps: readonly Step[]): string[] {
   return steps.flatMap((step) => (step.view ? [] : step.staged));
 }
 
-/** For `.catch`: another run got there first. */
-function unlessGone<T>(error: unknown, answer: T): T {
-  if (error instanceof QueryError && /does not exist|already exists|is a (table|view)/.test(error.message))
-    return answer;
-  throw error;
+function ignoring(...kinds: ErrorKind[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!failedWith(error, ...kinds)) throw error;
+  };
 }

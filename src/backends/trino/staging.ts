@@ -17,7 +17,7 @@ export interface Stager {
 }
 
 /**
- * Drafts in scratch schemas. Trino has no search path, so a recipe runs in the default schema's twin,
+ * Drafts in scratch schemas. Trino has no search path, so a recipe runs in a scratch schema,
  * where a view stands for each lasting table that it names.
  */
 export class TrinoDrafts implements StagingArea, Engine {
@@ -64,7 +64,7 @@ export class TrinoDrafts implements StagingArea, Engine {
 
   async query({ text }: Sql): Promise<Result> {
     const engine = await this.connect();
-    // Whatever stands in the twin schema is temporary already.
+    // Whatever stands in the scratch schema is temporary already.
     const [head, kind, name] = TEMPORARY.exec(text) ?? [];
     if (name) await this.open({ name: name.replaceAll('"', "") });
     const lowered = text.toLowerCase();
@@ -84,17 +84,17 @@ export class TrinoDrafts implements StagingArea, Engine {
       sql`select table_name from information_schema.tables where table_schema = ${this.defaultSchema}`,
     );
     for (const [name] of rows) this.lasting.set(String(name), false);
-    this.engine = this.cluster.engineIn(await this.twinOf(this.defaultSchema));
+    this.engine = this.cluster.engineIn(await this.scratchSchemaFor(this.defaultSchema));
     return this.engine;
   }
 
   private async draftOf({ schema = this.defaultSchema, name }: TableName): Promise<Sql> {
-    return id(this.catalog, await this.twinOf(schema.toLowerCase()), name);
+    return id(this.catalog, await this.scratchSchemaFor(schema.toLowerCase()), name);
   }
 
-  private async twinOf(schema: string): Promise<string> {
-    const twin = this.schemas.get(schema) ?? (await this.cluster.scratchSchema());
-    this.schemas.set(schema, twin);
-    return twin;
+  private async scratchSchemaFor(schema: string): Promise<string> {
+    const scratch = this.schemas.get(schema) ?? (await this.cluster.scratchSchema());
+    this.schemas.set(schema, scratch);
+    return scratch;
   }
 }

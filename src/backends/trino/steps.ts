@@ -4,7 +4,7 @@ import { columnNames, type TypedColumn } from "../../sql/column-type.js";
 import { deleteAndInsert } from "../../sql/merge.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 
-/** One table's change, from rows that wait in a scratch table. It is atomic, and taking it twice does no more than once. */
+/** One table's change, from rows that wait in a scratch table. It is atomic, and applying it twice has the same effect as once. */
 export interface Step {
   schema: string;
   name: string;
@@ -14,11 +14,11 @@ export interface Step {
   added: TypedColumn[];
   part: PartKey;
   replaces: "table" | "part" | "nothing";
-  /** The rows that the part had, by which a step that only adds knows that it was taken. */
+  /** The part's earlier row count. If the part has more, a step that only adds rows was applied already. */
   before: number;
   /** Set for a view, which has no staged rows. */
   view?: ViewDefinition;
-  /** What stands under the name and is of the other kind, so that it must go first. */
+  /** Set when a view replaces a table, or a table a view: the old one must be dropped first. */
   displaces?: "table" | "view";
 }
 
@@ -42,15 +42,15 @@ export function statementsFor(step: Step, catalog: string): Sql[] {
     (column) => sql`alter table ${table} add column if not exists ${definitions([column])}`,
   );
   if (step.replaces === "nothing") {
-    const isUntaken = sql`(select count(*) from ${table} where ${within(step.part)}) <= ${step.before}`;
+    const isPending = sql`(select count(*) from ${table} where ${within(step.part)}) <= ${step.before}`;
     return [
       ...widening,
-      sql`insert into ${table} (${names}) select ${names} from ${staged} where ${isUntaken}`,
+      sql`insert into ${table} (${names}) select ${names} from ${staged} where ${isPending}`,
     ];
   }
   const keys = Object.keys(step.part).map((name) => id(name));
-  const doomed = sql`values row(${Object.values(step.part)})`;
-  return [...widening, deleteAndInsert({ table, source: staged, columns: names, keys, doomed })];
+  const deletedKeys = sql`values row(${Object.values(step.part)})`;
+  return [...widening, deleteAndInsert({ table, source: staged, columns: names, keys, deletedKeys })];
 }
 
 /** The table's rows as they will be after the step, from its rows before it. */

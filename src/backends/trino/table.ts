@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { SourceTable } from "../../database/executor.js";
 import { RefusedError, UsageError } from "../../errors.js";
-import { QueryError, selectValue } from "../../runtime/engine.js";
+import { failedWith, QueryError, selectValue } from "../../runtime/engine.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
 import { parseTrinoAddress } from "./address.js";
@@ -20,12 +20,11 @@ export async function openTable({ engine, target }: TrinoCluster, address: strin
   const relation = id(catalog, schema, table);
   const { rows } = await engine.query(sql`show columns from ${relation}`).catch((error) => {
     if (!(error instanceof QueryError)) throw error;
-    throw new UsageError(
-      `Cannot read ${label}: ${error.message.replace(/^line \S+ /, "")}. Check the address.`,
-    );
+    throw new UsageError(`Cannot read ${label}: ${error.reason}. Check the address.`);
   });
   const definition = await selectValue<string>(engine, sql`show create table ${relation}`).catch((error) => {
-    if (error instanceof QueryError && /is a (materialized )?view/.test(error.message)) return "";
+    // Trino refuses this statement for a view.
+    if (failedWith(error, "statement")) return "";
     throw error;
   });
   const [, format] = /^\s*format = '(CSV|TEXTFILE)'/m.exec(definition) ?? [];
@@ -46,7 +45,7 @@ export async function openTable({ engine, target }: TrinoCluster, address: strin
   return { relation, fields, rows: count, fingerprint: createHash("sha256").update(content).digest("hex") };
 }
 
-/** A value in the spelling that DuckDB gives the same value in a Parquet file. */
+/** A value as text, as DuckDB would write the same value from a Parquet file. */
 function asText(value: Sql, type: string): Sql {
   const text = sql`cast(${value} as varchar)`;
   const trimmed = (digits: Sql): Sql => sql`regexp_replace(${digits}, '(\\.\\d*[1-9])0+$|\\.0+$', '$1')`;

@@ -25,7 +25,7 @@ export function parseExactly(json: string): unknown {
 
 const TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(\.\d+)?(?: (.+))?$/;
 
-/** Spells a time as the other engines do: no trailing zeros, and instants in UTC. */
+/** Writes a time as the other engines do: no trailing zeros, and instants in UTC. */
 export function toValue(value: Value, kind: ValueKind): Value {
   const match = kind.startsWith("timestamp") && TIME.exec(String(value));
   if (!match) return value;

@@ -7,9 +7,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { parseTrinoAddress } from "../../../src/backends/trino/address.js";
-import { statementsOf, TrinoEngine } from "../../../src/backends/trino/engine.js";
+import { TrinoEngine } from "../../../src/backends/trino/engine.js";
+import { readOnly, statementsOf } from "../../../src/backends/trino/statements.js";
 import { parseExactly, toValue } from "../../../src/backends/trino/values.js";
-import { sql } from "../../../src/sql/sql.js";
+import { raw, sql } from "../../../src/sql/sql.js";
 import { crivo } from "../../support/cli.js";
 import { folder } from "../../support/files.js";
 
@@ -45,12 +46,28 @@ test("a statement that may have arrived is not sent twice", async () => {
   expect(methods).toEqual(["POST"]);
 });
 
+test("a read-only connection sends no statement that writes", async () => {
+  const { engine, methods } = await scripted("{}", "{}");
+  for (const text of [
+    "select 1; drop table t",
+    "/* /* */ drop table t -- */ select 1",
+    "-- \u2028 select\n drop table t",
+    "EXPLAIN /* all */ Analyze delete from t",
+  ])
+    await expect(readOnly(engine).query(raw(text))).rejects.toThrow(/read-only/);
+  await readOnly(engine).query(sql`(select 'a; drop'); explain select * from analyze`);
+  expect(methods).toEqual(["POST", "POST"]);
+});
+
 test("an error on any page throws", async () => {
   const { engine } = await scripted(
     '{"id":"q","nextUri":"NEXT"}',
     '{"error":{"errorName":"DIVISION_BY_ZERO","message":"Division by zero"}}',
   );
-  await expect(engine.query(sql`select 1 / 0`)).rejects.toThrow("Division by zero");
+  await expect(engine.query(sql`select 1 / 0`)).rejects.toMatchObject({
+    message: "Division by zero",
+    kind: "data",
+  });
 });
 
 test("a password or token goes over TLS to a trusted server, and nowhere else", async () => {
@@ -100,7 +117,7 @@ test("any page parses as JSON does, but for long integers", () => {
 test("statements split only at semicolons outside quotes and comments", () => {
   const text = fc.string({ unit: fc.constantFrom(";", "'", '"', "--", "/*", "\n", "a") });
   const property = fc.property(fc.array(text), (texts) => {
-    const statements = texts.map((each) => sql`select ${each} /* ; */ -- ;'\n`.text);
+    const statements = texts.map((each) => sql`select ${each} /* ; /* */ -- ;'\n`.text);
     expect(statementsOf(`${statements.join(";")}; -- the end`)).toEqual(statements);
   });
   fc.assert(property, { seed: 1 });

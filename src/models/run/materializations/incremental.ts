@@ -92,7 +92,7 @@ async function deleteThenInsert(engine: Engine, increment: Increment): Promise<n
 async function deleteAndInsertAtOnce(engine: Engine, increment: Increment): Promise<number> {
   const { source, keys } = increment;
   const resentKeys = sql`select distinct ${keys} from ${source}`;
-  await engine.query(deleteAndInsert({ ...increment, alias: "DBT_INTERNAL_DEST", doomed: resentKeys }));
+  await engine.query(deleteAndInsert({ ...increment, alias: "DBT_INTERNAL_DEST", deletedKeys: resentKeys }));
   return selectValue<number>(engine, sql`select count(*) from ${source}`);
 }
 
