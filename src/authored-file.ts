@@ -13,7 +13,7 @@ export function utf8Text(bytes: Buffer, shown: string): string {
   throw new UsageError(`${shown}:${line}: ${cause}. Save it as UTF-8 text.`);
 }
 
-/** The text of a contract, recipe or model, which means the same whatever line ends its editor or checkout gave it. */
+/** The text of a contract, recipe or model, with line ends normalized so that every checkout reads the same. */
 export function authoredText(bytes: Buffer, shown: string): string {
   return utf8Text(bytes, shown).replace(/\r\n?/g, "\n");
 }

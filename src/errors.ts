@@ -1,4 +1,4 @@
-/** A fault that the user can mend. Its message names the cause and the next step, so no stack is shown. */
+/** An error that the user can fix. Its message names the cause and the next step, so no stack is shown. */
 export abstract class CrivoError extends Error {
   abstract readonly exitCode: 1 | 2;
 }
@@ -25,7 +25,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
-/** For `.catch`: a missing file is an answer, not a fault. */
+/** For `.catch`: turns a missing file into `undefined`, and rethrows any other error. */
 export function ifMissing(error: unknown): undefined {
   if (codeOf(error) === "ENOENT") return undefined;
   throw error;

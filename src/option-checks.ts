@@ -38,7 +38,7 @@ export function checkKeys(subject: string, given: unknown, kinds: Record<string,
   }
 }
 
-/** A function as programs get it: it first checks its options, the argument at `position`, and its signal. */
+/** Wraps a library function so that it first checks its options (the argument at `position`) and abort signal. */
 export function withOptionChecks<Run extends (...args: never[]) => Promise<unknown>, Position extends number>(
   name: string,
   run: Run,

@@ -23,7 +23,7 @@ export interface RunOptions {
   onProgress?: (event: ProgressEvent) => void;
 }
 
-/** Gives up on work that cannot hear the signal itself, such as a wait for a program's next record. */
+/** Rejects on abort, for work that takes no signal itself, such as waiting for a caller's next record. */
 export function untilAborted<T>(work: Promise<T>, { signal }: RunOptions): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(signal?.reason);
@@ -33,7 +33,7 @@ export function untilAborted<T>(work: Promise<T>, { signal }: RunOptions): Promi
   });
 }
 
-/** Throws if the run was stopped. Ctrl-C is heard only while the process waits, so work that never does must call this. */
+/** Yields to the event loop, then throws if the run was aborted. Without it, synchronous work misses Ctrl-C. */
 export async function checkpoint({ signal }: RunOptions): Promise<void> {
   if (signal) await setImmediate();
   signal?.throwIfAborted();

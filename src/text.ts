@@ -1,4 +1,4 @@
-/** The form in which typed names are compared: no letter case, accents or surplus spaces. */
+/** Normalizes a name for comparison: no letter case, accents or extra spaces. */
 export function fold(name: string): string {
   return name.normalize("NFD").replace(/\p{M}/gu, "").replace(/\s+/g, " ").trim().toLowerCase();
 }
@@ -17,12 +17,12 @@ export function shorten(text: string, length: number): string {
 }
 
 /** Names in quotes, cut short when there are many. */
-export function quotedList(names: readonly string[], most = 8): string {
-  const shown = names.slice(0, most).map((name) => JSON.stringify(shorten(name, 60)));
-  return shown.join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+export function quotedList(names: readonly string[], limit = 8): string {
+  const shown = names.slice(0, limit).map((name) => JSON.stringify(shorten(name, 60)));
+  return shown.join(", ") + (names.length > limit ? ` and ${names.length - limit} more` : "");
 }
 
-/** An address as it may be shown or stored: no password, and no query, where tokens travel. */
+/** An address that is safe to show or store: no password, and no query string, which may hold a token. */
 export function withoutSecrets(address: string): string {
   return address
     .replace(/^([a-z][\w+.-]*:\/\/[^:/]*?):.*@/is, "$1@")

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { BuildCommand, BuildEvent } from "../models/result.js";
 import { painterFor } from "../report/terminal.js";
 import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
-import { alertFlag, junitFlag, withOutlets } from "./outlets.js";
+import { alertFlag, junitFlag, withReporters } from "./reporters.js";
 
 const DESCRIPTIONS: Record<BuildCommand, string> = {
   build: "load a dbt project's seeds, build its models and run its tests",
@@ -41,7 +41,7 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
     if (!flags.quiet && (isMessage || (!flags.json && command !== "compile")))
       write(eventLines(event, paint));
   };
-  const result = await withOutlets(flags, (options) => invoke(command, { ...options, onEvent }));
+  const result = await withReporters(flags, (options) => invoke(command, { ...options, onEvent }));
   if (flags.json) {
     console.log(JSON.stringify(result, null, 2));
   } else {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
 import { type CommonFlags, encodingFlag, printLoad, withCommonFlags } from "./common.js";
-import { junitFlag, withOutlets } from "./outlets.js";
+import { junitFlag, withReporters } from "./reporters.js";
 
 export function addCheck(program: Command): void {
   const command = program
@@ -16,7 +16,7 @@ export function addCheck(program: Command): void {
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: CheckOptions & CommonFlags) => {
       const { check } = await import("../gate/check.js");
-      await printLoad(await withOutlets(flags, (options) => check(contract, inputs, options)), flags);
+      await printLoad(await withReporters(flags, (options) => check(contract, inputs, options)), flags);
     },
   );
 }

@@ -11,7 +11,7 @@ import {
   withCommonFlags,
   withProgress,
 } from "./common.js";
-import { alertFlag, withOutlets } from "./outlets.js";
+import { alertFlag, withReporters } from "./reporters.js";
 
 export function addCnpj(program: Command): void {
   const cnpj = program.command("cnpj").description("load Receita Federal's monthly company register");
@@ -21,7 +21,7 @@ export function addCnpj(program: Command): void {
     .addOption(jsonFlag())
     .action(async (flags: ShareOptions & CommonFlags) => {
       const { cnpjMonths } = await import("../cnpj/share.js");
-      const found = await withProgress(given(flags), cnpjMonths);
+      const found = await withProgress(withoutEmpty(flags), cnpjMonths);
       print(found, flags, () => found.map(monthLine).join("\n"));
     });
 
@@ -40,12 +40,12 @@ export function addCnpj(program: Command): void {
   withCommonFlags(withShareFlags(load)).action(async (flags: CnpjLoadOptions & CommonFlags) => {
     const { cnpjLoad } = await import("../cnpj/load.js");
     const settings = {
-      ...given(flags),
+      ...withoutEmpty(flags),
       to: flags.to ?? referenceDestination(process.env),
       typed: !/^(false|0|no)$/i.test(process.env.PARQUET_TYPED_OUTPUT ?? ""),
       tables: flags.tables?.flatMap((names) => names.split(",")).filter((name) => name.trim() !== ""),
     };
-    const result = await withOutlets(settings, cnpjLoad);
+    const result = await withReporters(settings, cnpjLoad);
     if (result.month && !flags.json) console.log(`CNPJ ${result.month}\n`);
     await printLoad(result, flags);
   });
@@ -68,12 +68,12 @@ function withShareFlags(command: Command): Command {
     );
 }
 
-/** A variable that is set to nothing, as env files often have, is not set. */
-function given<Flags extends object>(flags: Flags): Flags {
+/** Drops empty values: env files often set a variable to nothing. */
+function withoutEmpty<Flags extends object>(flags: Flags): Flags {
   return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== "")) as Flags;
 }
 
-/** The destination by the variables of caiopizzol/cnpj-data-pipeline. */
+/** The destination named by the environment variables that caiopizzol/cnpj-data-pipeline uses. */
 function referenceDestination({
   OUTPUT_FORMAT,
   DATABASE_URL,
@@ -88,13 +88,13 @@ function referenceDestination({
   }
   if (format !== "parquet")
     throw new UsageError(`OUTPUT_FORMAT is parquet or postgres; got "${OUTPUT_FORMAT}".`);
-  // Many programs set DATABASE_URL, so alone it is no leave to fill that database.
+  // Many programs set DATABASE_URL, so on its own it is not permission to load into that database.
   if (DATABASE_URL && !OUTPUT_FORMAT)
     console.error("Writing Parquet. DATABASE_URL is used only with OUTPUT_FORMAT=postgres.");
   return PARQUET_OUTPUT_DIR || "parquet";
 }
 
 function monthLine({ month, complete, missing, sizeBytes }: MonthSummary): string {
-  const lack = missing.length > 3 ? `${missing.length} zips` : missing.join(", ");
-  return `${month}  ${(sizeBytes / 1e9).toFixed(2)} GB${complete ? "" : `  incomplete: lacks ${lack}`}`;
+  const missingZips = missing.length > 3 ? `${missing.length} zips` : missing.join(", ");
+  return `${month}  ${(sizeBytes / 1e9).toFixed(2)} GB${complete ? "" : `  incomplete: lacks ${missingZips}`}`;
 }

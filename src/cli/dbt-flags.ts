@@ -66,7 +66,7 @@ export function withProjectFlags(command: Command): Command {
   return withCommonFlags(command);
 }
 
-/** Folds dbt's second spellings into the library's options. */
+/** Maps dbt's alias flags to the library's options. */
 export function optionsOf<T extends ProjectFlags>(flags: T): T {
   return {
     ...flags,

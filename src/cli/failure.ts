@@ -21,8 +21,8 @@ export function printError(message: string): void {
   process.stderr.write(`${painterFor(process.stderr)("red", "error:")} ${printableLines(message)}\n`);
 }
 
-/** The argument parser's message, mended. */
-export function usageFault(text: string): string {
+/** Adjusts the argument parser's message: it hides an option's value, and explains --on and --to. */
+export function usageMessage(text: string): string {
   return (
     text
       // The value of a mistyped option may be a password or a webhook's address.
@@ -38,13 +38,13 @@ export function usageFault(text: string): string {
 export function reportError(error: unknown): number {
   if (process.env.CRIVO_DEBUG) console.error(error);
   const cause = error instanceof Error && error.cause instanceof Interrupted ? error.cause : error;
-  const isOurs = cause instanceof CrivoError || cause instanceof Interrupted;
-  const isSystems = cause instanceof Error && "syscall" in cause;
-  const nextStep = isSystems
+  const isExpected = cause instanceof CrivoError || cause instanceof Interrupted;
+  const isSystemError = cause instanceof Error && "syscall" in cause;
+  const nextStep = isSystemError
     ? (NEXT_STEPS[codeOf(cause) ?? ""] ?? "Check the path.")
     : "This is a fault in crivo; CRIVO_DEBUG=1 shows where.";
-  const message = isOurs ? cause.message : `${messageOf(cause)}\n${nextStep}`;
+  const message = isExpected ? cause.message : `${messageOf(cause)}\n${nextStep}`;
   printError(message);
   if (process.argv.includes("--json")) console.log(JSON.stringify({ status: "error", error: message }));
-  return isOurs ? cause.exitCode : 2;
+  return isExpected ? cause.exitCode : 2;
 }

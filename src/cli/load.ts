@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { LoadOptions } from "../gate/load.js";
 import { type CommonFlags, destinationFlag, encodingFlag, printLoad, withCommonFlags } from "./common.js";
-import { alertFlag, withOutlets } from "./outlets.js";
+import { alertFlag, withReporters } from "./reporters.js";
 
 export function addLoad(program: Command): void {
   const command = program
@@ -19,7 +19,7 @@ export function addLoad(program: Command): void {
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {
       const { load } = await import("../gate/load.js");
-      await printLoad(await withOutlets(flags, (options) => load(contract, inputs, options)), flags);
+      await printLoad(await withReporters(flags, (options) => load(contract, inputs, options)), flags);
     },
   );
 }

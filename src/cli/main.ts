@@ -8,7 +8,7 @@ import { addCheck } from "./check.js";
 import { addCnpj } from "./cnpj.js";
 import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
-import { reportError, usageFault } from "./failure.js";
+import { reportError, usageMessage } from "./failure.js";
 import { addInfer } from "./infer.js";
 import { addInit } from "./init.js";
 import { addLoad } from "./load.js";
@@ -26,7 +26,7 @@ const program: Command = new Command("crivo")
   )
   .version(VERSION)
   .showHelpAfterError("Add --help to see the options.")
-  .configureOutput({ outputError: (text, write) => write(usageFault(text)) })
+  .configureOutput({ outputError: (text, write) => write(usageMessage(text)) })
   .exitOverride();
 
 // Each command's file holds only its flags; the code behind it is imported when it runs.
@@ -48,10 +48,10 @@ for (const add of [
 ])
   add(program);
 
-// V8 counts buffers against the heap, which is small, and would collect all of it for every 20 MB that pass through.
+// V8 counts buffers against the small heap, and would run a full collection for every 20 MB that is read.
 setFlagsFromString("--heap-growing-percent=300");
 
-// A reader such as `head` may leave early. Any other failure has cut the output short.
+// A reader such as `head` may close the pipe early. Any other error means that output was lost.
 process.stdout.once("error", (error) =>
   process.exit(codeOf(error) === "EPIPE" ? undefined : reportError(error)),
 );

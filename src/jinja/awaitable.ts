@@ -1,4 +1,4 @@
-/** Rendering stays synchronous until a host function returns a promise, which few templates make one do. */
+/** Rendering stays synchronous until a host function returns a promise, which is rare. */
 export type Awaitable<T> = T | Promise<T>;
 
 export function after<T, R>(value: Awaitable<T>, next: (value: T) => Awaitable<R>): Awaitable<R> {

@@ -2,7 +2,7 @@ import { grouped } from "../text.js";
 import { fail } from "./error.js";
 
 export const LIMITS = {
-  /** Statements, loop turns and calls in one render, with work on large values counted by their size. */
+  /** Statements, loop iterations and calls in one render. Work on a large value counts by its size. */
   steps: 10_000_000,
   callDepth: 150,
   /** Brackets and blocks within one another, in the source. */

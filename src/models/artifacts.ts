@@ -49,7 +49,7 @@ export class Artifacts {
   saveCompiled(node: Node, text: string): void {
     const { package_name, original_file_path: file, path } = node;
     const ofFile = join(this.project.targetPath, "compiled", package_name, file);
-    // A YAML file holds many nodes, so it becomes a folder. A test's own name may hold anything.
+    // A YAML file holds many nodes, so it becomes a folder. A test's name may contain slashes.
     const ownName = node.test_metadata ? path.replace(/[/\\]/g, "_") : path;
     const saved = /\.sql$/i.test(file) ? ofFile : join(ofFile, ownName);
     this.write(saved, text);

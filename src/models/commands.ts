@@ -60,7 +60,7 @@ export async function invoke(command: BuildCommand, options: BuildOptions): Prom
   );
   const invocation = new Invocation(command, project, selected, options);
   const elapsed = (): number => Math.round(performance.now() - start) / 1000;
-  // Even a run that stops early must not leave an earlier run's results to pass for its own.
+  // Write the artifacts even if the run stops early, or an earlier run's would be mistaken for this one's.
   await invocation.run().finally(() => {
     if (options.writeJson === false) return;
     invocation.artifacts.saveManifest();

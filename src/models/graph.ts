@@ -40,7 +40,7 @@ export class Graph {
         if (left === 0) ready.push(child);
       }
     }
-    // Each node that still waits has a parent that does, so walking up must come round.
+    // Every node that is left has a parent that is left too, so following parents must end in a cycle.
     const chain: Node[] = [];
     for (let [node] = waiting.keys(); node; node = this.parentsOf(node).find((each) => waiting.has(each))) {
       if (chain.includes(node)) {

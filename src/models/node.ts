@@ -19,7 +19,7 @@ export const RESOURCE_TYPES = [
 
 export type ResourceType = (typeof RESOURCE_TYPES)[number];
 
-/** The kinds that YAML alone declares, sources apart. crivo places them in the graph and builds none. */
+/** Node types that exist only in YAML, other than sources. crivo puts them in the graph and builds none. */
 export const DECLARED_TYPES: readonly ResourceType[] = [
   "exposure",
   "unit_test",
@@ -29,7 +29,7 @@ export const DECLARED_TYPES: readonly ResourceType[] = [
   "function",
 ];
 
-/** As the keys of YAML files and of the manifest spell it. */
+/** The plural of a node type, as used for keys in YAML files and the manifest. */
 export function pluralOf(type: string): string {
   return type === "analysis" ? "analyses" : `${type.replace(/y$/, "ie")}s`;
 }
@@ -68,8 +68,9 @@ export interface Node {
   package_name: string;
   name: string;
   fqn: string[];
-  /** From its kind's folder, and from its package's root. */
+  /** Relative to the folder for its type, such as `models`. */
   path: string;
+  /** Relative to its package's root. */
   original_file_path: string;
   /** The YAML file that describes it, as `package://path`. */
   patch_path: string | null;
@@ -87,20 +88,20 @@ export interface Node {
   refs: Reference[];
   sources: [source: string, table: string][];
   depends_on: { macros: string[]; nodes: string[] };
-  /** Of a model. */
+  /** Models only. */
   version?: string | number | null;
   latest_version?: string | number | null;
   constraints?: Settings[];
-  /** Of a source. */
+  /** Sources only. */
   source_name?: string;
   identifier?: string;
   quoting?: Settings;
   freshness?: unknown;
-  /** Of a generic test. */
+  /** Generic tests only. */
   test_metadata?: { name: string; kwargs: Settings; namespace: string | null };
   column_name?: string | null;
   attached_node?: string | null;
-  /** Once compiled. */
+  /** Set when the node is compiled. */
   compiled?: boolean;
   compiled_code?: string;
   compiled_path?: string;
@@ -159,7 +160,7 @@ export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [value];
 }
 
-/** What stands at a path of keys, such as `meta.owner`. */
+/** The value at a path of keys, such as `meta.owner`. */
 export function valueAt(settings: unknown, keys: readonly string[]): unknown {
   return keys.reduce((level, key) => settingsOf(level)[key], settings);
 }

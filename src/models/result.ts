@@ -7,12 +7,12 @@ export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";
 /** `no-op` is a node with nothing to run, such as an exposure: it has neither passed nor failed. */
 export type NodeStatus = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "no-op";
 
-/** What is known of a node before it runs. */
+/** What is known about a node before it runs. */
 export interface NodeInfo {
   uniqueId: string;
   name: string;
   resourceType: ResourceType;
-  /** Its file, from its package's root. */
+  /** The path of its file, relative to its package's root. */
   path: string;
   materialized: string | null;
   /** As `schema.name`, where it has a table or view. */
@@ -28,16 +28,16 @@ export interface Outcome {
   failures: number | null;
   message: string | null;
   rowsAffected?: number;
-  /** The SQL, from `compile` alone. */
+  /** The compiled SQL. Only `compile` sets it. */
   compiledCode?: string;
   /** A few of the rows that made a test fail or warn. Absent where the database has a sensitive column. */
   sample?: Row[];
-  /** What the gate made of a source's files, without the figures of sensitive columns. */
+  /** The result of loading a gated source, without the figures of sensitive columns. */
   load?: LoadResult;
 }
 
 export interface NodeResult extends NodeInfo, Outcome {
-  /** The file of its compiled SQL, from the project's root. */
+  /** The path of its compiled SQL, relative to the project's root. */
   compiledPath: string | null;
   startedAt: string;
   seconds: number;

@@ -27,7 +27,7 @@ const HEADLINES: Record<string, string> = {
   refused: "an input was refused, and nothing was changed; the job's log has the cause",
 };
 
-/** Nothing, if the run needs nobody's attention. */
+/** The alert for a result, or `undefined` if it needs no attention. */
 export function alertOf(result: LoadResult | BuildResult): Alert | undefined {
   return "results" in result ? buildAlert(result) : loadAlert(result);
 }

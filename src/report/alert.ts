@@ -6,7 +6,7 @@ import type { RunOptions } from "../options.js";
 import { alertOf } from "./alert-message.js";
 
 export interface Delivery {
-  /** False too when there was nothing to tell. */
+  /** Also false when no alert was needed. */
   sent: boolean;
   /** Why an alert that was due did not arrive. */
   error?: string;

@@ -7,7 +7,7 @@ import { failureLines } from "./summary.js";
 import { type Paint, printable, printableLines, type Style } from "./terminal.js";
 
 const LINE_WIDTH = 80;
-const LONGEST_CELL = 40;
+const MAX_CELL_LENGTH = 40;
 
 const STYLES: Record<NodeStatus, Style> = {
   success: "green",
@@ -32,13 +32,13 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
       return [dotted(`${event.index} of ${event.total} START ${subject(event.node)}`, "RUN")];
     case "finish": {
       const { node, index, total } = event;
-      const [lead, verdict] = wordsFor(node);
+      const [lead, statusText] = wordsFor(node);
       const time = node.status === "skipped" ? "" : ` in ${node.seconds.toFixed(2)}s`;
       const findings = Object.values(node.load?.tables ?? {}).flatMap((table) =>
         failureLines(table.failures, paint),
       );
       return [
-        dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], verdict) + time),
+        dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], statusText) + time),
         ...findings.map((line) => `    ${line}`),
       ];
     }
@@ -64,14 +64,14 @@ export function compiledLines(
 export function closingLines({ results, counts, seconds }: BuildResult, paint: Paint): string[] {
   if (results.length === 0) return [];
   const { pass, warn, error, skip, noOp, total } = counts;
-  const verdict =
+  const statusText =
     error + warn === 0
       ? paint("green", "Completed successfully")
       : paint(
           error > 0 ? "red" : "yellow",
           `Completed with ${plural(error, "error")} and ${plural(warn, "warning")}:`,
         );
-  const faults = ["error", "fail", "warn"].flatMap((status) =>
+  const problems = ["error", "fail", "warn"].flatMap((status) =>
     results.filter((node) => node.status === status),
   );
   const leftOut = results.filter(({ status }) => status === "no-op");
@@ -79,9 +79,9 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
     "",
     `Finished running ${plural(total, "node")} in ${seconds.toFixed(2)} seconds.`,
     "",
-    verdict,
+    statusText,
     "",
-    ...faults.flatMap((node) => [...faultLines(node, paint), ""]),
+    ...problems.flatMap((node) => [...problemLines(node, paint), ""]),
     ...leftOut.map(({ name, path, message }) =>
       paint("yellow", printable(`Left out ${name} (${path}): ${message}`)),
     ),
@@ -95,8 +95,8 @@ function counted(count: number, type: string): string {
   return `${grouped(count)} ${(count === 1 ? noun : pluralOf(noun)).replace("_", " ")}`;
 }
 
-function dotted(text: string, verdict: string): string {
-  return `${`${printable(text)} `.padEnd(LINE_WIDTH, ".")} [${verdict}]`;
+function dotted(text: string, statusText: string): string {
+  return `${`${printable(text)} `.padEnd(LINE_WIDTH, ".")} [${statusText}]`;
 }
 
 function subject({ resourceType, materialized, relation, name }: NodeInfo): string {
@@ -106,14 +106,14 @@ function subject({ resourceType, materialized, relation, name }: NodeInfo): stri
   return `${resourceType} ${name}`;
 }
 
-function wordsFor(node: NodeResult): [lead: string, verdict: string] {
+function wordsFor(node: NodeResult): [lead: string, statusText: string] {
   const { resourceType, status, failures, name, message } = node;
   if (status === "no-op") return [`NO-OP ${subject(node)}`, "NO-OP"];
   if (status === "skipped")
     return [resourceType === "model" ? `SKIP relation ${node.relation}` : `SKIP ${subject(node)}`, "SKIP"];
   if (resourceType === "test") {
-    const verdict = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
-    return [`${verdict} ${name}`, verdict];
+    const statusText = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
+    return [`${statusText} ${name}`, statusText];
   }
   const isOk = status === "success";
   if (resourceType === "operation")
@@ -124,7 +124,7 @@ function wordsFor(node: NodeResult): [lead: string, verdict: string] {
     : [`ERROR ${doing} ${subject(node)}`, "ERROR"];
 }
 
-function faultLines(node: NodeResult, paint: Paint): string[] {
+function problemLines(node: NodeResult, paint: Paint): string[] {
   const { status, resourceType, name, path, message, sample, compiledPath, relation } = node;
   const heading = `${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`;
   const details = printableLines(message ?? "").split("\n");
@@ -140,7 +140,7 @@ function faultLines(node: NodeResult, paint: Paint): string[] {
 function sampleLines(sample: Row[], paint: Paint): string[] {
   const columns = Object.keys(sample[0] ?? {}).map((name) => ({ name, kind: "other" as const }));
   const rows = sample.map((row) =>
-    Object.values(row).map((value) => (typeof value === "string" ? shorten(value, LONGEST_CELL) : value)),
+    Object.values(row).map((value) => (typeof value === "string" ? shorten(value, MAX_CELL_LENGTH) : value)),
   );
   return tableLines({ columns, rows }, paint);
 }

@@ -6,20 +6,20 @@ import { placeOf, printableLines } from "./terminal.js";
 interface Case {
   suite: string;
   name: string;
-  /** The element that marks it. A case with none has passed. */
-  verdict?: "failure" | "error" | "skipped";
+  /** The XML element for a case that did not pass. */
+  marker?: "failure" | "error" | "skipped";
   message?: string;
   seconds?: number;
 }
 
-const VERDICTS: Partial<Record<NodeStatus, Case["verdict"]>> = {
+const MARKERS: Partial<Record<NodeStatus, Case["marker"]>> = {
   fail: "failure",
   error: "error",
   skipped: "skipped",
   "no-op": "skipped",
 };
 
-/** A result as JUnit XML. It holds no sample rows, as CI servers show it to many. */
+/** A result as JUnit XML. It has no sample rows, since many people can read a CI server's results. */
 export function toJUnit(result: LoadResult | BuildResult): string {
   const cases = "results" in result ? result.results.map(nodeCase) : gateCases(result);
   const bySuite = new Map(cases.map(({ suite }) => [suite, [] as Case[]]));
@@ -32,13 +32,13 @@ export function toJUnit(result: LoadResult | BuildResult): string {
 }
 
 function nodeCase({ path, name, status, message, seconds }: NodeResult): Case {
-  return { suite: path, name, verdict: VERDICTS[status], message: message ?? undefined, seconds };
+  return { suite: path, name, marker: MARKERS[status], message: message ?? undefined, seconds };
 }
 
 function gateCases({ status, tables }: LoadResult): Case[] {
   if (status === "refused") {
     const message = "The input was refused. The job's log has the cause.";
-    return [{ suite: "crivo", name: "input", verdict: "error", message }];
+    return [{ suite: "crivo", name: "input", marker: "error", message }];
   }
   return Object.entries(tables).flatMap(([name, table]) => tableCases(name, table));
 }
@@ -48,7 +48,7 @@ function tableCases(suite: string, { read, quarantined, failures, objections }: 
   const entry = (name: string, hasFailed: boolean, message: string): Case => ({
     suite,
     name,
-    verdict: hasFailed ? "failure" : undefined,
+    marker: hasFailed ? "failure" : undefined,
     message,
   });
   return [
@@ -63,7 +63,7 @@ function tableCases(suite: string, { read, quarantined, failures, objections }: 
 }
 
 function tally(cases: readonly Case[]): Record<string, number> {
-  const count = (wanted: Case["verdict"]): number => cases.filter(({ verdict }) => verdict === wanted).length;
+  const count = (wanted: Case["marker"]): number => cases.filter(({ marker }) => marker === wanted).length;
   return {
     tests: cases.length,
     failures: count("failure"),
@@ -72,10 +72,10 @@ function tally(cases: readonly Case[]): Record<string, number> {
   };
 }
 
-function testCase({ suite, name, verdict, message = "", seconds = 0 }: Case): string {
+function testCase({ suite, name, marker, message = "", seconds = 0 }: Case): string {
   const text = escaped(message);
-  const body = verdict
-    ? `<${verdict} message="${text}">${text}</${verdict}>`
+  const body = marker
+    ? `<${marker} message="${text}">${text}</${marker}>`
     : text && `<system-out>${text}</system-out>`;
   return element("testcase", { classname: suite, name, time: seconds.toFixed(3) }, body ? [body] : []);
 }

@@ -9,7 +9,7 @@ export function painterFor(stream: NodeJS.WriteStream): Paint {
   return stream.isTTY && stream.hasColors() ? (style, text) => styleText(style, text) : (_, text) => text;
 }
 
-/** Text from a file, made unable to move the cursor or to pass for another line. */
+/** Escapes control characters, so that text from a file cannot move the cursor or fake another line. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (mark) =>
     mark < " " ? JSON.stringify(mark).slice(1, -1) : `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
@@ -21,7 +21,7 @@ export function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
 }
 
-/** Where a record stands, as `sales.csv:12`. */
+/** A record's location, as `sales.csv:12`. */
 export function placeOf({ source, line }: { source: string; line: number | null }): string {
   return line === null ? source : `${source}:${line}`;
 }

@@ -59,7 +59,7 @@ export function columnNames(columns: readonly { name: string }[]): Sql[] {
   return columns.map((column) => id(column.name));
 }
 
-/** How a table is named to people. */
+/** A table's name as messages show it. */
 export function displayName({ schema, name }: TableName): string {
   return schema === undefined ? name : `${schema}.${name}`;
 }

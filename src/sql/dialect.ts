@@ -1,7 +1,7 @@
 import type { ColumnType } from "./column-type.js";
 import type { Sql } from "./sql.js";
 
-/** What the gate's SQL needs and standard SQL does not spell. Patterns use the syntax of RE2. */
+/** The functions that the gate needs and standard SQL lacks. Patterns use the syntax of RE2. */
 export interface Dialect {
   /** The type in a cast that must keep every digit. */
   type(type: ColumnType): Sql;

@@ -50,7 +50,7 @@ function asGlob(pattern: string): string | undefined {
   );
 }
 
-/** Parquet that is read once or twice, and so is not worth packing. */
+/** For scratch Parquet, which is read only once or twice and so is not worth compressing. */
 export const SCRATCH_FORMAT: Sql = sql`compression uncompressed, dictionary_size_limit 0`;
 
 /** Reads exactly these Parquet files: DuckDB would take `[` or `*` in a path as a pattern, and `a=b` as a column. */
@@ -62,7 +62,7 @@ export function literalPath(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
-/** DuckDB names a file's database by what stands before the first dot, and keeps three names for itself. */
+/** DuckDB names a database after its file, up to the first dot, and reserves three names. */
 export function databaseName(path: string): string {
   return (/[^.]+/.exec(basename(path))?.[0] ?? "").replace(/^(main|temp|system)$/i, "$1_db");
 }

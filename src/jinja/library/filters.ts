@@ -24,7 +24,7 @@ export function applyFilter(name: string, subject: Value, args: Value[], kwargs:
   const method =
     run.settings.filters?.get(name) ?? FILTERS.get(name) ?? fail(`There is no filter named '${name}'.`);
   run.spend(1);
-  // Asking a list for its length in each turn of a loop over it must not cost the square.
+  // `length` of a list is free, or calling it in a loop over that list would count as quadratic work.
   if (method !== SEQUENCE_FILTERS.length || typeof subject === "string") run.weigh(subject);
   return run.weigh(method(name, subject, args, kwargs, run));
 }

@@ -58,7 +58,7 @@ function orMissing(found: Value | undefined, owner: Value, key: Value, run: Run)
   if (found !== undefined) return found;
   const { lenient } = run.settings;
   if (owner instanceof Undefined) return lenient ? owner : owner.fail();
-  // What the host's object lacks may be something that it does not support, and must not print as nothing.
+  // A member that a host object lacks may be an unsupported feature, so printing it must fail.
   const isPlain =
     !(owner instanceof HostObject) || [Dict, Tuple, Namespace, Float].some((type) => owner instanceof type);
   const what = typeof key === "string" ? "attribute" : "item";

@@ -66,8 +66,8 @@ function title(text: string): string {
 }
 
 function atMost(count: Optional): number {
-  const most = asInteger(count ?? -1, "The count");
-  return most < 0 ? Number.POSITIVE_INFINITY : most;
+  const limit = asInteger(count ?? -1, "The count");
+  return limit < 0 ? Number.POSITIVE_INFINITY : limit;
 }
 
 function separatorOf(value: Value): string {
@@ -75,16 +75,16 @@ function separatorOf(value: Value): string {
 }
 
 function split(text: string, separator: Optional, count: Optional): string[] {
-  const most = atMost(count);
+  const limit = atMost(count);
   if (separator !== undefined && separator !== null) {
     const parts = text.split(separatorOf(separator));
-    return parts.length > most
-      ? [...parts.slice(0, most), parts.slice(most).join(separatorOf(separator))]
+    return parts.length > limit
+      ? [...parts.slice(0, limit), parts.slice(limit).join(separatorOf(separator))]
       : parts;
   }
   const words = [...text.matchAll(/\S+/g)];
-  const rest = words[most];
-  return [...words.slice(0, most).map(([word]) => word), ...(rest ? [text.slice(rest.index)] : [])];
+  const rest = words[limit];
+  return [...words.slice(0, limit).map(([word]) => word), ...(rest ? [text.slice(rest.index)] : [])];
 }
 
 function reversed(text: string): string {

@@ -64,10 +64,10 @@ export const TEXT_FILTERS = {
     ["length?", "killwords?", "end?", "leeway?"],
     (value, length = 255, killwords, end, leeway) => {
       const all = [...(value instanceof Undefined ? "" : asString(value, "What is truncated"))];
-      const [most, ending] = [asInteger(length, "The length"), asString(end ?? "...", "The end")];
-      if (most < ending.length) fail(`The length must be at least ${ending.length}.`);
-      if (all.length <= most + asInteger(leeway ?? 5, "The leeway")) return value;
-      const kept = all.slice(0, most - ending.length).join("");
+      const [limit, ending] = [asInteger(length, "The length"), asString(end ?? "...", "The end")];
+      if (limit < ending.length) fail(`The length must be at least ${ending.length}.`);
+      if (all.length <= limit + asInteger(leeway ?? 5, "The leeway")) return value;
+      const kept = all.slice(0, limit - ending.length).join("");
       return (isTruthy(killwords ?? false) ? kept : kept.replace(/ [^ ]*$/, "")) + ending;
     },
   ),

@@ -18,7 +18,7 @@ import type { Frame } from "./frame.js";
 import { LoopState } from "./loop.js";
 import { Scope } from "./scope.js";
 
-/** How a run of statements ended, if not at its end. */
+/** Set when a list of statements ends early. */
 type Jump = "break" | "continue" | undefined;
 
 class Output {

@@ -39,7 +39,7 @@ export class Frame {
     return new Frame(this.run, this.globals, this.file, line, this.macro, this.owner ?? this);
   }
 
-  /** Does the frame's work, takes a `return` meant for it, and tells an error where it passed. */
+  /** Runs `work` in this frame. It catches a `return` aimed at the frame, and adds the frame to an error's trace. */
   enter(work: () => Awaitable<Value>): Awaitable<Value> {
     const { run } = this;
     if (run.depth >= LIMITS.callDepth) {

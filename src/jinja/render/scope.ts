@@ -5,7 +5,7 @@ import { Namespace } from "../values/collections.js";
 import { iterate, Undefined, type Value, wrongType } from "../values/value.js";
 import type { Frame } from "./frame.js";
 
-/** The variables of a template, a macro or one turn of a loop. */
+/** The variables of a template, a macro or one iteration of a loop. */
 export class Scope {
   private variables: Map<string, Value> | undefined;
 

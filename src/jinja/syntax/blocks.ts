@@ -9,10 +9,10 @@ export interface Block {
   line: number;
   /** The whole block, with its tags. */
   source: string;
-  /** What stands between the tags, less the space that they trim. */
+  /** The text between the tags, after whitespace control. */
   body: string;
   bodyLine: number;
-  /** The user cannot open its file, so an error names its caller instead. */
+  /** Set for a built-in block. The user cannot open its file, so an error names its caller instead. */
   internal?: boolean;
 }
 

@@ -69,7 +69,7 @@ export class Tokens {
     return result;
   }
 
-  /** The names written since a mark, which an earlier `position` gave. */
+  /** The names that appear since `mark`, an earlier value of `position`. */
   namesSince(mark: number): Set<string> {
     const names = this.tokens.slice(mark, this.index).filter(({ kind }) => kind === "name");
     return new Set(names.map(({ text }) => text));

@@ -14,7 +14,7 @@ import {
 } from "./value.js";
 
 export function calculate(left: Value, operator: ArithmeticOperator, right: Value): Value {
-  // The host's objects go first: a decimal is a float that knows better.
+  // Host objects go first: a Decimal extends Float but has exact arithmetic of its own.
   const result =
     (left instanceof HostObject ? left.operate(operator, right, false) : undefined) ??
     (right instanceof HostObject ? right.operate(operator, left, true) : undefined) ??
@@ -68,7 +68,7 @@ function onFloats(a: number, operator: ArithmeticOperator, b: number): number {
   }
 }
 
-/** Python rounds a quotient down where JavaScript rounds toward zero. They part on these remainders. */
+/** Python rounds a quotient down and JavaScript toward zero. The results differ when this is true. */
 function signsDiffer(remainder: number | bigint, divisor: number | bigint): boolean {
   return (remainder < 0 && divisor > 0) || (remainder > 0 && divisor < 0);
 }

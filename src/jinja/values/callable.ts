@@ -57,8 +57,8 @@ function bind<Parameters extends readonly string[]>(
   return bound as Bound<Parameters>;
 }
 
-export function tooManyArguments(name: string, most: number, given: number): never {
-  return fail(`${name}() takes at most ${plural(most, "argument")}, but got ${given}.`);
+export function tooManyArguments(name: string, limit: number, given: number): never {
+  return fail(`${name}() takes at most ${plural(limit, "argument")}, but got ${given}.`);
 }
 
 export function unknownArgument(name: string, unclaimed: Kwargs): never {

@@ -91,7 +91,7 @@ export class Generated extends HostObject {
   }
 }
 
-/** Strings, the usual keys, stand for themselves. The mark keeps all else apart from them. */
+/** The map key for a value. A string is its own key; other values get a prefix, so that they cannot collide. */
 function slotOf(key: Value): string {
   return typeof key === "string" && !key.startsWith("\0") ? key : `\0${fingerprint(key)}`;
 }

@@ -32,7 +32,7 @@ function contains(container: Value, item: Value): boolean {
   return iterate(container).some((each) => equals(each, item));
 }
 
-/** Negative when `left` comes first, and NaN when one of the two is. */
+/** Negative when `left` comes first, and NaN if either is NaN. */
 export function compare(left: Value, right: Value): number {
   if (typeof left === "string" && typeof right === "string") return compareText(left, right);
   const [a, b] = [numeric(left), numeric(right)];
@@ -48,7 +48,7 @@ export function mismatch(action: string, left: Value, right: Value): never {
   return fail(`${action} ${typeName(left)} and ${typeName(right)}.`);
 }
 
-/** `===` would tell 1 from 1n. */
+/** Avoids `===`, for which 1 and 1n differ. */
 function compareNumbers(a: number | bigint, b: number | bigint): number {
   if (a < b) return -1;
   if (a > b) return 1;

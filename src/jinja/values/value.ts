@@ -64,7 +64,7 @@ export abstract class HostObject {
     return this.size !== 0;
   }
 
-  /** The same text for equal objects, and for no others. */
+  /** A key that is the same exactly when two objects are equal. */
   fingerprint(): string {
     return identityOf(this);
   }
@@ -92,7 +92,7 @@ export abstract class HostObject {
     return this.repr();
   }
 
-  /** For a value that a template leaves in the host's data. */
+  /** Used when a template stores this object in plain data, such as a node's config. */
   toJSON(): string | number {
     return this.toString();
   }
@@ -163,7 +163,7 @@ export function typeName(value: Value): string {
   return typeof value === "boolean" ? "bool" : "int";
 }
 
-/** Fails for a value of the wrong type. An undefined one knows better what went wrong. */
+/** Fails for a value of the wrong type. An undefined value reports why it is undefined instead. */
 export function wrongType(value: Value, expectation: string): never {
   return value instanceof Undefined ? value.fail() : fail(`${expectation}, not ${typeName(value)}.`);
 }
@@ -212,7 +212,7 @@ export function iterate(value: Value): readonly Value[] {
   return items ?? wrongType(value, "Expected something to loop over");
 }
 
-/** Python counts code points, and most text has no surrogate pairs to tell them from UTF-16 units. */
+/** Python indexes by code point. Text without surrogate pairs needs no splitting for that. */
 export function characters(text: string): string | string[] {
   return /[\ud800-\udbff]/.test(text) ? [...text] : text;
 }
@@ -231,7 +231,7 @@ export function numeric(value: Value): number | bigint | undefined {
   return value instanceof Float ? value.value : undefined;
 }
 
-/** An int in its one spelling: a `number` wherever that is exact. */
+/** The canonical form of an int: a `number` if that is exact, otherwise a `bigint`. */
 export function integer(value: bigint): number | bigint {
   const small = Number(value);
   return Number.isSafeInteger(small) ? small : value;
@@ -258,7 +258,7 @@ function identityOf(object: object): string {
   return identities.get(object) as string;
 }
 
-/** The same text for equal values, as 1, 1.0 and True are, and for no others. */
+/** A key that is the same exactly when two values are equal. As in Python, 1, 1.0 and True are equal. */
 export function fingerprint(value: Value): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "function") return identityOf(value);

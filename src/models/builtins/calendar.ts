@@ -29,7 +29,7 @@ const SHORTHANDS: Record<string, string> = {
   X: "%H:%M:%S",
 };
 
-/** A clock reading is the microseconds since the calendar showed 1970-01-01 00:00. */
+/** `clock` is a wall-clock time, in microseconds since 1970-01-01 00:00 in the same zone. */
 export function fieldsOf(clock: bigint): Fields {
   const seconds = floorDivide(clock, SECOND);
   const date = new Date(Number(seconds) * 1000);

@@ -151,7 +151,7 @@ export const FIELD_PARAMETERS = [
   "microsecond?",
 ] as const;
 
-/** The clock reading with the given fields, in the order of `FIELD_NAMES`, put in place of the base's. */
+/** The wall-clock time of `base` with some fields replaced. `values` follows the order of `FIELD_NAMES`. */
 export function clockWith(base: Fields, values: readonly unknown[]): bigint {
   const field = (name: keyof Fields, index: number): number =>
     asInteger((values[index] as Value) ?? base[name], `The ${name}`);

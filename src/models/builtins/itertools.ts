@@ -43,7 +43,7 @@ function arrangements(
   return tuples(rows.map((row) => row.map((index) => items[index] ?? null)));
 }
 
-/** Items side by side: as many as the shortest list has, or with a `fill` the longest. */
+/** Python's `zip`, or with a `fill` its `zip_longest`. */
 export function zipped(sources: Value[], run: Run, fill?: Value): Generated {
   const lists = sources.map(iterate);
   if (lists.length === 0) return tuples([]);

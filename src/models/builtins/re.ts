@@ -95,9 +95,9 @@ class Pattern extends HostObject {
     this.regex = translate(source, flags);
   }
 
-  /** The first `most` matches, or all for 0. `frame` puts anchors around the pattern. */
-  find(text: Value, most: Value, run: Run, frame = (source: string): string => source): Match[] {
-    const [input, count] = [asString(run.weigh(text), "The text"), asInteger(most, "The count")];
+  /** The first `limit` matches, or all if it is 0. `frame` puts anchors around the pattern. */
+  find(text: Value, limit: Value, run: Run, frame = (source: string): string => source): Match[] {
+    const [input, count] = [asString(run.weigh(text), "The text"), asInteger(limit, "The count")];
     const matches: Match[] = [];
     this.withinTime(run, () => {
       for (const found of input.matchAll(new RegExp(frame(this.regex.source), this.regex.flags))) {
@@ -187,8 +187,8 @@ const PATTERN_METHODS: ReadonlyMap<string, Method<Pattern>> = table({
       return groups.length > 1 ? new Tuple(groups) : (groups[0] ?? match.found[0]);
     }),
   ),
-  split: ofPattern(["string", "maxsplit?"], (pattern, text, most = 0, run) =>
-    around(text, pattern.find(text, most, run), (match) => match.groups(null)),
+  split: ofPattern(["string", "maxsplit?"], (pattern, text, limit = 0, run) =>
+    around(text, pattern.find(text, limit, run), (match) => match.groups(null)),
   ),
   sub: ofPattern(
     ["repl", "string", "count?"],

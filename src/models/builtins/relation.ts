@@ -84,7 +84,7 @@ export class Relation extends HostObject {
     return boundMethod(METHODS, this, name) ?? relationClass.attribute(name);
   }
 
-  /** Packages tell a relation by `is mapping` and its `metadata`. */
+  /** Packages recognize a relation by `is mapping` and its `metadata`. */
   override get isMapping(): boolean {
     return true;
   }

@@ -87,7 +87,7 @@ export const SERIALIZERS = {
 
 const filter = methodsOf<Value>();
 
-/** The value that a text spells as a Python literal, or else the text. */
+/** Parses a Python literal, such as `[1, True]`. Any other text is returned unchanged. */
 function literal(value: Value): Value {
   if (typeof value !== "string") return value;
   const json = value.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(?:True|False|None)\b/g, (token) => {
@@ -105,7 +105,7 @@ function converting(what: string, fits: (value: Value) => boolean): Method<Value
 
 const unchanged = filter([], (value) => value);
 
-/** In SQL, where all ends as text, dbt's conversion filters do nothing. */
+/** SQL is rendered as text, so there dbt's conversion filters do nothing. */
 export const SQL_FILTERS = table({
   as_text: unchanged,
   as_bool: unchanged,

@@ -21,7 +21,7 @@ function now(): bigint {
   return BigInt(Date.now()) * 1000n;
 }
 
-/** Without a zone: what this machine's clock shows, with no zone attached. */
+/** Without a zone, gives this machine's local time as a naive datetime. */
 function timeAt(instant: bigint, zone: Zone | undefined): DateTime {
   return zone ? DateTime.at(instant, zone) : new DateTime(DateTime.at(instant, Zone.named()).clock);
 }

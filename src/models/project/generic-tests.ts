@@ -29,10 +29,10 @@ const CONFIG_KEYS = [
   "alias",
 ];
 
-const LONGEST_ALIAS = 63;
+const MAX_ALIAS_LENGTH = 63;
 const TEST_NAME = /^(\w+\.)?[\w\P{ASCII}]+$/u;
 
-/** Where a list of tests stands in a YAML file. */
+/** The place in a YAML file where a list of tests is declared. */
 export interface TestSite {
   packageName: string;
   file: PackageFile;
@@ -41,7 +41,7 @@ export interface TestSite {
   column?: ColumnInfo;
 }
 
-/** The tests that an entry declares, in either spelling, each with its configuration yet to be rendered. */
+/** The tests under an entry's `tests` or `data_tests`, each with its configuration not yet rendered. */
 export function declaredTests(entry: Settings, site: TestSite): { node: Node; config: Settings }[] {
   return [...listOf(entry.data_tests), ...listOf(entry.tests)].map((test) => genericTest(test, site));
 }
@@ -67,7 +67,7 @@ function genericTest(declared: unknown, site: TestSite): { node: Node; config: S
     : [testName, target.name, ...(target.version == null ? [] : [`v${target.version}`])];
   const stem = (namespace ? [namespace, ...subject] : subject).join("_");
   const name = ownName == null ? `${stem}_${argumentsInName(kwargs)}` : String(ownName);
-  const isShortened = ownName == null && name.length > LONGEST_ALIAS;
+  const isShortened = ownName == null && name.length > MAX_ALIAS_LENGTH;
   const shortName = isShortened ? `${stem.slice(0, 30)}_${md5(name)}` : name;
   if (isShortened) config.alias ??= shortName;
 

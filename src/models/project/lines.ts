@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { readText } from "../../authored-file.js";
 
-/** The line of a file, named from the project's root, where a template stands. */
+/** Finds the line on which a template appears. `file` is relative to the project's root. */
 export type LineFinder = (file: string, template: string) => number;
 
-/** Parsed YAML keeps no positions, so the template's first line is looked for in the text. Not found, it is line 1. */
+/** Parsed YAML keeps no positions, so this searches the file's text. It gives line 1 if nothing matches. */
 export function lineFinder(projectDir: string): LineFinder {
   const files = new Map<string, string[]>();
   return (file, template) => {

@@ -32,7 +32,7 @@ export class NodeIndex {
     return this.nearest(this.byName.get(`${source}\0${table}`) ?? [], from);
   }
 
-  /** An enabled node first: the root project's, then the asking package's, then any. */
+  /** Prefers an enabled node: the root project's, then the referring package's, then any other. */
   private nearest(candidates: Node[], from: Node): Node | undefined {
     const rank = ({ config, package_name }: Node): number => {
       if (!config.enabled) return 0;

@@ -7,11 +7,11 @@ import { readYaml } from "./yaml.js";
 export const PROJECT_FILE = "dbt_project.yml";
 
 export interface PackageFile {
-  /** From its kind's folder, and from the package's root, with forward slashes. */
+  /** Relative to the folder for its type, such as `models`. All these paths use forward slashes. */
   path: string;
   original: string;
   absolute: string;
-  /** From the project's root, for messages. */
+  /** The path relative to the project's root, for messages. */
   shown: string;
 }
 
@@ -33,7 +33,7 @@ export class Package {
   readonly name: string;
   private readonly listed = new Map<FolderKind, PackageFile[]>();
 
-  /** `prefix` is the way to it from the root project. */
+  /** `prefix` is the package's path relative to the root project. */
   constructor(
     readonly dir: string,
     readonly prefix: string,
@@ -60,7 +60,7 @@ export class Package {
     const files: PackageFile[] = [];
     const nested: PackageFile[][] = [];
     for (const entry of entries) {
-      // Editors leave such files behind.
+      // Skip editors' backup and lock files.
       if (/^[.#~]/.test(entry.name)) continue;
       const path = under + entry.name;
       const original = posix.join(folder, path);

@@ -38,7 +38,7 @@ export class Properties {
     );
   }
 
-  /** The same by the name of the file that each describes, with an entry for each version of a model. */
+  /** Those entries by the name of the file that they describe, with one for each version of a model. */
   byFileName(key: string): Map<string, Entry> {
     const found = new Map<string, Entry>();
     for (const entry of this.entries(key).flatMap(versionsOf)) {

@@ -23,7 +23,7 @@ import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
 import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
 import { namedEntries } from "./yaml.js";
 
-/** Turns the files of one package into nodes, disabled ones included, that name their parents but are not yet linked. */
+/** Turns one package's files into nodes, disabled ones included. `link` resolves their parents later. */
 export class PackageReader {
   private readonly nodes: Node[] = [];
   private readonly properties: Properties;
@@ -62,7 +62,7 @@ export class PackageReader {
     );
     for (const file of files) {
       await checkpoint(this.environment.options);
-      // macOS may spell a file's accents apart from their letters.
+      // macOS may store an accent as a separate character, so the name is normalized.
       const { name, ext } = posix.parse(file.path.normalize());
       const entry = entries.get(name) ?? latest.find(({ body }) => body.name === name);
       entries.delete(String(entry?.body.defined_in ?? name));

@@ -7,7 +7,7 @@ import { grouped } from "../../text.js";
 import { isSettings, type Settings } from "../node.js";
 
 const MAX_ALIASES = 10_000;
-/** What aliases may add to a file, in characters. */
+/** How many characters the expansion of aliases may add to a file. */
 const MAX_EXPANSION = 10_000_000;
 
 function adjusted<T>(
@@ -36,10 +36,10 @@ const SCHEMA: yaml.Schema = new yaml.Schema([
   adjusted(yaml.floatYaml11Tag, (value) => (Number.isInteger(value) ? new Float(value) : value)),
 ]);
 
-/** `json` lets a repeated key win, as it does in dbt. */
+/** With `json`, the last of two equal keys wins, as in dbt. */
 const OPTIONS = { schema: SCHEMA, json: true, maxAliases: MAX_ALIASES, maxTotalMergeKeys: MAX_EXPANSION };
 
-/** Reads a mapping. A fault quotes none of the text, which in a profile may be a password. */
+/** Reads a mapping. Errors never quote the text, which in a profile may be a password. */
 export function parseYaml(text: string, file: string): Settings {
   let settings: unknown;
   try {
@@ -57,7 +57,7 @@ export function parseYaml(text: string, file: string): Settings {
   return settings;
 }
 
-/** Aliases share their values, so a small file may be huge, or endless, to whatever walks it. */
+/** Measures the expanded size: through aliases, a small file can expand to a huge or endless tree. */
 function isLongerThan(limit: number, settings: Settings): boolean {
   const unread: object[] = [settings];
   let length = 0;

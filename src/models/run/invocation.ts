@@ -110,7 +110,7 @@ export class Invocation implements RunState {
           tasks.size,
         );
         if (!succeeded && options.failFast) isStopped = true;
-        // Compiling builds nothing, so one fault spoils no other node.
+        // Compiling builds nothing, so a failed node need not block its descendants.
         return succeeded || command === "compile";
       },
       skip: (node) => this.record(node, SKIPPED, new Date(), ++index, tasks.size),
@@ -160,7 +160,7 @@ export class Invocation implements RunState {
     return !["error", "fail", "skipped"].includes(outcome.status);
   }
 
-  /** Every output is made from the outcome, so this is where values that may be sensitive are left out. */
+  /** Runs a task and removes values that may be sensitive. Every output derives from this outcome. */
   private async attempt(task: Task): Promise<Outcome> {
     try {
       const outcome = await task();

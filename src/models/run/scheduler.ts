@@ -5,14 +5,17 @@ export interface Schedule {
   graph: Graph;
   selected: ReadonlySet<Node>;
   threads: number;
-  /** Whether a selected test stands between its parents and what is built on all of them. */
+  /** Whether a node waits for the selected tests on its parents, and is skipped if one fails. */
   testsBlock: boolean;
   /** Resolves to whether the node's descendants may run. */
   run(node: Node): Promise<boolean>;
   skip(node: Node): void;
 }
 
-/** Runs each selected node after its ancestors, several at a time. Other nodes only pass order and failure on. */
+/**
+ * Runs each selected node after its ancestors, several at a time.
+ * An unselected node is not run, but still passes order and failures on to its descendants.
+ */
 export async function runInOrder({
   graph,
   selected,
@@ -65,7 +68,7 @@ export async function runInOrder({
   }
 }
 
-/** The first nodes, tests apart, that descend from all of the test's parents. */
+/** The nodes that wait for a test: the nearest ones, other than tests, that descend from all of its parents. */
 function blockedBy(test: Node, graph: Graph): Node[] {
   const parents = graph.parentsOf(test);
   if (parents.length === 1) return graph.childrenOf(parents[0] as Node).filter((node) => !isTest(node));

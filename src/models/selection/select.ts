@@ -7,7 +7,7 @@ import { type Combination, type Spec, specOf, type Term } from "./spec.js";
 
 interface Selection {
   chosen: Set<Node>;
-  /** Those, and the tests that wait for another part of the selection to bring their other parents. */
+  /** The selected nodes, plus tests that are selected only if another term selects their other parents. */
   candidates: Set<Node>;
 }
 

@@ -6,7 +6,7 @@ import { INDIRECT_SELECTIONS, type IndirectSelection, type ProjectOptions } from
 import type { Project } from "../project/project.js";
 import { namedEntries, readYaml } from "../project/yaml.js";
 
-/** One term, such as `2+tag:nightly+`. A depth of 0 takes no relative. */
+/** One term, such as `2+tag:nightly+`. A depth of 0 selects no parents or children. */
 export interface Term {
   method: string;
   value: string;
@@ -20,7 +20,7 @@ export interface Combination {
   operator: "union" | "intersection" | "difference";
   parts: Spec[];
   indirect: IndirectSelection;
-  /** As the user typed it, where matching nothing deserves a warning. */
+  /** The text that the user typed. Set only if matching nothing deserves a warning. */
   text?: string;
 }
 

@@ -56,7 +56,7 @@ function changesSince(manifest: Settings, project: Project): Record<string, Chan
       .filter(({ id, macro }) => oldSource(id).trim() !== macro.block.source.trim())
       .map(({ id }) => id),
   );
-  // dbt lists many defaults that crivo does not, so a key that is gone counts only against crivo's own manifest.
+  // dbt's manifest lists defaults that crivo's omits, so a removed key counts only if crivo wrote the manifest.
   const isOwn = "crivo_version" in settingsOf(manifest.metadata);
   return {
     body: (node, old) =>
@@ -82,7 +82,7 @@ function descriptionsOf({ description, columns = {} }: Node): string[] {
   return [description, ...Object.values(columns).map((column) => column.description)];
 }
 
-/** dbt gives each hook an index, which says nothing here. */
+/** Compares as JSON, ignoring the `index` that dbt adds to each hook. */
 function differ(a: unknown, b: unknown): boolean {
   const text = (value: unknown): string =>
     JSON.stringify(value ?? null, (key, each) => (key === "index" ? undefined : each));

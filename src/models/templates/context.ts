@@ -25,7 +25,7 @@ import type { Environment } from "./environment.js";
 import { BUILTIN_PACKAGE, type PackageMacro } from "./macros.js";
 import { varFunction } from "./settings.js";
 
-/** A test's argument that is wholly one of these calls needs no braces. */
+/** A test's argument that is just one of these calls, such as `ref('x')`, needs no braces. */
 const BARE_CALL = /^\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*$/;
 
 /**
@@ -47,7 +47,7 @@ export abstract class NodeContext {
   protected abstract configure(settings: Settings): void;
   /** A method of `adapter` that needs the database. */
   protected abstract databaseMethod(name: string): Value | undefined;
-  /** A name that only this pass gives. */
+  /** A template variable that exists only in this pass. */
   protected abstract ownName(name: string): Value | undefined;
 
   readonly globals: Globals = (name) => {
@@ -55,7 +55,7 @@ export abstract class NodeContext {
     return this.known.get(name);
   };
 
-  /** A render that a template asks for shares that template's `run`, and so its limits. */
+  /** When a template calls `render`, it passes its own `run`, so that both count towards one limit. */
   render(text: string, run = this.newRun()): Awaitable<string> {
     if (!hasTemplateSyntax(text)) return text;
     return this.environment.template(this.node, text).render(this.globals, run);
@@ -107,7 +107,7 @@ export abstract class NodeContext {
     return macro.bind(this.globals);
   }
 
-  /** For a name whose value has changed since it was built. */
+  /** Drops a name's cached value, so that it is built again. */
   protected forget(name: string): void {
     this.known.delete(name);
   }
@@ -125,7 +125,7 @@ export abstract class NodeContext {
     return this.environment.template(this.node, text).renderNative(this.globals, this.newRun(true));
   }
 
-  /** A project's macro hides a name of the context, which `builtins` still reaches. */
+  /** A project's macro shadows a context name. `builtins` still gives the original. */
   private lookUp(name: string): Value | undefined {
     const { macros } = this.environment;
     const own = macros.visibleFrom(this.node.package_name, name);

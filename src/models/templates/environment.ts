@@ -17,7 +17,7 @@ interface Setup {
   packages: Package[];
   adapter: Adapter;
   target: Settings;
-  /** Those of the command line. */
+  /** The variables from `--vars`. */
   vars: Settings;
   warn(message: string): void;
   lineOf: LineFinder;
@@ -96,7 +96,10 @@ export class Environment {
     return template;
   }
 
-  /** Rising priority: the package's own, the root project's, those that it gives to the package, `--vars`. */
+  /**
+   * From lowest to highest priority: the package's variables, the root project's,
+   * those that the root project sets for this package, and `--vars`.
+   */
   varsOf(packageName: string): Settings {
     let vars = this.vars.get(packageName);
     if (!vars) {

@@ -3,9 +3,9 @@ import type { Node, Reference, Settings } from "../node.js";
 import { NodeContext } from "./context.js";
 import type { Environment } from "./environment.js";
 import { BUILTIN_PACKAGE, type PackageMacro } from "./macros.js";
-import { now } from "./settings.js";
+import { synchronous } from "./settings.js";
 
-/** Any tag but one that prints a bare name. */
+/** Matches a tag that may call something, which is any tag other than a plain `{{ name }}`. */
 const MAY_CALL = /\{%|\{\{(?!\s*\w+\s*\}\})/;
 
 /** The first pass over a node, with `execute` false: it records the calls to `ref`, `source` and `config`. */
@@ -19,7 +19,7 @@ export class ParseContext extends NodeContext {
   }
 
   inspect(text: string): void {
-    now(this.render(text));
+    synchronous(this.render(text));
   }
 
   /** Returns what the code passed to `config`. */
@@ -28,8 +28,8 @@ export class ParseContext extends NodeContext {
     if (language === "python") {
       const calls = raw_code.match(/(?<=\bdbt\.)(ref|source)\((\s*("[^"]*"|'[^']*')\s*,?\s*)+\)/g) ?? [];
       this.inspect(calls.map((call) => `{{ ${call} }}`).join(""));
-    } else if (test && !this.mayDeclare(this.testMacro())) now(this.testArguments(test.kwargs));
-    else now(this.renderCode());
+    } else if (test && !this.mayDeclare(this.testMacro())) synchronous(this.testArguments(test.kwargs));
+    else synchronous(this.renderCode());
     return this.inline;
   }
 
@@ -43,7 +43,7 @@ export class ParseContext extends NodeContext {
   }
 
   callMacro(name: string, args: Value[]): Value {
-    return now(this.call(this.findMacro(name) as PackageMacro, args));
+    return synchronous(this.call(this.findMacro(name) as PackageMacro, args));
   }
 
   protected ref(reference: Reference): Value {

@@ -5,7 +5,7 @@ import { ParseContext } from "./parse-context.js";
 
 type Part = "database" | "schema" | "alias";
 
-/** A node as the naming macros see it. It converts only what they read, and notes that they did. */
+/** The `node` argument of the naming macros. It converts fields on demand, and records whether any was read. */
 class NodeView extends HostObject {
   readonly typeName = "dict";
   wasRead = false;
@@ -25,7 +25,7 @@ class NodeView extends HostObject {
   }
 }
 
-/** Names one package's relations by the `generate_*_name` macros. A name that depends on no node is made once. */
+/** Names one package's relations with the `generate_*_name` macros. A result that ignores the node is cached. */
 export class RelationNames {
   private readonly context: ParseContext;
   private readonly shared = new Map<string, string>();

@@ -22,8 +22,8 @@ const SECRET_PREFIX = "DBT_ENV_SECRET";
 /** These are rendered later, for the node that they belong to. */
 const DEFERRED = /^\+?((pre|post)[-_]hook|on-run-(start|end)|vars|query-comment|sql_header|(data_)?tests)$/;
 
-/** Rendering waits only for the database, and nothing reaches it before a run. */
-export function now<T>(value: Awaitable<T>): T {
+/** Unwraps a render that cannot be asynchronous: only database calls are, and parsing makes none. */
+export function synchronous<T>(value: Awaitable<T>): T {
   return value as T;
 }
 
@@ -41,7 +41,7 @@ export function envVar(allowSecrets: boolean): Callable {
   });
 }
 
-/** A database's error may quote a setting of the profile, and so a secret that it read. */
+/** Masks secret environment variables, since a database's error may quote a setting of the profile. */
 export function withoutEnvSecrets(text: string): string {
   return Object.entries(process.env)
     .flatMap(([name, value]) => (name.startsWith(SECRET_PREFIX) && value?.trim() ? [value] : []))
@@ -93,7 +93,7 @@ export function renderSettings(
     if (typeof value === "string") {
       if (!hasTemplateSyntax(value)) return value;
       return toJs(
-        now(parse(value, file, lineOf(file, value)).renderNative(globals, newRun({ native: true }))),
+        synchronous(parse(value, file, lineOf(file, value)).renderNative(globals, newRun({ native: true }))),
       );
     }
     if ((!Array.isArray(value) && !isSettings(value)) || seen.has(value)) return value;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { NodeStatus } from "../../models/result.js";
 import { grouped, plural, shorten } from "../../text.js";
 import type { Build, BuildNode } from "./build.js";
-import { moment } from "./format.js";
+import { formatTime } from "./format.js";
 import { layOut } from "./layout.js";
 import { Badge, FilteredList, Split, Tile, type Tone } from "./parts.js";
 
@@ -35,7 +35,7 @@ export function BuildSection({ build, showsErrors }: { build: Build; showsErrors
         <Badge tone={hasFailed ? "bad" : "good"}>{`${command} ${hasFailed ? "failed" : "passed"}`}</Badge>
       </h2>
       <p class="muted">
-        {moment(finishedAt)} · {seconds.toFixed(1)} s
+        {formatTime(finishedAt)} · {seconds.toFixed(1)} s
       </p>
       <div class="card">
         <dl class="tiles">

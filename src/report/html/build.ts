@@ -50,7 +50,7 @@ interface RunResults {
   results: (NonNullable<BuildNode["result"]> & { unique_id: string })[];
 }
 
-/** Nothing, when no project was named and the current folder holds no build. */
+/** Returns `undefined` if no project was named and the current folder holds no build. */
 export async function readBuild({
   projectDir,
   targetPath,

@@ -6,12 +6,12 @@ import { plural } from "../../text.js";
 import { brief, figure, percent } from "./format.js";
 import { Badge, Figure } from "./parts.js";
 import { HEIGHT, heightScale, Plot, RunPlot, type Scale, Span, spanScale } from "./plot.js";
-import type { Run, Story } from "./stories.js";
+import type { Run, TableReport } from "./table-reports.js";
 
 const MAX_CHARTS = 24;
 
-/** The evidence behind the last run's outlier and drift verdicts. */
-export function distributions({ last, runs }: Story): VNode[] {
+/** Charts for the last run's outlier and drift checks. */
+export function distributions({ last, runs }: TableReport): VNode[] {
   const profileOf = (column: string): Profile | undefined =>
     last.profiles.find((each) => each.column === column);
   return [

@@ -6,7 +6,7 @@ import { grouped, plural, shorten } from "../../text.js";
 import { placeOf, printable } from "../terminal.js";
 import { percent } from "./format.js";
 import { Badge, FilteredList, type Tone } from "./parts.js";
-import type { Sample, Story } from "./stories.js";
+import type { Sample, TableReport } from "./table-reports.js";
 
 const MAX_FAILURES = 100;
 
@@ -17,9 +17,9 @@ const OUTCOMES: Record<Failure["onFail"], [Tone, string?]> = {
   nullify: ["idle", "set to NULL"],
 };
 
-/** Each rule that failed, which opens on some of its rows. */
-export function Failures({ story: { failures, last } }: { story: Story }): VNode {
-  const most = failures[0]?.rows ?? 1;
+/** The rules that failed. Each expands to show some of its rows. */
+export function Failures({ report: { failures, last } }: { report: TableReport }): VNode {
+  const maxRows = failures[0]?.rows ?? 1;
   return (
     <>
       <FilteredList title="Failures by rule and column">
@@ -34,7 +34,7 @@ export function Failures({ story: { failures, last } }: { story: Story }): VNode
                   <span class="muted">{shorten(failure.message, 300)}</span>
                 </span>
                 <span class="meter">
-                  <i class={tone} style={{ width: percent(failure.rows / most) }} />
+                  <i class={tone} style={{ width: percent(failure.rows / maxRows) }} />
                 </span>
                 <span class="count">
                   {grouped(failure.rows)} <small>{share(failure.rows, last.read)}</small>
@@ -55,13 +55,13 @@ export function Failures({ story: { failures, last } }: { story: Story }): VNode
   );
 }
 
-/** For rows that are not set aside, the history still has the first. */
+/** Rows that were not quarantined have no sample, so this shows the example kept in the history. */
 function exampleOf(
   { column, example: { source, line, value } }: Failure,
   sensitive: readonly string[],
 ): Sample {
   return {
-    columns: [{ name: column ?? "value", isBlamed: true, isHidden: value === null && sensitive.length > 0 }],
+    columns: [{ name: column ?? "value", isFailing: true, isHidden: value === null && sensitive.length > 0 }],
     omitted: 0,
     rows: [{ source, line, cells: [value] }],
   };
@@ -83,8 +83,8 @@ function SampleRows({ sample: { columns, rows, omitted }, total }: { sample: Sam
           <tbody>
             {rows.map(({ source, line, cells }) => (
               <tr>
-                {columns.map(({ isBlamed, isHidden }, index) => (
-                  <td class={isBlamed ? "blamed" : undefined}>
+                {columns.map(({ isFailing, isHidden }, index) => (
+                  <td class={isFailing ? "blamed" : undefined}>
                     {cells[index] ? printable(cells[index]) : <em>{isHidden ? "hidden" : "empty"}</em>}
                   </td>
                 ))}

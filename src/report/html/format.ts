@@ -11,7 +11,7 @@ export function figure(value: number): string {
   return Math.abs(value) >= 1e15 ? brief(value) : FULL.format(value);
 }
 
-export function moment(instant: string): string {
+export function formatTime(instant: string): string {
   return `${instant.slice(0, 10)} ${instant.slice(11, 16)} UTC`;
 }
 

@@ -4,15 +4,15 @@ import { renderToString } from "preact-render-to-string";
 import { VERSION } from "../../package.js";
 import type { Build } from "./build.js";
 import { BuildSection } from "./build-section.js";
-import { moment } from "./format.js";
-import type { Story } from "./stories.js";
+import { formatTime } from "./format.js";
 import { STYLE } from "./style.js";
+import type { TableReport } from "./table-reports.js";
 import { Overview, TableSection } from "./tables.js";
 
 export interface Content {
   /** What the report is about. */
   label: string;
-  stories: Story[];
+  reports: TableReport[];
   build?: Build;
   showsErrors: boolean;
 }
@@ -50,7 +50,7 @@ export function renderPage(content: Content): string {
 <body>${renderToString(<Body {...content} />)}<script>${CONTROLS}</script></body></html>\n`;
 }
 
-function Body({ label, stories, build, showsErrors }: Content): VNode {
+function Body({ label, reports, build, showsErrors }: Content): VNode {
   return (
     <>
       <header>
@@ -66,14 +66,14 @@ function Body({ label, stories, build, showsErrors }: Content): VNode {
         </button>
       </header>
       <main>
-        {stories.length > 1 && <Overview stories={stories} />}
-        {stories.map((story, index) => (
-          <TableSection story={story} index={index} />
+        {reports.length > 1 && <Overview reports={reports} />}
+        {reports.map((report, index) => (
+          <TableSection report={report} index={index} />
         ))}
         {build && <BuildSection build={build} showsErrors={showsErrors} />}
       </main>
       <footer class="muted">
-        Written by crivo {VERSION} on {moment(new Date().toISOString())}
+        Written by crivo {VERSION} on {formatTime(new Date().toISOString())}
       </footer>
     </>
   );

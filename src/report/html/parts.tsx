@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 
-/** The page's colours for a verdict, as class names. */
+/** The page's status colours, as class names. */
 export type Tone = "good" | "warn" | "bad" | "idle";
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {

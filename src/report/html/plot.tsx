@@ -1,7 +1,7 @@
 import { type ScaleContinuousNumeric, scaleLinear, scaleLog } from "d3-scale";
 import type { ComponentChildren, VNode } from "preact";
 import { brief, percent } from "./format.js";
-import type { Run } from "./stories.js";
+import type { Run } from "./table-reports.js";
 
 // Widths are percentages and heights are pixels, so a chart fills any screen while its text keeps its size.
 
@@ -14,7 +14,7 @@ export function heightScale(values: readonly number[]): Scale {
   return scaleLinear([0, Math.max(...values) || 1], [HEIGHT, 0]).nice(3);
 }
 
-/** Covers the values, by powers of ten when they lie too far apart for anything else. */
+/** A scale that covers the values: logarithmic if they lie far apart, otherwise linear. */
 export function spanScale(values: readonly number[]): Scale {
   const [least, greatest] = [Math.min(...values), Math.max(...values)];
   return least > 0 && greatest > 100 * least

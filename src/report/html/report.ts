@@ -6,7 +6,7 @@ import type { RunOptions } from "../../options.js";
 import { withWorkspace } from "../../runtime/workspace.js";
 import { withoutSecrets } from "../../text.js";
 import { readBuild } from "./build.js";
-import { readStories } from "./stories.js";
+import { readTableReports } from "./table-reports.js";
 
 export interface ReportOptions extends RunOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. It is only read. */
@@ -35,21 +35,21 @@ export async function report(options: ReportOptions = {}): Promise<ReportResult>
   const build = await readBuild(options);
   if (!on && !build)
     throw new UsageError("Say what to report on with --on DEST or --project-dir DIR, or set CRIVO_DEST.");
-  const stories = on
-    ? await withWorkspace(options, (workspace) => readDestination(on, workspace, readStories))
+  const reports = on
+    ? await withWorkspace(options, (workspace) => readDestination(on, workspace, readTableReports))
     : [];
   const label = on ? withoutSecrets(on) : (build?.project ?? "");
-  if (stories.length === 0 && !build)
+  if (reports.length === 0 && !build)
     throw new UsageError(`${label} has no run to report on. Check the address, or load into it first.`);
   // A database's error may quote any cell, so errors are shown only where no column is known or feared to be sensitive.
-  const showsErrors = Boolean(on) && stories.every(({ last }) => last.sensitive.length === 0);
-  const page = (await import("./page.js")).renderPage({ label, stories, build, showsErrors });
+  const showsErrors = Boolean(on) && reports.every(({ last }) => last.sensitive.length === 0);
+  const page = (await import("./page.js")).renderPage({ label, reports, build, showsErrors });
   await mkdir(dirname(out), { recursive: true });
   await writeFile(out, page);
   return {
     file: out,
     sizeBytes: Buffer.byteLength(page),
-    tables: stories.map(({ name }) => name),
+    tables: reports.map(({ name }) => name),
     project: build?.project,
   };
 }

@@ -4,9 +4,9 @@ import { grouped, quotedList } from "../../text.js";
 import { notes } from "../summary.js";
 import { distributions } from "./distributions.js";
 import { Failures } from "./failures.js";
-import { moment } from "./format.js";
+import { formatTime } from "./format.js";
 import { Badge, Split, Tile, type Tone } from "./parts.js";
-import type { Run, Story } from "./stories.js";
+import type { Run, TableReport } from "./table-reports.js";
 import { Trends } from "./trends.js";
 
 const STATUSES: Record<Run["status"], [Tone, string]> = {
@@ -20,7 +20,7 @@ function Status({ run }: { run: Run }): VNode {
   return <Badge tone={tone}>{text}</Badge>;
 }
 
-function Fate({ run }: { run: Run }): VNode {
+function RowSplit({ run }: { run: Run }): VNode {
   return (
     <Split
       parts={[
@@ -32,15 +32,15 @@ function Fate({ run }: { run: Run }): VNode {
 }
 
 /** A line for each table's last run, linked to its section. */
-export function Overview({ stories }: { stories: Story[] }): VNode {
+export function Overview({ reports }: { reports: TableReport[] }): VNode {
   return (
     <nav class="card flush" aria-label="Tables">
-      {stories.map(({ name, last }, index) => (
+      {reports.map(({ name, last }, index) => (
         <a href={`#table-${index}`}>
           <span class="rule">
             <b>{name}</b> <Status run={last} />
           </span>
-          <Fate run={last} />
+          <RowSplit run={last} />
           <span class="count">
             {grouped(last.read)} <small>{share(last.quarantined, last.read)} bad</small>
           </span>
@@ -50,11 +50,11 @@ export function Overview({ stories }: { stories: Story[] }): VNode {
   );
 }
 
-export function TableSection({ story, index }: { story: Story; index: number }): VNode {
-  const { name, last, runs, now, failures } = story;
+export function TableSection({ report, index }: { report: TableReport; index: number }): VNode {
+  const { name, last, runs, now, failures } = report;
   const { read, published, quarantined } = last;
   const isTripped = last.status === "tripped";
-  const charts = distributions(story);
+  const charts = distributions(report);
   const remarks = [
     ...notes(last),
     ...(last.sensitive.length > 0 ? [`Sensitive, so shown nowhere: ${quotedList(last.sensitive)}.`] : []),
@@ -68,7 +68,7 @@ export function TableSection({ story, index }: { story: Story; index: number }):
         {name} <Status run={last} />
       </h2>
       <p class="muted">
-        {moment(last.finishedAt)} ·{" "}
+        {formatTime(last.finishedAt)} ·{" "}
         {quotedList(
           last.inputs.map((input) => input.replace(/.*[\\/]/s, "")),
           3,
@@ -100,9 +100,9 @@ export function TableSection({ story, index }: { story: Story; index: number }):
             note={`+ ${grouped(now.quarantined)} in quarantine`}
           />
         </dl>
-        <Fate run={last} />
+        <RowSplit run={last} />
       </div>
-      {failures.length > 0 && <Failures story={story} />}
+      {failures.length > 0 && <Failures report={report} />}
       {runs.length > 1 && [<h3>Across runs</h3>, <Trends runs={runs} />]}
       {charts.length > 0 && [<h3>Distributions</h3>, <div class="charts">{charts}</div>]}
       <ul class="notes muted">

@@ -4,7 +4,7 @@ import { grouped, plural } from "../../text.js";
 import { percent } from "./format.js";
 import { Figure } from "./parts.js";
 import { heightScale, RunPlot, Span } from "./plot.js";
-import type { Run } from "./stories.js";
+import type { Run } from "./table-reports.js";
 
 const badShare = ({ quarantined, read }: Run): number => quarantined / Math.max(read, 1);
 

@@ -34,7 +34,10 @@ export function respell(cells: readonly Cell[], type: string, { nullWordIsNull }
   return INTEGER_TYPE.test(type) ? values.map((value) => value && withoutZeroFraction(value)) : values;
 }
 
-/** Names a value that an engine would take for another: DuckDB rounds, and each has its own order for dates. */
+/**
+ * Describes a value that the engine would silently change: DuckDB rounds a fraction into an integer column,
+ * and each engine has its own order for day and month.
+ */
 export function misreading(values: readonly Cell[], type: string): string | undefined {
   if (INTEGER_TYPE.test(type)) {
     const fraction = values.find((value) => value?.includes("."));
@@ -44,7 +47,7 @@ export function misreading(values: readonly Cell[], type: string): string | unde
   const dates = values.map((value) => YEAR_LAST.exec(value ?? "")).filter((date) => date !== null);
   const short = dates.find(([, , , last = ""]) => last.length < 4);
   if (short) return `"${short.input}" may have the year first or last. Write it as in 2026-01-31`;
-  // Where the dates prove an order, the other one is an error of the engine's.
+  // If some date proves the order (31/01/2026), an engine that assumes the other order fails by itself.
   const days = dates.map(([, first, second, year]) => `${first}/${second}/${year}`);
   if (provedReading(weigh("date", days))) return undefined;
   const doubtful = dates.find(
@@ -70,7 +73,7 @@ function numberType(values: readonly string[]): InferredType {
     const decimals = fraction.replace(/0+$/, "");
     wholeDigits = Math.max(wholeDigits, whole.length);
     scale = Math.max(scale, decimals.length);
-    // Seventeen digits that a float prints back are a float's own.
+    // A value that a float prints back unchanged fits a float, even with 17 digits.
     if (decimals === "" || String(Number(value)) !== value)
       mostDigits = Math.max(mostDigits, (whole + decimals).replace(/^0+/, "").length);
     hasExponent ||= exponent !== undefined;
@@ -97,7 +100,7 @@ function withoutZeroFraction(value: string): string {
 function timeType(value: string): SeedType {
   const { day = "", clock, zone } = TIME.exec(value)?.groups ?? {};
   const midnight = new Date(`${day}T00:00:00Z`);
-  // JavaScript takes February 30 for a day in March.
+  // JavaScript rolls February 30 over into March.
   const exists = midnight.getUTCFullYear() > 0 && midnight.toISOString().startsWith(day);
   if (!exists) return "text";
   if (zone) return "timestamptz";

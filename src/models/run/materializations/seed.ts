@@ -46,7 +46,7 @@ function loadSeed(context: Context): Promise<Outcome> {
   });
 }
 
-/** `column_types` finds a column in any letter case, or a code such as `1.10` would become a number unnoticed. */
+/** Matches `column_types` in any letter case. Otherwise a code such as `1.10` would silently become a number. */
 function declaredType(types: Settings, column: string): string | undefined {
   const names = Object.keys(types);
   const name = names.includes(column)

@@ -6,8 +6,8 @@ import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 import { withProgress } from "./common.js";
 
-/** Where a result goes beside the terminal. */
-interface OutletFlags {
+/** The flags that send a result somewhere besides the terminal. */
+interface ReporterFlags {
   alert?: string;
   junit?: string;
 }
@@ -22,12 +22,12 @@ export function junitFlag(): Option {
   return new Option("--junit <file>", "also write the result as JUnit XML");
 }
 
-/** Runs a library call as `attended` does, and passes its result on as the flags ask. */
-export function withOutlets<Flags extends object, T extends LoadResult | BuildResult>(
+/** Runs a library call as `withProgress` does, then sends the alert and writes the JUnit file. */
+export function withReporters<Flags extends object, T extends LoadResult | BuildResult>(
   flags: Flags,
   run: (options: Flags & RunOptions) => Promise<T>,
 ): Promise<T> {
-  const { alert, junit }: OutletFlags = flags;
+  const { alert, junit }: ReporterFlags = flags;
   if (!alert && !junit) return withProgress(flags, run);
   return withProgress(flags, async (options) => {
     const [{ checkWebhook, sendAlert }, { toJUnit }] = await Promise.all([
