@@ -5,6 +5,7 @@ import { query } from "./destination/query.js";
 import { UsageError } from "./errors.js";
 import * as checks from "./gate/check.js";
 import * as loads from "./gate/load.js";
+import type { LoadResult } from "./gate/result.js";
 import * as inference from "./infer/infer.js";
 import * as models from "./models/commands.js";
 import type { BuildOptions, ProjectOptions } from "./models/options.js";
@@ -29,8 +30,6 @@ const LOAD: OptionKinds<loads.LoadOptions> = {
   format: "text",
   accept: FLAG,
   force: FLAG,
-  sourceMonth: "text",
-  asText: "a value",
 };
 
 const QUARANTINE: OptionKinds<QuarantineOptions> = {
@@ -78,7 +77,7 @@ const SHARE: OptionKinds<share.ShareOptions> = {
   stallTimeout: "a number",
 };
 
-const loadJobs: typeof loads.loadTables = (jobs, options) => {
+const loadJobs = (jobs: readonly loads.TableJob[], options: loads.LoadOptions): Promise<LoadResult> => {
   if (!Array.isArray(jobs)) throw new UsageError("loadTables() takes a list of { contract, inputs }.");
   for (const job of jobs)
     checkKeys("A table of loadTables()", job, { contract: "a value", inputs: "a value" });
@@ -86,7 +85,7 @@ const loadJobs: typeof loads.loadTables = (jobs, options) => {
 };
 
 export const load: typeof loads.load = withOptionChecks("load", loads.load, 2, LOAD);
-export const loadTables: typeof loads.loadTables = withOptionChecks("loadTables", loadJobs, 1, LOAD);
+export const loadTables: typeof loadJobs = withOptionChecks("loadTables", loadJobs, 1, LOAD);
 export const check: typeof checks.check = withOptionChecks("check", checks.check, 2, {
   on: "text",
   batch: "text",

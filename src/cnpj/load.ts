@@ -1,12 +1,15 @@
 import { join } from "node:path";
-import type { Contract } from "../contract/model.js";
+import type { Column, Contract } from "../contract/model.js";
+import { variantOf } from "../contract/resolve.js";
 import { readContract } from "../contract/yaml.js";
 import { destinationKind } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { type LoadOptions, loadTables } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
-import { timed } from "../gate/run.js";
+import { DEFAULT_MAX_SHRINK } from "../gate/rules/batch.js";
+import { type TableHooks, timed } from "../gate/run.js";
 import { PACKS_DIR } from "../package.js";
+import { id, type Sql, sql } from "../sql/sql.js";
 import { folderMonth } from "./folder-month.js";
 import { MONTH_NAME, pickTables, type SourceTable, TABLES } from "./layout.js";
 import type { Month } from "./month.js";
@@ -34,6 +37,8 @@ export interface CnpjLoadResult extends LoadResult {
   month?: string;
 }
 
+const TEXT_DATE_FORMAT = "%Y%m%d";
+
 /** Loads a month of Receita Federal's company register, all its tables in one commit. */
 export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
   return timed(async () => {
@@ -45,21 +50,37 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
     const planned = await Promise.all(
       tables.map(async (table) => ({ zips: table.zips, contract: await contractOf(table, tables, pack) })),
     );
-    const asText = typed || destinationKind(to) !== "folder" ? undefined : { dateFormat: "%Y%m%d" };
+    const isText = !typed && destinationKind(to) === "folder";
     const loadMonth = async (source: Month): Promise<CnpjLoadResult> => {
       const jobs = planned.map(({ zips, contract }) => ({
-        contract,
+        contract: isText ? variantOf(contract, `text-${TEXT_DATE_FORMAT}`) : contract,
         inputs: zips.map((zip) => source.file(zip)),
+        hooks: { ...monthHooks(contract, source.name), storeAs: isText ? asText : undefined },
       }));
-      return {
-        ...(await loadTables(jobs, { ...options, sourceMonth: source.name, asText })),
-        month: source.name,
-      };
+      return { ...(await loadTables(jobs, options)), month: source.name };
     };
     if (from === undefined) return loadFromShare(options, loadMonth);
     const zips = tables.flatMap((table) => table.zips);
     return loadMonth(await folderMonth(from, month, zips, new SpaceCheck(options)));
   });
+}
+
+/** Records the month. A tight `max_shrink` expects data that grows, so it is eased for an earlier month, which is smaller. */
+function monthHooks({ breaker }: Contract, month: string): TableHooks {
+  const isTight = Number.parseFloat(breaker.max_shrink ?? "") < DEFAULT_MAX_SHRINK;
+  const goingBack = {
+    notice: `${month} is older than the month that it replaces.`,
+    breaker: isTight ? { ...breaker, max_shrink: undefined } : breaker,
+  };
+  return {
+    labels: { sourceMonth: month },
+    onReplace: (loads) => (loads.some(({ sourceMonth = "" }) => sourceMonth > month) ? goingBack : undefined),
+  };
+}
+
+function asText({ name, type }: Column): { type: "text"; value: Sql } {
+  const value = type === "date" ? sql`strftime(${id(name)}, ${TEXT_DATE_FORMAT})` : id(name);
+  return { type: "text", value: sql`cast(${value} as varchar)` };
 }
 
 /** Codes are looked up only in the tables that this run loads: the destination may lack the others, or hold another month's. */

@@ -1,22 +1,22 @@
 import { withExecutor } from "../backends/index.js";
-import type { Contract } from "../contract/model.js";
+import { type ContractSource, resolveContract } from "../contract/resolve.js";
 import type { Executor } from "../database/executor.js";
 import { withClause } from "../database/store.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import { selectValue } from "../runtime/engine.js";
-import { hidingValues } from "../runtime/sensitive-errors.js";
-import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { sql } from "../sql/sql.js";
-import { tryContract } from "./dry-run.js";
+import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
+import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
-import { isStopped, type LoadResult } from "./result.js";
-import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
+import { isStopped, type LoadResult, type TableResult } from "./result.js";
+import { type GateOptions, type Outcome, type TableRun, timed, withWorkspaceFor } from "./run.js";
 import { checkFit } from "./table-changes.js";
+import { runPlan } from "./validate.js";
 
 export interface CheckOptions extends GateOptions {
-  /** A destination, which is only read. The inputs are judged as a load into it would judge them. */
+  /** A destination, which is only read. The inputs are validated as a load into it would validate them. */
   on?: string;
   /** Under `append`, the batch that the inputs would replace there. */
   batch?: string;
@@ -29,45 +29,44 @@ export function check(
   options: CheckOptions = {},
 ): Promise<LoadResult> {
   return timed(async () => {
-    const contract = await resolveContract(source, options);
-    return withWorkspace({ ...options, columns: contract.columns.length }, async (workspace) => {
-      const checkOn = (executor: Executor, destination?: Destination): ReturnType<typeof checkTable> =>
-        checkTable(contract, inputs, options.batch, workspace, executor, destination);
-      if (options.on !== undefined)
-        return withDestination(options.on, { access: "read" }, workspace, (destination) =>
-          checkOn(destination.executor, destination),
-        );
-      return withExecutor([inputs].flat()[0], "table", workspace, checkOn);
-    }).catch(hidingValues(() => contract.columns.some((column) => column.sensitive)));
+    const { on, encoding, batch: batchName } = options;
+    const contract = await resolveContract(source, encoding);
+    return withWorkspaceFor([contract], options, async (workspace) => {
+      const checkOn = (executor: Executor, destination?: Destination): Promise<Outcome> =>
+        runCheck({ contract, executor, workspace, destination, batchName }, inputs);
+      if (on === undefined) return withExecutor([inputs].flat()[0], "table", workspace, checkOn);
+      return withDestination(on, { access: "read" }, workspace, (destination) =>
+        checkOn(destination.executor, destination),
+      );
+    });
   });
 }
 
-async function checkTable(
-  contract: Contract,
-  inputs: Inputs,
-  batchName: string | undefined,
-  workspace: Workspace,
-  executor: Executor,
-  destination: Destination | undefined,
-): Promise<Omit<LoadResult, "seconds">> {
-  await tryContract(contract, executor);
-  const past = new LoadHistory(contract, destination, batchName);
-  if (destination && past.table) await checkFit(contract, { batch: batchName }, destination);
-  await past.checkUniqueness(executor);
+/** The steps of a load, with the good rows counted and not staged. */
+async function runCheck(run: TableRun, inputs: Inputs): Promise<Outcome> {
+  const { contract, destination, executor, workspace } = run;
+  await dryRunContract(contract, executor);
+  if (destination?.table(contract)) await checkFit({ ...run, destination });
+  const history = await LoadHistory.open(run);
   const files = await resolveInputs(inputs, contract, workspace, executor);
-  const batch = await past.read(files, workspace, executor);
-  if (batch.sources.length === 0) {
-    const result = await past.unchanged(batch.known, executor);
-    result.notices.push(...leftOutNotices(files));
-    return { status: isStopped(result) ? "checked" : "unchanged", tables: { [contract.name]: result } };
-  }
-  const { result } = await past.validate(batch, {
-    executor,
-    workspace,
-    publish: (rows) =>
-      selectValue(executor.engine, sql`${withClause(rows)}select count(*) from (${rows.select}) as dq_good`),
+  const outcome = (status: Outcome["status"], result: TableResult): Outcome => ({
+    status,
+    tables: { [contract.name]: { ...result, notices: [...result.notices, ...leftOutNotices(files)] } },
   });
-  await batch.release();
-  result.notices.push(...leftOutNotices(files));
-  return { status: "checked", tables: { [contract.name]: result } };
+
+  const read = await history.read(files);
+  if (read.sources.length === 0) {
+    const result = await history.unchanged(read.known);
+    return outcome(isStopped(result) ? "checked" : "unchanged", result);
+  }
+  const plan = await planBatch(history, read);
+  const published = await runPlan(plan, (good) =>
+    selectValue<number>(
+      executor.engine,
+      sql`${withClause(good)}select count(*) from (${good.select}) as dq_good`,
+    ),
+  );
+  const { result } = await collectBatchResults(plan, published);
+  await checkBatch(history, plan, result);
+  return outcome("checked", result);
 }

@@ -5,10 +5,11 @@ import { UsageError } from "../errors.js";
 import { QueryError } from "../runtime/engine.js";
 import { sqlType } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
+import type { RuleContext } from "./rules/context.js";
 import { keepOrder } from "./rules/duplicates.js";
 
-/** Has the engine check the contract's own SQL and patterns on no rows, so that a slip is reported at its line. */
-export async function tryContract(contract: Contract, { engine, dialect }: Executor): Promise<void> {
+/** Has the engine check the contract's own SQL and patterns on no rows, so that a mistake is reported at its line. */
+export async function dryRunContract(contract: Contract, { engine, dialect }: Executor): Promise<void> {
   const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
   const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
   const order = keepOrder(contract);
@@ -44,8 +45,19 @@ export async function tryContract(contract: Contract, { engine, dialect }: Execu
   if (problems.length > 0) throw new UsageError(problems.join("\n"));
 }
 
-/** An error that a value raised in the contract's own SQL, told at that SQL's line and without a sensitive value. */
-export function blameAuthoredSql(error: unknown, contract: Contract): unknown {
+/** For `.catch`: throws a failed query's error again, naming the damaged file or the contract's SQL that caused it. */
+export function explainFailure({
+  contract,
+  checkFiles,
+}: Pick<RuleContext, "contract" | "checkFiles">): (error: unknown) => Promise<never> {
+  return async (error) => {
+    if (error instanceof QueryError) await checkFiles?.();
+    throw blameAuthoredSql(error, contract);
+  };
+}
+
+/** Reports an error that a value raised in the contract's own SQL at that SQL's line, without a sensitive value. */
+function blameAuthoredSql(error: unknown, contract: Contract): unknown {
   if (!(error instanceof QueryError && error.kind === "data")) return error;
   const { columns, rules, keep } = contract;
   const suspects: [path: ContractPath, text: string][] = [];

@@ -1,43 +1,51 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
-import type { Executor } from "../database/executor.js";
-import type { Batch } from "../read/batch.js";
-import { select } from "../runtime/engine.js";
+import type { Batch, Source } from "../read/batch.js";
+import { type Engine, select } from "../runtime/engine.js";
 import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import { extend, rawOf } from "./convert/typed-rows.js";
 import type { Failure } from "./result.js";
-import { nullifies, rejects } from "./rules/duplicates.js";
 
-/** A rule, with the column that holds its verdict on each row. */
-export interface Verdict extends Rule {
+/** A rule, with the column that says whether a row fails it. */
+export interface CompiledRule extends Rule {
   flag: Sql;
 }
 
-/** The rows that failed any rule, with their verdicts and their cells as the file had them. */
+/** The rows that failed any rule, with their flags and their cells as the file had them. */
 export interface Flagged {
   relation: Sql;
   /** The rules that any row failed. */
-  verdicts: Verdict[];
+  rules: CompiledRule[];
 }
 
-export function toVerdicts(rules: readonly Rule[]): Verdict[] {
+/** Whether a row that fails the rule is kept out of the table. */
+export function rejects(rule: Pick<Rule, "onFail">): boolean {
+  return rule.onFail === "quarantine" || rule.onFail === "stop";
+}
+
+/** Whether a row that fails the rule is published with NULL in this column. */
+export function nullifies(rule: Rule, column: Column): boolean {
+  return rule.onFail === "nullify" && rule.columns.includes(column) && column.nullable.value;
+}
+
+export function compileRules(rules: readonly Rule[]): CompiledRule[] {
   return rules.map((rule, index) => ({ ...rule, flag: id(`dq_fails_${index}`) }));
 }
 
-/** Adds to each row its verdicts, and `dq_rejected`. */
-export function judgedRows(values: Sql, verdicts: readonly Verdict[]): Sql {
+/** Adds to each row a flag for each rule, and `dq_rejected`. */
+export function withFlags(values: Sql, rules: readonly CompiledRule[]): Sql {
   return extend(
     values,
-    verdicts.map(({ fails, flag }) => sql`coalesce(${fails}, false) as ${flag}`),
-    [sql`${anyOf(verdicts.filter(rejects).map(({ flag }) => flag))} as dq_rejected`],
+    rules.map(({ fails, flag }) => sql`coalesce(${fails}, false) as ${flag}`),
+    [sql`${anyOf(rules.filter(rejects).map(({ flag }) => flag))} as dq_rejected`],
   );
 }
 
 /** From `judged`: the rows to publish, less the cells that a rule nullifies. */
-export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql {
+export function goodRows(contract: Contract, rules: readonly CompiledRule[]): Sql {
   const values = contract.columns.map((column) => {
-    const clearing = verdicts.filter((verdict) => nullifies(verdict, column));
+    const clearing = rules.filter((rule) => nullifies(rule, column));
     const value = id(column.name);
     return clearing.length === 0
       ? value
@@ -47,11 +55,11 @@ export function goodRows(contract: Contract, verdicts: readonly Verdict[]): Sql 
 }
 
 /** From `judged`: the rows that `Flagged` holds. */
-export function flaggedRows(cells: readonly Sql[], verdicts: readonly Verdict[]): Sql {
-  const flags = verdicts.map(({ flag }) => flag);
+export function flaggedRows(cells: readonly Sql[], rules: readonly CompiledRule[]): Sql {
+  const flags = rules.map(({ flag }) => flag);
   const isFlagged = anyOf([
     sql`dq_rejected`,
-    ...verdicts.filter((verdict) => !rejects(verdict)).map(({ flag }) => flag),
+    ...rules.filter((rule) => !rejects(rule)).map(({ flag }) => flag),
   ]);
   return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from judged where ${isFlagged}`;
 }
@@ -69,10 +77,10 @@ function shownColumns({ columns, reads }: Rule): Column[] {
   return columns.length > 0 ? columns : (reads ?? []);
 }
 
-/** The row keeps its cells whole. A copy of a huge one for each rule that it fails would exhaust the memory. */
+/** The log cuts long values: a copy of a huge cell for each failed rule would exhaust the memory. */
 const MAX_LOGGED_LENGTH = 1000;
 
-/** The text that a rule failed: its cell, or its cells joined. It is whole for a nullified cell, whose only copy it is. */
+/** The text that a rule failed: its cell, or its cells joined. A nullified cell is never cut, since this is its only copy. */
 export function blamedValue(rule: Rule, contract: Contract): Sql {
   const cells = shownColumns(rule).map((column) => {
     const cell = rawOf(contract, column);
@@ -91,59 +99,58 @@ export function blamedValue(rule: Rule, contract: Contract): Sql {
   );
 }
 
+/** An input, as far as an example needs it. A replay has no tally. */
+export type ExampleSource = Pick<Source, "name"> & Partial<Pick<Source, "tally">>;
+
 /** Counts the rejected rows, and each rule's failures with its first example. */
 export async function countFailures(
   relation: Sql,
-  verdicts: readonly Verdict[],
+  rules: readonly CompiledRule[],
   contract: Contract,
-  batch: Batch,
-  { engine }: Executor,
+  inputs: readonly ExampleSource[],
+  engine: Engine,
 ): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
-  const flags = verdicts.map(({ flag }) => flag);
+  const flags = rules.map(({ flag }) => flag);
   const counts = [sql`dq_rejected`, ...flags].map((flag) => sql`count(nullif(${flag}, false))`);
   const firsts = flags.map((flag) => sql`min(${firstOf([[flag, sql`dq_n`]])})`);
   const [rejected = 0, ...totals] = (
     await engine.query(sql`select ${[...counts, ...firsts]} from ${relation}`)
   ).rows[0] as number[];
-  const failed = verdicts.flatMap((verdict, index) => {
+  const failed = rules.flatMap((rule, index) => {
     const rows = totals[index] ?? 0;
-    return rows > 0 ? { verdict, rows, first: raw(String(totals[verdicts.length + index])) } : [];
+    return rows > 0 ? { rule, rows, first: raw(String(totals[rules.length + index])) } : [];
   });
-  const cells = failed.flatMap(({ verdict, first }) =>
-    [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(verdict, contract)}, 1, 201)`].map(
+  const cells = failed.flatMap(({ rule, first }) =>
+    [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(rule, contract)}, 1, 201)`].map(
       (value) => sql`min(${firstOf([[sql`dq_n = ${first}`, value]])})`,
     ),
   );
   const ofFirsts = sql`select ${cells} from ${relation} where dq_n in (${failed.map(({ first }) => first)})`;
   const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
-  const failures = failed.map(({ verdict, rows }, index): Failure => {
+  const failures = failed.map(({ rule, rows }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
-    // A cell of several lines may hold other rows, and a cut one may hide its line break.
-    const mayHoldRows = !!batch.sources[file]?.tally.multiline && /[\r\n]|.{201}/.test(value ?? "");
-    const heldColumns = mayHoldRows ? contract.columns : shownColumns(verdict);
-    const isHidden = value === null || heldColumns.some((column) => column.sensitive);
+    // A multi-line cell may contain other rows, sensitive cells included. In a cut value the line break may not show.
+    const mayHoldRows = !!inputs[file]?.tally?.multiline && /[\r\n]|.{201}/.test(value ?? "");
+    const exposed = mayHoldRows ? contract.columns : shownColumns(rule);
+    const isHidden = value === null || exposed.some((column) => column.sensitive);
     return {
-      check: verdict.name,
-      column: blamedName(verdict),
-      onFail: verdict.onFail,
-      message: verdict.message,
+      check: rule.name,
+      column: blamedName(rule),
+      onFail: rule.onFail,
+      message: rule.message,
       rows,
       example: {
-        source: batch.sources[file]?.name ?? "",
+        source: inputs[file]?.name ?? "",
         line,
         value: isHidden ? null : shorten(value, 200),
       },
     };
   });
-  return { rejected, failures, flagged: { relation, verdicts: failed.map(({ verdict }) => verdict) } };
+  return { rejected, failures, flagged: { relation, rules: failed.map(({ rule }) => rule) } };
 }
 
 /** The same counts for the records that could not be split into cells. */
-export async function countBroken(
-  batch: Batch,
-  contract: Contract,
-  { engine }: Executor,
-): Promise<Failure[]> {
+export async function countBroken(batch: Batch, contract: Contract, engine: Engine): Promise<Failure[]> {
   if (batch.sources.every((source) => source.tally.broken === 0)) return [];
   const groups = await select<{
     dq_check: string;

@@ -2,10 +2,7 @@ import type { Column, Contract } from "../contract/model.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { Failure } from "./result.js";
-
-/** What starts a report's last row. Its first group is the label alone. */
-export const TOTAL_LABEL =
-  /^\s*((?:grand |sub[- ]?)?tota(?:l|is|ls)(?: geral| gerais| general)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
+import { TOTAL_LABEL } from "./rules/total-rows.js";
 
 /** Causes that a value does not show at a glance, most of them habits of spreadsheets. */
 const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][] = [

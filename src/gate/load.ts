@@ -1,21 +1,39 @@
 import { withExecutor } from "../backends/index.js";
-import type { FileFormat } from "../database/catalog.js";
+import type { Contract } from "../contract/model.js";
+import { type ContractSource, resolveContract } from "../contract/resolve.js";
+import { type FileFormat, rowsOf } from "../database/catalog.js";
+import type { Executor } from "../database/executor.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
-import { inBackground, UsageError } from "../errors.js";
+import { UsageError } from "../errors.js";
+import { quarantineOf } from "../quarantine/tables.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
-import { hidingValues } from "../runtime/sensitive-errors.js";
-import { type Workspace, withWorkspace } from "../runtime/workspace.js";
-import { tryContract } from "./dry-run.js";
-import { isStopped, type LoadResult } from "./result.js";
-import { type ContractSource, type GateOptions, resolveContract, timed } from "./run.js";
-import type { TableOptions } from "./table-changes.js";
-import { TableLoad } from "./table-load.js";
+import type { Workspace } from "../runtime/workspace.js";
+import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
+import { dryRunContract } from "./dry-run.js";
+import { LoadHistory } from "./history/loads.js";
+import { hasNewMark } from "./history/sensitive-marks.js";
+import { readAhead } from "./read-ahead.js";
+import type { Rejects } from "./rejects.js";
+import { emptyResult, isStopped, type LoadResult, type TableResult } from "./result.js";
+import {
+  type GateOptions,
+  hidingSensitive,
+  type LoadRun,
+  type Outcome,
+  type TableHooks,
+  timed,
+  withWorkspaceFor,
+} from "./run.js";
+import { nameBatch, recordProvenance, stageGoodRows, stageQuarantine, stageRejected } from "./stage.js";
+import { checkFit } from "./table-changes.js";
 
-export interface LoadOptions extends GateOptions, TableOptions {
+export interface LoadOptions extends GateOptions {
   /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
   to: string;
+  /** Names the batch. Under `append`, loading again with the same name replaces that batch. */
+  batch?: string;
   /** For a folder. Default: the format that the table has, or else Parquet. */
   format?: FileFormat;
   /** Publishes although the breaker or a batch rule objects. The history records it. */
@@ -29,103 +47,164 @@ export interface TableJob {
   inputs: Inputs;
 }
 
+/** A job whose contract has been tried on the engine, and whose files have been found. */
+interface PreparedJob {
+  contract: Contract;
+  files: InputFile[];
+  hooks?: TableHooks;
+}
+
+/** One table's state during a load. */
+interface TableLoad {
+  run: LoadRun;
+  files: InputFile[];
+  history: LoadHistory;
+  result: TableResult;
+  /** Set once a batch is staged. Absent when there was nothing new. */
+  rejects?: Rejects;
+}
+
 /** Validates the inputs, publishes the good rows and quarantines the rest, all in one commit. */
 export function load(contract: ContractSource, inputs: Inputs, options: LoadOptions): Promise<LoadResult> {
   return loadTables([{ contract, inputs }], options);
 }
 
 /** Loads several tables in one commit. One that trips stops them all. A table may refer to those before it. */
-export function loadTables(jobs: readonly TableJob[], options: LoadOptions): Promise<LoadResult> {
+export function loadTables(
+  jobs: readonly (TableJob & { hooks?: TableHooks })[],
+  options: LoadOptions,
+): Promise<LoadResult> {
   return timed(async () => {
     if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
+    const { to, format, force, encoding } = options;
     if (options.batch?.trim() === "") throw new UsageError("--batch needs a name.");
-    const contracts = await Promise.all(jobs.map((job) => resolveContract(job.contract, options)));
+    const resolved = await Promise.all(
+      jobs.map(async (job) => ({ ...job, contract: await resolveContract(job.contract, encoding) })),
+    );
+    const contracts = resolved.map(({ contract }) => contract);
     if (new Set(contracts.map(({ name }) => name)).size < contracts.length)
       throw new UsageError("A run loads each table once.");
-    const columns = Math.max(0, ...contracts.map((contract) => contract.columns.length));
-    return withWorkspace({ ...options, columns }, async (workspace) => {
-      // Before the destination is opened, so that a slip in the command creates nothing and waits for no lock.
-      const files = await withExecutor(options.to, "schema", workspace, async (executor) => {
-        for (const contract of contracts) await tryContract(contract, executor);
-        return Promise.all(
-          contracts.map((contract, index) =>
-            resolveInputs(jobs[index]?.inputs ?? [], contract, workspace, executor),
-          ),
-        );
-      });
-      return withDestination(
-        options.to,
-        { access: "write", format: options.format, force: options.force },
-        workspace,
-        async (destination) => {
-          const tables = contracts.map(
-            (contract) => new TableLoad(contract, options, destination, workspace, destination.executor),
-          );
-          for (const table of tables) await table.checkFit();
-          const due = new Map<TableLoad, InputFile[]>();
-          for (const [index, table] of tables.entries()) {
-            const inputs = files[index] ?? [];
-            if (!(await table.isUnchanged(inputs))) due.set(table, inputs);
-          }
-          await stageAll(due);
-          for (const [index, { result }] of tables.entries())
-            result.notices.push(...leftOutNotices(files[index] ?? []));
-          return conclude(tables, destination, workspace);
-        },
+    return withWorkspaceFor(contracts, options, async (workspace) => {
+      // Before the destination is opened, so that a mistyped path neither creates nor locks it.
+      const prepared = await withExecutor(to, "schema", workspace, (executor) =>
+        prepare(resolved, workspace, executor),
       );
-    }).catch(hidingValues(() => contracts.some(({ columns }) => columns.some((column) => column.sensitive))));
+      return withDestination(to, { access: "write", format, force }, workspace, (destination) =>
+        runLoad(prepared, options, destination, workspace),
+      );
+    });
   });
 }
 
-/** Reads each table while the engine works on those before it. After a failure of either, neither starts another. */
-async function stageAll(due: ReadonlyMap<TableLoad, InputFile[]>): Promise<void> {
-  for (const file of [...due.values()].flat()) file.expect?.();
-  let staging: Promise<void> = Promise.resolve();
-  let hasFailed = false;
-  try {
-    for (const [table, inputs] of due) {
-      const batch = await table.read(inputs);
-      staging = inBackground(staging.then(() => (hasFailed ? undefined : table.stage(batch))));
-      // Waits for nothing, but throws if a table has failed.
-      await Promise.race([staging, undefined]);
-    }
-  } catch (error) {
-    hasFailed = true;
-    throw error;
-  } finally {
-    await staging;
-  }
+/** As `load`, into a destination that is already open for writing. The caller closes it, and rolls it back after an error. */
+export function loadInto(
+  destination: Destination,
+  workspace: Workspace,
+  job: { contract: Contract; inputs: Inputs },
+): Promise<LoadResult> {
+  return timed(() =>
+    prepare([job], workspace, destination.executor)
+      .then((prepared) => runLoad(prepared, {}, destination, workspace))
+      .catch(hidingSensitive([job.contract])),
+  );
 }
 
-async function conclude(
-  tables: TableLoad[],
+/** The load itself, from the first check to the commit. */
+async function runLoad(
+  jobs: readonly PreparedJob[],
+  { batch: batchName, accept = false }: Pick<LoadOptions, "batch" | "accept">,
+  destination: Destination,
+  workspace: Workspace,
+): Promise<Outcome> {
+  const { executor } = destination;
+  const tables: TableLoad[] = [];
+  for (const { contract, files, hooks } of jobs) {
+    const run = { contract, executor, workspace, destination, batchName, hooks };
+    await checkFit(run);
+    tables.push({ run, files, history: await LoadHistory.open(run), result: emptyResult() });
+  }
+
+  const due: TableLoad[] = [];
+  for (const table of tables) {
+    if (await table.history.isUnchanged(table.files))
+      table.result = await table.history.unchanged(table.files);
+    else due.push(table);
+  }
+
+  for await (const [table, read] of readAhead(due)) {
+    const { run, history } = table;
+    if (read.sources.length === 0) {
+      table.result = await history.unchanged(read.known);
+      continue;
+    }
+    const names = nameBatch(run, read);
+    const plan = await planBatch(history, read);
+    const published = await stageGoodRows(run, plan, names.batchName);
+    const { result, flagged, baseline } = await collectBatchResults(plan, published);
+    await checkBatch(history, plan, result);
+    table.result = { ...result, batch: names.batchName };
+    table.rejects = { ...names, batch: plan.batch, flagged, count: result.quarantined };
+    recordProvenance(run, history, table.rejects, result, baseline);
+    if (accept || !isStopped(result)) await stageQuarantine(run, table.rejects);
+  }
+
+  for (const { result, files } of tables) result.notices.push(...leftOutNotices(files));
+  return commit(tables, accept, destination, workspace);
+}
+
+async function prepare(
+  jobs: readonly { contract: Contract; inputs: Inputs; hooks?: TableHooks }[],
+  workspace: Workspace,
+  executor: Executor,
+): Promise<PreparedJob[]> {
+  for (const { contract } of jobs) await dryRunContract(contract, executor);
+  return Promise.all(
+    jobs.map(async (job) => ({
+      ...job,
+      files: await resolveInputs(job.inputs, job.contract, workspace, executor),
+    })),
+  );
+}
+
+/** Publishes what is staged. If any table trips, it saves only the rejected rows and the history. */
+async function commit(
+  tables: readonly TableLoad[],
+  accept: boolean,
   destination: Destination,
   { options }: Workspace,
-): Promise<Omit<LoadResult, "seconds">> {
-  const staged = tables.filter((table) => table.rejects);
-  const trips = tables.some((table) => table.trips);
-  const status = trips ? "tripped" : staged.length === 0 ? "unchanged" : "published";
-  if (status === "tripped") {
-    await destination.rollback();
-    for (const table of staged) await table.stageRejected();
-  } else {
-    for (const table of tables) table.noteLocations();
-  }
-  const accepted = !trips && staged.some((table) => isStopped(table.result)) ? { accepted: true } : {};
-  options.signal?.throwIfAborted();
+): Promise<Outcome> {
+  const trips = ({ result }: TableLoad): boolean => !accept && isStopped(result);
+  const staged = tables.filter(({ rejects }) => rejects);
+  const status = tables.some(trips) ? "tripped" : staged.length === 0 ? "unchanged" : "published";
+  const accepted = accept && staged.some(({ result }) => isStopped(result)) && { accepted: true };
+  if (status === "tripped") await destination.rollback();
+
   const entries: Parameters<Destination["commit"]>[0] = [];
   for (const table of tables) {
-    const { contract, result } = table;
-    if (table.rejects || table.trips)
+    const { run, history, result, rejects } = table;
+    const { contract } = run;
+    if (status !== "tripped") {
+      result.rows = rowsOf(destination.table(contract));
+      result.locations = {
+        table: destination.locate(contract),
+        quarantine: destination.locate(quarantineOf(contract)),
+      };
+    } else if (rejects) {
+      result.rows = rowsOf(history.table);
+      result.locations = { rejected: await stageRejected(run, rejects) };
+    }
+    if (rejects || trips(table))
       entries.push({ table: contract.name, status, detail: { ...result, ...accepted } });
-    else if (await table.hasNewMark())
+    else if (await hasNewMark(destination, contract))
       entries.push({ table: contract.name, status: "unchanged", detail: result });
   }
+  options.signal?.throwIfAborted();
   if (entries.length > 0) await destination.commit(entries);
+
   const staleRecipes = madeStaleBy(destination.run, destination.tables);
   return {
     status,
-    tables: Object.fromEntries(tables.map(({ contract, result }) => [contract.name, result])),
+    tables: Object.fromEntries(tables.map(({ run, result }) => [run.contract.name, result])),
     ...accepted,
     ...(staleRecipes.length > 0 && { staleRecipes }),
   };

@@ -2,7 +2,7 @@ import type { Column, Contract } from "../contract/model.js";
 import type { Engine, Value } from "../runtime/engine.js";
 import { isNumeric } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
-import type { Verdict } from "./flags.js";
+import type { CompiledRule } from "./flags.js";
 import type { Profile } from "./result.js";
 
 /** Beyond this many rows a profile comes from a fixed sample, unless a drift rule needs the exact mean or null share. */
@@ -10,23 +10,23 @@ const SAMPLE_ROWS = 10_000;
 const HISTOGRAM_BINS = 30;
 const OUTLIER_ROWS = 40;
 
-function watched({ columns }: Contract): Column[] {
+function profiledColumns({ columns }: Contract): Column[] {
   return columns.filter((column) => column.drift ?? column.zscore ?? column.mad);
 }
 
-/** The queries on the judged rows from which `readProfiles` works; none if no column is watched. */
+/** The queries on `judged` from which `readProfiles` works; none if no column has a drift or outlier rule. */
 export function profileQueries(
   contract: Contract,
-  verdicts: readonly Verdict[],
+  rules: readonly CompiledRule[],
   good: Sql,
   rowCount: number,
 ): Record<string, Sql> {
-  const columns = watched(contract);
+  const columns = profiledColumns(contract);
   if (columns.length === 0) return {};
   const number = (column: Column): Sql =>
     sql`cast(${isNumeric(column.type) ? id(column.name) : null} as double)`;
 
-  // Multiplying by the golden ratio of 2^32 scatters row numbers, so that no rhythm in the file can bias the sample.
+  // Multiplying by the golden ratio of 2^32 scatters row numbers, so that no repeating pattern in the file can bias the sample.
   // In a cluster, the product of a row number past 2^31 would overflow.
   const row = rowCount < 2 ** 30 ? sql`dq_n` : sql`dq_n % 2147483648`;
   const isSampled = sql`${row} * cast(2654435761 as bigint) % 4294967296 < ${Math.ceil((2 ** 32 * SAMPLE_ROWS) / Math.max(rowCount, 1))}`;
@@ -35,7 +35,7 @@ export function profileQueries(
     sql`${number(column)} as ${id(`value_${index}`)}`,
     sql`${id(column.name)} is null as ${id(`null_${index}`)}`,
   ]);
-  const flags = columns.map((column) => outlierFlags(column, verdicts));
+  const flags = columns.map((column) => outlierFlags(column, rules));
   const outliers = columns.map(
     (column, index) =>
       sql`case when ${anyOf(flags[index] ?? [])} then ${number(column)} end as ${id(`value_${index}`)}`,
@@ -55,7 +55,7 @@ export async function readProfiles(
   engine: Engine,
 ): Promise<Profile[]> {
   if (!relations.profiled || published === 0) return [];
-  const columns = watched(contract);
+  const columns = profiledColumns(contract);
   const means = columns.flatMap((_, index) => [
     sql`avg(cast(cast(${id(`null_${index}`)} as integer) as double))`,
     sql`avg(${id(`value_${index}`)})`,
@@ -78,11 +78,11 @@ export async function readProfiles(
   });
 }
 
-function outlierFlags(column: Column, verdicts: readonly Verdict[]): Sql[] {
+function outlierFlags(column: Column, rules: readonly CompiledRule[]): Sql[] {
   const names = (["zscore", "mad"] as const).flatMap((rule) =>
     column[rule] ? (column[rule].name ?? rule) : [],
   );
-  return verdicts
+  return rules
     .filter(({ name, columns }) => columns[0] === column && names.includes(name))
     .map(({ flag }) => flag);
 }

@@ -1,3 +1,4 @@
+import type { Contract } from "../contract/model.js";
 import type { BatchAction, DriftOptions, RowAction } from "../contract/shape.js";
 
 export type Status = "published" | "unchanged" | "checked" | "tripped" | "refused";
@@ -124,7 +125,11 @@ export function emptyResult(): TableResult {
   };
 }
 
-/** A result without the figures of its sensitive columns, among which are values of cells. */
+export function sensitiveNames({ columns }: Contract): string[] {
+  return columns.filter((column) => column.sensitive).map(({ name }) => name);
+}
+
+/** A result without the statistics of its sensitive columns, since a minimum or a median is a cell's value. */
 export function withoutSensitive<T extends TableResult>(table: T, hidden = table.sensitive): T {
   const isShown = ({ column }: { column?: string }): boolean => !hidden.includes(column ?? "");
   return {

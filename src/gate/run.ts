@@ -1,49 +1,69 @@
-import type { Contract, ContractInput } from "../contract/model.js";
-import { RefusedError, UsageError } from "../errors.js";
+import type { Column, Contract } from "../contract/model.js";
+import type { Provenance } from "../database/catalog.js";
+import type { Executor } from "../database/executor.js";
+import type { Destination } from "../destination/destination.js";
+import { RefusedError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import type { LoadResult } from "./result.js";
-
-/** A contract, what `defineContract` takes, or the path of a contract's file. */
-export type ContractSource = Contract | ContractInput | string;
+import { hidingValues } from "../runtime/sensitive-errors.js";
+import { type Workspace, withWorkspace } from "../runtime/workspace.js";
+import type { ColumnType } from "../sql/column-type.js";
+import type { Sql } from "../sql/sql.js";
+import { type LoadResult, sensitiveNames } from "./result.js";
 
 export interface GateOptions extends RunOptions {
   /** Overrides the contract's `read.encoding`. */
   encoding?: string;
 }
 
-export async function resolveContract(
-  source: ContractSource,
-  { encoding }: GateOptions = {},
-): Promise<Contract> {
-  const contract = await contractOf(source);
-  if (encoding === undefined) return contract;
-  return {
-    ...contract,
-    read: { ...contract.read, encoding },
-    fingerprint: `${contract.fingerprint}-${encoding}`,
-    formerFingerprints: contract.formerFingerprints.map((former) => `${former}-${encoding}`),
-  };
+/** What every step needs while one table goes through a load, a check or a replay. */
+export interface TableRun {
+  contract: Contract;
+  executor: Executor;
+  workspace: Workspace;
+  /** Absent when a `check` was given none. */
+  destination: Destination | undefined;
+  /** The name given with `--batch`. */
+  batchName?: string;
+  hooks?: TableHooks;
 }
 
-async function contractOf(source: ContractSource): Promise<Contract> {
-  if (typeof source === "string") return (await import("../contract/yaml.js")).readContract(source);
-  if (source instanceof Promise) throw new UsageError("The contract is a promise. Await it first.");
-  if (isChecked(source)) return source;
-  return (await import("../contract/contract.js")).defineContract(source);
+export interface LoadRun extends TableRun {
+  destination: Destination;
 }
 
-function isChecked(source: Contract | ContractInput): source is Contract {
-  return typeof (source as Contract | undefined)?.locate === "function";
+/** Lets a pack, such as CNPJ's, adapt the load of a table. */
+export interface TableHooks {
+  /** Added to the batch's provenance. The same inputs with other labels are loaded again. */
+  labels: Partial<Provenance>;
+  /** How a validated column is stored. Default: as it is. */
+  storeAs?(column: Column): { type: ColumnType; value: Sql };
+  /** Given the loads that the batch replaces, may add a notice and change the breaker. */
+  onReplace(loads: readonly Provenance[]): { notice: string; breaker: Contract["breaker"] } | undefined;
 }
 
-/** Times a run. A refused input is one of its outcomes, not an exception. */
-export async function timed<T extends Omit<LoadResult, "seconds">>(
-  run: () => Promise<T>,
-): Promise<LoadResult & Partial<T>> {
+export type Outcome = Omit<LoadResult, "seconds">;
+
+/** Times a run, and returns a `RefusedError` as the status `refused`. */
+export async function timed<T extends Outcome>(run: () => Promise<T>): Promise<LoadResult & Partial<T>> {
   const start = performance.now();
   const outcome = await run().catch((error) => {
     if (error instanceof RefusedError) return { status: "refused", tables: {}, error: error.message };
     throw error;
   });
   return { ...outcome, seconds: Math.round(performance.now() - start) / 1000 } as LoadResult & Partial<T>;
+}
+
+/** Opens a workspace with room for the widest contract. */
+export function withWorkspaceFor<T>(
+  contracts: readonly Contract[],
+  options: RunOptions,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const columns = Math.max(0, ...contracts.map((contract) => contract.columns.length));
+  return withWorkspace({ ...options, columns }, work).catch(hidingSensitive(contracts));
+}
+
+/** For `.catch`: cuts the values out of a database's error if any of the contracts has a sensitive column. */
+export function hidingSensitive(contracts: readonly Contract[]): (error: unknown) => Promise<never> {
+  return hidingValues(() => contracts.flatMap(sensitiveNames).length > 0);
 }

@@ -1,36 +1,43 @@
-import { typedColumns } from "../contract/contract.js";
 import type { Contract } from "../contract/model.js";
-import { isSameTable, type PartKey } from "../database/catalog.js";
+import { isSameTable } from "../database/catalog.js";
 import type { Change } from "../database/store.js";
-import type { Destination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { quarantineColumns, quarantineOf } from "../quarantine/tables.js";
-import { displayName } from "../sql/column-type.js";
-import { rejects, uniquenessRules } from "./rules/duplicates.js";
+import { displayName, type TypedColumn } from "../sql/column-type.js";
+import { rejects } from "./flags.js";
+import { hasColumns } from "./history/stored-rows.js";
+import { uniquenessRules } from "./rules/duplicates.js";
+import type { LoadRun, TableRun } from "./run.js";
+import { writeModeOf } from "./write-modes.js";
 
-export interface TableOptions {
-  /** Names the batch. Under `append`, loading again with the same name replaces that batch. */
-  batch?: string;
-  /** The month that the data describes, for the manifest. */
-  sourceMonth?: string;
-  /** Under `replace`, stores every column as text once it is judged by its type. */
-  asText?: { dateFormat: string };
+/** The columns of the contract's table. */
+export function tableColumns({ contract, hooks }: TableRun): TypedColumn[] {
+  return [
+    ...contract.columns.map((column) => ({
+      name: column.name,
+      type: (hooks?.storeAs?.(column) ?? column).type,
+    })),
+    ...writeModeOf(contract).addedColumns,
+  ];
 }
 
-/** What loading a batch does to the contract's table and to its quarantine. */
-export function changesOf(
-  contract: Contract,
-  { batch = "new", asText }: TableOptions,
-  destination: Destination,
-): { table: Change; quarantine: Change } {
-  const isAppend = contract.mode === "append";
-  const part: PartKey = isAppend ? { dq_batch: batch } : {};
-  const replaces = isAppend && destination.table(contract) ? "part" : "table";
-  const columns = typedColumns(contract).map(({ name, type }) => ({ name, type: asText ? "text" : type }));
-  if (isAppend) columns.push({ name: "dq_batch", type: "text" });
-  const key = enforcedKey(contract);
+/** What loading a batch of this name does to the contract's table and to its quarantine. */
+export function changesOf(run: LoadRun, batchName: string): { table: Change; quarantine: Change } {
+  const { contract, destination } = run;
+  const mode = writeModeOf(contract);
+  const part = mode.partOf(batchName);
+  const replaces = destination.table(contract) ? mode.replaces : "table";
+  const { indexes } = contract;
   return {
-    table: { table: contract, role: "data", columns, part, replaces, key, indexes: contract.indexes },
+    table: {
+      table: contract,
+      role: "data",
+      columns: tableColumns(run),
+      part,
+      replaces,
+      key: enforcedKey(contract),
+      indexes,
+    },
     quarantine: {
       table: quarantineOf(contract),
       role: "rejects",
@@ -41,12 +48,9 @@ export function changesOf(
   };
 }
 
-/** Refuses now what staging would refuse after the work. */
-export async function checkFit(
-  contract: Contract,
-  options: TableOptions,
-  destination: Destination,
-): Promise<void> {
+/** Refuses, before any file is read, a contract whose rows the destination could not take. */
+export async function checkFit(run: LoadRun): Promise<void> {
+  const { contract, destination, batchName = "new" } = run;
   const namesake = destination.tables.find(
     (table) =>
       table.role === "data" &&
@@ -58,11 +62,11 @@ export async function checkFit(
       `${destination.label} already has ${displayName(namesake)}, and a name is unique within a destination. Drop that table, or rename the contract.`,
     );
   }
-  const { table, quarantine } = changesOf(contract, options, destination);
+  const { table, quarantine } = changesOf(run, batchName);
   const { kept } = await destination.plan(table);
   await destination.plan(quarantine);
   const added = contract.columns.find(
-    (column) => kept && !column.nullable.value && !kept.columns.some(({ name }) => name === column.name),
+    (column) => kept && !column.nullable.value && !hasColumns(kept, [column]),
   );
   if (added) {
     throw new RefusedError(

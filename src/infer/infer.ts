@@ -4,7 +4,7 @@ import type { ReadOptions } from "../contract/model.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
-import { TOTAL_LABEL } from "../gate/hints.js";
+import { TOTAL_LABEL } from "../gate/rules/total-rows.js";
 import type { GateOptions } from "../gate/run.js";
 import { type Batch, rawName } from "../read/batch.js";
 import { survey } from "../read/formats/csv/sniff.js";

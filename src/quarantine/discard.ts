@@ -1,10 +1,10 @@
 import { rowsOf } from "../database/catalog.js";
 import { withDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
-import { takeFromQuarantine } from "../replay/release.js";
 import { selectValue } from "../runtime/engine.js";
 import { withWorkspace } from "../runtime/workspace.js";
 import { type Sql, sql } from "../sql/sql.js";
+import { takeFromQuarantine } from "./archive.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
 
 export interface DiscardOptions extends QuarantineOptions {

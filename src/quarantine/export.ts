@@ -48,7 +48,7 @@ export async function exportQuarantine(options: ExportOptions): Promise<ExportRe
 
       const cells = stored.columns.map(({ name }) => name).filter((name) => !name.startsWith("dq_"));
       const names = [...cells, "dq_errors", "dq_id", "dq_source", "dq_line", "dq_batch", "dq_raw"];
-      const selected = sql`select * from (${(await destination.read(stored)) as Sql}) as dq_held
+      const selected = sql`select * from (${(await destination.read(stored)) as Sql}) as dq_quarantined
         where ${isSelected(options, destination.executor.dialect)}`;
       const rows = sql`select * replace (cast(dq_line as varchar) as dq_line), ${ERRORS} as dq_errors
         from (${await destination.executor.toEmbedded(selected, stored.columns)})`;

@@ -1,8 +1,8 @@
 import type { Contract } from "../contract/model.js";
+import { resolveContract } from "../contract/resolve.js";
 import type { StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
-import { resolveContract } from "../gate/run.js";
 import type { RunOptions } from "../options.js";
 import type { Dialect } from "../sql/dialect.js";
 import { allOf, anyOf, type Sql, sql } from "../sql/sql.js";

@@ -11,7 +11,7 @@ import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { grouped } from "../text.js";
 
 /** Excel takes 32,767 UTF-16 units in a cell, and a character may take two. */
-export const LONGEST_CELL = 16_000;
+export const MAX_CELL_LENGTH = 16_000;
 const MAX_ROWS = 1_048_575;
 const DEFLATE = 8;
 
@@ -140,7 +140,7 @@ function cellXml(column: number, row: Sql, text: Sql, style: Sql): Sql {
     [
       [sql`${text} is null`, sql`'"/>'`],
       [
-        sql`strlen(${text}) > ${LONGEST_CELL} or regexp_matches(${text}, ${String.raw`[\x00-\x1f&<>\x{fffe}\x{ffff}]|_x|^ | $`})`,
+        sql`strlen(${text}) > ${MAX_CELL_LENGTH} or regexp_matches(${text}, ${String.raw`[\x00-\x1f&<>\x{fffe}\x{ffff}]|_x|^ | $`})`,
         sql`'" t="inlineStr"><is><t xml:space="preserve">' || ${escaped(text)} || '</t></is></c>'`,
       ],
     ],
@@ -152,7 +152,7 @@ function cellXml(column: number, row: Sql, text: Sql, style: Sql): Sql {
 /** XML cannot hold most control characters, so a workbook writes them as `_x001F_`. */
 function escaped(text: Sql): Sql {
   const short = firstOf(
-    [[sql`length(${text}) > ${LONGEST_CELL}`, sql`substr(${text}, 1, ${LONGEST_CELL}) || '…'`]],
+    [[sql`length(${text}) > ${MAX_CELL_LENGTH}`, sql`substr(${text}, 1, ${MAX_CELL_LENGTH}) || '…'`]],
     text,
   );
   return sql`array_to_string(list_transform(string_split(regexp_replace(${short}, '_(x[0-9A-Fa-f]{4})', '_x005F_\\1', 'g'), ''),

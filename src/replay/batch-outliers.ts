@@ -5,25 +5,25 @@ import type { Statistic } from "../gate/result.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import { measureOutliers, outlierRules } from "../gate/rules/outliers.js";
 import { firstOf, sql } from "../sql/sql.js";
-import type { HeldBatch } from "./snapshot.js";
+import type { SnapshotBatch } from "./snapshot.js";
 
 /** The outlier rules, with each row held to its own batch's statistics. Among themselves, outliers would all pass. */
 export async function batchOutlierRules(
-  judging: RuleContext,
-  batches: readonly HeldBatch[],
+  context: RuleContext,
+  batches: readonly SnapshotBatch[],
 ): Promise<Rule[]> {
   const rules: Rule[] = [];
-  for (const column of judging.contract.columns) {
+  for (const column of context.contract.columns) {
     for (const rule of ["zscore", "mad"] as const) {
       if (!column[rule]) continue;
-      const cases: [HeldBatch, Rule][] = [];
+      const cases: [SnapshotBatch, Rule][] = [];
       for (const batch of batches) {
         const isWanted = (statistic: Statistic): boolean =>
           statistic.column === column.name && statistic.rule === rule;
         const statistics = batch.statistics.some(isWanted)
           ? batch.statistics
-          : await measurePublished(judging, column, batch);
-        for (const each of outlierRules(judging, statistics.filter(isWanted))) cases.push([batch, each]);
+          : await measurePublished(context, column, batch);
+        for (const each of outlierRules(context, statistics.filter(isWanted))) cases.push([batch, each]);
       }
       const [, first] = cases[0] ?? [];
       if (!first) continue;
@@ -40,18 +40,18 @@ export async function batchOutlierRules(
 
 /** For a rule that the contract gained after the load. */
 async function measurePublished(
-  judging: RuleContext,
+  context: RuleContext,
   column: Column,
-  { part }: HeldBatch,
+  { part }: SnapshotBatch,
 ): Promise<Statistic[]> {
-  const { contract, destination } = judging;
+  const { contract, destination } = context;
   const isStored = destination?.table(contract)?.columns.some(({ name }) => name === column.name);
   const keys = Object.keys(part.key).map((name) => ({ name, type: "text" as const }));
   const table = isStored && (await destination?.read(contract, [column, ...keys]));
   if (!table) return [];
   const rows = sql`select * from (${table}) as dq_table where ${within(part.key)}`;
   return measureOutliers(
-    { ...judging, contract: { ...contract, columns: [column] }, values: () => rows },
+    { ...context, contract: { ...contract, columns: [column] }, values: () => rows },
     [],
   );
 }

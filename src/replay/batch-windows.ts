@@ -1,5 +1,5 @@
-import type { Column, Contract } from "../contract/model.js";
-import { hasWindow, type Rule, rowRules, textOf } from "../contract/row-rules.js";
+import type { Column } from "../contract/model.js";
+import { hasWindow, type Rule, textOf } from "../contract/row-rules.js";
 import { within } from "../database/database-state.js";
 import { TypedRows } from "../gate/convert/typed-rows.js";
 import { blamedName } from "../gate/flags.js";
@@ -8,45 +8,36 @@ import { logs } from "../quarantine/error-log.js";
 import { columnNames, sqlType } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql, unionAll } from "../sql/sql.js";
 import type { Candidates } from "./candidates.js";
-import type { Held } from "./snapshot.js";
+import type { QuarantineSnapshot } from "./snapshot.js";
 
-/** The contract less its rules with a window, which would see only the rows that are replayed. */
-export function withoutWindows(contract: Contract): Contract {
-  return {
-    ...contract,
-    columns: contract.columns.map((column) =>
-      hasWindow(column.sql?.value ?? "") ? { ...column, sql: undefined } : column,
-    ),
-    rules: contract.rules.map((rule) => (hasWindow(rule.sql ?? "") ? { ...rule, sql: undefined } : rule)),
-  };
+/** Run as it is, a rule with a window would see only the rows that are replayed. */
+export function isWindowRule({ authored }: Rule): boolean {
+  return hasWindow(authored?.trial.text ?? "");
 }
 
-/** The rules with a window, each judged over a row's whole batch: its published rows and its quarantined ones. */
+/** Applies each rule with a window to a row's whole batch: its published rows and its quarantined ones. */
 export async function batchWindowRules(
-  contract: Contract,
-  judging: RuleContext,
-  held: Held,
+  context: RuleContext,
+  windowRules: readonly Rule[],
+  snapshot: QuarantineSnapshot,
   candidates: Candidates,
 ): Promise<Rule[]> {
-  const { executor, rowCount } = judging;
+  if (snapshot.batches.length === 0) return [];
+  const { executor, rowCount } = context;
   const rules: Rule[] = [];
-  for (const rule of rowRules(contract, new Set(), executor.dialect)) {
-    if (!rule.authored || !hasWindow(rule.authored.trial.text) || held.batches.length === 0) continue;
-    // Both contracts have the same columns in the same order, but not the same objects.
-    const columns = judging.contract.columns.filter(({ name }) =>
-      rule.reads?.some((read) => read.name === name),
-    );
+  for (const rule of windowRules) {
+    const columns = rule.reads ?? [];
     let failing: Sql;
-    if (needsFileOrder(rule.authored.trial.text)) {
-      // Published rows have lost their lines, so the load's verdict stands, and a change cannot be judged.
+    if (needsFileOrder(rule.authored?.trial.text ?? "")) {
+      // Published rows have lost their lines, so the load's result stands, and a change cannot be validated.
       const failed = logs({ column: blamedName(rule), check: rule.name }, executor.dialect);
       const edits = candidates.edits.filter(({ column }) => columns.includes(column));
-      failing = sql`select dq_n from (${candidates.rows}) as dq_held where ${anyOf([failed, ...edits.map(({ isEdited }) => isEdited)])}`;
-      judging.notices.push(
+      failing = sql`select dq_n from (${candidates.rows}) as dq_quarantined where ${anyOf([failed, ...edits.map(({ isEdited }) => isEdited)])}`;
+      context.notices.push(
         `The rule "${rule.name}" needs the order of the file. To release a row that fails it, or to change a cell that it reads, correct the file and load it again.`,
       );
     } else {
-      const batches = await wholeBatches(judging, columns, held);
+      const batches = await wholeBatches(context, columns, snapshot);
       failing = unionAll(
         batches.map(
           (
@@ -57,10 +48,7 @@ export async function batchWindowRules(
       );
     }
     const fails = await executor.rowSet(failing, rowCount);
-    const blamed = judging.contract.columns.filter(({ name }) =>
-      rule.columns.some((each) => each.name === name),
-    );
-    if (fails) rules.push({ ...rule, columns: blamed, reads: columns, fails });
+    if (fails) rules.push({ ...rule, fails });
   }
   return rules;
 }
@@ -73,14 +61,18 @@ function needsFileOrder(text: string): boolean {
 }
 
 /** For each batch, these columns of all its rows. Only the replayed rows have a `dq_n`. */
-async function wholeBatches(judging: RuleContext, columns: Column[], held: Held): Promise<Sql[]> {
-  const { contract, destination, executor } = judging;
+async function wholeBatches(
+  context: RuleContext,
+  columns: Column[],
+  snapshot: QuarantineSnapshot,
+): Promise<Sql[]> {
+  const { contract, destination, executor } = context;
   const names = columnNames(columns);
   const texts = columns.map((column) => textOf(contract, column));
   const noNumber = sql`cast(null as bigint)`;
-  const replayed = judging.values(columns);
-  const others = new TypedRows(contract, { rows: held.rows, sources: [] }, executor.dialect).values(
-    held.spellings,
+  const replayed = context.values(columns);
+  const others = new TypedRows(contract, { rows: snapshot.rows }, executor.dialect).values(
+    snapshot.formats,
     columns,
   );
   const stored = destination?.table(contract)?.columns ?? [];
@@ -91,7 +83,7 @@ async function wholeBatches(judging: RuleContext, columns: Column[], held: Held)
   const published = columns.map(({ name, type }) =>
     stored.some((column) => column.name === name) ? id(name) : sql`cast(null as ${sqlType(type)})`,
   );
-  return held.batches.map(({ owns, part }) =>
+  return snapshot.batches.map(({ owns, part }) =>
     unionAll([
       sql`select ${[sql`dq_n`, ...names, ...texts]} from (${replayed}) as dq_replayed where ${owns}`,
       sql`select ${[noNumber, ...names, ...texts]} from (${others}) as dq_others

@@ -1,19 +1,17 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import type { Executor } from "../database/executor.js";
-import { rawOf, type Spellings } from "../gate/convert/typed-rows.js";
+import { type InputFormats, rawOf, type TextRows } from "../gate/convert/typed-rows.js";
 import type { RuleContext } from "../gate/rules/context.js";
-import type { Batch } from "../read/batch.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";
-import type { Held } from "./snapshot.js";
 
-/** The rows that a replay judges. */
+/** The rows that a replay validates. */
 export interface Candidates {
-  /** Shaped as `Held.rows`. */
+  /** Shaped as `QuarantineSnapshot.rows`. */
   rows: Sql;
-  spellings: Spellings;
-  /** Which of `spellings` a cell is read by. Default: that of its input. */
-  spellingOf?(column: Column): Sql;
+  formats: InputFormats;
+  /** Which of `formats` a cell is read by. Default: that of its input. */
+  formatOf?(column: Column): Sql;
   /** For each column: whether a person changed the cell, and what it was. */
   edits: {
     column: Column;
@@ -25,18 +23,18 @@ export interface Candidates {
   notices: string[];
 }
 
-/** Holds back the rows with a change that could be a person's or a spreadsheet's, and names the cell. */
-export async function doubtRules(
+/** Fails the rows with a change that could be a person's or a spreadsheet's, and names the cell. */
+export async function unclearEditRules(
   { rows, edits }: Candidates,
   { executor, rowCount }: RuleContext,
 ): Promise<Rule[]> {
   if (edits.length === 0) return [];
   const counts = edits.map(({ isDoubtful }) => sql`count(*) filter (where ${isDoubtful})`);
-  const [doubts] = (await executor.engine.query(sql`select ${counts} from (${rows}) as dq_held`)).rows;
+  const [doubts] = (await executor.engine.query(sql`select ${counts} from (${rows}) as dq_quarantined`)).rows;
   const rules: Rule[] = [];
   for (const { column, isDoubtful } of edits.filter((_, index) => doubts?.[index])) {
     const fails = await executor.rowSet(
-      sql`select dq_n from (${rows}) as dq_held where ${isDoubtful}`,
+      sql`select dq_n from (${rows}) as dq_quarantined where ${isDoubtful}`,
       rowCount,
     );
     const message =
@@ -46,20 +44,18 @@ export async function doubtRules(
   return rules;
 }
 
-/** The candidates as the gate takes them. A record that never had cells is left out until a person gives it some. */
-export async function asBatch(
+/** The candidates that have cells. A record that could not be split is left out until a person gives it some. */
+export async function splitRows(
   contract: Contract,
-  { rows, edits, spellingOf }: Candidates,
-  { inputs }: Held,
-  rowCount: number,
+  { rows, edits, formatOf }: Candidates,
   { engine, dialect }: Executor,
-): Promise<{ batch: Batch; unsplit: number }> {
+): Promise<TextRows & { count: number; unsplit: number }> {
   const cells = contract.columns.map((column) => rawOf(contract, column));
   const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
   const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
-  const [records = 0, unsplit = 0, ...nuls] = (
+  const [count = 0, unsplit = 0, ...nuls] = (
     await engine.query(
-      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_held`,
+      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_quarantined`,
     )
   ).rows[0] as number[];
   // The symbol stands for a NUL, and must not be published in its place.
@@ -67,25 +63,12 @@ export async function asBatch(
     nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,
   );
   const carried = edits.flatMap(({ column, isEdited, before }) =>
-    [isEdited, before, spellingOf?.(column) ?? []].flat(),
+    [isEdited, before, formatOf?.(column) ?? []].flat(),
   );
-  const sources = inputs.map((name, file) => ({
-    name,
-    fingerprint: "",
-    sizeBytes: 0,
-    first: 0,
-    native: new Set<number>(),
-    withNul: new Set(nuls.flatMap((count, position) => (count > 0 ? position : []))),
-    // Only the sum over the inputs is read.
-    tally: { records: file === 0 ? records : 0, broken: 0, multiline: 0, title: 0, blank: 0, skipped: 0 },
-  }));
-  const batch: Batch = {
-    sources,
-    known: [],
-    rowCount,
-    broken: sql``,
-    release: async () => {},
-    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_held where ${hasCells}`,
+  return {
+    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_quarantined where ${hasCells}`,
+    withNul: new Set(nuls.flatMap((cells, position) => (cells > 0 ? position : []))),
+    count,
+    unsplit,
   };
-  return { batch, unsplit };
 }

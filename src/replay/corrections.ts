@@ -10,14 +10,14 @@ import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { plural } from "../text.js";
 import type { Candidates } from "./candidates.js";
 import { idOf, lineOf } from "./corrected-file.js";
-import { editSpellings } from "./edit-formats.js";
+import { editFormats } from "./edit-formats.js";
 import { rewritingOf } from "./reformatting.js";
-import type { Held } from "./snapshot.js";
+import type { QuarantineSnapshot } from "./snapshot.js";
 
 /** The quarantined rows that a corrected export names, with the cells that a person changed in it. */
 export async function correctedRows(
   contract: Contract,
-  held: Held,
+  snapshot: QuarantineSnapshot,
   file: Batch,
   executor: Executor,
 ): Promise<Candidates> {
@@ -28,7 +28,7 @@ export async function correctedRows(
     (prefix: string) =>
     (column: Column): Sql =>
       id(`dq_${prefix}_${columns.indexOf(column)}`);
-  const [saved, edited, before, spellingOf] = [per("saved"), per("edited"), per("before"), per("spelling")];
+  const [saved, edited, before, formatOf] = [per("saved"), per("edited"), per("before"), per("format")];
   const original = (column: Column): Sql => rawOf(contract, column);
 
   const cells = columns.map((column) => {
@@ -42,15 +42,13 @@ export async function correctedRows(
   });
   // A load under another contract may have given the id to another row, so the line must agree too.
   const pairs = await executor.keep(sql`select dq_old.*, dq_new.dq_line as dq_saved_line, ${cells}
-    from (${held.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
+    from (${snapshot.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
       and coalesce(try_cast(dq_new.${lineOf(contract)} as bigint) = dq_old.dq_line, true)`);
-  const compared = new TypedRows(
-    contract,
-    { rows: sql`select * from ${pairs}`, sources: [] },
-    dialect,
-  ).values(held.spellings);
+  const compared = new TypedRows(contract, { rows: sql`select * from ${pairs}` }, dialect).values(
+    snapshot.formats,
+  );
   const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
-  const written = await editSpellings(name, compared, comparisons, held, executor);
+  const written = await editFormats(name, compared, comparisons, snapshot, executor);
 
   // A spreadsheet converts nothing in an xlsx export. A workbook made from a CSV export has numbers under `dq_line`.
   const holdsText = (position: number): boolean =>
@@ -72,7 +70,7 @@ export async function correctedRows(
     engine,
     sql`select count(*) from ${signed} where ${anyOf(columns.map(per("proof")))}`,
   );
-  const verdicts = comparisons.flatMap(({ column, ...cell }) => {
+  const editFlags = comparisons.flatMap(({ column, ...cell }) => {
     // A spreadsheet that converts cells does it to all. But a person may have made the same change to a blamed one.
     const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
     const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
@@ -86,7 +84,7 @@ export async function correctedRows(
     return [
       sql`${ifEdited(saved(column), original(column))} as ${original(column)}`,
       sql`${ifEdited(original(column))} as ${before(column)}`,
-      sql`${ifEdited(written.choose(column, saved(column)), sql`dq_file`)} as ${spellingOf(column)}`,
+      sql`${ifEdited(written.choose(column, saved(column)), sql`dq_file`)} as ${formatOf(column)}`,
       edited(column),
       doubtful(column),
     ];
@@ -96,7 +94,7 @@ export async function correctedRows(
   );
   const relation =
     await executor.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
-    ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, verdicts)}) as dq_compared`);
+    ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
 
   const count = (where: Sql): Promise<number> =>
     selectValue(engine, sql`select count(*) from ${relation} where ${where}`);
@@ -104,8 +102,8 @@ export async function correctedRows(
   const reformatted = await count(sql`dq_reformatted`);
   return {
     rows: sql`select * from ${relation}`,
-    spellings: written.spellings,
-    spellingOf,
+    formats: written.formats,
+    formatOf,
     edits: columns.map((column) => ({
       column,
       isEdited: edited(column),

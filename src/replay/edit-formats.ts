@@ -12,20 +12,20 @@ import {
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../contract/times.js";
 import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
-import type { Spellings } from "../gate/convert/typed-rows.js";
+import type { InputFormats } from "../gate/convert/typed-rows.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Comparison } from "./reformatting.js";
-import type { Held } from "./snapshot.js";
+import type { QuarantineSnapshot } from "./snapshot.js";
 
-/** How the changed cells of a corrected export are spelled: by a person's or a spreadsheet's habit, not the input's. */
-export interface EditSpellings {
+/** The formats of the changed cells in a corrected export. They are a person's or a spreadsheet's, not the input's. */
+export interface EditFormats {
   /** Those of the inputs, then three more for each: for edits with a decimal point, with a comma, and with either. */
-  spellings: Spellings;
-  /** Which of `spellings` reads this changed cell. */
+  formats: InputFormats;
+  /** Which of `formats` reads this changed cell. */
   choose(column: Column, text: Sql): Sql;
   /** The date formats seen in the column's changed cells, some with a two-digit year. */
-  formats(column: Column): string[];
+  dateFormats(column: Column): string[];
 }
 
 type Order = "day" | "month";
@@ -33,14 +33,14 @@ type Order = "day" | "month";
 type Change = [saved: string, value: string | null, line: number, file: number, count: number];
 
 /** `compared` has each column's original value under its name. */
-export async function editSpellings(
+export async function editFormats(
   file: string,
   compared: Sql,
   comparisons: readonly Comparison[],
-  held: Pick<Held, "spellings" | "certain">,
+  snapshot: Pick<QuarantineSnapshot, "formats" | "provedFormats">,
   executor: Executor,
-): Promise<EditSpellings> {
-  const inputs = held.spellings;
+): Promise<EditFormats> {
+  const inputs = snapshot.formats;
   const dates: [Column, Change[]][] = [];
   const numbers: [Column, Change[]][] = [];
   for (const cell of comparisons) {
@@ -54,7 +54,7 @@ export async function editSpellings(
   const mark = provedReading(marks);
   const days = weighChanges("timestamp", dates);
   // An input's format says nothing about edits that are plainly written in the other.
-  const certain = held.certain.map((input) =>
+  const proved = snapshot.provedFormats.map((input) =>
     Object.fromEntries(
       Object.entries(input).filter(
         ([, spelling]) =>
@@ -62,14 +62,14 @@ export async function editSpellings(
       ),
     ),
   );
-  const formats = new Map(dates.map(([column, cells]) => [column, formatsOf(textsOf(cells), order)]));
+  const seenFormats = new Map(dates.map(([column, cells]) => [column, formatsOf(textsOf(cells), order)]));
 
-  if (!order) for (const [column, cells] of dates) refuseAmbiguous(file, column, cells, certain);
+  if (!order) for (const [column, cells] of dates) refuseAmbiguous(file, column, cells, proved);
 
-  const edited = (mark: "." | ","): Spellings =>
-    certain.map((input) => {
+  const edited = (mark: "." | ","): InputFormats =>
+    proved.map((input) => {
       // The input's own formats come first: a spreadsheet keeps the order of day and month that it was shown.
-      const times = [...formats].map(([{ name }, seen]): [string, Spelling] => [
+      const times = [...seenFormats].map(([{ name }, seen]): [string, Spelling] => [
         name,
         [...new Set([input[name] ?? [], seen.filter((format) => !format.includes("%y")), ISO].flat())],
       ]);
@@ -77,8 +77,8 @@ export async function editSpellings(
     });
   const entry = { ".": sql`dq_file + ${inputs.length}`, ",": sql`dq_file + ${2 * inputs.length}` };
   return {
-    spellings: [...inputs, ...edited("."), ...edited(","), ...certain],
-    formats: (column) => formats.get(column) ?? [],
+    formats: [...inputs, ...edited("."), ...edited(","), ...proved],
+    dateFormats: (column) => seenFormats.get(column) ?? [],
     choose(column, text): Sql {
       if (!isNumeric(column.type)) return entry["."];
       const reads = (mark: "." | ","): Sql => executor.dialect.matches(text, numberPattern(mark));
@@ -101,7 +101,7 @@ function weighChanges(type: Column["type"], columns: readonly [Column, Change[]]
 }
 
 /** Where the edits show no order of day and month, only the inputs' own can settle `01/02/2026`. */
-function refuseAmbiguous(file: string, column: Column, cells: readonly Change[], inputs: Spellings): void {
+function refuseAmbiguous(file: string, column: Column, cells: readonly Change[], inputs: InputFormats): void {
   const hasOrder = inputs.map((input) => /%[dm]\W%[dm]\W%Y/.test(String(input[column.name])));
   const doubtful = cells.find(([saved, , , input]) => !hasOrder[input] && weigh(column.type, [saved]).doubt);
   if (!doubtful) return;

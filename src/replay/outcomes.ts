@@ -1,9 +1,8 @@
 import type { Contract } from "../contract/model.js";
 import type { Executor } from "../database/executor.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
-import { blamedName, type Flagged, storable } from "../gate/flags.js";
+import { blamedName, type Flagged, rejects, storable } from "../gate/flags.js";
 import { failureLabel } from "../gate/result.js";
-import { rejects } from "../gate/rules/duplicates.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import type { Candidates } from "./candidates.js";
@@ -22,15 +21,15 @@ export interface ReplayedRow {
 
 const MAX_ROWS = 1000;
 
-/** The first rows' verdicts: edited rows first, then released ones. `rows` is shaped as `Candidates.rows`. */
-export async function listVerdicts(
+/** The first rows' outcomes: edited rows first, then released ones. `rows` is shaped as `Candidates.rows`. */
+export async function listOutcomes(
   contract: Contract,
   { rows, edits }: Pick<Candidates, "rows" | "edits">,
-  inputs: readonly string[],
+  inputs: readonly { name: string }[],
   flagged: Flagged,
   { engine, keep }: Executor,
 ): Promise<ReplayedRow[]> {
-  const verdicts = flagged.verdicts.filter(rejects);
+  const rules = flagged.rules.filter(rejects);
   const rejected = sql`select * from ${flagged.relation} where dq_rejected`;
   const listed =
     await keep(sql`select dq_n, not ${anyOf(edits.map(({ isEdited }) => isEdited))} as dq_unedited,
@@ -38,7 +37,7 @@ export async function listVerdicts(
     from (${rows}) as dq_replayed order by 2, 3, 1 limit ${MAX_ROWS}`);
   const values: Sql[] = [
     sql`dq_row.dq_id, dq_row.dq_file, dq_row.dq_line, dq_stays`,
-    ...verdicts.map(({ flag }) => flag),
+    ...rules.map(({ flag }) => flag),
     ...edits.flatMap(({ column, isEdited, before }) => [
       isEdited,
       before,
@@ -51,17 +50,17 @@ export async function listVerdicts(
     order by dq_unedited, dq_stays, dq_listed.dq_n`);
   return result.rows.map(([id, file, line, stays, ...rest]) => ({
     id: id as string,
-    source: inputs[file as number] ?? "",
+    source: inputs[file as number]?.name ?? "",
     line: line as number | null,
     released: !stays,
     changes: edits.flatMap(({ column }, index) => {
-      const [isEdited, ...texts] = rest.slice(verdicts.length + 3 * index, verdicts.length + 3 * index + 3);
+      const [isEdited, ...texts] = rest.slice(rules.length + 3 * index, rules.length + 3 * index + 3);
       const [from, to] = texts.map((text) => (text === null ? null : shorten(text as string, 200)));
       if (!isEdited) return [];
       return column.sensitive ? { column: column.name } : { column: column.name, from, to };
     }),
-    failures: verdicts
+    failures: rules
       .filter((_, index) => rest[index])
-      .map((verdict) => failureLabel({ check: verdict.name, column: blamedName(verdict) })),
+      .map((rule) => failureLabel({ check: rule.name, column: blamedName(rule) })),
   }));
 }

@@ -2,7 +2,7 @@ import { conversionOf, type Spelling } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { ISO } from "../contract/times.js";
 import { logs } from "../quarantine/error-log.js";
-import { LONGEST_CELL } from "../quarantine/workbook.js";
+import { MAX_CELL_LENGTH } from "../quarantine/workbook.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
@@ -27,7 +27,7 @@ export interface Rewriting {
 /** Taking a rewriting for a correction would publish a code without its zeros or a time without its seconds. */
 export function rewritingOf(
   cell: Comparison,
-  { formats, isText }: { formats(column: Column): string[]; isText: boolean },
+  { dateFormats, isText }: { dateFormats(column: Column): string[]; isText: boolean },
   contract: Contract,
   dialect: Dialect,
 ): Rewriting {
@@ -40,8 +40,8 @@ export function rewritingOf(
   const hasSameDigits = isAlike((text) =>
     dialect.replaceAll(dialect.replaceAll(text, String.raw`\b0+`, ""), "[-/]", "/"),
   );
-  const isExportsDoing = anyOf([
-    sql`${saved} = substr(${original}, 1, ${LONGEST_CELL}) || '…'`,
+  const isChangedByExport = anyOf([
+    sql`${saved} = substr(${original}, 1, ${MAX_CELL_LENGTH}) || '…'`,
     sql`not ${logs({ column: column.name }, dialect)} and ${isAlike((text) => sql`replace(${text}, chr(13), '')`)}`,
   ]);
   // A legacy encoding has a question mark for each character that it lacks.
@@ -50,9 +50,9 @@ export function rewritingOf(
     dialect.matches(saved, String.raw`#[A-Z/0]+[!?]|#N/[AD]|Err:\d+`),
   ]);
   // A change to the start of a cell that the export cut would lose the rest of it.
-  const isCut = sql`length(${original}) > ${LONGEST_CELL} and ${dialect.matches(saved, "(?s).*…")}`;
+  const isCut = sql`length(${original}) > ${MAX_CELL_LENGTH} and ${dialect.matches(saved, "(?s).*…")}`;
   if (isText)
-    return { isSure: anyOf([isExportsDoing, isDamaged]), isPossible: isCut, provesSpreadsheet: never };
+    return { isSure: anyOf([isChangedByExport, isDamaged]), isPossible: isCut, provesSpreadsheet: never };
 
   if (isNumeric(column.type)) {
     const [point, comma] = [read("."), read(",")];
@@ -75,11 +75,11 @@ export function rewritingOf(
       ],
       sql`date_trunc('minute', ${value})`,
     );
-    const reading = read([...formats(column), ISO]);
-    const isRespelled = sql`not ${isAlike((text) => dialect.replaceAll(text, "[ T].*", ""))}`;
+    const reading = read([...dateFormats(column), ISO]);
+    const isReformatted = sql`not ${isAlike((text) => dialect.replaceAll(text, "[ T].*", ""))}`;
     const isSure = anyOf([
       sql`${reading} = ${value}`,
-      sql`${reading} = ${shown} and ${isRespelled}`,
+      sql`${reading} = ${shown} and ${isReformatted}`,
       sql`${value} is not null and ${hasSameDigits}`,
     ]);
     return { isSure, isPossible: sql`${reading} = ${shown}`, provesSpreadsheet: isSure };
@@ -98,7 +98,7 @@ export function rewritingOf(
     sql`${dialect.matches(saved, "TRUE|FALSE|VERDADEIRO|FALSO")} and upper(${original}) = ${saved}`,
   ]);
   return {
-    isSure: anyOf([isConverted, isExportsDoing, isDamaged]),
+    isSure: anyOf([isConverted, isChangedByExport, isDamaged]),
     isPossible,
     provesSpreadsheet: isConverted,
   };
@@ -155,7 +155,7 @@ function isWithin(share: number, { original, saved }: Comparison): Sql {
   return sql`abs(${number(original)} - ${number(saved)}) <= ${share} * greatest(abs(${number(original)}), 1)`;
 }
 
-/** An ISO date, kept as text, in the spreadsheet's own spelling. */
+/** An ISO date, kept as text, in the spreadsheet's own format. */
 function isSameDay({ original, saved }: Comparison, dialect: Dialect): Sql {
   const day = (text: Sql, format: string): Sql =>
     dialect.parseTime(dialect.replaceAll(text, " .*", ""), format);

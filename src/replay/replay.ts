@@ -1,30 +1,35 @@
-import type { Column, Contract } from "../contract/model.js";
+import { type ContractSource, resolveContract } from "../contract/resolve.js";
+import { rowRules } from "../contract/row-rules.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
-import type { Executor } from "../database/executor.js";
 import { withClause } from "../database/store.js";
-import { type Destination, withDestination } from "../destination/destination.js";
+import { withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
-import { tryContract } from "../gate/dry-run.js";
-import { emptyResult, type LoadResult, type TableResult } from "../gate/result.js";
-import { type ContractSource, resolveContract, timed } from "../gate/run.js";
-import { validate } from "../gate/validate.js";
+import { type TextRows, TypedRows } from "../gate/convert/typed-rows.js";
+import { dryRunContract, explainFailure } from "../gate/dry-run.js";
+import { hasColumns } from "../gate/history/stored-rows.js";
+import { type Plan, planValidation } from "../gate/plan.js";
+import type { LoadResult, TableResult } from "../gate/result.js";
+import { ruleContext } from "../gate/rules/context.js";
+import { TOTAL_ROW, totalRowRule } from "../gate/rules/total-rows.js";
+import { type LoadRun, timed, withWorkspaceFor } from "../gate/run.js";
+import { assertAllCounted, collectResults, runPlan } from "../gate/validate.js";
+import { writeModeOf } from "../gate/write-modes.js";
 import type { RunOptions } from "../options.js";
+import { logs } from "../quarantine/error-log.js";
 import { quarantineOf } from "../quarantine/tables.js";
 import type { Inputs } from "../read/inputs/inputs.js";
 import { selectValue } from "../runtime/engine.js";
-import { hidingValues } from "../runtime/sensitive-errors.js";
-import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { displayName } from "../sql/column-type.js";
 import { sql } from "../sql/sql.js";
 import { plural } from "../text.js";
 import { batchOutlierRules } from "./batch-outliers.js";
-import { batchWindowRules, withoutWindows } from "./batch-windows.js";
-import { asBatch, type Candidates, doubtRules } from "./candidates.js";
+import { batchWindowRules, isWindowRule } from "./batch-windows.js";
+import { type Candidates, splitRows, unclearEditRules } from "./candidates.js";
 import { readExport } from "./corrected-file.js";
 import { correctedRows } from "./corrections.js";
-import { listVerdicts, type ReplayedRow } from "./outcomes.js";
+import { listOutcomes, type ReplayedRow } from "./outcomes.js";
 import { addition, release } from "./release.js";
-import { holdQuarantine } from "./snapshot.js";
+import { type QuarantineSnapshot, takeSnapshot } from "./snapshot.js";
 
 export interface ReplayOptions extends RunOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. */
@@ -33,13 +38,13 @@ export interface ReplayOptions extends RunOptions {
   from?: Inputs;
   /** The encoding of a corrected CSV file. Default: UTF-8. */
   encoding?: string;
-  /** Gives the verdicts and changes nothing. */
+  /** Says which rows would pass, and changes nothing. */
   dryRun?: boolean;
 }
 
 /** The status is `published`, `unchanged` when no row was released, or `checked` for a dry run. */
 export interface ReplayResult extends LoadResult {
-  /** The verdicts on the first 1,000 rows, edited ones first. */
+  /** The outcomes of the first 1,000 rows, edited ones first. */
   rows?: ReplayedRow[];
 }
 
@@ -48,27 +53,24 @@ export function replay(source: ContractSource, options: ReplayOptions): Promise<
   return timed(async () => {
     if (!options?.to) throw new UsageError("Say where the quarantine is with --to DEST, or set CRIVO_DEST.");
     const contract = await resolveContract(source);
-    return withWorkspace({ ...options, columns: contract.columns.length }, (workspace) =>
+    return withWorkspaceFor([contract], options, (workspace) =>
       withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
-        replayTable(contract, options, destination, destination.executor, workspace),
+        runReplay({ contract, executor: destination.executor, workspace, destination }, options),
       ),
-    ).catch(hidingValues(() => contract.columns.some((column) => column.sensitive)));
+    );
   });
 }
 
-async function replayTable(
-  given: Contract,
-  options: ReplayOptions,
-  destination: Destination,
-  executor: Executor,
-  workspace: Workspace,
+/** The steps of a load, with the rows taken from the quarantine and added to the batches that they came from. */
+async function runReplay(
+  run: LoadRun,
+  { from, encoding, dryRun, signal }: ReplayOptions,
 ): Promise<Omit<ReplayResult, "seconds">> {
-  await tryContract(given, executor);
-  const contract = withoutWindows(given);
-  const stored = await storedTables(contract, destination);
-  const held = await holdQuarantine(contract, stored, destination, executor);
-  let candidates: Candidates = { rows: held.rows, spellings: held.spellings, edits: [], notices: [] };
-  const { from, encoding } = options;
+  const { contract, destination, executor, workspace } = run;
+  await dryRunContract(contract, executor);
+  const stored = await storedTables(run);
+  const snapshot = await takeSnapshot(contract, stored, destination, executor);
+  let candidates: Candidates = { rows: snapshot.rows, formats: snapshot.formats, edits: [], notices: [] };
   if (from !== undefined) {
     const file = await readExport(
       contract,
@@ -77,78 +79,78 @@ async function replayTable(
       executor,
       workspace,
     );
-    candidates = await correctedRows(contract, held, file, executor);
+    candidates = await correctedRows(contract, snapshot, file, executor);
   }
-  const { batch, unsplit } = await asBatch(contract, candidates, held, rowsOf(stored.quarantine), executor);
+  const { count, unsplit, ...text } = await splitRows(contract, candidates, executor);
 
-  let good = sql``;
-  // Whatever the mode, a replay adds to the table, so its rows count for keys and references.
-  const { result, flagged } = await validate({ ...contract, mode: "append" }, batch, {
-    executor,
-    workspace,
-    destination,
-    recorded: {},
-    precedent: {
-      ...candidates,
-      quarantined: held.rows,
-      outlierRules: async (judging) => [
-        ...(await batchWindowRules(given, judging, held, candidates)),
-        ...(await batchOutlierRules(judging, held.batches)),
-        ...(await doubtRules(candidates, judging)),
-      ],
-    },
-    published: async (columns, among) =>
-      has(stored.table, columns)
-        ? destination.read(contract, columns, among && { columns, rows: among })
-        : undefined,
-    async publish(rows): Promise<number> {
-      good = await executor.keep(sql`${withClause(rows)}${rows.select}`);
-      return selectValue(executor.engine, sql`select count(*) from ${good}`);
-    },
-  });
-  const rows = await listVerdicts(
-    contract,
-    { ...candidates, rows: batch.rows },
-    held.inputs,
-    flagged,
-    executor,
-  );
-  const isReleasing = !options.dryRun && result.published > 0;
-  if (isReleasing)
-    await release(contract, good, { held, batch, flagged, edits: candidates.edits }, destination, executor);
+  const plan = await planReplay(run, snapshot, candidates, text).catch(explainFailure(run));
+  const good = await runPlan(plan, (rows) => executor.keep(sql`${withClause(rows)}${rows.select}`));
+  const published = await selectValue<number>(executor.engine, sql`select count(*) from ${good}`);
+  const { result, flagged } = await collectResults(plan, published, snapshot.inputs);
+  assertAllCounted(contract.name, { ...result, read: count });
+  const replayed = { rows: text.rows, edits: candidates.edits };
+  const rows = await listOutcomes(contract, replayed, snapshot.inputs, flagged, executor);
+  const isReleasing = !dryRun && published > 0;
+  if (isReleasing) await release(run, snapshot, replayed, { good, flagged });
 
   const detail: TableResult = {
-    ...emptyResult(),
-    read: result.read + unsplit,
-    published: result.published,
+    ...result,
+    read: count + unsplit,
     quarantined: result.quarantined + unsplit,
     rows: rowsOf(destination.table(contract)),
-    inputs: held.inputs,
-    failures: result.failures,
-    sensitive: result.sensitive,
-    fixes: result.fixes,
+    // Aggregate rules and profiles describe a whole batch, not the few rows of a replay.
+    objections: [],
+    profiles: [],
     notices: [...candidates.notices, ...(unsplit > 0 ? [unsplitNotice(unsplit)] : []), ...result.notices],
     locations: { table: destination.locate(contract), quarantine: destination.locate(stored.quarantine) },
   };
-  options.signal?.throwIfAborted();
+  signal?.throwIfAborted();
   if (isReleasing) await destination.commit([{ table: contract.name, status: "replayed", detail }]);
-  const outcome = isReleasing ? "published" : "unchanged";
-  return { status: options.dryRun ? "checked" : outcome, tables: { [contract.name]: detail }, rows };
+  const status = dryRun ? "checked" : isReleasing ? "published" : "unchanged";
+  return { status, tables: { [contract.name]: detail }, rows };
+}
+
+/** Plans with the formats and statistics that each row's load recorded, since a few failing rows would give others. */
+async function planReplay(
+  run: LoadRun,
+  snapshot: QuarantineSnapshot,
+  candidates: Candidates,
+  text: TextRows,
+): Promise<Plan> {
+  const { contract, destination, executor } = run;
+  const { dialect } = executor;
+  const rows = new TypedRows(contract, text, dialect, candidates.formatOf);
+  const context = ruleContext(run, {
+    rows,
+    formats: candidates.formats,
+    rowCount: rowsOf(destination.table(quarantineOf(contract))),
+    // Whatever the mode, a replay adds to the table, so all its rows count for keys and references.
+    stored: async (columns, among) =>
+      hasColumns(destination.table(contract), columns)
+        ? destination.read(contract, columns, among && { columns, rows: among })
+        : undefined,
+    notices: [],
+  });
+  // A row that was quarantined as a total stays one for as long as it has the label.
+  const totals = sql`select dq_n from (${snapshot.rows}) as dq_quarantined where ${logs({ check: TOTAL_ROW }, dialect)}`;
+  const totalRule = await totalRowRule(context, text.rows, totals);
+  const own = rowRules(contract, rows.withNul, dialect);
+  const rules = [
+    ...own.filter((rule) => !isWindowRule(rule)),
+    ...(await batchWindowRules(context, own.filter(isWindowRule), snapshot, candidates)),
+    ...(await batchOutlierRules(context, snapshot.batches)),
+    ...(await unclearEditRules(candidates, context)),
+  ];
+  return planValidation(context, rules, totalRule);
 }
 
 function unsplitNotice(count: number): string {
   return `Not split into cells, so not judged: ${plural(count, "record")}. In an export, fill in their cells from dq_raw.`;
 }
 
-function has(table: StoredTable, columns: readonly Column[]): boolean {
-  return columns.every((column) => table.columns.some(({ name }) => name === column.name));
-}
-
 /** The table and its quarantine, if the table can take rows under this contract. */
-async function storedTables(
-  contract: Contract,
-  destination: Destination,
-): Promise<{ table: StoredTable; quarantine: StoredTable }> {
+async function storedTables(run: LoadRun): Promise<{ table: StoredTable; quarantine: StoredTable }> {
+  const { contract, destination } = run;
   const [table, quarantine] = [destination.table(contract), destination.table(quarantineOf(contract))];
   if (!table || !quarantine) {
     throw new UsageError(
@@ -156,10 +158,8 @@ async function storedTables(
     );
   }
   const [first] = table.parts;
-  await destination.plan(
-    addition(contract, contract.mode === "append" ? { dq_batch: first?.key.dq_batch ?? "" } : {}),
-  );
-  const added = contract.columns.find((column) => !column.nullable.value && !has(table, [column]));
+  await destination.plan(addition(run, writeModeOf(contract).partOf(first?.key.dq_batch ?? "")));
+  const added = contract.columns.find((column) => !column.nullable.value && !hasColumns(table, [column]));
   if (!added) return { table, quarantine };
   throw new RefusedError(
     `${displayName(contract)} has rows without the new column "${added.name}". Make it nullable, or load the table again.`,

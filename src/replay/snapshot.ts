@@ -5,16 +5,16 @@ import { ISO } from "../contract/times.js";
 import type { Part, StoredTable } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
-import type { Proved } from "../gate/convert/formats.js";
-import type { Spellings } from "../gate/convert/typed-rows.js";
+import type { ProvedFormats } from "../gate/convert/formats.js";
+import type { InputFormats } from "../gate/convert/typed-rows.js";
+import type { Baseline } from "../gate/history/loads.js";
 import type { Statistic } from "../gate/result.js";
-import type { Baseline } from "../gate/validate.js";
 import { rawName } from "../read/batch.js";
 import { isNumeric } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 
 /** A published batch that has rows in the quarantine. */
-export interface HeldBatch {
+export interface SnapshotBatch {
   name: string;
   part: Part;
   statistics: Statistic[];
@@ -22,46 +22,51 @@ export interface HeldBatch {
   owns: Sql;
 }
 
-/** The quarantine, numbered as the rows of a run are. */
-export interface Held {
+/** A copy of the quarantine, with `dq_n` and `dq_file` as in a batch. */
+export interface QuarantineSnapshot {
   /** Has the quarantine's own columns, `dq_n` and `dq_file`. */
   relation: Sql;
   /** A query with the origin columns, `dq_id`, `dq_error_log`, `dq_raw`, and each cell as `dq_raw_<position>`. */
   rows: Sql;
-  batches: HeldBatch[];
-  /** By `dq_file`: the inputs of those batches, and how each spells its columns. */
-  inputs: string[];
-  spellings: Spellings;
-  /** Those of `spellings` that are declared or proved, and so can settle an ambiguous edit. */
-  certain: Spellings;
+  batches: SnapshotBatch[];
+  /** By `dq_file`: the inputs of those batches, and the formats of each. */
+  inputs: { name: string }[];
+  formats: InputFormats;
+  /** Those of `formats` that are declared or proved, and so can settle an ambiguous edit. */
+  provedFormats: InputFormats;
 }
 
-export async function holdQuarantine(
+export async function takeSnapshot(
   contract: Contract,
   stored: { table: StoredTable; quarantine: StoredTable },
   destination: Destination,
   executor: Executor,
-): Promise<Held> {
+): Promise<QuarantineSnapshot> {
   const filled = new Set(
     stored.quarantine.parts.flatMap(({ key, rows }) => (rows > 0 ? [key.dq_batch] : [])),
   );
-  const held: Omit<Held, "relation" | "rows"> = { batches: [], inputs: [], spellings: [], certain: [] };
+  const snapshot: Omit<QuarantineSnapshot, "relation" | "rows"> = {
+    batches: [],
+    inputs: [],
+    formats: [],
+    provedFormats: [],
+  };
   const files = [sql`(cast(null as varchar), cast(null as varchar), -1)`];
   for (const part of stored.table.parts) {
     if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
     const { batch, inputs, baseline } = part.provenance;
-    const { spellings, proved = {}, statistics } = baseline as Baseline;
-    const first = held.inputs.length;
+    const { spellings: formats, proved = {}, statistics } = baseline as Baseline;
+    const first = snapshot.inputs.length;
     const seen = new Set<string>();
     for (const [index, { name }] of inputs.entries()) {
-      if (!seen.has(name)) files.push(sql`(${batch}, ${name}, ${held.inputs.length})`);
+      if (!seen.has(name)) files.push(sql`(${batch}, ${name}, ${snapshot.inputs.length})`);
       seen.add(name);
-      held.inputs.push(name);
-      held.spellings.push(spellingsToday(contract, spellings[index] ?? {}));
-      held.certain.push(spellingsToday(contract, provedOnly(spellings[index] ?? {}, proved)));
+      snapshot.inputs.push({ name });
+      snapshot.formats.push(currentFormats(contract, formats[index] ?? {}));
+      snapshot.provedFormats.push(currentFormats(contract, provedOnly(formats[index] ?? {}, proved)));
     }
-    const owns = sql`dq_file between ${first} and ${held.inputs.length - 1}`;
-    held.batches.push({ name: batch, part, statistics, owns });
+    const owns = sql`dq_file between ${first} and ${snapshot.inputs.length - 1}`;
+    snapshot.batches.push({ name: batch, part, statistics, owns });
   }
   const quarantined = (await destination.read(stored.quarantine)) as Sql;
   const relation = await executor.keep(sql`select dq_old.*, dq_file,
@@ -73,10 +78,10 @@ export async function holdQuarantine(
     return sql`${isStored ? id(name) : sql`cast(null as varchar)`} as ${id(rawName(position))}`;
   });
   const rows = sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${cells} from ${relation} where dq_file is not null`;
-  return { ...held, relation, rows };
+  return { ...snapshot, relation, rows };
 }
 
-function provedOnly(found: Spellings[number], proved: Proved): Spellings[number] {
+function provedOnly(found: InputFormats[number], proved: ProvedFormats): InputFormats[number] {
   return Object.fromEntries(
     Object.entries(found).filter(([name, spelling]) =>
       [undefined, proved[name]].includes(conventionOf(String(spelling))),
@@ -84,17 +89,17 @@ function provedOnly(found: Spellings[number], proved: Proved): Spellings[number]
   );
 }
 
-/** What the run found, unless the contract has come to declare a spelling. */
-function spellingsToday({ columns, read }: Contract, found: Spellings[number]): Spellings[number] {
-  const today = (column: Column, then: Spelling | undefined): Spelling | undefined => {
+/** What the run found, unless the contract now declares a format. */
+function currentFormats({ columns, read }: Contract, found: InputFormats[number]): InputFormats[number] {
+  const current = (column: Column, then: Spelling | undefined): Spelling | undefined => {
     if (isNumeric(column.type)) return then === "plain" ? then : (read.decimal ?? then);
     const declared = column.date_format ?? read.date_format;
     return declared && then?.includes(ISO) ? [...new Set([...declared, ISO])] : (declared ?? then);
   };
-  const spellings: Spellings[number] = Object.create(null);
+  const formats: InputFormats[number] = Object.create(null);
   for (const column of columns) {
-    const spelling = today(column, Object.hasOwn(found, column.name) ? found[column.name] : undefined);
-    if (spelling) spellings[column.name] = spelling;
+    const spelling = current(column, Object.hasOwn(found, column.name) ? found[column.name] : undefined);
+    if (spelling) formats[column.name] = spelling;
   }
-  return spellings;
+  return formats;
 }

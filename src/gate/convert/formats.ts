@@ -21,16 +21,16 @@ import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import type { Reading } from "../result.js";
 import { groupByFile, hasMark, weighColumn } from "./evidence.js";
-import type { Spellings, TypedRows } from "./typed-rows.js";
+import type { InputFormats, TypedRows } from "./typed-rows.js";
 
 /** About how many cells are sampled at each end of the inputs, over all inputs and columns. */
 const SAMPLE_CELLS = 20_000;
 
 /** The convention that was proved for each column, by name. */
-export type Proved = Record<string, Convention>;
+export type ProvedFormats = Record<string, Convention>;
 
-/** One column of one input, whose spelling the contract leaves unsaid. */
-interface Question {
+/** One column of one input, whose format the contract does not declare. */
+interface OpenColumn {
   file: number;
   column: Column;
   evidence: Evidence;
@@ -38,54 +38,56 @@ interface Question {
   isSampled: boolean;
 }
 
-interface Answer extends Question {
+interface SettledColumn extends OpenColumn {
   /** Absent when no cell needs one. */
   reading?: string;
   basis: Reading["basis"];
 }
 
 /**
- * Finds how each input spells its numbers and dates: as declared, or as its own values, its other columns
+ * Finds how each input writes its numbers and dates: as declared, or as its own values, its other columns
  * or an earlier load prove. An input that leaves real doubt is refused.
  */
-export class SpellingFinder {
-  private readonly questions: Question[] = [];
-  private answers: Answer[] = [];
+export class FormatFinder {
+  private readonly undeclared: OpenColumn[] = [];
+  private settled: SettledColumn[] = [];
 
   constructor(
     private readonly contract: Contract,
     private readonly sources: readonly Source[],
     private readonly rows: TypedRows,
-    private readonly earlier: Proved,
+    private readonly earlier: ProvedFormats,
     private readonly executor: Executor,
   ) {}
 
   /** A sample with ample proof stands in for its column, so nothing may be published before `confirm`. */
-  async find(): Promise<Spellings> {
+  async find(): Promise<InputFormats> {
     const { contract, sources } = this;
-    const spellings: Spellings = sources.map(() => Object.create(null));
-    const settle = (file: number, { name }: Column, spelling: Spelling): void => {
-      (spellings[file] as Spellings[number])[name] = spelling;
+    const formats: InputFormats = sources.map(() => Object.create(null));
+    const setFormat = (file: number, { name }: Column, spelling: Spelling): void => {
+      (formats[file] as InputFormats[number])[name] = spelling;
     };
     for (const [file, source] of sources.entries()) {
       for (const [position, column] of contract.columns.entries()) {
         if (!isNumeric(column.type) && !isTemporal(column.type)) continue;
-        const declared = declaredSpelling(contract, column, source.native.has(position));
-        if (declared) settle(file, column, declared);
+        const declared = declaredFormat(contract, column, source.native.has(position));
+        if (declared) setFormat(file, column, declared);
         else if (rowsIn(source) > 0)
-          this.questions.push({ file, column, evidence: weigh(column.type, []), isSampled: true });
+          this.undeclared.push({ file, column, evidence: weigh(column.type, []), isSampled: true });
       }
     }
-    if (this.questions.length === 0) return spellings;
+    if (this.undeclared.length === 0) return formats;
 
     await this.weighSamples();
-    const open = this.questions.filter(({ isSampled, evidence }) => isSampled && !hasAmpleProof(evidence));
-    const unmarked = await this.unmarkedIntegers(open);
-    await this.weighWhole(open.filter(({ column }) => !unmarked.has(column)));
-    this.answers = this.answer();
-    for (const { file, column, reading, evidence } of this.answers)
-      if (reading) settle(file, column, spellingOf(reading, evidence));
-    return spellings;
+    const unproved = this.undeclared.filter(
+      ({ isSampled, evidence }) => isSampled && !hasAmpleProof(evidence),
+    );
+    const unmarked = await this.unmarkedIntegers(unproved);
+    await this.weighWhole(unproved.filter(({ column }) => !unmarked.has(column)));
+    this.settled = this.settle();
+    for (const { file, column, reading, evidence } of this.settled)
+      if (reading) setFormat(file, column, spellingOf(reading, evidence));
+    return formats;
   }
 
   /**
@@ -94,36 +96,36 @@ export class SpellingFinder {
    */
   async confirm(failing: TypedRows, hasFailures: (column: Column) => boolean): Promise<void> {
     // ISO misreads nothing: any other date fails under it.
-    const sampled = this.answers.filter(
+    const sampled = this.settled.filter(
       ({ isSampled, reading = ISO, column }) => isSampled && reading !== ISO && hasFailures(column),
     );
-    const disputed: Question[] = [];
-    for await (const [answer, evidence] of this.weighEach(sampled, failing)) {
-      const { reading = "", file, column } = answer;
-      evidence.proofs.set(reading, answer.evidence.proofs.get(reading) ?? 0);
+    const disputed: OpenColumn[] = [];
+    for await (const [each, evidence] of this.weighEach(sampled, failing)) {
+      const { reading = "", file, column } = each;
+      evidence.proofs.set(reading, each.evidence.proofs.get(reading) ?? 0);
       if (provedReading(evidence) !== reading)
-        disputed.push(...this.questions.filter((each) => each.file === file && each.column === column));
+        disputed.push(...this.undeclared.filter((open) => open.file === file && open.column === column));
     }
     if (disputed.length === 0) return;
     await this.weighWhole(disputed);
-    const answers = this.answer();
-    const changed = answers.find(({ reading }, index) => reading !== this.answers[index]?.reading);
+    const settled = this.settle();
+    const changed = settled.find(({ reading }, index) => reading !== this.settled[index]?.reading);
     if (changed) {
-      const readings = [changed.reading, this.answers[answers.indexOf(changed)]?.reading];
+      const readings = [changed.reading, this.settled[settled.indexOf(changed)]?.reading];
       throw new RefusedError(
         `${this.sources[changed.file]?.name}: the column "${changed.column.name}" is written one way in the first and last rows, and another between them. ${settingFor(changed.column, readings)}.`,
       );
     }
-    this.answers = answers;
+    this.settled = settled;
   }
 
   /** What the next load may follow: what was proved before, and over it what these inputs prove and agree on. */
-  get proved(): Proved {
+  get proved(): ProvedFormats {
     const proved = new Map(Object.entries(this.earlier));
     for (const column of this.contract.columns) {
-      const conventions = this.answers.flatMap((answer) => {
-        if (answer.column !== column) return [];
-        return (answer.basis === "file" ? conventionOf(answer.reading ?? "") : provedBy(answer)) ?? [];
+      const conventions = this.settled.flatMap((each) => {
+        if (each.column !== column) return [];
+        return (each.basis === "file" ? conventionOf(each.reading ?? "") : provedBy(each)) ?? [];
       });
       const agreed = agreedConvention(column.type, conventions);
       if (agreed) proved.set(column.name, agreed);
@@ -132,29 +134,29 @@ export class SpellingFinder {
     return Object.fromEntries(proved);
   }
 
-  /** The undeclared readings, each once. ISO is none, since it is always read. */
+  /** The undeclared readings, each once. ISO is left out, since it is always accepted. */
   get readings(): Reading[] {
-    const readings = this.answers.flatMap(({ column, reading = ISO, basis }): Reading[] =>
+    const readings = this.settled.flatMap(({ column, reading = ISO, basis }): Reading[] =>
       reading === ISO ? [] : [{ column: column.name, format: reading, basis }],
     );
     return [...new Map(readings.map((reading) => [JSON.stringify(reading), reading])).values()];
   }
 
-  private answer(): Answer[] {
+  private settle(): SettledColumn[] {
     const ofFile = groupByFile(
-      this.questions.map((question): [number, Convention | undefined] => [question.file, provedBy(question)]),
+      this.undeclared.map((open): [number, Convention | undefined] => [open.file, provedBy(open)]),
     );
-    return this.questions.map((question): Answer => {
-      const { file, column, evidence } = question;
+    return this.undeclared.map((open): SettledColumn => {
+      const { file, column, evidence } = open;
       const own = ownReading(evidence);
-      if (own || !evidence.doubt) return { ...question, reading: own, basis: "values" };
+      if (own || !evidence.doubt) return { ...open, reading: own, basis: "values" };
       const byFile = followedReading(evidence, agreedConvention(column.type, ofFile.get(file)?.flat() ?? []));
-      if (byFile) return { ...question, reading: byFile, basis: "file" };
+      if (byFile) return { ...open, reading: byFile, basis: "file" };
       const earlier = Object.hasOwn(this.earlier, column.name)
         ? [this.earlier[column.name]]
         : Object.values(this.earlier);
       const byHistory = followedReading(evidence, agreedConvention(column.type, earlier));
-      if (byHistory) return { ...question, reading: byHistory, basis: "history" };
+      if (byHistory) return { ...open, reading: byHistory, basis: "history" };
       const shown = column.sensitive ? "a value" : `"${evidence.doubt.value}"`;
       throw new RefusedError(
         `${this.sources[file]?.name}: ${shown} in the column "${column.name}" is ambiguous, and the other values there do not prove how to read it. ${settingFor(column, evidence.doubt.readings)}.`,
@@ -164,9 +166,9 @@ export class SpellingFinder {
 
   /** Weighs the first and last rows of each input, which for a small one are all its rows. */
   private async weighSamples(): Promise<void> {
-    const { contract, sources, questions } = this;
-    const size = Math.max(20, Math.min(500, Math.floor(SAMPLE_CELLS / questions.length)));
-    const columns = columnsOf(questions);
+    const { contract, sources, undeclared } = this;
+    const size = Math.max(20, Math.min(500, Math.floor(SAMPLE_CELLS / undeclared.length)));
+    const columns = columnsOf(undeclared);
     const headEnds = sources.map(({ first }) => first + size);
     const tailStarts = sources.map((source) => source.first + Math.max(size, rowsIn(source) - size));
     const ofFile = (bounds: number[]): Sql => sql`(array[${bounds}])[dq_file + 1]`;
@@ -182,21 +184,21 @@ export class SpellingFinder {
       for (const row of rows) sample.push(row as (typeof sample)[number]);
     }
     const byFile = groupByFile(sample);
-    for (const question of questions) {
-      const rows = byFile.get(question.file) ?? [];
-      const index = columns.indexOf(question.column);
-      question.evidence = weigh(
-        question.column.type,
+    for (const open of undeclared) {
+      const rows = byFile.get(open.file) ?? [];
+      const index = columns.indexOf(open.column);
+      open.evidence = weigh(
+        open.column.type,
         rows.flatMap((row) => row[index] ?? []),
       );
-      question.isSampled = rowsIn(sources[question.file] as Source) > 2 * size;
+      open.isSampled = rowsIn(sources[open.file] as Source) > 2 * size;
     }
   }
 
   /** Most integer columns have no mark in any cell. One query finds them, and reads only the cells that are still text. */
-  private async unmarkedIntegers(questions: readonly Question[]): Promise<Set<Column>> {
+  private async unmarkedIntegers(undeclared: readonly OpenColumn[]): Promise<Set<Column>> {
     const { engine, dialect } = this.executor;
-    const integers = columnsOf(questions).filter(({ type }) => type === "integer");
+    const integers = columnsOf(undeclared).filter(({ type }) => type === "integer");
     if (integers.length === 0) return new Set();
     const counts = integers.map(
       (column) => sql`count_if(${hasMark(textOf(this.contract, column), dialect)})`,
@@ -207,26 +209,26 @@ export class SpellingFinder {
     return new Set(integers.filter((_, index) => !Number(rows[0]?.[index])));
   }
 
-  private async weighWhole(questions: readonly Question[]): Promise<void> {
-    for await (const [question, evidence] of this.weighEach(questions, this.rows))
-      Object.assign(question, { evidence, isSampled: false });
+  private async weighWhole(undeclared: readonly OpenColumn[]): Promise<void> {
+    for await (const [open, evidence] of this.weighEach(undeclared, this.rows))
+      Object.assign(open, { evidence, isSampled: false });
   }
 
-  /** Each question with its evidence in these rows, at one query for each column. */
-  private async *weighEach<T extends Question>(
-    questions: readonly T[],
+  /** Each column with its evidence in these rows, at one query for each column. */
+  private async *weighEach<T extends OpenColumn>(
+    undeclared: readonly T[],
     rows: TypedRows,
   ): AsyncGenerator<[T, Evidence]> {
-    for (const column of columnsOf(questions)) {
-      const asking = questions.filter((question) => question.column === column);
-      const texts = rows.text(sql`dq_file in (${asking.map(({ file }) => file)})`);
+    for (const column of columnsOf(undeclared)) {
+      const inColumn = undeclared.filter((open) => open.column === column);
+      const texts = rows.text(sql`dq_file in (${inColumn.map(({ file }) => file)})`);
       const evidenceOf = await weighColumn(texts, textOf(this.contract, column), column.type, this.executor);
-      for (const question of asking) yield [question, evidenceOf(question.file)];
+      for (const open of inColumn) yield [open, evidenceOf(open.file)];
     }
   }
 }
 
-function declaredSpelling({ read }: Contract, column: Column, isNative: boolean): Spelling | undefined {
+function declaredFormat({ read }: Contract, column: Column, isNative: boolean): Spelling | undefined {
   if (isNumeric(column.type)) return isNative ? "plain" : read.decimal;
   const formats = column.date_format ?? read.date_format;
   return formats && isNative ? [...formats, ISO] : formats;
@@ -236,11 +238,11 @@ function rowsIn({ tally }: Source): number {
   return tally.records - tally.broken;
 }
 
-function columnsOf(questions: readonly Question[]): Column[] {
-  return [...new Set(questions.map(({ column }) => column))];
+function columnsOf(undeclared: readonly OpenColumn[]): Column[] {
+  return [...new Set(undeclared.map(({ column }) => column))];
 }
 
-function provedBy({ evidence }: Question): Convention | undefined {
+function provedBy({ evidence }: OpenColumn): Convention | undefined {
   return conventionOf(provedReading(evidence) ?? "");
 }
 

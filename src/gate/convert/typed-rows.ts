@@ -3,14 +3,30 @@ import type { Conversion } from "../../contract/conversion.js";
 import { type Fix, fixesOf } from "../../contract/fixes.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { textOf } from "../../contract/row-rules.js";
-import { type Halves, rawName } from "../../read/batch.js";
+import { type Batch, type Halves, rawName } from "../../read/batch.js";
 import { isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
-import { correctionName, type DecidedBatch } from "../history/decided.js";
 
-/** For each input, how it spells its columns. */
-export type Spellings = Record<string, Spelling>[];
+/** For each input, the format of each number and date column. */
+export type InputFormats = Record<string, Spelling>[];
+
+/** Rows of text, as `Batch.rows` has them. */
+export interface TextRows extends Pick<Batch, "rows" | "halved"> {
+  /** The columns, by position, in which a cell holds a NUL. */
+  withNul?: ReadonlySet<number>;
+  /** The columns, by position, for which `rows` also has a `correctionName`. */
+  corrected?: ReadonlySet<number>;
+}
+
+export function textRowsOf({ rows, halved, sources }: Pick<Batch, "rows" | "halved" | "sources">): TextRows {
+  return { rows, halved, withNul: new Set(sources.flatMap((source) => [...source.withNul])) };
+}
+
+/** Holds what a person put in a cell: a plain number, an ISO date or text; '' for emptied, and NULL for untouched. */
+export function correctionName(position: number): string {
+  return `dq_correction_${position}`;
+}
 
 export function rawOf(contract: Contract, column: Column): Sql {
   return id(rawName(contract.columns.indexOf(column)));
@@ -21,7 +37,7 @@ export function rowOrder(contract: Contract, isUnordered = false): Sql {
   return sql`dq_file, ${isUnordered ? contract.columns.map((column) => rawOf(contract, column)) : sql`dq_n`}`;
 }
 
-/** A batch's rows, step by step from the text in the file to values. The engine prunes the steps that a query leaves unread. */
+/** Builds the SQL that takes rows from their text, through the form fixes, to values. The engine prunes the steps that a query leaves unread. */
 export class TypedRows {
   /** The columns that hold a NUL after the form fixes. */
   readonly withNul: ReadonlySet<Column>;
@@ -29,13 +45,12 @@ export class TypedRows {
 
   constructor(
     private readonly contract: Contract,
-    private readonly batch: Pick<DecidedBatch, "rows" | "sources" | "halved" | "decided">,
+    private readonly input: TextRows,
     private readonly dialect: Dialect,
-    private readonly spellingOf: (column: Column) => Sql = () => sql`dq_file`,
+    /** Which entry of the formats reads a cell. Default: that of its input. */
+    private readonly formatOf: (column: Column) => Sql = () => sql`dq_file`,
   ) {
-    const metNul = contract.columns.filter((_, position) =>
-      batch.sources.some((source) => source.withNul.has(position)),
-    );
+    const metNul = contract.columns.filter((_, position) => input.withNul?.has(position));
     this.withNul = new Set(contract.read.strip_nul ? [] : metNul);
     const stripsNul = (column: Column): boolean => metNul.includes(column) && !this.withNul.has(column);
     this.fixes = new Map(
@@ -44,11 +59,11 @@ export class TypedRows {
   }
 
   /** The rows with each column's text after its form fixes. `where` may read only the origin columns. */
-  text(where?: Sql, spellings?: Spellings): Sql {
-    const rows = where ? sql`select * from (${this.batch.rows}) as dq_all where ${where}` : this.batch.rows;
+  text(where?: Sql, formats?: InputFormats): Sql {
+    const rows = where ? sql`select * from (${this.input.rows}) as dq_all where ${where}` : this.input.rows;
     const layers: Sql[][] = [];
     const texts = this.contract.columns.map((column) => {
-      const { steps, text } = this.fixing(column, spellings);
+      const { steps, text } = this.fixSteps(column, formats);
       for (const [index, { fix, before, after }] of steps.entries()) {
         layers[index] ??= [];
         layers[index].push(sql`${fix.apply(before)} as ${after}`);
@@ -59,9 +74,9 @@ export class TypedRows {
   }
 
   /** Each form fix, named as `column.fix`, with the condition under which it changed a cell of `values`. */
-  changes(spellings: Spellings): { name: string; isChanged: Sql }[] {
+  changes(formats: InputFormats): { name: string; isChanged: Sql }[] {
     return this.contract.columns.flatMap((column) =>
-      this.fixing(column, spellings).steps.map(({ fix, before, after }) => ({
+      this.fixSteps(column, formats).steps.map(({ fix, before, after }) => ({
         name: `${column.name}.${fix.name}`,
         isChanged: sql`${before} is distinct from ${after}`,
       })),
@@ -72,23 +87,23 @@ export class TypedRows {
   get cells(): Sql[] {
     return this.contract.columns.map((column, position) => {
       const raw = rawOf(this.contract, column);
-      return sql`${this.batch.halved?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
+      return sql`${this.input.halved?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
     });
   }
 
   /** The same, with the value of each of `columns` under its name; NULL where the text has none of its type. */
-  values(spellings: Spellings, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
+  values(formats: InputFormats, columns: readonly Column[] = this.contract.columns, where?: Sql): Sql {
     const guesses: Sql[] = [];
     const values: Sql[] = [];
     for (const column of columns) {
-      const halves = this.halvesOf(column, spellings);
+      const halves = this.halvesOf(column, formats);
       if (halves && !halves.rest) {
         values.push(sql`${halves.parsed} as ${id(column.name)}`);
         continue;
       }
       const text = textOf(this.contract, column);
       const guess = id(`dq_guess_${guesses.length}`);
-      const byFile = this.conversions(column, spellings);
+      const byFile = this.conversions(column, formats);
       let value = this.withNul.has(column)
         ? sql`case when strpos(${text}, chr(0)) = 0 then ${text} end`
         : text;
@@ -111,12 +126,12 @@ export class TypedRows {
       if (correction && plain) value = firstOf([[sql`${correction} is not null`, plain.exact(text)]], value);
       values.push(sql`${halves ? sql`coalesce(${halves.parsed}, ${value})` : value} as ${id(column.name)}`);
     }
-    return extend(this.text(where, spellings), guesses, values);
+    return extend(this.text(where, formats), guesses, values);
   }
 
   private correctionOf(column: Column): Sql | undefined {
     const position = this.contract.columns.indexOf(column);
-    return this.batch.decided?.corrected.has(position) ? id(correctionName(position)) : undefined;
+    return this.input.corrected?.has(position) ? id(correctionName(position)) : undefined;
   }
 
   private correctedCell(column: Column): Sql {
@@ -124,16 +139,15 @@ export class TypedRows {
     return correction ? firstOf([[sql`${correction} is null`, raw]], sql`nullif(${correction}, '')`) : raw;
   }
 
-  /** A column's way through its form fixes. Given the spellings, it leaves out the cells that are already values. */
-  private fixing(
+  /** The steps of a column's form fixes. Given the formats, it leaves out the cells that the reader has parsed. */
+  private fixSteps(
     column: Column,
-    spellings?: Spellings,
+    formats?: InputFormats,
   ): { steps: { fix: Fix; before: Sql; after: Sql }[]; text: Sql } {
-    const halves = spellings && this.halvesOf(column, spellings);
+    const halves = formats && this.halvesOf(column, formats);
     if (halves && !halves.rest) return { steps: [], text: sql`cast(null as varchar)` };
-    // Only the file's own cells are evidence of its spellings.
-    let text =
-      halves?.rest ?? (spellings?.length ? this.correctedCell(column) : rawOf(this.contract, column));
+    // Only the file's own cells are evidence of its formats.
+    let text = halves?.rest ?? (formats?.length ? this.correctedCell(column) : rawOf(this.contract, column));
     const steps = (this.fixes.get(column) ?? []).map((fix, step) => {
       const before = text;
       text = id(`dq_fixed_${this.contract.columns.indexOf(column)}_${step}`);
@@ -143,23 +157,23 @@ export class TypedRows {
   }
 
   /** The column's halves, if every input spells it as its parsed half was read. */
-  private halvesOf(column: Column, spellings: Spellings): Halves | undefined {
-    const halves = this.batch.halved?.get(this.contract.columns.indexOf(column));
-    const fits = ({ [column.name]: spelling }: Spellings[number]): boolean => {
+  private halvesOf(column: Column, formats: InputFormats): Halves | undefined {
+    const halves = this.input.halved?.get(this.contract.columns.indexOf(column));
+    const fits = ({ [column.name]: spelling }: InputFormats[number]): boolean => {
       if (column.type === "integer") return true;
       if (spelling === undefined) return halves?.printed.kind !== "number";
       return [spelling === "plain" ? "." : spelling].flat().includes(halves?.printed.spelling ?? "");
     };
-    return spellings.every(fits) ? halves : undefined;
+    return formats.every(fits) ? halves : undefined;
   }
 
   /** Builds an expression that converts each input's cells by that input's own spelling. */
   private conversions(
     column: Column,
-    spellings: Spellings,
+    formats: InputFormats,
   ): ((build: (conversion: Conversion) => Sql) => Sql) | undefined {
     const groups = new Map<string, { conversion: Conversion; files: number[] }>();
-    for (const [file, { [column.name]: spelling }] of (spellings.length > 0 ? spellings : [{}]).entries()) {
+    for (const [file, { [column.name]: spelling }] of (formats.length > 0 ? formats : [{}]).entries()) {
       const conversion = conversionOf(column, spelling, this.contract, this.dialect);
       if (!conversion) return undefined;
       const group = groups.get(String(spelling)) ?? { conversion, files: [] };
@@ -172,7 +186,7 @@ export class TypedRows {
       ((build) =>
         firstOf(
           others.map(({ files, conversion }) => [
-            sql`${this.spellingOf(column)} in (${files})`,
+            sql`${this.formatOf(column)} in (${files})`,
             build(conversion),
           ]),
           build(first.conversion),

@@ -1,57 +1,102 @@
-import type { Column, Contract } from "../../contract/model.js";
-import { type Provenance, rowsOf, type StoredTable } from "../../database/catalog.js";
-import type { Executor } from "../../database/executor.js";
-import type { Destination } from "../../destination/destination.js";
+import type { Column } from "../../contract/model.js";
+import { isWithin, type Part, type Provenance, rowsOf, type StoredTable } from "../../database/catalog.js";
+import { quarantineOf } from "../../quarantine/tables.js";
 import type { Batch, InputIdentity } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
-import { readBatch } from "../../read/read.js";
-import type { Workspace } from "../../runtime/workspace.js";
+import { haveContent, readBatch } from "../../read/read.js";
+import { haveStoredNames } from "../../read/source-column.js";
 import { type Sql, sql } from "../../sql/sql.js";
-import type { Proved } from "../convert/formats.js";
-import { emptyResult, type Objection, type TableResult } from "../result.js";
-import { countObjections, inputObjections, type Replaced } from "../rules/batch.js";
-import { driftObjections } from "../rules/drift.js";
-import { type Baseline, type ValidateOptions, type ValidationResult, validate } from "../validate.js";
-import { checkStoredUniqueness, staleObjections } from "./stored-rows.js";
+import type { ProvedFormats } from "../convert/formats.js";
+import type { InputFormats } from "../convert/typed-rows.js";
+import { emptyResult, type Objection, type Statistic, sensitiveNames, type TableResult } from "../result.js";
+import type { TableRun } from "../run.js";
+import { BATCH_COLUMN, type WriteMode, writeModeOf } from "../write-modes.js";
+import { checkStoredUniqueness, forgetDeletedBatches, hasColumns, staleObjections } from "./stored-rows.js";
+
+/** What a load learnt from its batch. It is stored, so that a replay reads and measures the rows in the same way. */
+export interface Baseline {
+  spellings: InputFormats;
+  /** What this load or an earlier one proved. Format version 1 has none: its formats were guesses. */
+  proved?: ProvedFormats;
+  statistics: Statistic[];
+}
 
 /** An input, with its fingerprint once it has been read. */
-type Given = Pick<InputIdentity, "name"> & Partial<InputIdentity>;
+type GivenInput = Pick<InputIdentity, "name"> & Partial<InputIdentity>;
 
 /** An input as a batch's provenance has it. */
 type RecordedInput = InputIdentity & { isEmpty?: boolean };
 
 /** What a table's earlier loads mean for a new batch. `check` and `load` both ask here, and so agree. */
 export class LoadHistory {
-  readonly table: StoredTable | undefined;
-  /** The loads whose rows go when the batch comes: all under `replace`, else that of the same name. */
-  readonly replaced: Provenance[];
-  private readonly loads: Provenance[];
+  /** The table as it was before the run staged anything. */
+  table: StoredTable | undefined;
+  private readonly mode: WriteMode;
 
-  constructor(
-    private readonly contract: Contract,
-    private readonly destination: Destination | undefined,
-    private readonly batchName: string | undefined,
-    private readonly sourceMonth?: string,
-  ) {
-    this.table = destination?.table(contract);
-    this.loads = this.table?.parts.flatMap((part) => part.provenance ?? []) ?? [];
-    this.replaced = this.loads.filter((load) => contract.mode !== "append" || load.batch === batchName);
+  private constructor(readonly run: TableRun) {
+    this.table = run.destination?.table(run.contract);
+    this.mode = writeModeOf(run.contract);
   }
 
-  /** Reads the inputs that no earlier batch holds. A batch without sources has nothing new. */
-  async read(files: InputFile[], workspace: Workspace, executor: Executor): Promise<Batch> {
-    const known = this.knownInputs;
-    const batch = await readBatch(files, this.contract, known, workspace, executor);
-    // An empty file that lies among loaded files, as it did before, does not make a retry a new batch.
-    const isRetry =
-      batch.known.some(among(known)) && batch.sources.every(among(this.loads.flatMap(everyInputOf)));
-    return isRetry ? { ...batch, sources: [], known: [...batch.known, ...batch.sources] } : batch;
+  /** Refuses a `key` or `unique` that the stored rows already break. */
+  static async open(run: TableRun): Promise<LoadHistory> {
+    const history = new LoadHistory(run);
+    const { contract, executor } = run;
+    // If the table's last change was a load under this contract, that load made the check.
+    const isChecked = history.loads.some(
+      (load) => load.run === history.table?.revision && load.contract === contract.fingerprint,
+    );
+    if (!isChecked) await checkStoredUniqueness(contract, (columns) => history.keptValues(columns), executor);
+    return history;
   }
 
-  /** The result of a run that found its inputs loaded. Time has passed, so `freshness` is checked again. */
-  async unchanged(inputs: readonly Given[], executor: Executor): Promise<TableResult> {
-    const { contract, destination } = this;
-    const isGiven = among(inputs);
+  /** The loads whose rows the new batch replaces. */
+  get replaced(): Provenance[] {
+    return this.replacedParts.flatMap((part) => part.provenance ?? []);
+  }
+
+  get replacedRows(): number {
+    return this.replacedParts.reduce((sum, part) => sum + part.rows, 0);
+  }
+
+  /** Settles a file whose own values are ambiguous. Each load stores what it and all those before it proved. */
+  get provedFormats(): ProvedFormats {
+    return (this.loads.at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
+  }
+
+  /** Whether the rows to be replaced were loaded from these very inputs in the same way, and are all still there. */
+  async isUnchanged(files: InputFile[]): Promise<boolean> {
+    const { contract, destination, workspace, hooks } = this.run;
+    const [last, ...others] = this.replaced;
+    if (!destination || !last || others.length > 0) return false;
+    const { force, format = this.table?.format } = destination.options;
+    return (
+      !force &&
+      [contract.fingerprint, ...contract.formerFingerprints].includes(last.contract) &&
+      last.read > 0 &&
+      Object.entries(hooks?.labels ?? {}).every(([key, label]) => last[key as keyof Provenance] === label) &&
+      format === this.table?.format &&
+      destination.table(quarantineOf(contract)) !== undefined &&
+      haveStoredNames(files, last.inputs, contract) &&
+      (await haveContent(files, last.inputs, workspace)) &&
+      (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0
+    );
+  }
+
+  /** Reads the inputs that the table does not hold. A batch without sources has nothing new. */
+  async read(files: InputFile[]): Promise<Batch> {
+    const { contract, destination } = this.run;
+    const batch = await this.readUnknown(files);
+    if (batch.sources.length > 0 || !destination) return batch;
+    if (!(await forgetDeletedBatches(contract, batch.known, destination))) return batch;
+    this.table = destination.table(contract);
+    return this.readUnknown(files);
+  }
+
+  /** The result of a run whose inputs were loaded before. Time has passed, so `freshness` is checked again. */
+  async unchanged(inputs: readonly GivenInput[]): Promise<TableResult> {
+    const { contract, destination, executor } = this.run;
+    const isGiven = hasContentOf(inputs);
     const holders =
       this.replaced.length > 0
         ? this.replaced
@@ -62,58 +107,17 @@ export class LoadHistory {
       rows: rowsOf(this.table),
       alreadyLoaded: inputs.map(({ name }) => name),
       objections: destination ? await staleObjections(contract, batches, destination, executor) : [],
-      sensitive: contract.columns.filter((column) => column.sensitive).map(({ name }) => name),
+      sensitive: sensitiveNames(contract),
     };
   }
 
-  /** Refuses a `key` or `unique` that the rows which stay already break. */
-  async checkUniqueness(executor: Executor): Promise<void> {
-    const { contract, table } = this;
-    // The last change to the table was a load under this contract, which passed this check.
-    if (this.loads.some((load) => load.run === table?.revision && load.contract === contract.fingerprint))
-      return;
-    await checkStoredUniqueness(contract, (columns) => this.publishedValues(columns, undefined), executor);
-  }
-
-  /** Judges the batch's rows, and then the batch as a whole. */
-  async validate(
-    batch: Batch,
-    hearing: Pick<ValidateOptions, "executor" | "workspace" | "publish">,
-  ): Promise<ValidationResult> {
-    const { contract, destination } = this;
-    const judgement = await validate(contract, batch, {
-      ...hearing,
-      destination,
-      recorded: this.proved(),
-      published: (columns, among) => this.publishedValues(columns, among),
-    });
-    const { result } = judgement;
-    const replaced = this.replacedRows();
-    if (replaced.isNewer)
-      result.notices.push(`${this.sourceMonth} is older than the month that it replaces.`);
-    result.objections.unshift(
-      ...this.repeatedContent(batch),
-      ...inputObjections(contract, batch.sources),
-      ...countObjections(contract, result, replaced),
-    );
-    if (destination) result.objections.push(...(await driftObjections(contract, result, destination)));
-    return judgement;
-  }
-
-  /** The inputs that are not to be read again. A named batch is always replaced by what it is given. */
-  private get knownInputs(): InputIdentity[] {
-    if (this.contract.mode !== "append" || this.batchName !== undefined) return [];
-    // Superseded inputs count, since a retry of an old file must not undo its correction.
-    return this.loads.flatMap(everyInputOf).filter((input) => !input.isEmpty);
-  }
-
   /** Objects to each input whose rows another batch holds, unless the batch being replaced holds them too. */
-  private repeatedContent({ sources }: Batch): Objection[] {
-    if (this.contract.mode !== "append") return [];
+  repeatedContent({ sources }: Batch): Objection[] {
+    if (!this.mode.loadsContentOnce) return [];
     const holders = new Map(
       this.loads.flatMap(({ inputs, batch }) => inputs.map(({ fingerprint }) => [fingerprint, batch])),
     );
-    const isOwn = among(this.replaced.flatMap((load) => load.inputs));
+    const isOwn = hasContentOf(this.replaced.flatMap((load) => load.inputs));
     return sources.flatMap((source) => {
       const other = holders.get(source.fingerprint);
       if (other === undefined || source.tally.records === 0 || isOwn(source)) return [];
@@ -122,36 +126,41 @@ export class LoadHistory {
     });
   }
 
-  private replacedRows(): Replaced {
-    const { contract, table, batchName, sourceMonth } = this;
-    const part = table?.parts.find(({ key }) => key.dq_batch === batchName);
-    return {
-      rows: contract.mode === "append" ? (part?.rows ?? 0) : rowsOf(table),
-      isNewer:
-        sourceMonth !== undefined && this.replaced.some((load) => (load.sourceMonth ?? "") > sourceMonth),
-    };
-  }
-
-  /** For a file that leaves its formats in doubt. Each load hands on what those before it proved. */
-  private proved(): Proved {
-    return (this.loads.at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
-  }
-
-  private has(column: Column): boolean {
-    return this.table?.columns.some(({ name }) => name === column.name) ?? false;
-  }
-
-  private async publishedValues(columns: Column[], among: Sql | undefined): Promise<Sql | undefined> {
-    const { contract, destination, table, batchName = null } = this;
-    if (contract.mode !== "append" || rowsOf(table) === 0) return undefined;
-    if (!columns.every((column) => this.has(column))) return undefined;
+  /** These columns and `dq_batch` of the stored rows that stay. Rows that match none of `among` may be left out. */
+  async keptValues(columns: Column[], among?: Sql): Promise<Sql | undefined> {
+    const { contract, destination, batchName } = this.run;
+    if (!this.mode.keepsRows || rowsOf(this.table) === 0 || !hasColumns(this.table, columns))
+      return undefined;
     const rows = await destination?.read(
       contract,
-      [...columns, { name: "dq_batch", type: "text" }],
+      [...columns, BATCH_COLUMN],
       among && { columns, rows: among },
     );
-    if (!rows || batchName === null) return rows;
+    if (!rows || batchName === undefined) return rows;
     return sql`select * from (${rows}) as dq_table where dq_batch is distinct from ${batchName}`;
+  }
+
+  private get loads(): Provenance[] {
+    return this.table?.parts.flatMap((part) => part.provenance ?? []) ?? [];
+  }
+
+  private get replacedParts(): Part[] {
+    // No stored batch has an empty name.
+    const key = this.mode.partOf(this.run.batchName ?? "");
+    return this.table?.parts.filter((part) => isWithin(part, key)) ?? [];
+  }
+
+  private async readUnknown(files: InputFile[]): Promise<Batch> {
+    const { contract, workspace, executor, batchName } = this.run;
+    // Superseded inputs count, since a retry of an old file must not undo its correction.
+    const recorded = this.loads.flatMap(everyInputOf);
+    // A named batch is always replaced by what it is given.
+    const skips = this.mode.loadsContentOnce && batchName === undefined;
+    const known = skips ? recorded.filter((input) => !input.isEmpty) : [];
+    const batch = await readBatch(files, contract, known, workspace, executor);
+    // Loaded files that come again with the same empty file beside them are a retry, not a new batch.
+    const isRetry = batch.known.some(hasContentOf(known)) && batch.sources.every(hasContentOf(recorded));
+    return isRetry ? { ...batch, sources: [], known: [...batch.known, ...batch.sources] } : batch;
   }
 }
 
@@ -161,7 +170,7 @@ function everyInputOf({ inputs, superseded = [], read }: Provenance): RecordedIn
 }
 
 /** A test for whether an input has the content of one of these. */
-function among(inputs: readonly Given[]): (input: InputIdentity) => boolean {
+function hasContentOf(inputs: readonly GivenInput[]): (input: InputIdentity) => boolean {
   const fingerprints = new Set(inputs.map(({ fingerprint }) => fingerprint));
   return ({ fingerprint }) => fingerprints.has(fingerprint);
 }

@@ -6,26 +6,35 @@ import { type Batch, rawName } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { allOf, anyOf, id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { plural } from "../../text.js";
+import { correctionName } from "../convert/typed-rows.js";
 import { storable } from "../flags.js";
 import type { Objection } from "../result.js";
-import { correctionName, type DecidedBatch } from "./decided.js";
+import type { TableRun } from "../run.js";
 import { type Decisions, readDecisions } from "./decisions.js";
 
+/** A batch, after what people did to its rows when the same content was loaded before. */
 export interface Reapplied {
-  batch: DecidedBatch;
+  /** The tallies of its sources still count the records as they were read. */
+  batch: Batch;
+  /** The columns, by position, that have a correction in some row. */
+  corrected?: ReadonlySet<number>;
+  /** A query for the `dq_n` of the released rows. */
+  released?: Sql;
+  /** How many records are left out. */
+  discarded: number;
+  /** How many broken records were given cells, or discarded. */
+  unbroken: number;
   notices: string[];
   objections: Objection[];
 }
 
 /** Gives content that is loaded again the corrections that were made to its rows, and leaves out its discarded rows. */
 export async function reapplyDecisions(
-  contract: Contract,
+  { contract, destination, executor }: TableRun,
   batch: Batch,
-  destination: Destination | undefined,
-  executor: Executor,
 ): Promise<Reapplied> {
   const decisions = destination && (await readDecisions(contract, batch, destination, executor));
-  if (!decisions) return { batch, notices: [], objections: [] };
+  if (!decisions) return { batch, discarded: 0, unbroken: 0, notices: [], objections: [] };
   const matched = await matchRows(contract, batch, decisions, executor);
   const objections = await lostDecisions(contract, batch, decisions, matched, destination, executor);
 
@@ -66,13 +75,11 @@ export async function reapplyDecisions(
       rowCount: batch.rowCount + unbroken,
       broken: unbroken > 0 ? broken : batch.broken,
       halved: undefined,
-      decided: {
-        corrected: new Set(byColumn.flatMap((count, position) => (count > 0 ? position : []))),
-        released: sql`select dq_n from ${matched} as dq_matched where ${isReleased} and not dq_broken`,
-        discarded,
-        unbroken,
-      },
     },
+    corrected: new Set(byColumn.flatMap((count, position) => (count > 0 ? position : []))),
+    released: sql`select dq_n from ${matched} as dq_matched where ${isReleased} and not dq_broken`,
+    discarded,
+    unbroken,
     notices,
     objections,
   };
@@ -118,7 +125,7 @@ async function matchRows(
     from (select *, concat_ws(chr(31), ${[sql`''`, ...texts.map((text) => sql`coalesce(${text}, '')`)]}) as dq_cells
       from ${from} as dq_source) as dq_keyed`;
   const present = compared.map(({ cell, correction }) => storable(sql`coalesce(${correction}, ${cell})`));
-  const past = compared.map(({ name }) => dialect.jsonText(sql`cells`, name));
+  const recorded = compared.map(({ name }) => dialect.jsonText(sql`cells`, name));
   const corrections = columns.map(
     ({ name, correction }) =>
       sql`coalesce(${dialect.jsonText(sql`corrected`, name)}, ${correction}) as ${correction}`,
@@ -129,7 +136,7 @@ async function matchRows(
       await keep(sql`select dq_n, dq_row.dq_file, dq_row.dq_line, dq_broken, ${[...cells, ...corrections]},
         coalesce(reason, dq_reason) as dq_reason, coalesce(run, dq_run) as dq_run, coalesce(dq_decision.dq_id, dq_row.dq_id) as dq_id
       from (${keyed(rows, present, sql`dq_broken, dq_n`)}) as dq_row
-      left join (${keyed(pending, past, sql`run desc, dq_id`)}) as dq_decision
+      left join (${keyed(pending, recorded, sql`run desc, dq_id`)}) as dq_decision
         on ${allOf([onSameLine(sql`dq_row`, sql`dq_decision`), sql`dq_row.dq_cells = dq_decision.dq_cells`])}
         and dq_row.dq_copy = dq_decision.dq_copy and run > dq_run`);
     pending = await keep(sql`select * from ${pending} as dq_decision where not exists

@@ -1,5 +1,6 @@
+import type { Contract } from "../../contract/model.js";
 import type { Destination } from "../../destination/destination.js";
-import { type Failure, type TableResult, withoutSensitive } from "../result.js";
+import { type Failure, sensitiveNames, type TableResult, withoutSensitive } from "../result.js";
 
 /** The columns that a table's history marks `sensitive`. Any run adds a mark; only a published load lifts one. */
 export async function sensitiveColumns(destination: Destination, table: string): Promise<string[]> {
@@ -10,6 +11,13 @@ export async function sensitiveColumns(destination: Destination, table: string):
     const since = published < 0 ? entries : entries.slice(0, published + 1);
     return [...new Set(since.flatMap(({ detail }) => detail.sensitive ?? []))];
   }
+}
+
+/** Whether the contract marks a column `sensitive` that the history does not. */
+export async function hasNewMark(destination: Destination, contract: Contract): Promise<boolean> {
+  const marked = sensitiveNames(contract);
+  const recorded = marked.length > 0 ? await sensitiveColumns(destination, contract.name) : [];
+  return marked.some((column) => !recorded.includes(column));
 }
 
 /** A recorded result without the values of these columns, some of which may have been marked after its run. */

@@ -1,16 +1,21 @@
 import type { Column, Contract } from "../../contract/model.js";
+import type { Part, StoredTable } from "../../database/catalog.js";
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { RefusedError } from "../../errors.js";
+import type { InputIdentity } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
-import { columnNames, displayName, type TypedColumn } from "../../sql/column-type.js";
+import { columnNames, displayName } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { plural, quotedList } from "../../text.js";
 import type { Objection } from "../result.js";
 import { freshnessRule } from "../rules/batch.js";
 import { hasValues, uniquenessRules } from "../rules/duplicates.js";
+import { BATCH_COLUMN, writeModeOf } from "../write-modes.js";
 
-const BATCH: TypedColumn = { name: "dq_batch", type: "text" };
+export function hasColumns(table: StoredTable | undefined, columns: readonly Column[]): boolean {
+  return columns.every((column) => table?.columns.some(({ name }) => name === column.name));
+}
 
 /** The `freshness` rules that the stored rows fail: those of the named batches under `append`, else all. */
 export async function staleObjections(
@@ -20,18 +25,18 @@ export async function staleObjections(
   { engine, dialect }: Executor,
 ): Promise<Objection[]> {
   const stored = destination.table(contract)?.columns ?? [];
-  const isAppend = contract.mode === "append";
+  const hasBatches = writeModeOf(contract).addedColumns.includes(BATCH_COLUMN);
   const given = sql`select dq_batch from unnest(array[${[...batches]}]) as dq_given (dq_batch)`;
   const objections: Objection[] = [];
   for (const column of contract.columns) {
     const rule = freshnessRule(column, contract, dialect);
     if (!rule || !stored.some(({ name, type }) => name === column.name && type === column.type)) continue;
-    const rows = isAppend
-      ? await destination.read(contract, [column, BATCH], { columns: [BATCH], rows: given })
+    const rows = hasBatches
+      ? await destination.read(contract, [column, BATCH_COLUMN], { columns: [BATCH_COLUMN], rows: given })
       : await destination.read(contract, [column]);
     if (!rows) continue;
     const { holds, ...objection } = rule;
-    const isGiven = isAppend ? sql`dq_batch in (${given})` : true;
+    const isGiven = hasBatches ? sql`dq_batch in (${given})` : true;
     if (!(await selectValue(engine, sql`select ${holds} from (${rows}) as dq_table where ${isGiven}`)))
       objections.push(objection);
   }
@@ -61,4 +66,31 @@ export async function checkStoredUniqueness(
         "Take the rule out until you have replaced the repeats with --batch NAME, or give the contract a new name.",
     );
   }
+}
+
+/**
+ * Checks that the table still holds the batches that these inputs went into. A batch with no rows left is
+ * forgotten, so that it can be loaded again; returns whether there was one. One with some left is refused.
+ */
+export async function forgetDeletedBatches(
+  contract: Contract,
+  inputs: readonly InputIdentity[],
+  destination: Destination,
+): Promise<boolean> {
+  const given = new Set(inputs.map(({ fingerprint }) => fingerprint));
+  const holdsOne = ({ provenance }: Part): boolean =>
+    provenance?.inputs.some(({ fingerprint }) => given.has(fingerprint)) ?? false;
+  const altered = await destination.alteredParts(contract, holdsOne);
+  const short = altered.filter(({ deleted = 0 }) => deleted > 0);
+  const partial = short.find(({ rows }) => rows > 0);
+  if (partial) {
+    const { key, rows, deleted = 0, provenance } = partial;
+    const files = quotedList(provenance?.inputs.map(({ name }) => name) ?? []);
+    throw new RefusedError(
+      `The batch "${key.dq_batch}" of ${displayName(contract)} has ${rows} of its ${rows + deleted} rows; the rest were deleted. ` +
+        `To bring them back, load ${files} with that name as --batch. To leave them out, do not load that again.`,
+    );
+  }
+  destination.forget(contract, (part) => short.includes(part));
+  return short.length > 0;
 }

@@ -7,6 +7,7 @@ import type { Dialect } from "../../sql/dialect.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { grouped, plural } from "../../text.js";
 import { failureLabel, type Objection, type TableResult } from "../result.js";
+import { writeModeOf } from "../write-modes.js";
 import { TOTAL_ROW } from "./total-rows.js";
 
 /** A condition on the good rows taken together. */
@@ -16,7 +17,7 @@ export interface AggregateRule extends Objection {
 }
 
 const MINUTES: Record<string, number> = { m: 1, h: 60, d: 24 * 60 };
-const DEFAULT_MAX_SHRINK = 50;
+export const DEFAULT_MAX_SHRINK: number = 50;
 
 export function aggregateRules(contract: Contract, dialect: Dialect): AggregateRule[] {
   const freshness = contract.columns.flatMap((column) => freshnessRule(column, contract, dialect) ?? []);
@@ -50,15 +51,8 @@ export function freshnessRule(
   };
 }
 
-/** The table, or under `append` the batch, whose place the new rows take. */
-export interface Replaced {
-  rows: number;
-  /** Set when it describes a later month than the new rows do. */
-  isNewer: boolean;
-}
-
-/** What the counts alone give cause to object to. */
-export function countObjections(contract: Contract, result: TableResult, replaced: Replaced): Objection[] {
+/** The objections that follow from counts alone. `replaced` is the number of stored rows that the batch replaces. */
+export function countObjections(contract: Contract, result: TableResult, replaced: number): Objection[] {
   const { published, failures } = result;
   // A report's total says nothing about the quality of its rows.
   const totals = failures.find(({ check }) => check === TOTAL_ROW)?.rows ?? 0;
@@ -103,20 +97,16 @@ export function inputObjections({ breaker }: Contract, sources: readonly Source[
 }
 
 /** Says how much would be lost, if that is more than `max_shrink` allows. */
-function excessShrinkage(
-  { mode, breaker }: Contract,
-  published: number,
-  replaced: Replaced,
-): string | undefined {
-  const declared = breaker.max_shrink ? Number.parseFloat(breaker.max_shrink) : DEFAULT_MAX_SHRINK;
-  // A tight limit expects data that grows, and an earlier month of such data is smaller.
-  const limit = replaced.isNewer ? Math.max(declared, DEFAULT_MAX_SHRINK) : declared;
-  if (limit >= 100 || (mode === "append" && replaced.rows === 0)) return undefined;
-  const subject = mode === "append" ? "the batch" : "the table";
+function excessShrinkage(contract: Contract, published: number, replaced: number): string | undefined {
+  const { max_shrink } = contract.breaker;
+  const limit = max_shrink ? Number.parseFloat(max_shrink) : DEFAULT_MAX_SHRINK;
+  const { keepsRows, replacedLabel: subject } = writeModeOf(contract);
+  // A batch that only adds to the table may be empty.
+  if (limit >= 100 || (keepsRows && replaced === 0)) return undefined;
   if (published === 0) return `${subject} would be empty`;
-  const lost = replaced.rows - published;
-  if (100 * lost <= limit * replaced.rows) return undefined;
-  return `${subject} would shrink from ${grouped(replaced.rows)} to ${plural(published, "row")} (${share(lost, replaced.rows)}), and the limit is ${limit}%`;
+  const lost = replaced - published;
+  if (100 * lost <= limit * replaced) return undefined;
+  return `${subject} would shrink from ${grouped(replaced)} to ${plural(published, "row")} (${share(lost, replaced)}), and the limit is ${limit}%`;
 }
 
 export function share(part: number, whole: number): string {

@@ -7,13 +7,13 @@ import { rounded } from "./outliers.js";
 
 type Measure = Drift["of"];
 
-/** Shares below this count as this, or a first NULL after none would be an endless ratio. */
-const LEAST_NULL_SHARE = 0.01;
+/** Smaller shares are raised to this. Otherwise the first NULL in a column would give an infinite ratio. */
+const MIN_NULL_SHARE = 0.01;
 
 export function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
   if (of === "row_count") return result.published;
   const profile = result.profiles.find((each) => each.column === column);
-  if (of === "null_share") return profile && Math.max(profile.nullShare, LEAST_NULL_SHARE);
+  if (of === "null_share") return profile && Math.max(profile.nullShare, MIN_NULL_SHARE);
   return of === "mean" ? profile?.mean : profile?.quantiles?.[10];
 }
 
@@ -51,10 +51,11 @@ export async function driftObjections(
 
   return drifts.flatMap(({ of, column, max_ratio, runs, name: check, on_fail }) => {
     const now = measureOf(result, of, column?.name);
-    const past = history.slice(0, runs).flatMap(({ detail }) => measureOf(detail, of, column?.name) ?? []);
-    if (past.length === 0) result.notices.push(`${check} has no history to compare with yet, so it passes.`);
-    if (now === undefined || past.length === 0) return [];
-    const usual = median(past);
+    const earlier = history.slice(0, runs).flatMap(({ detail }) => measureOf(detail, of, column?.name) ?? []);
+    if (earlier.length === 0)
+      result.notices.push(`${check} has no history to compare with yet, so it passes.`);
+    if (now === undefined || earlier.length === 0) return [];
+    const usual = median(earlier);
     result.drifts.push({ check, column: column?.name, of, value: now, usual, maxRatio: max_ratio });
     const ratio = now * usual > 0 ? Math.max(now / usual, usual / now) : Number.POSITIVE_INFINITY;
     if (now === usual || ratio <= max_ratio) return [];
@@ -64,7 +65,7 @@ export async function driftObjections(
     return {
       check,
       onFail: on_fail,
-      message: `the ${of.replace("_", " ")} ${figures} the last ${plural(past.length, "run")}; the limit is a ratio of ${max_ratio}`,
+      message: `the ${of.replace("_", " ")} ${figures} the last ${plural(earlier.length, "run")}; the limit is a ratio of ${max_ratio}`,
     };
   });
 }

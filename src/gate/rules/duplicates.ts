@@ -5,6 +5,7 @@ import { selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { extend, rowOrder } from "../convert/typed-rows.js";
+import { nullifies, rejects } from "../flags.js";
 import type { RuleContext } from "./context.js";
 
 export type Uniqueness = Omit<Rule, "message" | "fails">;
@@ -21,15 +22,6 @@ export function uniquenessRules(contract: Contract): Uniqueness[] {
   ];
 }
 
-export function rejects(rule: Pick<Rule, "onFail">): boolean {
-  return rule.onFail === "quarantine" || rule.onFail === "stop";
-}
-
-/** Whether a row that fails the rule is published with NULL in this column. */
-export function nullifies(rule: Rule, column: Column): boolean {
-  return rule.onFail === "nullify" && rule.columns.includes(column) && column.nullable.value;
-}
-
 /** How `keep` orders the copies of a key; the first is published. */
 export function keepOrder(contract: Contract, isUnordered = false): Sql | undefined {
   const { keep } = contract;
@@ -43,35 +35,40 @@ export function keepOrder(contract: Contract, isUnordered = false): Sql | undefi
   return keep === "first" ? sql`dq_file, dq_n` : sql`dq_file desc, dq_n desc`;
 }
 
-/** Rules that fail the losing copies in the batch, and the values that the table has. */
-export async function duplicateRules(judging: RuleContext, earlier: readonly Rule[]): Promise<Rule[]> {
-  const { contract, executor, rowCount, values } = judging;
+/** Rules that fail the values that the table already has, and the copies in the batch that `keep` does not choose. */
+export async function duplicateRules(context: RuleContext, earlier: readonly Rule[]): Promise<Rule[]> {
+  const { contract, executor, rowCount, values } = context;
   const rules: Rule[] = [];
   for (const uniqueness of uniquenessRules(contract)) {
     const { columns } = uniqueness;
-    const rivals = (): Sql => keepingValues(judging, columns, [...earlier, ...rules]);
-    const existing = await judging.published(columns, values(columns));
+    const candidates = (): Sql => keepingValues(context, columns, [...earlier, ...rules]);
+    const existing = await context.stored(columns, values(columns));
     const taken =
       existing &&
       (await executor.rowSet(
-        sql`select dq_n from (${rivals()}) as dq_new where ${hasMatch(columns, existing)}`,
+        sql`select dq_n from (${candidates()}) as dq_new where ${hasMatch(columns, existing)}`,
         rowCount,
       ));
     if (taken) rules.push({ ...uniqueness, message: "is already in the table", fails: taken });
-    const losers = await losingCopies(judging, columns, rivals(), [...earlier, ...rules].filter(rejects));
-    if (losers) rules.push({ ...uniqueness, message: "is repeated in the batch", fails: losers });
+    const duplicates = await duplicatesToReject(
+      context,
+      columns,
+      candidates(),
+      [...earlier, ...rules].filter(rejects),
+    );
+    if (duplicates) rules.push({ ...uniqueness, message: "is repeated in the batch", fails: duplicates });
   }
   return rules;
 }
 
-/** The rows that keep their values in these columns. One that a rule nullifies there is nobody's duplicate. */
-function keepingValues(judging: RuleContext, columns: readonly Column[], rules: readonly Rule[]): Sql {
+/** The rows whose values in these columns no rule nullifies. A NULL is never a duplicate. */
+function keepingValues(context: RuleContext, columns: readonly Column[], rules: readonly Rule[]): Sql {
   // A cell that fails its type has no value to begin with.
   const clearing = rules.filter(
     (rule) => rule.name !== "type" && columns.some((column) => nullifies(rule, column)),
   );
-  if (clearing.length === 0) return judging.values(columns);
-  return sql`select * from (${marked(judging.values(), clearing)}) as dq_marked where not dq_failing`;
+  if (clearing.length === 0) return context.values(columns);
+  return sql`select * from (${marked(context.values(), clearing)}) as dq_marked where not dq_failing`;
 }
 
 /** Adds `dq_failing`: whether a row fails any of the rules. */
@@ -91,31 +88,31 @@ export function hasValues(columns: readonly Column[]): Sql {
   return allOf(columnNames(columns).map((name) => sql`${name} is not null`));
 }
 
-async function losingCopies(
-  judging: RuleContext,
+async function duplicatesToReject(
+  context: RuleContext,
   columns: Column[],
-  rivals: Sql,
+  candidates: Sql,
   others: readonly Rule[],
 ): Promise<Sql | undefined> {
-  const { contract, executor, rowCount, values, isUnordered } = judging;
+  const { contract, executor, rowCount, values, isUnordered } = context;
   const order = keepOrder(contract, isUnordered);
   const names = columnNames(columns);
-  // Sorting one number a row finds the few suspects faster than grouping would, and spills well.
-  const isOwnDigest = columns.length === 1 && columns[0]?.type === "integer";
-  const digest = isOwnDigest
+  // Sorting one hash per row finds the few possible duplicates faster than grouping would, and spills well.
+  const isValueItsDigest = columns.length === 1 && columns[0]?.type === "integer";
+  const digest = isValueItsDigest
     ? sql`${names}`
     : sql`case when ${hasValues(columns)} then ${executor.dialect.hash(names)} end`;
   const pairs = await executor.keep(
-    executor.duplicatePairs(sql`select dq_n, ${digest} as digest from (${rivals}) as dq_values`),
+    executor.duplicatePairs(sql`select dq_n, ${digest} as digest from (${candidates}) as dq_values`),
   );
   const suspects = sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`;
   // A copy that a person chose in a replay is chosen again.
-  const isChosen = judging.released && sql`dq_n in (${judging.released})`;
-  if (isOwnDigest && !order && !isChosen) return executor.rowSet(suspects, rowCount);
+  const isChosen = context.released && sql`dq_n in (${context.released})`;
+  if (isValueItsDigest && !order && !isChosen) return executor.rowSet(suspects, rowCount);
   if (!(await selectValue(executor.engine, sql`select 1 from ${pairs} limit 1`))) return undefined;
 
   const isSuspect = sql`dq_n in (${suspects})`;
-  const losersBy = (rank: Sql, rows: Sql): Promise<Sql | undefined> =>
+  const rankedLower = (rank: Sql, rows: Sql): Promise<Sql | undefined> =>
     executor.rowSet(
       sql`select dq_n from (select dq_n, ${rank} as dq_rank from (${rows}) as dq_values) as dq_ranked where dq_rank > 1`,
       rowCount,
@@ -125,13 +122,13 @@ async function losingCopies(
     const chosen =
       isChosen &&
       sql`case when ${isChosen} then count_if(${isChosen}) over (partition by ${names}) else ${copies} end`;
-    return losersBy(chosen ?? copies, values(columns, isSuspect));
+    return rankedLower(chosen ?? copies, values(columns, isSuspect));
   }
   // Only the suspects are converted, unless a rule has a window, which must see every row.
   const rows = others.some((rule) => rule.authored && hasWindow(rule.fails.text))
     ? sql`select * from (${marked(values(), others)}) as dq_marked where ${isSuspect}`
     : marked(values(undefined, isSuspect), others);
-  return losersBy(
+  return rankedLower(
     sql`row_number() over (partition by ${names} order by ${[sql`dq_failing`, ...(isChosen ? [sql`${isChosen} desc`] : []), order]})`,
     rows,
   );

@@ -9,26 +9,28 @@ import { TOTAL_ROW } from "./total-rows.js";
 
 /** Scales the median absolute deviation to the standard deviation of a normal distribution. */
 const MAD_TO_DEVIATION = 1 / 0.6745;
-/** A value at exactly the limit must fail, whichever way the last digit of a parallel sum fell. */
+/** A value at exactly the limit must fail, however a parallel sum was rounded. */
 const TOLERANCE = 1 - 1e-10;
 
 /** Measures each column that has an outlier rule, over its values that pass the column's own row rules. */
-export async function measureOutliers(judging: RuleContext, rowRules: readonly Rule[]): Promise<Statistic[]> {
+export async function measureOutliers(context: RuleContext, rowRules: readonly Rule[]): Promise<Statistic[]> {
   const statistics: Statistic[] = [];
-  for (const column of judging.contract.columns) {
+  for (const column of context.contract.columns) {
     for (const rule of ["zscore", "mad"] as const) {
       const limit = column[rule]?.value;
       if (limit === undefined) continue;
       const measure = rule === "zscore" ? meanAndDeviation : medianAndDeviation;
-      const { count, centre, spread } = await measure(soundValues(judging, column, rowRules), judging);
+      const { count, centre, spread } = await context.executor.track(`measuring ${column.name}`, () =>
+        measure(passingValues(context, column, rowRules), context),
+      );
       statistics.push({ column: column.name, rule, count, centre, spread, limit });
       const name = `${column.name}: ${column[rule]?.name ?? rule}`;
       if (rule === "zscore" && (count === 0 || (count - 1) / Math.sqrt(count) < limit * TOLERANCE)) {
-        judging.notices.push(
+        context.notices.push(
           `${name} cannot fire, because a batch of ${plural(count, "value")} is too small for any to be ${limit} deviations out.`,
         );
       } else if (spread === 0) {
-        judging.notices.push(`${name} passes every row, because the deviation is zero.`);
+        context.notices.push(`${name} passes every row, because the deviation is zero.`);
       }
     }
   }
@@ -58,7 +60,7 @@ function double(value: number): Sql {
   return raw(`(${value.toExponential()})`);
 }
 
-function soundValues({ values }: RuleContext, column: Column, rowRules: readonly Rule[]): Sql {
+function passingValues({ values }: RuleContext, column: Column, rowRules: readonly Rule[]): Sql {
   const own = rowRules.filter(
     ({ name, columns }) => name === TOTAL_ROW || (columns.length === 1 && columns[0] === column),
   );
@@ -77,7 +79,7 @@ type Measure = Pick<Statistic, "count" | "centre" | "spread">;
 async function meanAndDeviation(values: Sql, { executor }: RuleContext): Promise<Measure> {
   const [measure] = await select<Measure>(
     executor.engine,
-    sql`select count(x) as count, coalesce(avg(x), 0) as centre, coalesce(stddev_samp(x), 0) as spread from (${values}) as dq_sound`,
+    sql`select count(x) as count, coalesce(avg(x), 0) as centre, coalesce(stddev_samp(x), 0) as spread from (${values}) as dq_passing`,
   );
   const { count = 0, centre = 0, spread = 0 } = measure ?? {};
   return { count, centre, spread: spread <= Math.abs(centre) * 1e-14 ? 0 : spread };
@@ -86,7 +88,7 @@ async function meanAndDeviation(values: Sql, { executor }: RuleContext): Promise
 /** Medians from running counts of the distinct values: exact, and able to spill to disk. */
 async function medianAndDeviation(values: Sql, { executor }: RuleContext): Promise<Measure> {
   const counts = await executor.keep(
-    sql`select x, count(*) as weight from (${values}) as dq_sound where x is not null group by x`,
+    sql`select x, count(*) as weight from (${values}) as dq_passing where x is not null group by x`,
   );
   const count = await selectValue<number>(
     executor.engine,

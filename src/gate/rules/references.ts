@@ -10,14 +10,14 @@ import { QueryError } from "../../runtime/engine.js";
 import { displayName, type TableName } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
-import { SpellingFinder } from "../convert/formats.js";
-import { TypedRows } from "../convert/typed-rows.js";
-import { goodRows, judgedRows, toVerdicts } from "../flags.js";
+import { FormatFinder } from "../convert/formats.js";
+import { TypedRows, textRowsOf } from "../convert/typed-rows.js";
+import { compileRules, goodRows, withFlags } from "../flags.js";
 import type { RuleContext } from "./context.js";
 import { hasMatch, hasValues } from "./duplicates.js";
 
 /** Each link of a chain of references costs a pass over the batch. */
-const MAX_STRANDED_DEPTH = 100;
+const MAX_CHAIN_LENGTH = 100;
 
 interface Reference extends Omit<Rule, "message" | "fails"> {
   table?: string;
@@ -59,18 +59,18 @@ function targetNamed(name: string): { table: string; column?: string } {
   return { table, column };
 }
 
-export async function referenceRules(judging: RuleContext): Promise<Rule[]> {
+export async function referenceRules(context: RuleContext): Promise<Rule[]> {
   const rules: Rule[] = [];
-  for (const reference of referencesOf(judging.contract)) {
+  for (const reference of referencesOf(context.contract)) {
     const { name, columns, onFail, table, file, to } = reference;
     const targets =
-      file === undefined ? tableValues(judging, reference) : fileValues(judging, reference, file);
+      file === undefined ? tableValues(context, reference) : fileValues(context, reference, file);
     const fails = await targets
-      .then((target) => judging.executor.rowSet(orphans(judging, columns, target), judging.rowCount))
+      .then((target) => context.executor.rowSet(orphans(context, columns, target), context.rowCount))
       .catch((error) => {
         if (!(error instanceof QueryError)) throw error;
         throw new UsageError(
-          `${judging.contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
+          `${context.contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
         );
       });
     if (fails)
@@ -81,34 +81,34 @@ export async function referenceRules(judging: RuleContext): Promise<Rule[]> {
 
 /**
  * Where a table refers to itself: rules for the rows whose target is in the batch, and fails one of `others`.
- * Such a row may be a target in its turn, so the search goes on until it finds no more.
+ * Other rows may refer to such a row, so the search repeats until it finds no more.
  */
-export async function strandedRules(judging: RuleContext, others: readonly Rule[]): Promise<Rule[]> {
-  const { contract, executor, rowCount, values } = judging;
+export async function selfReferenceRules(context: RuleContext, others: readonly Rule[]): Promise<Rule[]> {
+  const { contract, executor, rowCount, values } = context;
   const references = referencesOf(contract).filter(({ table }) => isNamed(contract, table));
-  const stranded = new Map<Reference, Rule>();
-  for (let depth = 0; depth <= MAX_STRANDED_DEPTH; depth++) {
+  const orphaned = new Map<Reference, Rule>();
+  for (let depth = 0; depth <= MAX_CHAIN_LENGTH; depth++) {
     let isGrowing = false;
     for (const reference of references) {
       const { name, columns, onFail, table, to } = reference;
-      const verdicts = toVerdicts([...others, ...stranded.values()]);
-      const good = await executor.keep(sql`with judged as (${judgedRows(values(), verdicts)})
-        select ${to.map((column) => id(column))} from (${goodRows(contract, verdicts)}) as dq_good`);
-      const wanted = await ownValues(judging, reference, values(columnsNamed(contract, to)));
-      const kept = await ownValues(judging, reference, sql`select * from ${good}`);
-      const found = sql`${orphans(judging, columns, kept)} and ${hasMatch(columns, wanted)}`;
-      const known = stranded.get(reference)?.fails;
+      const rules = compileRules([...others, ...orphaned.values()]);
+      const good = await executor.keep(sql`with judged as (${withFlags(values(), rules)})
+        select ${to.map((column) => id(column))} from (${goodRows(contract, rules)}) as dq_good`);
+      const wanted = await ownValues(context, reference, values(columnsNamed(contract, to)));
+      const kept = await ownValues(context, reference, sql`select * from ${good}`);
+      const found = sql`${orphans(context, columns, kept)} and ${hasMatch(columns, wanted)}`;
+      const known = orphaned.get(reference)?.fails;
       if (known && !(await executor.rowSet(sql`${found} and not ${known}`, rowCount))) continue;
       const fails = await executor.rowSet(found, rowCount);
       if (!fails) continue;
       const message = `refers to a row of ${table} that is not published`;
-      stranded.set(reference, { name, columns, onFail, message, fails });
+      orphaned.set(reference, { name, columns, onFail, message, fails });
       isGrowing = true;
     }
-    if (!isGrowing) return [...stranded.values()];
+    if (!isGrowing) return [...orphaned.values()];
   }
   throw new RefusedError(
-    `${contract.name}: a chain of more than ${MAX_STRANDED_DEPTH} rows refers to a row that fails. Set "on_fail: warn" on the reference to see which row that is, and mend it.`,
+    `${contract.name}: a chain of more than ${MAX_CHAIN_LENGTH} rows refers to a row that fails. Set "on_fail: warn" on the reference to see which row that is, and mend it.`,
   );
 }
 
@@ -141,17 +141,17 @@ async function aliased(
 }
 
 /** A row may refer to one of its own batch, or under append to one of another. */
-async function ownValues(judging: RuleContext, reference: Reference, batch: Sql): Promise<Sql> {
-  const { contract, published } = judging;
-  const earlier = await published(columnsNamed(contract, reference.to));
-  const own = await aliased(judging, reference, batch);
-  return earlier ? unionAll([own, await aliased(judging, reference, earlier)]) : own;
+async function ownValues(context: RuleContext, reference: Reference, batch: Sql): Promise<Sql> {
+  const { contract, stored } = context;
+  const earlier = await stored(columnsNamed(contract, reference.to));
+  const own = await aliased(context, reference, batch);
+  return earlier ? unionAll([own, await aliased(context, reference, earlier)]) : own;
 }
 
-async function tableValues(judging: RuleContext, reference: Reference): Promise<Sql> {
-  const { contract, destination, values } = judging;
+async function tableValues(context: RuleContext, reference: Reference): Promise<Sql> {
+  const { contract, destination, values } = context;
   const { table = "", columns, to } = reference;
-  if (isNamed(contract, table)) return ownValues(judging, reference, values(columnsNamed(contract, to)));
+  if (isNamed(contract, table)) return ownValues(context, reference, values(columnsNamed(contract, to)));
   const wanted = columns.map(({ type }, index) => ({ name: to[index] ?? "", type }));
   const [, schema, name = table] = /^([^.]+)\.(.+)$/.exec(table) ?? [];
   if (!destination)
@@ -160,13 +160,13 @@ async function tableValues(judging: RuleContext, reference: Reference): Promise<
     (candidate) => candidate.role === "data" && isNamed(candidate, table),
   );
   const source = await destination.read(known ?? { schema, name }, wanted);
-  if (source) return aliased(judging, reference, source);
+  if (source) return aliased(context, reference, source);
   throw new UsageError(
     `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
   );
 }
 
-/** The file is read by the referring columns' own types and form fixes. The inputs' declared spellings settle only doubt. */
+/** The file is read by the referring columns' own types and form fixes. The contract's declared formats apply only to ambiguous values. */
 async function fileValues(
   { contract, workspace, executor }: RuleContext,
   reference: Reference,
@@ -197,14 +197,14 @@ async function fileValues(
     throw new RefusedError(
       `${damaged.name}, which ${contract.name} refers to, has records that cannot be read. Mend it, or save it as UTF-8.`,
     );
-  const rows = new TypedRows(layout, batch, executor.dialect);
+  const rows = new TypedRows(layout, textRowsOf(batch), executor.dialect);
   const declared = columns.flatMap(({ name, type }) => {
     const { decimal = [], date_format = [] } = contract.read;
     const convention = agreedConvention(type, [decimal, date_format].flat().map(conventionOf));
     return convention ? [[name, convention]] : [];
   });
-  const finder = new SpellingFinder(layout, batch.sources, rows, Object.fromEntries(declared), executor);
-  const spellings = await finder.find();
+  const finder = new FormatFinder(layout, batch.sources, rows, Object.fromEntries(declared), executor);
+  const formats = await finder.find();
   await finder.confirm(rows, () => true);
-  return rows.values(spellings);
+  return rows.values(formats);
 }

@@ -1,15 +1,16 @@
 import type { Column, Contract } from "../../contract/model.js";
 import type { Rule } from "../../contract/row-rules.js";
-import type { Executor } from "../../database/executor.js";
-import { logs } from "../../quarantine/error-log.js";
 import type { Batch } from "../../read/batch.js";
 import type { Engine } from "../../runtime/engine.js";
 import { anyOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
-import { TOTAL_LABEL } from "../hints.js";
-import type { DecidedBatch } from "../history/decided.js";
+import type { RuleContext } from "./context.js";
 
 export const TOTAL_ROW = "total_row";
+
+/** A cell such as `Total:` or `Saldo final`. The first group is the label alone. */
+export const TOTAL_LABEL =
+  /^\s*((?:grand |sub[- ]?)?tota(?:l|is|ls)(?: geral| gerais| general)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
 
 /** How far from a file's end a total is looked for, since notes and sources often follow it. */
 const LAST_ROWS = 10;
@@ -17,29 +18,24 @@ const MAX_LABEL_LENGTH = 100;
 
 /**
  * The rule that fails a report's total, which would double every sum; nothing if the batch has none.
- * A replay gives its `quarantined` rows: one that was held as a total is one for as long as it has the label.
+ * Unless the contract declares `subtotals`, only the `suspects` (a list or query of `dq_n`) are looked at.
  */
 export async function totalRowRule(
-  contract: Contract,
-  batch: DecidedBatch,
-  quarantined: Sql | undefined,
-  { engine, dialect }: Executor,
+  { contract, executor: { engine }, released }: RuleContext,
+  textRows: Sql,
+  suspects: Sql | undefined,
 ): Promise<Rule | undefined> {
-  const { subtotals } = contract.read;
-  if (subtotals) return subtotalRule(subtotals, contract, batch, engine);
-  if (contract.read.skip_rows?.length === 0) return undefined;
-  const suspects = quarantined
-    ? sql`select dq_n from (${quarantined}) as dq_held where ${logs({ check: TOTAL_ROW }, dialect)}`
-    : lastRows(batch);
-  if (!suspects) return undefined;
+  const { subtotals, skip_rows } = contract.read;
+  if (subtotals) return subtotalRule(subtotals, contract, textRows, engine);
+  if (skip_rows?.length === 0 || !suspects) return undefined;
 
   const cells = contract.columns.map(
     (column) => sql`substr(${rawOf(contract, column)}, 1, ${MAX_LABEL_LENGTH})`,
   );
   // A replay released a row only once its label was corrected.
-  const unreleased = batch.decided ? sql` and dq_n not in (${batch.decided.released})` : sql``;
+  const unreleased = released ? sql` and dq_n not in (${released})` : sql``;
   const { rows } = await engine.query(
-    sql`select dq_n, ${cells} from (${batch.rows}) as dq_all where dq_n in (${suspects})${unreleased}`,
+    sql`select dq_n, ${cells} from (${textRows}) as dq_all where dq_n in (${suspects})${unreleased}`,
   );
   const totals = (rows as [number, ...(string | null)[]][]).flatMap(([row, ...texts]) => {
     const column = contract.columns.find((each, position) => isLabel(texts[position], each));
@@ -60,12 +56,12 @@ export async function totalRowRule(
 async function subtotalRule(
   label: string,
   contract: Contract,
-  batch: Batch,
+  textRows: Sql,
   engine: Engine,
 ): Promise<Rule | undefined> {
   const hasLabel = (column: Column): Sql => sql`coalesce(${rawOf(contract, column)} = ${label}, false)`;
   const { rows } = await engine.query(
-    sql`select ${contract.columns.map((column) => sql`bool_or(${hasLabel(column)})`)} from (${batch.rows}) as dq_all`,
+    sql`select ${contract.columns.map((column) => sql`bool_or(${hasLabel(column)})`)} from (${textRows}) as dq_all`,
   );
   const reads = contract.columns.filter((_, position) => rows[0]?.[position]);
   if (reads.length === 0) return undefined;
@@ -79,14 +75,14 @@ async function subtotalRule(
   };
 }
 
-/** A total is no record, so the other rules pass it: its empty cells must not stop a run. */
+/** The other rules pass a total, because its empty cells must not stop a run. */
 export function withTotalRule(rules: readonly Rule[], total: Rule | undefined): readonly Rule[] {
   if (!total) return rules;
   return [total, ...rules.map((rule) => ({ ...rule, fails: sql`(${rule.fails}) and not ${total.fails}` }))];
 }
 
-/** A file's first row has nothing above it to sum, and a table has no last rows. */
-function lastRows({ sources, isUnordered }: Batch): Sql | undefined {
+/** The `dq_n` of each file's last rows. A first row cannot be a total, and a table's rows have no order. */
+export function lastRows({ sources, isUnordered }: Batch): Sql | undefined {
   const numbers = sources.flatMap(({ first, tally }) => {
     const count = tally.records - tally.broken;
     return Array.from({ length: Math.min(LAST_ROWS, count - 1) }, (_, back) => first + count - 1 - back);
