@@ -40,6 +40,18 @@ test("a busy coordinator is asked again, and integers keep their digits", async 
   expect(methods).toEqual(["POST", "POST", "GET", "GET", "GET"]);
 });
 
+test("each catalog keeps the role that was last set for it", async () => {
+  const sent: unknown[] = [];
+  const roles = ["hive=ROLE%7Ba%7D", "system=ALL, lake=NONE", "hive=ROLE%7Bb%7D", []];
+  const host = await listen(
+    createServer(({ headers }, response) => {
+      response.setHeader("X-Trino-Set-Role", roles[sent.push(headers["x-trino-role"]) - 1]).end("{}");
+    }),
+  );
+  await new TrinoEngine(parseTrinoAddress(`trino://ana@${host}/c/s`, "schema", {})).query(sql`a; b; c; d`);
+  expect(sent.at(-1)).toBe("system=ALL, lake=NONE, hive=ROLE%7Bb%7D");
+});
+
 test("a statement that may have arrived is not sent twice", async () => {
   const { engine, methods } = await scripted(504);
   await expect(engine.query(sql`insert into t values (1)`)).rejects.toThrow(/Cannot reach Trino .* 504/);

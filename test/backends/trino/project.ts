@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { crivo } from "../support/cli.js";
-import { file, folder } from "../support/files.js";
-import { cluster, describeTrino, fresh, lake, land, scratchLeft, trino } from "../support/trino.js";
+import { crivo } from "../../support/cli.js";
+import { file, folder } from "../../support/files.js";
+import { cluster, describeTrino, fresh, lake, land, scratchLeft, trino } from "../../support/trino.js";
 
 function project(schema: string) {
   const { hostname, port } = new URL(cluster.url);

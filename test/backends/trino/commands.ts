@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { check, defineContract, exportQuarantine, load, recipe, replay, sql } from "../../src/index.js";
-import { crivo } from "../support/cli.js";
-import { file, folder } from "../support/files.js";
-import { cluster, describeTrino, fresh, lake, land, landQuery, scratchLeft } from "../support/trino.js";
+import { check, defineContract, exportQuarantine, load, recipe, replay, sql } from "../../../src/index.js";
+import { crivo } from "../../support/cli.js";
+import { file, folder } from "../../support/files.js";
+import { cluster, describeTrino, fresh, lake, land, landQuery, scratchLeft } from "../../support/trino.js";
 
 const on = lake;
 

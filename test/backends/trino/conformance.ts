@@ -6,9 +6,9 @@ import {
   type Inputs,
   load,
   sql,
-} from "../../src/index.js";
-import { freshDestination } from "../support/destinations.js";
-import { describeTrino, fresh, lake, land } from "../support/trino.js";
+} from "../../../src/index.js";
+import { freshDestination } from "../../support/destinations.js";
+import { describeTrino, fresh, lake, land } from "../../support/trino.js";
 import { type Case, RULES, TYPES } from "./cases.js";
 
 /** All that a load leaves and reports, less what says where a row came from. */

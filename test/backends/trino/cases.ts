@@ -1,4 +1,4 @@
-import type { ContractInput } from "../../src/index.js";
+import type { ContractInput } from "../../../src/index.js";
 
 type Column = ContractInput["columns"][string];
 

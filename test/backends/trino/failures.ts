@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { killNode, startNode } from "../../scripts/trino-cluster.js";
-import { defineContract, load, type ProgressEvent, sql } from "../../src/index.js";
-import { start } from "../support/cli.js";
-import { file } from "../support/files.js";
-import { cluster, describeTrino, fresh, lake, landQuery, scratchLeft, trino } from "../support/trino.js";
+import { killNode, startNode } from "../../../scripts/trino-cluster.js";
+import { defineContract, load, type ProgressEvent, sql } from "../../../src/index.js";
+import { start } from "../../support/cli.js";
+import { file } from "../../support/files.js";
+import { cluster, describeTrino, fresh, lake, landQuery, scratchLeft, trino } from "../../support/trino.js";
 
 const columns = { id: { type: "integer", min: 3 } } as const;
 
