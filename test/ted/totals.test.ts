@@ -117,11 +117,49 @@ onEachEngine((engine) => {
       ted_resumo_orcamentario: "skipped",
     });
     expect(result.results.find(({ status }) => status === "error").message).toMatch(
-      /cannot be undone for certain in 5 note\(s\), such as 990001000012025NC000000\. Export the ledger layout .* leave out "NC - Valor Linha"/,
+      /cannot be undone for certain in 5 note\(s\), such as 990001000012025NC000000\. Export the ledger layout .* leave out "NC - Valor Linha".* Save the reports in data/,
     );
     expect(await lines("select count(*), count(valor) as summed from siafi_dbt.nc_por_origem")).toEqual([
       "5|0",
     ]);
+  });
+
+  test("a raw table that names no report never counts a note twice in silence", async () => {
+    const { options, query, lines, save } = await pack(engine);
+    const entries = [
+      { ...note(1, "-8"), movimento_liquido_moeda_origem: "1.000,00" },
+      { ...note(1, "-8"), movimento_liquido_moeda_origem: "(1.000,00)" },
+    ];
+    const cells = Array(2).fill({ ...cell(2, "-8", "DESTINO", "70,00"), emissao_ano: "'-8" });
+    await query(
+      `${WAREHOUSE} drop table siafi.nc_tesouro_pos__2026;` +
+        rawTable("siafi.nc_tesouro_ate_2025", entries) +
+        rawTable("siafi.nc_tesouro_desde_2026", cells),
+    );
+    const mixed = await build(options);
+    expect(verdicts(mixed)).toMatchObject({
+      paired_cells_name_their_report: "warn 1",
+      ted_resumo_orcamentario: "skipped",
+    });
+    expect(mixed.results.find(({ status }) => status === "error").message).toMatch(
+      /which report the rows of 990001000012025NC000001 are from.* a column relatorio/,
+    );
+
+    const named = (rows) =>
+      rows.map((row, index) => ({ ...row, relatorio: ["enviadas", "recebidas"][index] }));
+    await query(
+      rawTable("siafi.nc_tesouro_ate_2025", named(entries)) +
+        rawTable("siafi.nc_tesouro_desde_2026", named(cells)),
+    );
+    const withNoYear = { ...cell(3, "-8", "DESTINO", "5,00"), emissao_ano: "'-8" };
+    save(
+      "nc_tesouro_pos__2026/a.csv",
+      report(`${HEADERS.cells20}|NC - Ano Emissão=emissao_ano`, [withNoYear]),
+    );
+    expect((await build(options)).counts).toMatchObject({ warn: 0, error: 0 });
+    expect(
+      await lines("select orcamento_recebido, orcamento_devolvido from siafi_dbt.ted_valores_sem_plano"),
+    ).toEqual(["1075.00|0.00"]);
   });
 
   test("a build with no credit notes says so, and each broken invariant fails its test", async () => {

@@ -52,7 +52,12 @@ columns:
     { type: text, optional: true, header: [NC Célula - Esfera Orçamentária, Esfera Orçamentária] }
   esfera_orcamentaria_nome: { type: text, optional: true, follows: esfera_orcamentaria_codigo }
   emissao_ano:
-    { type: integer, optional: true, header: [NC - Ano Emissão, Emissão - Ano], min: 1000, max: 9999 }
+    type: integer
+    optional: true
+    header: [NC - Ano Emissão, Emissão - Ano]
+    null_values: ["-8", "-9", "'-8", "'-9"]
+    min: 1000
+    max: 9999
   emissao_mes:
     type: text
     optional: true

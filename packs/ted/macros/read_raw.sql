@@ -44,7 +44,7 @@ where true
                 else translate({{ text }}, '(,)', '-.')
             end as {{ sql_type }})
         {%- elif type == 'integer' -%}
-            cast(regexp_replace({{ text }}, '\.0$', '') as integer)
+            cast(nullif(regexp_replace({{ text }}, '^''?-[89](?:\.0)?$|\.0$', ''), '') as integer)
         {%- else -%}
             cast({{ text }} as {{ sql_type }})
         {%- endif -%}

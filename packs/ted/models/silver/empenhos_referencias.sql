@@ -8,10 +8,11 @@
 {% set short_number = '(?:[0-9]{1,5}(?:/[0-9]{2,4})?' ~ gap ~ ')?' %}
 
 {#- After these words, SIAFI introduces a unit's code. #}
-{% set unit = '(?:UG|UGE|UGR|UNIDADE GESTORA)[^A-Z0-9]+(?:NO +|COD(?:IGO)?[^A-Z0-9]+)?SIAFI' %}
+{% set unit = '(?:UG|UGE|UGR|UASG|UNIDADE GESTORA)[^A-Z0-9]+'
+    ~ '(?:(?:NO|COD|CODIGO|EMITENTE|EXECUTORA|FAVORECIDA|RESPONSAVEL)[^A-Z0-9]+)*SIAFI[0-9]*' %}
 
-{#- 100001, 1ABCDE, 7AAXYZ or 100.001. An amount such as 100.000,00 is taken whole, and so is too long. #}
-{% set number = '([0-9]{6}|[17][A-Z0-9]{5}|[0-9]{3}[.][0-9]{3}(?:[.,][0-9]+)*)' %}
+{#- 100001, 1ABCDE, 7AAXYZ or 100.001. An amount such as 100.000,00 or 100000,00 is taken whole, and so is too long. #}
+{% set number = '([0-9]{6}(?:,[0-9]{2})?|[17][A-Z0-9]{5}|[0-9]{3}[.][0-9]{3}(?:[.,][0-9]+)*)' %}
 {% set as_number = "case when length(found) <= 7 then replace(found, '.', '') end" %}
 
 {#- TED Nº 100001, TED100001 or TED 11/2026 (7AAXYZ). #}
@@ -33,7 +34,7 @@
     case
         when found ~ '^(?:DE|EM|ATE|DESDE|PARA|MES|REF|LEI|ITEM|NF|OF|PROC)[^A-Z].*$' then null
         when found ~ '^[^0-9]*[0-9]+[/-][0-9]{4}$' then {{ digits }}
-        when found ~ '^[0-9]+[/-](?:[0-2][0-9]|30)$' then replace({{ digits }}, '/', '/20')
+        when found ~ '^[^0-9]*[0-9]+[/-](?:[0-2][0-9]|30)$' then replace({{ digits }}, '/', '/20')
         when found ~ '^[0-9]+[/-][0-9]{2}$' then replace({{ digits }}, '/', '/19')
         when found ~ '^(?:19|20)[0-9]{2}$' then null
         when found ~ '^0*[1-9][0-9]{2,}$' then {{ digits }}

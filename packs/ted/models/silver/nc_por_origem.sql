@@ -39,14 +39,23 @@ desfeitas as (
                 and (bool_and(sem_ptres) or not bool_or(sem_ptres))
                 then lancamentos
             -- Nothing is crossed: each line meets only an entry of its own value.
-            -- Identical rows of a raw table whose origem names no file or report could be two lines, or two copies of one.
+            -- Where reports may be mixed, identical rows could be two lines, or two copies of one.
             when bool_and(do_par = da_linha and (movimento is null or abs(valor) is not distinct from movimento))
-                and bool_and(do_par = 1 or (movimento is not null and origem like '% %'))
+                and bool_and(do_par = 1 or (movimento is not null and not {{ may_mix_reports() }}))
                 then 1
         end as repeticoes
     from cruzadas
     join estimadas using (nc, origem)
     group by nc, origem, lancamentos
+),
+
+-- One report has each ledger entry once, so an entry that comes again, with either sign, may be another report's.
+misturadas as (
+    select distinct nc, origem, true as misturada
+    from {{ ref('nc_tesouro_mir') }}
+    where layout = 'contabil' and {{ may_mix_reports() }} and {{ code('nc') }} is not null and valor_celula > 0
+    group by nc, origem, {{ line_columns() }}, programa_governo, acao_governo, ptres, favorecido_doc, favorecido_municipio
+    having count(*) > 1
 ),
 
 copias as (
@@ -64,8 +73,9 @@ copias as (
 ),
 
 medidas as (
-    select copias.*, case when cruzada then desfeitas.repeticoes else 1 end as repeticoes
+    select copias.*, case when cruzada then desfeitas.repeticoes when misturada is null then 1 end as repeticoes
     from copias
+    left join misturadas using (nc, origem)
     left join desfeitas using (nc, origem)
 )
 
@@ -73,6 +83,7 @@ select
     nc,
     origem,
     relatorio,
+    cruzada,
     dc,
     repeticoes,
     cast(soma / repeticoes as decimal(15,2)) as valor,
