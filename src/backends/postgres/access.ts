@@ -4,7 +4,7 @@ import { raw, type Sql, sql } from "../../sql/sql.js";
 import { oidOf } from "./rows.js";
 
 /** Puts what was remembered on the relation that now has the name. */
-export type Restore = () => Promise<void>;
+export type Restore = (only?: "guards") => Promise<void>;
 
 const GRANTEE = sql`case when g.grantee = 0 then 'public' else g.grantee::regrole::text end`;
 

@@ -1,5 +1,4 @@
 import { rm, writeFile } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Catalog, type HistoryEntry, rowsOf, type StoredTable } from "../../database/catalog.js";
 import { DatabaseState, definitions, within } from "../../database/database-state.js";
 import { postgresRelations } from "../../database/relations.js";
@@ -14,7 +13,7 @@ import {
   type Written,
 } from "../../database/store.js";
 import type { DestinationOptions } from "../../destination/destination.js";
-import { codeOf, inBackground } from "../../errors.js";
+import { inBackground } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
@@ -24,15 +23,13 @@ import { withoutSecrets } from "../../text.js";
 import { readOwnCsv } from "../folder/table-files.js";
 import { PostgresEngine } from "./engine.js";
 import { followCsv } from "./growing-file.js";
-import { attachments, buildIndexes, putInPlace } from "./indexes.js";
 import { lookUp } from "./lookup.js";
-import { deleteRows, isReferenced, refill, replaceRows } from "./rows.js";
+import { type Prepared, prepare, publish } from "./publish.js";
+import { deleteRows, isReferenced, replaceRows } from "./rows.js";
 import { PostgresDrafts } from "./staging.js";
 
 /** "crivo" in ASCII: the advisory lock that makes writers take turns. */
 const WRITER_LOCK = 0x637269766f;
-const LOCK_NOT_AVAILABLE = "55P03";
-const DEADLOCK = "40P01";
 const SMALL_TABLE_ROWS = 100_000;
 
 /** Tables in PostgreSQL: copied aside, indexed, and swapped in, all in one transaction. */
@@ -41,6 +38,7 @@ export class PostgresStore implements Store {
   private uploads: Promise<void> = Promise.resolve();
   /** Steps that lock readers out, kept for the last moment. */
   private swaps: (() => Promise<unknown>)[] = [];
+  private prepared: Prepared[] = [];
   /** The staged tables that are to take another's place, by that one's name. */
   private readonly successors = new Map<string, Sql>();
   /** The tables whose new columns wait for the last moment, and so must all their new rows. */
@@ -143,8 +141,10 @@ export class PostgresStore implements Store {
 
   async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
     await this.uploads;
-    this.swaps.push(...(await this.drafts.finish()));
-    await this.swapIn();
+    const prepared = [...this.prepared, ...(await this.drafts.prepare())];
+    const restore = await publish(this.postgres, prepared, this.workspace.options, this.swaps);
+    await restore();
+    await this.drafts.dropSchemas();
     await this.state.save(catalog, entries);
     await this.end(sql`commit`);
   }
@@ -213,44 +213,24 @@ export class PostgresStore implements Store {
       });
       return;
     }
-    const exists = await state.exists(table);
-    const attached = exists ? await attachments(postgres, schema, table.name) : [];
-    if (attached.length > 0) {
-      // Slower than a swap, but it leaves triggers, policies, constraints and ties to other tables in place.
-      if (JSON.stringify(previous?.columns) === JSON.stringify(columns)) return moveRows();
-      await refill(postgres, name, source, attached);
-      await postgres.query(dropSource);
-      return;
-    }
-    const renames = await buildIndexes(postgres, schema, fresh, write);
-    this.successors.set(name.text, id(schema, fresh));
-    this.swaps.push(() =>
-      putInPlace(postgres, { schema, name: table.name, fresh, replaces: exists, renames }),
-    );
-  }
-
-  /** New readers queue behind a waiting swap, so it waits only briefly for a long query, then steps back and tries again. */
-  private async swapIn(): Promise<void> {
-    const { signal, onProgress } = this.workspace.options;
-    for (let tries = 0; ; tries++) {
-      try {
-        await this.postgres.query(sql`savepoint swap; set local lock_timeout = '250ms'`);
-        for (const swap of this.swaps) await swap();
-        return;
-      } catch (error) {
-        if (![LOCK_NOT_AVAILABLE, DEADLOCK].includes(rootCode(error) ?? "")) throw error;
-        await this.postgres.query(sql`rollback to savepoint swap`);
-        if (tries === 0)
-          onProgress?.({ kind: "notice", message: "Waiting for queries on the old table to end." });
-        await sleep(500, undefined, { signal });
-      }
-    }
+    const prepared = await prepare(postgres, {
+      target: { schema, name: table.name },
+      staged: { schema, name: fresh },
+      origin: "load",
+      key: write.key,
+      indexes: write.indexes,
+      hasSameColumns: JSON.stringify(previous?.columns) === JSON.stringify(columns),
+      isForeign: !previous,
+    });
+    this.successors.set(name.text, prepared.current);
+    this.prepared.push(prepared);
   }
 
   private async end(statement: Sql): Promise<void> {
     await this.postgres.query(sql`${statement}; begin`);
     this.uploads = Promise.resolve();
     this.swaps = [];
+    this.prepared = [];
     this.successors.clear();
     this.localCopies.clear();
     this.drafts.forget();
@@ -271,8 +251,4 @@ async function relationsOf(postgres: Engine): Promise<Set<string>> {
         where relkind in ('r', 'p', 'v', 'm', 'f') and nspname !~ '^(pg_|information_schema$)'`,
   );
   return new Set(relations.map(({ nspname, relname }) => id(nspname, relname).text));
-}
-
-function rootCode(error: unknown): string | undefined {
-  return error instanceof Error && error.cause ? rootCode(error.cause) : codeOf(error);
 }

@@ -1,13 +1,19 @@
 import { createHash } from "node:crypto";
-import type { Write } from "../../database/store.js";
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
-import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { tiesOf } from "./rows.js";
-import { swapTable } from "./swap.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { oidOf } from "./rows.js";
 
 /** The comment that tells crivo's indexes, which follow a contract or recipe, from the user's, which are carried over. */
 export const OWN = "crivo";
+
+/** The names that dbt's `indexes` get: each build makes those anew. */
+const CONFIGURED = "^[0-9a-f]{32}$";
+
+interface Indexed extends Record<"target" | "staged", { schema: string; name: string }> {
+  key?: string[] | undefined;
+  indexes?: string[][] | undefined;
+}
 
 /** A name within PostgreSQL's 63 bytes that is still its own. */
 function boundedName(name: string): string {
@@ -16,44 +22,46 @@ function boundedName(name: string): string {
 }
 
 /**
- * Builds the contract's indexes and the user's on the table `fresh`, under passing names.
- * Returns the statements that give them their lasting names, once the old table is gone.
+ * Builds the contract's indexes and the user's on the table `fresh`, under temporary names.
+ * Returns the statements that give them their final names, once the old table is gone.
  */
 export async function buildIndexes(
   engine: Engine,
-  schema: string,
+  { target: table, key, indexes = [] }: Indexed,
   fresh: string,
-  write: Write,
+  withUsers: boolean,
 ): Promise<Sql[]> {
-  const { table, key, indexes = [] } = write;
+  const { schema } = table;
   const renames: Sql[] = [];
-  const passingName = (lasting: string): string => {
+  const temporaryName = (final: string): string => {
     const name = `${fresh}_${renames.length}`;
-    renames.push(sql`alter index ${id(schema, name)} rename to ${id(boundedName(lasting))}`);
+    renames.push(sql`alter index ${id(schema, name)} rename to ${id(boundedName(final))}`);
     return name;
   };
   const markOwn = (name: string): Sql => sql`comment on index ${id(schema, name)} is ${OWN}`;
   if (key) {
-    const name = passingName(`${table.name}_pkey`);
+    const name = temporaryName(`${table.name}_pkey`);
     await engine.query(
       sql`alter table ${id(schema, fresh)} add constraint ${id(name)} primary key (${key.map((column) => id(column))}); ${markOwn(name)}`,
     );
   }
   for (const columns of indexes) {
-    const name = passingName(`${table.name}_${columns.join("_")}_ix`);
+    const name = temporaryName(`${table.name}_${columns.join("_")}_ix`);
     await engine.query(
       sql`create index ${id(name)} on ${id(schema, fresh)} (${columns.map((column) => id(column))}); ${markOwn(name)}`,
     );
   }
+  if (!withUsers) return renames;
   const theirs = await select<{ name: string; is_unique: boolean; method: string }>(
     engine,
     sql`select c.relname as name, i.indisunique as is_unique,
           substr(pg_get_indexdef(c.oid), strpos(pg_get_indexdef(c.oid), '.' || quote_ident(${table.name}) || ' USING ') + length(quote_ident(${table.name})) + 2) as method
         from pg_index i join pg_class c on c.oid = i.indexrelid
-        where i.indrelid = to_regclass(${id(schema, table.name).text}) and obj_description(c.oid, 'pg_class') is distinct from ${OWN}`,
+        where i.indrelid = to_regclass(${id(schema, table.name).text}) and obj_description(c.oid, 'pg_class') is distinct from ${OWN}
+          and c.relname !~ ${CONFIGURED}`,
   );
-  for (const { name, is_unique, method } of write.previous ? theirs : []) {
-    const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(passingName(name))} on ${id(schema, fresh)} ${raw(method)}`;
+  for (const { name, is_unique, method } of theirs) {
+    const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(temporaryName(name))} on ${id(schema, fresh)} ${raw(method)}`;
     await engine.query(statement).catch((error) => {
       throw new UsageError(
         `Your index ${name} cannot be built on the new ${table.name}: ${messageOf(error)}\nDrop the index, or change the contract.`,
@@ -64,31 +72,39 @@ export async function buildIndexes(
   return renames;
 }
 
-/** Gives the table `fresh` its lasting name, and then its indexes theirs. */
-export async function putInPlace(
+/**
+ * Marks the indexes and sequences that a staged table's own SQL made. If the table is to change schema, they get
+ * temporary names, and the statements that undo this are returned.
+ */
+export async function adoptIndexes(
   engine: Engine,
-  table: { schema: string; name: string; fresh: string; replaces: boolean; renames: readonly Sql[] },
-): Promise<void> {
-  const { schema, name, fresh, replaces, renames } = table;
-  if (replaces) await swapTable(engine, schema, name, fresh);
-  else await engine.query(sql`alter table ${id(schema, fresh)} rename to ${id(name)}`);
-  if (renames.length > 0) await engine.query(join(renames, ";\n"));
+  { staged, target }: Indexed,
+  prefix: string,
+): Promise<Sql[]> {
+  const table = oidOf(id(staged.schema, staged.name));
+  const parts = await select<{ name: string; kind: string }>(
+    engine,
+    sql`select relname as name, case relkind when 'S' then 'sequence' else 'index' end as kind from pg_class
+        where oid in (select indexrelid from pg_index where indrelid = ${table})
+          or (relkind = 'S' and oid in (select objid from pg_depend where classid = 'pg_class'::regclass and refobjid = ${table}))`,
+  );
+  const renames: Sql[] = [];
+  for (const [index, part] of parts.entries()) {
+    const [kind, name, temporary] = [raw(part.kind), id(staged.schema, part.name), `${prefix}_own_${index}`];
+    await engine.query(sql`comment on ${kind} ${name} is ${OWN}`);
+    if (staged.schema === target.schema) continue;
+    await engine.query(sql`alter ${kind} ${name} rename to ${id(temporary)}`);
+    renames.push(sql`alter ${kind} ${id(target.schema, temporary)} rename to ${id(part.name)}`);
+  }
+  return renames;
 }
 
-/** What hangs on a table and would not survive a swap, in words. */
-export async function attachments(engine: Engine, schema: string, name: string): Promise<string[]> {
-  const table = sql`to_regclass(${id(schema, name).text})`;
-  const rows = await select<{ what: string }>(
-    engine,
-    sql`select distinct pg_describe_object(d.classid, d.objid, 0) as what from pg_depend d
-        where d.refclassid = 'pg_class'::regclass and d.refobjid = ${table} and d.deptype <> 'i'
-          and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind = 'i')
-          and not exists (select from pg_rewrite r join pg_class v on v.oid = r.ev_class
-            where d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and v.relkind = 'v')
-          and not exists (select from pg_constraint k where d.classid = 'pg_constraint'::regclass and k.oid = d.objid
-            and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
-        union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
+/** For a table that is refilled. An index that a foreign key uses stays. */
+export async function dropConfiguredIndexes(engine: Engine, table: Sql): Promise<void> {
+  const { rows } = await engine.query(
+    sql`select c.oid::regclass::text from pg_index join pg_class c on c.oid = indexrelid
+        where indrelid = ${oidOf(table)} and relname ~ ${CONFIGURED} and not relispartition
+          and not exists (select from pg_constraint where conindid = c.oid)`,
   );
-  const ties = await tiesOf(engine, id(schema, name));
-  return ties.length > 0 ? ties : rows.map((row) => row.what);
+  if (rows.length > 0) await engine.query(raw(`drop index ${rows.join(", ")}`));
 }

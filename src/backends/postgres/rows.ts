@@ -109,28 +109,13 @@ export async function guardMerge(engine: Engine, { table, source, on, updated }:
   return rows;
 }
 
-/** What joins the table to other relations by its identity, in words. A swap would cut each. */
-export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
-  const oid = oidOf(table);
-  const ties = await select<{ what: string }>(
-    engine,
-    sql`select format('foreign key %I from %s', conname, conrelid::regclass) as what from pg_constraint
-          where confrelid = ${oid} and conrelid <> confrelid
-        union select format('place under %s', inhparent::regclass) from pg_inherits where inhrelid = ${oid}
-        union select format('child table %s', inhrelid::regclass) from pg_inherits where inhparent = ${oid}
-        union select format('materialized view %s', v.oid::regclass)
-          from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
-          where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${oid} and v.relkind = 'm' and v.oid <> d.refobjid`,
-  );
-  return ties.map(({ what }) => what);
-}
-
 /** Gives a table the rows of its successor, for the sake of what a swap would lose. Refuses other columns. */
 export async function refill(
   engine: Engine,
   table: Sql,
   source: Sql,
   kept: readonly string[],
+  hasSameColumns = false,
 ): Promise<void> {
   const columnsOf = (relation: Sql): Promise<{ name: string; type: string; isGenerated: boolean }[]> =>
     select(
@@ -138,8 +123,8 @@ export async function refill(
       sql`select attname as name, format_type(atttypid, atttypmod) as type, attgenerated <> '' as "isGenerated"
           from pg_attribute where attrelid = ${oidOf(relation)} and attnum > 0 and not attisdropped order by attname`,
     );
-  const columns = await columnsOf(table);
-  if (JSON.stringify(columns) !== JSON.stringify(await columnsOf(source))) {
+  const columns = await columnsOf(source);
+  if (!hasSameColumns && JSON.stringify(columns) !== JSON.stringify(await columnsOf(table))) {
     throw new UsageError(
       `The columns of ${await labelOf(engine, table)} change, which would lose its ${kept.join(", ")}. Drop these first.`,
     );

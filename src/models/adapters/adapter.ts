@@ -16,6 +16,8 @@ export interface Replacement {
   config: NodeConfig;
   /** Whether this run has yet to build a view, which therefore need not survive the change. */
   isPending(schema: string, name: string): boolean;
+  /** Steps that the adapter adds, to give the new relation what the old one had. They run after the hooks. */
+  restores: ((only?: "guards") => Promise<void>)[];
 }
 
 /** Creates a table under the given name and returns its number of rows. `head` is `create table NAME`. */
@@ -57,8 +59,6 @@ export interface Adapter {
   stage(engine: Engine, target: Relation, select: Sql): Promise<Relation>;
   /** The engine reads each text as its column's type. */
   insertRows(engine: Engine, table: Relation, rows: readonly (string | null)[][]): Promise<void>;
-  /** Remembers what guards a relation's rows, and returns the step that puts it on the relation's successor. */
-  rememberGuards?(engine: Engine, relation: Sql): Promise<() => Promise<void>>;
   /** Where a plain delete could reach other tables: replaces the rows that meet `where` with those of `source`. */
   replaceRows?(engine: Engine, replacement: RowReplacement): Promise<void>;
   /** Where a merge could reach other tables: refuses one that would, and returns the name to merge into. */

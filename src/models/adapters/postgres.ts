@@ -1,6 +1,5 @@
-import { rememberGuards } from "../../backends/postgres/access.js";
 import type { PostgresEngine } from "../../backends/postgres/engine.js";
-import { putTableInPlace, putViewInPlace } from "../../backends/postgres/replace.js";
+import { prepare, publish } from "../../backends/postgres/publish.js";
 import { guardMerge, replaceRows } from "../../backends/postgres/rows.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
@@ -39,7 +38,6 @@ export class PostgresAdapter implements Adapter {
   readonly incrementalStrategies = ["append", "delete+insert", "merge"];
   readonly nullWordIsNull = true;
   readonly seedTypes = { float: "float8" };
-  readonly rememberGuards = rememberGuards;
   readonly replaceRows = replaceRows;
   readonly guardMerge = guardMerge;
   private readonly output: Settings;
@@ -132,21 +130,38 @@ export class PostgresAdapter implements Adapter {
   async replaceTable(engine: Engine, replacement: Replacement, fill: Fill): Promise<number> {
     const { relation, existing, config } = replacement;
     checkLength(relation);
-    const fresh = existing
-      ? withSuffix(relation, `__${Math.random().toString(36).slice(2, 10)}`, 50)
-      : relation;
+    const fresh = existing ? stagedName(relation) : relation;
     const rows = await fill(
       sql`create ${raw(config.unlogged ? "unlogged " : "")}table ${named(fresh)}`,
       fresh,
     );
-    if (existing) await putTableInPlace(engine, replacement, fresh);
+    if (existing) await this.publish(engine, replacement, fresh);
     return rows;
   }
 
   async replaceView(engine: Engine, replacement: Replacement, query: Sql): Promise<void> {
-    checkLength(replacement.relation);
-    const create = sql`create or replace view ${named(replacement.relation)} as ${query}`;
-    await (replacement.existing ? putViewInPlace(engine, replacement, create) : engine.query(create));
+    const { relation, existing } = replacement;
+    checkLength(relation);
+    const fresh = existing ? stagedName(relation) : relation;
+    await engine.query(sql`create or replace view ${named(fresh)} as ${query}`);
+    if (existing) await this.publish(engine, replacement, fresh);
+  }
+
+  private async publish(engine: Engine, replacement: Replacement, fresh: Relation): Promise<void> {
+    const { relation, config, isPending, restores } = replacement;
+    const { rows } = await engine.query(
+      sql`select (parse_ident(${local(relation).text}))::text[], (parse_ident(${local(fresh).text}))::text[]`,
+    );
+    const [[schema, name], [, staged]] = rows[0] as unknown as [[string, string], [string, string]];
+    const prepared = await prepare(engine, {
+      target: { schema, name },
+      staged: { schema, name: staged },
+      origin: "sql",
+      hasHooks: Boolean(config["post-hook"]?.length),
+      isUnlogged: Boolean(config.unlogged),
+      isPending,
+    });
+    restores.push(await publish(engine, [prepared], this.options));
   }
 
   async stage(engine: Engine, target: Relation, query: Sql): Promise<Relation> {
@@ -184,6 +199,10 @@ export class PostgresAdapter implements Adapter {
 function schemasIn(path: string): Sql[] {
   const names = path.match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
   return names.map((name) => (/^".*"$/.test(name) ? raw(name) : id(name.toLowerCase())));
+}
+
+function stagedName(relation: Relation): Relation {
+  return withSuffix(relation, `__${Math.random().toString(36).slice(2, 10)}`, 50);
 }
 
 function local(relation: Relation): Sql {

@@ -79,6 +79,7 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
       existing: await session.kindOf(relation),
       config: node.config,
       isPending: (schema, name) => run.isPending(schema, name),
+      restores: [],
     }),
   };
 }

@@ -72,13 +72,12 @@ async function stored(context: Context, violations: Sql): Promise<Sql> {
   if (!kind) return violations;
   await session.transaction(async (engine) => {
     const replacement = await context.replacement();
-    const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
     if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
     else
       await session.adapter.replaceTable(engine, replacement, (head) =>
         engine.query(sql`${head} as ${violations}`).then(rowsWritten),
       );
-    await restoreGuards?.();
+    for (const restore of replacement.restores) await restore();
   });
   await session.remember(relation, kind);
   node.relation_name = String(relation);

@@ -35,16 +35,19 @@ export async function materialize(
 
   const inside = await runHooks(node.config["pre-hook"] ?? [], false);
   let after: Hook[] = [];
+  let restores: Replacement["restores"] = [];
   // Listed out here, the schema is remembered for the other nodes.
   await session.kindOf(relation);
   const built = await session.transaction(async (engine) => {
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));
-    const restoreGuards = await session.adapter.rememberGuards?.(engine, named(relation));
-    const outcome = await build(engine, await context.replacement());
+    const replacement = await context.replacement();
+    const outcome = await build(engine, replacement);
+    restores = replacement.restores;
     await session.remember(relation, kind);
     after = await runHooks(node.config["post-hook"] ?? [], true);
-    await restoreGuards?.();
+    // A hook after the commit may make an index anew too.
+    for (const restore of restores) await restore(after.length > 0 ? "guards" : undefined);
     const grants = settingsOf(node.config.grants) as Record<string, string[]>;
     if (Object.keys(grants).length > 0) await session.adapter.grant?.(engine, relation, grants);
     await persistDocs(context, engine, kind);
@@ -52,6 +55,7 @@ export async function materialize(
   });
   await session.remember(relation, kind);
   await runHooks(after, false);
+  for (const restore of after.length > 0 ? restores : []) await session.transaction(() => restore());
   return { status: "success", failures: null, ...built };
 }
 

@@ -1,0 +1,37 @@
+import { type Engine, select } from "../../runtime/engine.js";
+import { type Sql, sql } from "../../sql/sql.js";
+import { OWN } from "./indexes.js";
+import { oidOf } from "./rows.js";
+
+/** What joins the table to other relations by its identity, in words. A swap would cut each. */
+export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
+  const oid = oidOf(table);
+  const ties = await select<{ what: string }>(
+    engine,
+    sql`select format('foreign key %I from %s', conname, conrelid::regclass) as what from pg_constraint
+          where confrelid = ${oid} and conrelid <> confrelid
+        union select format('place under %s', inhparent::regclass) from pg_inherits where inhrelid = ${oid}
+        union select format('child table %s', inhrelid::regclass) from pg_inherits where inhparent = ${oid}
+        union select format('materialized view %s', v.oid::regclass)
+          from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
+          where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${oid} and v.relkind = 'm' and v.oid <> d.refobjid`,
+  );
+  return ties.map(({ what }) => what);
+}
+
+/** What depends on a table, other than views and indexes, in words: triggers, policies, constraints and the like. */
+export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]> {
+  const table = oidOf(name);
+  const rows = await select<{ what: string }>(
+    engine,
+    sql`select distinct pg_describe_object(d.classid, d.objid, 0) as what from pg_depend d
+        where d.refclassid = 'pg_class'::regclass and d.refobjid = ${table} and d.deptype <> 'i'
+          and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind = 'i')
+          and not exists (select from pg_rewrite r join pg_class v on v.oid = r.ev_class
+            where d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and v.relkind = 'v')
+          and not exists (select from pg_constraint k where d.classid = 'pg_constraint'::regclass and k.oid = d.objid
+            and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
+        union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
+  );
+  return rows.map((row) => row.what);
+}
