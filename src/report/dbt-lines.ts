@@ -3,7 +3,7 @@ import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "
 import type { Row } from "../runtime/engine.js";
 import { grouped, plural, shorten } from "../text.js";
 import { tableLines } from "./rows.js";
-import { failureLines } from "./summary.js";
+import { failureLines, noteLines } from "./summary.js";
 import { type Paint, printable, printableLines, type Style } from "./terminal.js";
 
 const LINE_WIDTH = 80;
@@ -34,9 +34,10 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
       const { node, index, total } = event;
       const [lead, statusText] = wordsFor(node);
       const time = node.status === "skipped" ? "" : ` in ${node.seconds.toFixed(2)}s`;
-      const findings = Object.values(node.load?.tables ?? {}).flatMap((table) =>
-        failureLines(table.failures, paint),
-      );
+      const findings = Object.values(node.load?.tables ?? {}).flatMap((table) => [
+        ...failureLines(table.failures, paint),
+        ...noteLines(table, paint),
+      ]);
       return [
         dotted(`${index} of ${total} ${lead}`, paint(STYLES[node.status], statusText) + time),
         ...findings.map((line) => `    ${line}`),

@@ -60,7 +60,7 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
         printable(`${onFail === "stop" ? "✗" : "!"} ${check}: ${message}`),
       ),
     ),
-    notes(table).map((note) => paint("dim", printable(note))),
+    noteLines(table, paint),
     places,
   ];
   const heading = `${paint("bold", printable(name))}: ${isUnchanged ? `unchanged, ${plural(table.rows ?? 0, "row")}` : counts.join(", ")}`;
@@ -81,6 +81,10 @@ export function failureLines(failures: readonly Failure[], paint: Paint): string
   return failures.length > shown.length
     ? [...lines, `and ${plural(failures.length - shown.length, "more rule")}; --json lists all`]
     : lines;
+}
+
+export function noteLines(table: TableResult, paint: Paint): string[] {
+  return notes(table).map((note) => paint("dim", printable(note)));
 }
 
 function readingLabel({ column, format, basis }: Reading): string {

@@ -117,6 +117,21 @@ test("the manual's source is loaded", async () => {
   expect(messageOf(await build({ projectDir }), "raw.orders")).toBe("1 read, 1 published, 0 quarantined");
 });
 
+test("build prints what a source's load left out or assumed", async () => {
+  const { projectDir } = await project("duckdb", {
+    "models/sources.yml":
+      "sources: [{ name: raw, tables: [{ name: orders, meta: { crivo: { contract: orders.yml, inputs: data/* } } }] }]",
+    "orders.yml": "{ name: orders, columns: { day: { type: date }, note: { type: text, optional: true } } }",
+    "data/1.csv": "day\n31/01/2026\n",
+    "data/2.csv.part": "day\n",
+  });
+  const { code, stdout } = await crivo(["build"], { cwd: projectDir });
+  expect(stdout).toContain("Undeclared formats: day %d/%m/%Y.");
+  expect(stdout).toContain('Optional columns that an input lacks, and that are NULL in its rows: "note".');
+  expect(stdout).toContain("Left out, as hidden or still being written: data/2.csv.part.");
+  expect(code).toBe(0);
+});
+
 test.each([
   ["{ contract: orders.yml, input: data/* }", 'source raw.orders: meta.crivo takes "contract" and "inputs"'],
   ["{ contract: shops.yml, inputs: data/* }", "it reads raw.orders, but shops.yml loads raw.shops"],
