@@ -1,3 +1,6 @@
+// Contracts use the `yaml` package, for the line of each key. A project may have thousands of files, so it uses
+// js-yaml: 500 files of ten columns parse in 0.14 s of CPU against 0.37 s, where all of `crivo ls` takes 1.6 s.
+
 import { existsSync } from "node:fs";
 import * as yaml from "js-yaml";
 import { readText } from "../../authored-file.js";
