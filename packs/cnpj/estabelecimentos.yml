@@ -5,7 +5,6 @@ mode: replace
 read:
   delimiter: ";"
   encoding: latin1
-  keep_garbled: true
   header: false
   strip_nul: true
   date_format: "%Y%m%d"

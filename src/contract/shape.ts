@@ -122,7 +122,6 @@ const readShape = z.strictObject({
     z.string().check(z.regex(/^(?:[\t -!#-~]|\\t)$/, "expected one ASCII character, such as ;")),
   ),
   encoding: z.optional(text),
-  keep_garbled: z.optional(z.boolean()),
   header: z.optional(z.boolean()),
   header_rows: z.optional(z.int().check(z.positive())),
   decimal: z.optional(z.enum([".", ","])),

@@ -5,7 +5,7 @@ import { agreedConvention, conventionOf, hasAmpleProof, provedReading, weigh } f
 import type { Executor } from "../database/executor.js";
 import { weighColumn } from "../gate/convert/evidence.js";
 import { type Batch, rawName } from "../read/batch.js";
-import type { SniffedFile } from "../read/formats/csv/sniff.js";
+import type { SniffedFile } from "../read/content.js";
 import { isNumeric } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";

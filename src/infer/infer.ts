@@ -7,7 +7,7 @@ import { RefusedError } from "../errors.js";
 import { TOTAL_LABEL } from "../gate/rules/total-rows.js";
 import type { GateOptions } from "../gate/run.js";
 import { type Batch, rawName } from "../read/batch.js";
-import { survey } from "../read/formats/csv/sniff.js";
+import { sniffFile } from "../read/content.js";
 import type { Layout } from "../read/header.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { readBatch } from "../read/read.js";
@@ -42,7 +42,7 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
       executor,
     );
     const file = files[0] as InputFile;
-    const found = await survey(file, options.encoding, workspace);
+    const found = await sniffFile(file, options.encoding, workspace);
     if (found.fields.length > MAX_COLUMNS)
       throw new RefusedError(
         `${file.name}: a contract has at most ${MAX_COLUMNS} columns, and this has ${found.fields.length}. Split the file.`,

@@ -1,6 +1,6 @@
 import type { Scalar } from "../contract/literals.js";
 import { agreedConvention, conventionOf } from "../contract/spelling.js";
-import type { SniffedFile } from "../read/formats/csv/sniff.js";
+import type { SniffedFile } from "../read/content.js";
 import { isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { InferredColumn } from "./columns.js";

@@ -1,5 +1,7 @@
 /** The bytes that the scanners look for. */
 
+export const TAB = 0x09;
+export const LINE_FEED = 0x0a;
 export const RETURN = 0x0d;
 export const SPACE = 0x20;
 export const QUOTE = 0x22;

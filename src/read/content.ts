@@ -1,60 +1,90 @@
 import type { Workspace } from "../runtime/workspace.js";
-import type { Sql } from "../sql/sql.js";
 import type { InputIdentity } from "./batch.js";
 import { asUtf8 } from "./encoding.js";
-import { readCsv } from "./formats/csv/csv.js";
-import { isJson, readJson } from "./formats/json/json.js";
-import { parquetRows } from "./formats/parquet/parquet.js";
+import type { FormatInput, RowsQuery, SniffedLayout } from "./formats/format.js";
+import { formatOf } from "./formats/index.js";
+import { noColumns } from "./formats/sniff.js";
+import { TextWindow } from "./formats/text-window.js";
+import type { Layout } from "./header.js";
 import { Fingerprint } from "./inputs/fingerprint.js";
-import type { Content } from "./inputs/unpack.js";
+import type { InputFile } from "./inputs/inputs.js";
+import { type Content, unpack } from "./inputs/unpack.js";
 import type { Sink } from "./spool/sink.js";
-import { TextWindow } from "./window.js";
 
-/** Sends the records to the sink. Parquet has none to send, and gives a query on the file, numbered from `first`. */
+export interface SniffedFile extends SniffedLayout {
+  format: string;
+}
+
+/** Reads one input in its format. Fingerprints it on the way, unless `identity` already stands for its content. */
 export async function readContent(
   content: Content,
   identity: string | undefined,
   sink: Sink,
-  { duckdb, options }: Workspace,
-): Promise<InputIdentity & { query?: (first: number) => Sql }> {
-  const { name, stored } = content;
+  workspace: Workspace,
+): Promise<InputIdentity & { query?: RowsQuery }> {
+  const { name } = content;
+  const { onProgress, signal } = workspace.options;
   const fingerprint = new Fingerprint();
   let sizeBytes = 0;
   const report = (total: number): void =>
-    options.onProgress?.({
-      kind: "progress",
-      task: `reading ${name}`,
-      done: sizeBytes,
-      total,
-      unit: "bytes",
-    });
+    onProgress?.({ kind: "progress", task: `reading ${name}`, done: sizeBytes, total, unit: "bytes" });
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const chunk of content.chunks()) {
       if (identity === undefined) fingerprint.add(chunk);
-      options.signal?.throwIfAborted();
+      signal?.throwIfAborted();
       report(content.size ?? Number.POSITIVE_INFINITY);
       sizeBytes += chunk.length;
       yield chunk;
     }
     report(sizeBytes);
   }
-
-  let query: ((first: number) => Sql) | undefined;
-  if (stored) {
+  async function path(): Promise<string> {
+    // A format that opens the file itself reads no chunks, so they are fingerprinted here.
     for await (const _ of chunks());
-    if (stored.format === "parquet")
-      query = await duckdb.apart((engine) => parquetRows(stored.path, sink, engine));
-    else await (await import("./formats/xlsx/xlsx.js")).readXlsx(stored.path, sink);
-  } else {
-    const text = asUtf8(chunks(), sink);
-    try {
-      const window = new TextWindow(text);
-      await window.advance(0);
-      await (isJson(window.bytes, name) ? readJson(window, sink) : readCsv(window, sink));
-    } finally {
-      await text.return(undefined);
-    }
+    return content.path();
   }
+
+  const query = await withInput({ ...content, chunks, path }, sink.layout, workspace, async (input) => {
+    const reader = await (await formatOf(input)).reader();
+    return reader.read(input, sink);
+  });
   await sink.drain();
   return { name, sizeBytes, fingerprint: identity ?? fingerprint.digest(), query };
+}
+
+/** Guesses the format and layout of a file, or of the first file in an archive. */
+export async function sniffFile(
+  file: InputFile,
+  encoding: string | undefined,
+  workspace: Workspace,
+): Promise<SniffedFile> {
+  const layout: Layout = {
+    read: encoding === undefined ? {} : { encoding },
+    extra_columns: "drop",
+    columns: [],
+  };
+  for await (const content of unpack(await file.path(), file.name, workspace.scratch)) {
+    return withInput(content, layout, workspace, async (input) => {
+      const format = await formatOf(input);
+      return { format: format.name, ...(await (await format.reader()).sniff(input)) };
+    });
+  }
+  throw noColumns(file.name);
+}
+
+/** Lends the content to a format, and afterwards closes its stream. */
+async function withInput<T>(
+  { name, signature, chunks, path }: Content,
+  layout: Layout,
+  { duckdb, options }: Workspace,
+  use: (input: FormatInput) => Promise<T>,
+): Promise<T> {
+  const utf8 = asUtf8(chunks(), layout.read.encoding ?? "utf-8", name);
+  let window: Promise<TextWindow> | undefined;
+  const text = (): Promise<TextWindow> => (window ??= TextWindow.open(name, utf8, options.signal));
+  try {
+    return await use({ name, signature, layout, duckdb, path, text });
+  } finally {
+    await utf8.return(undefined);
+  }
 }

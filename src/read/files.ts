@@ -7,6 +7,7 @@ import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { type Batch, type Halves, type InputIdentity, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
+import type { RowsQuery } from "./formats/format.js";
 import { checkPages } from "./formats/parquet/parquet.js";
 import type { Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";
@@ -38,7 +39,7 @@ class BatchReader {
   private readonly sources: Source[] = [];
   private readonly skipped: InputIdentity[] = [];
   /** The Parquet inputs, which the engine reads where they are. */
-  private readonly direct: { source: Source; query(first: number): Sql; checkUnchanged(): void }[] = [];
+  private readonly direct: { source: Source; query: RowsQuery; checkUnchanged(): void }[] = [];
   private readonly columns: SpoolColumn[];
   private readonly spools: Record<"rows" | "broken", ThreadedSpool>;
 

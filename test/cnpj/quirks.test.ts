@@ -21,7 +21,7 @@ const CELLS = [
   ["byte 0x8F is U+008F", { bairro: "A\x8fB\x80" }, { bairro: "A\u008fB\u0080" }],
   ["SUB and DEL are kept", { bairro: "ASUNCI\x1aN\x7f" }, { bairro: "ASUNCI\u001aN\u007f" }],
   ["accents after many ASCII rows", { logradouro: "RUA DE LIGA\xc7\xc3O" }, { logradouro: "RUA DE LIGAÇÃO" }],
-  ["an accent that the source garbled stays so", { bairro: "A\xc3\x8fB" }, { bairro: "AÃ\u008fB" }],
+  ["a garbled accent among true ones stays so", { bairro: "A\xc3\x8fB N\xba" }, { bairro: "AÃ\u008fB Nº" }],
   [
     "a semicolon stays in its field",
     { complemento: "LOTE 1;QUADRA 2;" },

@@ -28,15 +28,6 @@ test.each([
   expect(good.at(-1)).toEqual({ x: last });
 });
 
-test.each([
-  ["two garbled accents", "\xc3\x8f\n\xc3\x8f", "Ã\u008f"],
-  ["garbled accents that are rare for its size", `${filler(4e6)}\xc3\x8f\n\xc3\x8f\n\xc3\x8f`, "Ã\u008f"],
-])("Latin-1 text with %s loads under keep_garbled", async (_, text, last) => {
-  const read = { encoding: "latin1", keep_garbled: true };
-  const { good } = await sift(Buffer.from(`x\n${text}`, "latin1"), columns, { read });
-  expect(good.at(-1)).toEqual({ x: last });
-});
-
 test.each(["latin1", "utf-16le"])("objects keep their text where the files are %s", async (encoding) => {
   const to = await freshDestination("folder");
   const contract = defineContract({ name: "t", read: { encoding }, columns });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { respelled } from "../../src/read/respell.js";
+import { respelled } from "../../src/read/value-text.js";
 import { sift } from "../support/gate.js";
 
 const text = { type: "text", nullable: true };

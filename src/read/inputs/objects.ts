@@ -3,7 +3,7 @@ import type { RunOptions } from "../../options.js";
 import { isNumeric } from "../../sql/column-type.js";
 import { quotedList } from "../../text.js";
 import { HeaderMatcher, type Layout } from "../header.js";
-import { clockText } from "../respell.js";
+import { clockText } from "../value-text.js";
 
 const CHUNK_CHARACTERS = 1 << 16;
 

@@ -16,11 +16,16 @@ export interface Content {
   size?: number;
   /** Each chunk lasts until the next is asked for. */
   chunks(): AsyncIterable<Buffer>;
-  /** A format that must be read from a file, and that file. Text is streamed instead. */
-  stored?: { format: "parquet" | "xlsx"; path: string };
+  /** The first bytes, in hex. */
+  signature: string;
+  /** The content as a file. An archive's member is written to scratch space for this. */
+  path(): Promise<string>;
   /** What its zip also held, and is not read. */
   leftOut?: LeftOut[];
 }
+
+/** A file in a zip or gzip. */
+type Member = Omit<Content, "signature" | "path">;
 
 const CHUNK_BYTES = 1 << 20;
 const PEEK_BYTES = 1 << 18;
@@ -31,57 +36,58 @@ export const MAX_WORKBOOK_BYTES = 500e6;
 const DOCUMENT =
   /\.(md|pdf|docx?|odt|rtf|html?|png|jpe?g|gif|md5|sha\d+)$|(^|\/)(read[-_ ]?me|leia[-_ ]?me|licen[cs]e|changelog)(\.txt)?$/i;
 
-const SIGNATURES = [
-  ["gzip", /^1f8b/],
-  ["zip", /^504b0(304|506)/],
-  ["parquet", /^5041523115|^50415231$/],
-  ["xls", /^d0cf11e0/],
-] as const;
+const GZIP_SIGNATURE = /^1f8b/;
+export const ZIP_SIGNATURE = /^504b0(304|506)/;
+/** Microsoft's container for .xls files, and for encrypted .xlsx files. */
+const OLE_SIGNATURE = /^d0cf11e0/;
+const SIGNATURE_BYTES = 5;
 
-function kindOf(head: Buffer): (typeof SIGNATURES)[number][0] | undefined {
-  const hex = head.toString("hex", 0, 5);
-  return SIGNATURES.find(([, signature]) => signature.test(hex))?.[0];
+/** What a file holds: itself, or the files zipped or gzipped in it. An archive is told by its content, never by its name. */
+export async function* unpack(path: string, name: string, scratch: Scratch): AsyncGenerator<Content> {
+  const { head, size } = peek(path);
+  const expansion = new Expansion(name, size);
+
+  async function* contentsOf(content: Content, depth: number): AsyncGenerator<Content> {
+    const members = await membersOf(content, depth, expansion);
+    if (!members) return yield content;
+    for (const member of members) {
+      const leftOut = content.leftOut?.concat(member.leftOut ?? []) ?? member.leftOut;
+      const signature = await signatureOf(member);
+      const save = async (): Promise<string> => {
+        const copy = scratch.path("unpacked");
+        await pipe(member.chunks(), createWriteStream(copy));
+        return copy;
+      };
+      let saving: Promise<string> | undefined;
+      yield* contentsOf({ ...member, leftOut, signature, path: () => (saving ??= save()) }, depth + 1);
+    }
+  }
+
+  const signature = head.toString("hex", 0, SIGNATURE_BYTES);
+  const chunks = (): AsyncIterable<Buffer> => (head.length === size ? only(head) : fileChunks(path));
+  yield* contentsOf({ name, size, signature, chunks, path: async () => path }, 0);
 }
 
-/** What a file holds: itself, or the files zipped or gzipped in it. Formats are told by content, never by name. */
-export async function* unpack(
-  path: string,
-  name: string,
-  scratch: Scratch,
-  outer?: Expansion,
-  depth = 0,
-): AsyncGenerator<Content> {
-  if (depth > MAX_NESTING)
-    throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`);
-  const { head, size } = peek(path);
-  const kind = kindOf(head);
-  const file: Content = { name, size, chunks: () => (head.length === size ? only(head) : fileChunks(path)) };
-  if (kind === undefined) return yield file;
-  if (kind === "parquet") return yield { ...file, stored: { format: kind, path } };
-  if (kind === "xls")
+/** The files in an archive, or nothing if the content is no archive. */
+async function membersOf(
+  { name, signature, path }: Content,
+  depth: number,
+  expansion: Expansion,
+): Promise<Member[] | undefined> {
+  if (OLE_SIGNATURE.test(signature))
     throw new RefusedError(
       `${name}: this is an old or encrypted Excel file. Save it as .xlsx or CSV, with no password.`,
     );
-
-  const expansion = outer ?? new Expansion(name, size);
-  const members: Content[] | "xlsx" =
-    kind === "gzip"
-      ? [{ name, chunks: () => gunzip(path, name, expansion) }]
-      : await zipContents(path, name, expansion);
-  if (members === "xlsx") return yield { ...file, stored: { format: "xlsx", path } };
-  for (const member of members) {
-    if (!(await needsFile(member))) {
-      yield member;
-      continue;
-    }
-    const inner = scratch.path("unpacked");
-    await pipe(member.chunks(), createWriteStream(inner));
-    for await (const content of unpack(inner, member.name, scratch, expansion, depth + 1))
-      yield { ...content, leftOut: [member.leftOut ?? [], content.leftOut ?? []].flat() };
-  }
+  const isZip = ZIP_SIGNATURE.test(signature);
+  if (!isZip && !GZIP_SIGNATURE.test(signature)) return undefined;
+  if (depth > MAX_NESTING)
+    throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`);
+  const file = await path();
+  return isZip ? zipData(file, name, expansion) : [{ name, chunks: () => gunzip(file, name, expansion) }];
 }
 
-async function zipContents(path: string, name: string, expansion: Expansion): Promise<Content[] | "xlsx"> {
+/** A zip's data files, or nothing if the zip is a workbook. */
+async function zipData(path: string, name: string, expansion: Expansion): Promise<Member[] | undefined> {
   const { zipMembers } = await import("./zip.js");
   const members = await zipMembers(path, name);
   if (members.length === 0)
@@ -117,15 +123,15 @@ async function zipContents(path: string, name: string, expansion: Expansion): Pr
       `${name}: the workbook unpacks to more than 500 MB, and is read in memory. Save the sheet as CSV.`,
     );
   }
-  return "xlsx";
+  return undefined;
 }
 
-async function needsFile(content: Content): Promise<boolean> {
-  for await (const head of content.chunks()) return kindOf(head) !== undefined;
-  return false;
+async function signatureOf(member: Member): Promise<string> {
+  for await (const head of member.chunks()) return head.toString("hex", 0, SIGNATURE_BYTES);
+  return "";
 }
 
-/** A file's size and its start, which is all of a small one. Among many such, waiting for a thread would cost more than the reading. */
+/** A file's size and its start, which is all of a small one. It is synchronous, since for many small files that is faster. */
 function peek(path: string): { head: Buffer; size: number } {
   const descriptor = openSync(path, "r");
   try {
@@ -141,7 +147,7 @@ async function* only(chunk: Buffer): AsyncGenerator<Buffer> {
   yield chunk;
 }
 
-/** Reads ahead into two buffers in turn. A fresh one for each chunk would keep the garbage collector busy. */
+/** Reads ahead into two alternating buffers. A fresh one for each chunk would keep the garbage collector busy. */
 async function* fileChunks(path: string): AsyncGenerator<Buffer> {
   const handle = await open(path);
   try {

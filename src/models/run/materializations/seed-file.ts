@@ -1,5 +1,6 @@
 import { RefusedError, UsageError } from "../../../errors.js";
-import { CsvScanner, type CsvSyntax } from "../../../read/formats/csv/scanner.js";
+import { csvRecords, isSpacedHeader } from "../../../read/formats/csv/records.js";
+import type { CsvSyntax } from "../../../read/formats/csv/scanner.js";
 
 export type Cell = string | null;
 
@@ -9,13 +10,11 @@ export interface Seed {
 }
 
 const MAX_COLUMNS = 1600;
-/** The scanner reads a word past the end of its text. */
-const SLACK = 8;
 const FIRST_LINE = /\S[^\r\n]*/;
 
 /** The header and rows of a seed. An empty cell is NULL, and a blank line is no row. */
 export function parseSeed(text: string, delimiter: string, file: string): Seed {
-  const records = recordsOf(text, syntaxOf(text, delimiter, file), file);
+  const records = recordsOf(Buffer.from(text), syntaxOf(text, delimiter, file), file);
   const { cells: names = [], line: headerLine = 1 } = records.next().value ?? {};
   const header = names.map((name) => name?.trim() ?? "");
   // A spreadsheet leaves separators after the last column.
@@ -53,32 +52,22 @@ function syntaxOf(text: string, delimiter: string, file: string): CsvSyntax {
   return {
     delimiter: delimiter.charCodeAt(0),
     newline: (text.includes("\r") && !text.includes("\n") ? "\r" : "\n").charCodeAt(0),
-    // A header typed as "a, b, c" shows that the spaces are no part of the cells.
-    isSpaced: others.length > 0 && others.every((name) => /^ \S/.test(name)),
+    isSpaced: isSpacedHeader([first, ...others]),
   };
 }
 
 function* recordsOf(
-  text: string,
+  text: Buffer,
   syntax: CsvSyntax,
   file: string,
 ): Generator<{ cells: Cell[]; line: number }, undefined> {
-  const bytes = Buffer.from(text + String.fromCharCode(syntax.newline) + " ".repeat(SLACK));
-  const scanner = new CsvScanner(syntax);
-  scanner.start(bytes.subarray(0, -SLACK), true);
-  for (;;) {
-    const { line, position } = scanner;
-    if (!scanner.next(0, MAX_COLUMNS)) return;
-    if (scanner.fault)
+  for (const { cells, fault, raw, line } of csvRecords(text, syntax)) {
+    if (fault)
       throw new RefusedError(
-        `${file}:${line}: a quote is ${scanner.fault}. Write a quote inside a quoted cell twice.`,
+        `${file}:${line}: a quote is ${fault}. Write a quote inside a quoted cell twice.`,
       );
-    if (scanner.fields > MAX_COLUMNS)
+    if (cells.length > MAX_COLUMNS)
       throw new RefusedError(`${file}:${line}: a seed has at most ${MAX_COLUMNS} columns. Split it.`);
-    if (scanner.end === position) continue;
-    yield {
-      cells: Array.from({ length: scanner.fields }, (_, field) => scanner.text(0, field) || null),
-      line,
-    };
+    if (raw.length > 0) yield { cells: cells.map((cell) => cell || null), line };
   }
 }

@@ -1,11 +1,15 @@
 import { plural } from "../../../text.js";
-import { EncodingGuard } from "../../encoding.js";
+import { QUOTE, SPACE, TAB } from "../../ascii.js";
 import { continuesHeader, HeaderMatcher, skipTest } from "../../header.js";
-import { RowShape } from "../../row-shape.js";
 import type { Sink } from "../../spool/sink.js";
-import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "../../window.js";
+import type { FormatInput } from "../format.js";
+import { RowShape } from "../row-shape.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
+import { Utf8Guard } from "../utf8-guard.js";
 import { type CsvStart, findStart } from "./header.js";
 import { CsvScanner } from "./scanner.js";
+
+export { sniff } from "./sniff.js";
 
 const SLICE_BYTES = 1 << 16;
 
@@ -14,17 +18,18 @@ const QUOTE_MESSAGES = {
   stray: 'has a quote inside a quoted field, where it must be doubled ("")',
 };
 
-/** Reads delimited text. The window holds the start of the file. */
-export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
-  const newline = newlineOf(window.bytes);
-  let text = await wholeLines(window, newline, sink, 1);
+/** Reads delimited text, and checks that every line is accounted for. */
+export async function read(input: FormatInput, sink: Sink): Promise<undefined> {
+  const window = await input.text();
+  const { newline } = window;
+  let text = await window.wholeLines(1);
   const start = findStart(text, newline, sink);
   sink.leftOut.push(...start.binding.leftOut);
   const reader = new CsvReader(start, sink);
   let lines = countByte(text.subarray(0, start.position), newline);
   for (let used = start.position; !window.isLast || used < window.bytes.length; ) {
     await window.advance(used);
-    text = await wholeLines(window, newline, sink, reader.line);
+    text = await window.wholeLines(reader.line);
     // Counted first, because the reader unescapes in place.
     lines += countByte(text, newline);
     used = reader.read(text, window.isLast);
@@ -37,33 +42,8 @@ export async function readCsv(window: TextWindow, sink: Sink): Promise<void> {
     throw new Error(`${sink.name} has ${lines} lines, but ${explained} were accounted for.`);
 }
 
-/** Lines end in LF, after any number of CRs, unless the file's first line ends in a CR alone. */
-export function newlineOf(head: Buffer): number {
-  const unquoted = head.toString("latin1", 0, 1 << 16).replace(/"[^"]*"/g, "");
-  return /^[^\r\n]*\r+(?![\r\n])/.test(unquoted) &&
-    unquoted.split("\r").length > 2 * unquoted.split("\n").length - 1
-    ? 0x0d
-    : 0x0a;
-}
-
-/** The window up to its last line end, widened until it has one. */
-export async function wholeLines(
-  window: TextWindow,
-  newline: number,
-  sink: Sink,
-  line: number,
-): Promise<Buffer> {
-  while (!window.isLast && !window.bytes.includes(newline)) {
-    if (window.bytes.length > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
-    await window.advance(0);
-  }
-  if (window.isLast && window.bytes.length > 0 && window.bytes.at(-1) !== newline)
-    window.append(Uint8Array.of(newline));
-  return window.bytes.subarray(0, window.bytes.lastIndexOf(newline) + 1);
-}
-
-/** A cell's length and first byte, in 11 bits. */
-function sketch(bytes: Buffer, start: number, end: number): number {
+/** An 11-bit hash of a cell's length and first byte. */
+function cellHash(bytes: Buffer, start: number, end: number): number {
   return (((end - start) & 0xf) << 7) | ((bytes[start] as number) & 0x7f);
 }
 
@@ -73,12 +53,12 @@ class CsvReader {
   extraLines = 0;
   readonly headerLines: number;
   private readonly scanner: CsvScanner;
-  private readonly encoding: EncodingGuard;
+  private readonly encoding: Utf8Guard;
   private readonly isSkipped: ReturnType<typeof skipTest>;
   private readonly matcher: HeaderMatcher;
   private readonly shape: RowShape;
-  /** Marks the sketch of each label, so that few rows need a closer look to tell them from a header. */
-  private readonly labelSketches = new Uint8Array(1 << 11);
+  /** Marks the hash of each header label. Only a row with such a hash can be the header again. */
+  private readonly labelHashes = new Uint8Array(1 << 11);
   private readonly firstLabel: number;
   private headerRowsLeft = 0;
   private lines: Int32Array = new Int32Array(1024);
@@ -87,16 +67,15 @@ class CsvReader {
     private readonly start: CsvStart,
     private readonly sink: Sink,
   ) {
-    this.scanner = new CsvScanner(start.syntax);
-    this.scanner.line = start.line;
-    this.encoding = new EncodingGuard(sink);
+    this.scanner = new CsvScanner(start.syntax, start.line);
+    this.encoding = new Utf8Guard(sink);
     this.isSkipped = skipTest(sink.layout);
     this.matcher = new HeaderMatcher(sink.layout);
     this.shape = new RowShape(sink.layout, start.binding);
     for (const label of start.binding.labels
       .filter(Boolean)
       .map((each) => Buffer.from(each.replaceAll('"', '""'))))
-      this.labelSketches[sketch(label, 0, label.length)] = 1;
+      this.labelHashes[cellHash(label, 0, label.length)] = 1;
     this.firstLabel = Math.max(0, start.binding.labels.findIndex(Boolean));
     if (start.header) this.passHeader();
     this.headerLines = start.header ? countByte(start.header, start.syntax.newline) + 1 : 0;
@@ -122,15 +101,14 @@ class CsvReader {
   private readSlice(text: Buffer, isLast: boolean): number {
     const { scanner, sink } = this;
     const { width, fields } = this.start.binding;
-    scanner.start(text, isLast);
+    scanner.open(text, isLast);
     this.encoding.startBlock(text);
     let rows = 0;
-    for (;;) {
-      const { position, line } = scanner;
+    while (scanner.next(2 * width * rows, width)) {
+      const line = scanner.startLine;
       const index = 2 * width * rows;
-      if (!scanner.next(index, width)) break;
       this.extraLines += scanner.line - line - 1;
-      if (this.setAside(text, position, index, line)) continue;
+      if (this.setAside(text, index)) continue;
       if (scanner.line - line > 1) sink.tally.multiline++;
       if (scanner.hasEscapes) scanner.unescape(index);
       if (rows === this.lines.length)
@@ -141,11 +119,11 @@ class CsvReader {
     return scanner.position;
   }
 
-  /** Deals with a record that is no ordinary row, and says whether this was one. */
-  private setAside(text: Buffer, position: number, index: number, line: number): boolean {
+  /** Skips or quarantines the last record unless it is an ordinary row. Returns whether it did. */
+  private setAside(text: Buffer, index: number): boolean {
     const { scanner, sink } = this;
     const { binding } = this.start;
-    const { end, fields, fault, bounds } = scanner;
+    const { start: position, startLine: line, end, fields, fault } = scanner;
     if (end - position > MAX_RECORD_BYTES) throw recordTooLong(sink.name, line);
     if (!fault && this.isBlank(text, position, end)) {
       sink.tally.blank++;
@@ -153,7 +131,7 @@ class CsvReader {
     }
     const spansLines = !fault && scanner.line - line > 1 && fields === binding.width;
     // Before any skipping, which would take the joined rows with it.
-    if (spansLines && this.rejectsJoinedRows(text.subarray(position, end), index, line)) return true;
+    if (spansLines && this.rejectsJoinedRows(scanner.raw, index, line)) return true;
     if (this.headerRowsLeft > 0) {
       const continues = !fault && continuesHeader(this.cells(index), binding);
       this.headerRowsLeft = continues ? this.headerRowsLeft - 1 : 0;
@@ -169,23 +147,22 @@ class CsvReader {
       return true;
     }
     if (this.encoding.rejects(text, position, end, line)) return true;
-    if (fault) {
-      sink.addBroken(text.subarray(position, end), line, "quote", QUOTE_MESSAGES[fault]);
-      return true;
+    const message = fault ? QUOTE_MESSAGES[fault] : this.fieldCountProblem(index);
+    if (message) sink.addBroken(scanner.raw, line, fault ? "quote" : "field_count", message);
+    return message !== undefined;
+  }
+
+  private fieldCountProblem(index: number): string | undefined {
+    const { fields, bounds } = this.scanner;
+    const { width, unnamed } = this.start.binding;
+    if (fields !== width)
+      return `has too ${fields > width ? "many" : "few"} fields: ${fields} where ${width} are expected`;
+    for (const field of unnamed) {
+      const isEmpty = bounds[index + 2 * field] === bounds[index + 2 * field + 1];
+      const message = isEmpty ? undefined : this.sink.unnamedValue(field);
+      if (message) return message;
     }
-    if (fields !== binding.width) {
-      const message = `has too ${fields > binding.width ? "many" : "few"} fields: ${fields} where ${binding.width} are expected`;
-      sink.addBroken(text.subarray(position, end), line, "field_count", message);
-      return true;
-    }
-    for (const field of binding.unnamed) {
-      if (bounds[index + 2 * field] === bounds[index + 2 * field + 1]) continue;
-      const message = sink.unnamedValue(field);
-      if (!message) continue;
-      sink.addBroken(text.subarray(position, end), line, "field_count", message);
-      return true;
-    }
-    return false;
+    return undefined;
   }
 
   /** Quarantines a record of several lines if they are rows between two stray quotes, and says whether they were. */
@@ -207,7 +184,7 @@ class CsvReader {
     const { labels } = start.binding;
     const first = index + 2 * this.firstLabel;
     if (
-      !this.labelSketches[sketch(text, scanner.bounds[first] as number, scanner.bounds[first + 1] as number)]
+      !this.labelHashes[cellHash(text, scanner.bounds[first] as number, scanner.bounds[first + 1] as number)]
     )
       return false;
     if (this.firstLabel >= scanner.fields || !labels.includes(scanner.text(index, this.firstLabel)))
@@ -226,15 +203,14 @@ class CsvReader {
     const { delimiter } = this.start.syntax;
     for (let at = start; at < end; at++) {
       const byte = text[at];
-      if (byte === 0x22 && text[at + 1] === 0x22 && text[at + 2] !== 0x22) at++;
-      else if (byte !== delimiter && byte !== 0x20 && byte !== 0x09) return false;
+      if (byte === QUOTE && text[at + 1] === QUOTE && text[at + 2] !== QUOTE) at++;
+      else if (byte !== delimiter && byte !== SPACE && byte !== TAB) return false;
     }
     return true;
   }
 
   private cells(index: number): string[] {
-    const length = Math.min(this.scanner.fields, this.start.binding.width);
-    return Array.from({ length }, (_, field) => this.scanner.text(index, field));
+    return this.scanner.cells(index, this.start.binding.width);
   }
 
   private firstText(index: number): string {

@@ -1,31 +1,23 @@
 import { isUtf8 } from "node:buffer";
-import { MAX_COLUMNS } from "../../../contract/coherence.js";
 import { RefusedError } from "../../../errors.js";
 import { ENCODING_HINT } from "../../encoding.js";
 import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "../../header.js";
-import { RowShape } from "../../row-shape.js";
 import type { Sink } from "../../spool/sink.js";
-import { CsvScanner, type CsvSyntax } from "./scanner.js";
+import { RowShape } from "../row-shape.js";
+import { type CsvRecord, csvRecords, isSpacedHeader, type Place } from "./records.js";
+import type { CsvSyntax } from "./scanner.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-/** A spreadsheet may pad its rows to its own full width. */
-const MAX_FIELDS: number = Math.max(MAX_COLUMNS, 16_384);
 
-export interface CsvStart {
+/** How a file is written, and the place where its data starts. */
+export interface CsvStart extends Place {
   syntax: CsvSyntax;
   binding: Binding;
-  /** Where the data starts. */
-  position: number;
-  line: number;
   header?: Buffer;
 }
 
-export interface HeadRow {
-  cells: string[];
+export interface HeadRow extends CsvRecord {
   syntax: CsvSyntax;
-  raw: Buffer;
-  line: number;
-  next: { position: number; line: number };
 }
 
 /** Finds the separator and the header: the first row that names the contract's columns, under whichever separator. */
@@ -64,31 +56,22 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
     );
   }
   sink.tally.title += found.line - skipped.line;
-  // A header typed as "a, b, c" shows that the spaces are no part of the cells.
-  const isSpaced = found.cells.length > 1 && found.cells.slice(1).every((cell) => /^ \S/.test(cell));
+  const isSpaced = isSpacedHeader(found.cells);
   const syntax = isSpaced ? { ...found.syntax, isSpaced } : found.syntax;
   const binding = matcher.bind(
     isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells,
     where,
   );
   new RowShape(layout, binding).refuseAbove(rowsUnder(syntax), found.line, name);
-  return { syntax, binding, ...found.next, header: Buffer.from(found.raw) };
+  return { syntax, binding, ...found.next, header: found.raw };
 }
 
-/** The first rows of a file that have any text. */
-export function* headRows(head: Buffer, syntax: CsvSyntax, from: HeadRow["next"]): Generator<HeadRow> {
-  const scanner = new CsvScanner(syntax);
-  scanner.start(head, true);
-  Object.assign(scanner, from);
-  for (let count = 0; count <= MAX_TITLE_ROWS; count++) {
-    const { position, line } = scanner;
-    if (!scanner.next(0, Math.min(MAX_FIELDS, head.length))) return;
-    const cells = Array.from({ length: Math.min(scanner.fields, MAX_FIELDS) }, (_, field) =>
-      scanner.text(0, field),
-    );
-    const next = { position: scanner.position, line: scanner.line };
-    if (cells.some((cell) => cell.trim()))
-      yield { cells, syntax, raw: head.subarray(position, scanner.end), line, next };
+/** The records with any text, among those that may be the header. */
+export function* headRows(head: Buffer, syntax: CsvSyntax, from?: Place): Generator<HeadRow> {
+  let count = 0;
+  for (const record of csvRecords(head, syntax, from)) {
+    if (record.cells.some((cell) => cell.trim())) yield { ...record, syntax };
+    if (++count > MAX_TITLE_ROWS) return;
   }
 }
 

@@ -1,6 +1,6 @@
 import { QUOTE, RETURN, SPACE } from "../../ascii.js";
 import type { CellBlock } from "../../spool/pages.js";
-import { MAX_RECORD_BYTES } from "../../window.js";
+import { MAX_RECORD_BYTES } from "../text-window.js";
 
 export interface CsvSyntax {
   delimiter: number;
@@ -19,8 +19,10 @@ export type QuoteFault = "unclosed" | "stray";
 export class CsvScanner {
   /** Where the next record starts, and on which line. */
   position = 0;
-  line = 1;
-  /** Of the last record: where its text ends, how many fields it has, and what is wrong or special in it. */
+  line: number;
+  /** The last record: where its text starts and ends, its first line, its number of fields, and what is wrong or special in it. */
+  start = 0;
+  startLine = 0;
   end = 0;
   fields = 0;
   fault: QuoteFault | undefined;
@@ -33,23 +35,28 @@ export class CsvScanner {
   private limit = 0;
   private isLast = false;
 
-  constructor(private readonly syntax: CsvSyntax) {}
+  constructor(
+    private readonly syntax: CsvSyntax,
+    line: number,
+  ) {
+    this.line = line;
+  }
 
   /** The text must end in a newline and have slack after it. `isLast`: an open quote will find no end later. */
-  start(bytes: Buffer, isLast: boolean): void {
+  open(bytes: Buffer, isLast: boolean, position = 0): void {
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer, bytes.byteOffset);
     this.limit = bytes.length;
     this.isLast = isLast;
-    this.position = 0;
+    this.position = position;
   }
 
-  /** Scans one record, keeping at most `most` fields' bounds. False when the text holds no further whole record. */
-  next(index: number, most: number): boolean {
+  /** Scans one record, keeping the bounds of at most `maxFields` fields. False when the text holds no further whole record. */
+  next(index: number, maxFields: number): boolean {
     const { bytes, view, limit } = this;
     const { delimiter, newline, isSpaced } = this.syntax;
     if (this.position >= limit) return false;
-    if (index + 2 * most > this.bounds.length) this.grow(index + 2 * most);
+    if (index + 2 * maxFields > this.bounds.length) this.grow(index + 2 * maxFields);
     const { bounds } = this;
     const newlines = Math.imul(newline, 0x01010101);
     const delimiters = Math.imul(delimiter, 0x01010101);
@@ -85,7 +92,7 @@ export class CsvScanner {
             return this.abandon(start, breaksBefore, breaks > breaksBefore ? "unclosed" : "stray");
         }
       }
-      if (fields < most) {
+      if (fields < maxFields) {
         bounds[index + 2 * fields] = start;
         bounds[index + 2 * fields + 1] = end;
       }
@@ -96,6 +103,16 @@ export class CsvScanner {
     }
     this.fields = fields;
     return this.close(at, breaks);
+  }
+
+  /** The last record as it is written, without its line end. */
+  get raw(): Buffer {
+    return this.bytes.subarray(this.start, this.end);
+  }
+
+  /** The last record's fields, as far as `next` kept them. */
+  cells(index: number, maxFields: number): string[] {
+    return Array.from({ length: Math.min(this.fields, maxFields) }, (_, field) => this.text(index, field));
   }
 
   /** The text of a field of the last record. */
@@ -140,6 +157,8 @@ export class CsvScanner {
   private close(newlineAt: number, breaks: number): true {
     let end = newlineAt;
     while (end > this.position && this.bytes[end - 1] === RETURN) end--;
+    this.start = this.position;
+    this.startLine = this.line;
     this.end = end;
     this.position = newlineAt + 1;
     this.line += breaks + 1;

@@ -1,8 +1,9 @@
 import { RefusedError } from "../../../errors.js";
 import { CLOSE_ARRAY, COMMA, OPEN_ARRAY, RETURN } from "../../ascii.js";
-import type { Sink } from "../../spool/sink.js";
-import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "../../window.js";
-import { newlineOf, wholeLines } from "../csv/csv.js";
+import { Sink } from "../../spool/sink.js";
+import type { FormatInput, SniffedLayout } from "../format.js";
+import { noColumns } from "../sniff.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "../text-window.js";
 import { JsonRecords } from "./records.js";
 import { endOfValue, isSpace, skipSpace } from "./scanner.js";
 
@@ -12,14 +13,26 @@ const HEAD_BYTES = 1 << 14;
 const COMMENTS = /^(?:\s*(?:(?:\/\/|#)[^\r\n]*(?=[\r\n])|\/\*(?:[^*]|\*(?!\/))*\*\/))*/;
 
 /** Whether text starts as JSON records do, and not as a header such as `[id],[name]`; or is named as JSON Lines. */
-export function isJson(bytes: Buffer, name: string): boolean {
-  const head = bytes.toString("latin1", 0, HEAD_BYTES).replace(COMMENTS, "");
+export async function isJson({ name, text }: FormatInput): Promise<boolean> {
+  const head = (await text()).bytes.toString("latin1", 0, HEAD_BYTES).replace(COMMENTS, "");
   return /^\s*(\{\s*["}]|\[\s*(\{|\]\s*$))/.test(head) || /\.(jsonl|ndjson)(\.gz)?$/i.test(name);
 }
 
+export async function read({ text }: FormatInput, sink: Sink): Promise<undefined> {
+  await readObjects(await text(), sink);
+}
+
+/** Any record may bring a new key, so this reads them all and keeps none. */
+export async function sniff({ name, layout, text }: FormatInput): Promise<SniffedLayout> {
+  const nowhere = { addBlock: (): void => {}, drain: async (): Promise<void> => {} };
+  const keys = await readObjects(await text(), new Sink(name, layout, 0, { rows: nowhere, broken: nowhere }));
+  if (keys.length === 0) throw noColumns(name);
+  return { read: layout.read, fields: keys.map((label) => ({ label })) };
+}
+
 /** Reads an array of objects, or objects one after another, most often one a line. Returns the keys that name no column. */
-export async function readJson(window: TextWindow, sink: Sink): Promise<string[]> {
-  const newline = newlineOf(window.bytes);
+async function readObjects(window: TextWindow, sink: Sink): Promise<string[]> {
+  const { newline } = window;
   const [comments = ""] = COMMENTS.exec(window.bytes.toString("latin1", 0, HEAD_BYTES)) ?? [];
   if (comments) {
     const start = skipSpace(window.bytes, comments.length);
@@ -28,23 +41,19 @@ export async function readJson(window: TextWindow, sink: Sink): Promise<string[]
   }
   const records = new JsonRecords(sink, newline);
   const spansLines = /^\s*(\[|\{[ \t]*[\r\n])/.test(window.bytes.toString("latin1", 0, HEAD_BYTES));
-  await (spansLines ? readValues : readLines)(window, newline, records, sink);
+  await (spansLines ? readValues : readLines)(window, records, sink);
   records.bindKeys();
   return [...records.dropped];
 }
 
-/** A line is a record, so a broken one costs no more than its line. */
-async function readLines(
-  window: TextWindow,
-  newline: number,
-  records: JsonRecords,
-  sink: Sink,
-): Promise<void> {
+/** JSON Lines. A broken record ends with its line, so the next one is still read. */
+async function readLines(window: TextWindow, records: JsonRecords, sink: Sink): Promise<void> {
+  const { newline } = window;
   const { tally } = sink;
   let line = 1 + tally.title;
   let counted = 0;
   do {
-    const text = await wholeLines(window, newline, sink, line);
+    const text = await window.wholeLines(line);
     counted += countByte(text, newline);
     records.startText(text);
     for (let start = 0; start < text.length; line++) {
@@ -64,13 +73,9 @@ async function readLines(
     throw new Error(`${sink.name} has ${counted} lines, but ${explained} were accounted for.`);
 }
 
-/** Brackets and quotes say where a record ends. */
-async function readValues(
-  window: TextWindow,
-  newline: number,
-  records: JsonRecords,
-  sink: Sink,
-): Promise<void> {
+/** Records that may span lines. Brackets and quotes say where each ends. */
+async function readValues(window: TextWindow, records: JsonRecords, sink: Sink): Promise<void> {
+  const { newline } = window;
   const first = skipSpace(window.bytes, 0);
   const inArray = window.bytes[first] === OPEN_ARRAY;
   let at = inArray ? first + 1 : first;

@@ -1,11 +1,11 @@
 import { RefusedError } from "../../../errors.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
-import { EncodingGuard } from "../../encoding.js";
 import { HeaderMatcher } from "../../header.js";
-import { respelled } from "../../respell.js";
 import { RowBlock } from "../../spool/row-block.js";
 import type { Sink } from "../../spool/sink.js";
-import { MAX_RECORD_BYTES, recordTooLong } from "../../window.js";
+import { respelled } from "../../value-text.js";
+import { MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
+import { Utf8Guard } from "../utf8-guard.js";
 import { membersOf, parsed } from "./scanner.js";
 import { JsonShapes, type Member } from "./shapes.js";
 
@@ -16,7 +16,7 @@ export class JsonRecords {
   readonly shapes: JsonShapes;
   /** The keys that name no column. */
   readonly dropped = new Set<string>();
-  private readonly encoding: EncodingGuard;
+  private readonly encoding: Utf8Guard;
   private readonly block: RowBlock;
   private readonly matcher: HeaderMatcher;
   /** Keys as they are written, with their columns. */
@@ -26,7 +26,7 @@ export class JsonRecords {
     private readonly sink: Sink,
     newline: number,
   ) {
-    this.encoding = new EncodingGuard(sink);
+    this.encoding = new Utf8Guard(sink);
     this.block = new RowBlock(sink.layout.columns, sink);
     this.shapes = new JsonShapes(this.block, newline);
     this.matcher = new HeaderMatcher(sink.layout);

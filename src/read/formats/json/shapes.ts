@@ -1,6 +1,6 @@
 import { BACKSLASH, MINUS, OPEN_ARRAY, OPEN_OBJECT, PLUS, POINT, QUOTE, ZERO } from "../../ascii.js";
 import { ROW_ROOM, type RowBlock } from "../../spool/row-block.js";
-import { countByte } from "../../window.js";
+import { countByte } from "../text-window.js";
 import { endOfValue, parsed } from "./scanner.js";
 
 const NULL = Buffer.from("null");

@@ -6,12 +6,26 @@ import { id, type Sql, sql } from "../../../sql/sql.js";
 import { rawName } from "../../batch.js";
 import { HeaderMatcher } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
+import type { FormatInput, RowsQuery, SniffedLayout } from "../format.js";
+
+export async function read({ path, duckdb }: FormatInput, sink: Sink): Promise<RowsQuery> {
+  const file = await path();
+  return duckdb.apart((engine) => parquetRows(file, sink, engine));
+}
+
+export async function sniff({ name, path, duckdb }: FormatInput): Promise<SniffedLayout> {
+  const fields = await parquetFields(await path(), name, duckdb);
+  return {
+    read: {},
+    fields: fields.map(({ column_name, column_type }) => ({ label: column_name, type: column_type })),
+  };
+}
 
 /**
  * The file's rows as a query on the file itself, numbered from `first`; a row's number is its line.
  * Every value goes through its text, so it meets the same conversion as in any other format.
  */
-export async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<(first: number) => Sql> {
+async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<RowsQuery> {
   const { name, layout, tally } = sink;
   const fields = await parquetFields(path, name, engine);
   // The fields go by position, since one named `file_row_number` would hide the engine's own.
@@ -68,7 +82,7 @@ interface Field {
   column_type: string;
 }
 
-export function parquetFields(path: string, name: string, engine: Engine): Promise<Field[]> {
+function parquetFields(path: string, name: string, engine: Engine): Promise<Field[]> {
   return select<Field>(engine, sql`describe from ${readParquet([path])}`).catch(unreadable(name));
 }
 

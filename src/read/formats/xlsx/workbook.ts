@@ -3,7 +3,7 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import readWorkbook from "read-excel-file/node";
 import { messageOf, RefusedError } from "../../../errors.js";
 import { type ZipMember, zipMembers } from "../../inputs/zip.js";
-import { clockText } from "../../respell.js";
+import { clockText } from "../../value-text.js";
 
 /** A number keeps the digits that the file has. */
 export type Cell = string | boolean | Date | { digits: string } | null;

@@ -3,10 +3,12 @@ import { RefusedError } from "../../../errors.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { fold, quotedList } from "../../../text.js";
 import { type Binding, continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "../../header.js";
-import { respelled } from "../../respell.js";
-import { RowShape } from "../../row-shape.js";
 import { RowBlock } from "../../spool/row-block.js";
 import type { Sink } from "../../spool/sink.js";
+import { respelled } from "../../value-text.js";
+import type { FormatInput, SniffedLayout } from "../format.js";
+import { RowShape } from "../row-shape.js";
+import { filledCells, sniffRows } from "../sniff.js";
 import { type Cell, cellText, isNumber, readSheets, type Sheet } from "./workbook.js";
 
 interface Table {
@@ -19,10 +21,10 @@ interface Table {
 }
 
 /** Reads the named sheet, or else the one that has the contract's header. A row's number is its line. */
-export async function readXlsx(path: string, sink: Sink): Promise<void> {
+export async function read({ path }: FormatInput, sink: Sink): Promise<undefined> {
   const { name, layout, tally } = sink;
   const matcher = new HeaderMatcher(layout);
-  const sheets = await readSheets(path, name);
+  const sheets = await readSheets(await path(), name);
   const table = findTable(chosenSheets(sheets, sink), matcher, sink);
   const { binding } = table;
   sink.leftOut.push(...binding.leftOut);
@@ -62,6 +64,24 @@ export async function readXlsx(path: string, sink: Sink): Promise<void> {
     if (index % 10_000 === 0) await sink.drain();
   }
   block.flush();
+}
+
+/** The first sheet that holds a table, or else the first that holds anything. */
+export async function sniff({ name, path }: FormatInput): Promise<SniffedLayout> {
+  const sheets = (await readSheets(await path(), name)).map(({ sheet, data }) => ({
+    sheet,
+    rows: data
+      .slice(0, MAX_TITLE_ROWS)
+      .map((row, index) => ({ cells: row.map(cellText), line: index + 1 }))
+      .filter((row) => filledCells(row) > 0),
+  }));
+  const used = sheets.filter(({ rows }) => rows.length > 0);
+  const chosen = used.find(({ rows }) => rows.filter((row) => filledCells(row) > 1).length > 2) ?? used[0];
+  const found = sniffRows(chosen?.rows ?? [], name);
+  return {
+    ...found,
+    read: { ...(used.length > 1 && { sheet: chosen?.sheet }), ...found.read },
+  };
 }
 
 function chosenSheets(sheets: Sheet[], { name, layout }: Sink): Sheet[] {

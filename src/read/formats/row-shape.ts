@@ -1,9 +1,9 @@
-import { FALSE_WORDS, TRUE_WORDS } from "../contract/cells.js";
-import { numberPattern } from "../contract/numbers.js";
-import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../contract/times.js";
-import { RefusedError } from "../errors.js";
-import { isNumeric, isTemporal } from "../sql/column-type.js";
-import { type Binding, type Layout, skipTest } from "./header.js";
+import { FALSE_WORDS, TRUE_WORDS } from "../../contract/cells.js";
+import { numberPattern } from "../../contract/numbers.js";
+import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
+import { RefusedError } from "../../errors.js";
+import { isNumeric, isTemporal } from "../../sql/column-type.js";
+import { type Binding, type Layout, skipTest } from "../header.js";
 
 /** No number or date is longer, so no pattern need look at more. */
 const MAX_VALUE_LENGTH = 100;

@@ -1,0 +1,36 @@
+import type { ReadOptions } from "../../contract/model.js";
+import type { Workspace } from "../../runtime/workspace.js";
+import type { Sql } from "../../sql/sql.js";
+import type { Layout } from "../header.js";
+import type { Sink } from "../spool/sink.js";
+import type { TextWindow } from "./text-window.js";
+
+/** One unpacked input. A format reads it either as a file or as a stream of text. */
+export interface FormatInput {
+  name: string;
+  /** The first bytes, in hex. */
+  signature: string;
+  layout: Layout;
+  duckdb: Workspace["duckdb"];
+  path(): Promise<string>;
+  /** The text in UTF-8. Every call gives the same window. */
+  text(): Promise<TextWindow>;
+}
+
+/** A query on a file that the engine reads in place, with its rows numbered from `first`. */
+export type RowsQuery = (first: number) => Sql;
+
+export interface Reader {
+  /** Sends the records to the sink, or else returns a query that yields them. */
+  read(input: FormatInput, sink: Sink): Promise<RowsQuery | undefined>;
+  /** Guesses the layout with no contract. Only `infer` does this. */
+  sniff(input: FormatInput): Promise<SniffedLayout>;
+}
+
+export interface SniffedLayout {
+  read: ReadOptions;
+  /** With no header, the labels are empty. Only Parquet has types, which are DuckDB's. */
+  fields: { label: string; type?: string }[];
+  /** Whether some field has values and no label. */
+  hasUnnamed?: boolean;
+}

@@ -1,0 +1,33 @@
+import { ZIP_SIGNATURE } from "../inputs/unpack.js";
+import * as csv from "./csv/csv.js";
+import type { FormatInput, Reader } from "./format.js";
+import * as json from "./json/json.js";
+import * as parquet from "./parquet/parquet.js";
+
+export interface Format {
+  name: string;
+  matches(input: FormatInput): boolean | Promise<boolean>;
+  reader(): Reader | Promise<Reader>;
+}
+
+/** Every format that crivo reads. The first that matches an input reads it. */
+const FORMATS: readonly Format[] = [
+  {
+    name: "parquet",
+    matches: ({ signature }) => /^5041523115|^50415231$/.test(signature),
+    reader: () => parquet,
+  },
+  // A workbook is the only zip that `unpack` leaves whole. Its libraries are slow to load, so they load on demand.
+  {
+    name: "xlsx",
+    matches: ({ signature }) => ZIP_SIGNATURE.test(signature),
+    reader: () => import("./xlsx/xlsx.js"),
+  },
+  { name: "json", matches: json.isJson, reader: () => json },
+  { name: "csv", matches: () => true, reader: () => csv },
+];
+
+export async function formatOf(input: FormatInput): Promise<Format> {
+  for (const format of FORMATS) if (await format.matches(input)) return format;
+  throw new Error(`No format matches ${input.name}.`);
+}
