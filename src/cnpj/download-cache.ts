@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { type FileHandle, lstat, mkdir, readdir, rm, stat } from "node:fs/promises";
+import { lstat, mkdir, readdir, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ifMissing, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import { lockFile } from "../runtime/lock.js";
+import { type FileLock, lockFile } from "../runtime/lock.js";
 import type { ListedZip, Listing } from "./share.js";
 
 const ABANDONED_MS = 7 * 24 * 3600 * 1000;
@@ -18,7 +18,7 @@ function digest(text: string): string {
 export class DownloadCache {
   readonly dir: string;
   private readonly lockPath: string;
-  private lock: FileHandle | undefined;
+  private lock: FileLock | undefined;
 
   constructor(
     private readonly listing: Listing,

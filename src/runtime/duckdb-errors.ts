@@ -5,7 +5,7 @@ import { type ErrorKind, QueryError } from "./engine.js";
 const KINDS: [opening: RegExp, kind: ErrorKind][] = [
   [/^Catalog Error: Table with name .* does not exist/, "missing table"],
   [/^Catalog Error: .* already exists/, "already exists"],
-  [/^IO Error: Could not set lock/, "lock"],
+  [/^IO Error: (Could not set lock|.*File is already open in)/s, "lock"],
   [/^Dependency Error:/, "dependency"],
   [/^(Conversion|Invalid Input|Out of Range) Error:/, "data"],
   [/^Constraint Error:/, "constraint"],

@@ -2,19 +2,19 @@ import { readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { ifMissing } from "../errors.js";
 
-const turns = new Map<string, Promise<void>>();
+const locks = new Map<string, Promise<void>>();
 
 /**
- * DuckDB's lock on a file holds against other processes only, so runs within this one take turns,
- * by whatever path each names the file. Resolves to the function that ends the turn.
+ * DuckDB's lock on a file holds against other processes only, so runs within this one wait here,
+ * by whatever path each names the file. Resolves to the function that frees the lock.
  */
 export async function lockPath(path: string): Promise<() => void> {
-  const ends = [await waitFor(await realPathOf(path))];
+  const releases = [await waitFor(await realPathOf(path))];
   // Hard links share only the inode.
   const file = await stat(path, { bigint: true }).catch(() => undefined);
-  if (file) ends.push(await waitFor(`${file.dev}:${file.ino}`));
+  if (file) releases.push(await waitFor(`${file.dev}:${file.ino}`));
   return () => {
-    for (const end of ends) end();
+    for (const release of releases) release();
   };
 }
 
@@ -28,11 +28,11 @@ export async function realPathOf(path: string): Promise<string> {
 }
 
 async function waitFor(key: string): Promise<() => void> {
-  while (turns.has(key)) await turns.get(key);
+  while (locks.has(key)) await locks.get(key);
   let done: () => void;
-  turns.set(key, new Promise((resolve) => (done = resolve)));
+  locks.set(key, new Promise((resolve) => (done = resolve)));
   return () => {
-    turns.delete(key);
+    locks.delete(key);
     done();
   };
 }

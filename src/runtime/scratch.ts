@@ -1,11 +1,14 @@
-import { type FileHandle, mkdir, mkdtemp, readdir, rename, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../errors.js";
-import { lockFile } from "./lock.js";
+import { type FileLock, lockFile } from "./lock.js";
 
 const PREFIX = "crivo-scratch-";
 const LOCK = "in-use";
+/** Stands in a folder until it is locked, so that no sweep takes it for an abandoned one. */
+const STARTING = "starting";
 
 /** A private folder for one run's temporary files. What a killed run left is removed by the next. */
 export class Scratch {
@@ -13,18 +16,19 @@ export class Scratch {
 
   private constructor(
     readonly dir: string,
-    private readonly lock: FileHandle | undefined,
+    private readonly lock: Promise<FileLock | undefined>,
   ) {}
 
   static async create(tempDir: string = tmpdir()): Promise<Scratch> {
     try {
       await mkdir(tempDir, { recursive: true });
-      await sweep(tempDir);
       const dir = await mkdtemp(resolve(tempDir, PREFIX));
-      // Locked before it gets its name, so that no sweep can take a live folder for an abandoned one.
-      const lock = await lockFile(join(dir, "starting"));
-      await rename(join(dir, "starting"), join(dir, LOCK));
-      return new Scratch(dir, lock);
+      await writeFile(join(dir, STARTING), "");
+      // The run does not wait for this. If it fails, the folder is only never swept.
+      return new Scratch(
+        dir,
+        lockAndSweep(dir, tempDir).catch(() => undefined),
+      );
     } catch (error) {
       throw new UsageError(
         `Cannot write scratch files: ${messageOf(error)}. Choose another folder with --temp-dir.`,
@@ -38,16 +42,22 @@ export class Scratch {
   }
 
   async remove(): Promise<void> {
-    await rm(this.dir, { recursive: true, force: true, maxRetries: 3 });
-    await this.lock?.close();
+    const lock = await this.lock;
+    await rm(this.dir, { recursive: true, force: true, maxRetries: 3 }).finally(() => lock?.close());
   }
 }
 
-async function sweep(tempDir: string): Promise<void> {
-  for (const name of await readdir(tempDir)) {
-    if (!name.startsWith(PREFIX)) continue;
-    // Another user's folder cannot be opened, and is theirs to sweep.
-    const lock = await lockFile(join(tempDir, name, LOCK), "r+").catch(() => undefined);
-    if (lock) await rm(join(tempDir, name), { recursive: true, force: true }).finally(() => lock.close());
-  }
+async function lockAndSweep(dir: string, tempDir: string): Promise<FileLock | undefined> {
+  const lock = await lockFile(join(dir, LOCK));
+  if (lock) await rm(join(dir, STARTING));
+  const folders = (await readdir(tempDir)).filter((name) => name.startsWith(PREFIX));
+  // Another user's folder cannot be opened, and is theirs to sweep.
+  await Promise.allSettled(folders.map((name) => removeIfAbandoned(join(tempDir, name))));
+  return lock;
+}
+
+async function removeIfAbandoned(dir: string): Promise<void> {
+  if (!existsSync(join(dir, LOCK)) || existsSync(join(dir, STARTING))) return;
+  const lock = await lockFile(join(dir, LOCK));
+  if (lock) await rm(dir, { recursive: true, force: true }).finally(() => lock.close());
 }

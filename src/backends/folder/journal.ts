@@ -1,22 +1,11 @@
 import { statSync } from "node:fs";
-import {
-  access,
-  constants,
-  type FileHandle,
-  mkdir,
-  open,
-  readFile,
-  rename,
-  rm,
-  rmdir,
-  writeFile,
-} from "node:fs/promises";
+import { access, constants, mkdir, open, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { STATE_SCHEMA } from "../../database/catalog.js";
 import { codeOf, ifMissing, inBackground } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
-import { lockFile } from "../../runtime/lock.js";
+import { type FileLock, lockFile } from "../../runtime/lock.js";
 
 const LOCK = `${STATE_SCHEMA}/lock`;
 const STAGING = `${STATE_SCHEMA}/staging`;
@@ -37,7 +26,7 @@ export class FolderJournal {
   private readonly removals = new Set<string>();
   private syncs: Promise<void>[] = [];
   private count = 0;
-  private lock: FileHandle | undefined;
+  private lock: FileLock | undefined;
   /** The topmost folder that taking the lock had to make. */
   private made: string | undefined;
 
