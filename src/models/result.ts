@@ -74,6 +74,11 @@ export type BuildEvent =
   | { kind: "finish"; node: NodeResult; index: number; total: number }
   | { kind: "log" | "warning"; message: string };
 
+/** The nodes that need attention, the worst first. */
+export function problemsOf(results: readonly NodeResult[]): NodeResult[] {
+  return ["error", "fail", "warn"].flatMap((status) => results.filter((node) => node.status === status));
+}
+
 export function countResults(results: readonly NodeResult[]): Counts {
   const count = (...statuses: NodeStatus[]): number =>
     results.filter(({ status }) => statuses.includes(status)).length;

@@ -1,6 +1,6 @@
 import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
 import { share } from "../gate/rules/batch.js";
-import type { BuildResult, NodeResult } from "../models/result.js";
+import { type BuildResult, type NodeResult, problemsOf } from "../models/result.js";
 import { grouped, plural, shorten } from "../text.js";
 import { printable } from "./terminal.js";
 
@@ -41,9 +41,12 @@ function loadAlert(result: LoadResult): Alert | undefined {
 }
 
 function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {
-  const nodes = (["error", "fail", "warn"] as const)
-    .flatMap((wanted) => results.filter((node) => node.status === wanted))
-    .map(({ name, resourceType, status, failures }) => ({ name, resourceType, status, failures }));
+  const nodes = problemsOf(results).map(({ name, resourceType, status, failures }) => ({
+    name,
+    resourceType,
+    status,
+    failures,
+  }));
   const loads = results.flatMap(({ load }) => load ?? []);
   const gateLines = loads.flatMap(loadLines);
   if (status === "success" && gateLines.length === 0) return undefined;

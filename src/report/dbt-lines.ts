@@ -1,5 +1,12 @@
 import { pluralOf } from "../models/node.js";
-import type { BuildEvent, BuildResult, NodeInfo, NodeResult, NodeStatus } from "../models/result.js";
+import {
+  type BuildEvent,
+  type BuildResult,
+  type NodeInfo,
+  type NodeResult,
+  type NodeStatus,
+  problemsOf,
+} from "../models/result.js";
 import type { Row } from "../runtime/engine.js";
 import { grouped, plural, shorten } from "../text.js";
 import { tableLines } from "./rows.js";
@@ -72,9 +79,6 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
           error > 0 ? "red" : "yellow",
           `Completed with ${plural(error, "error")} and ${plural(warn, "warning")}:`,
         );
-  const problems = ["error", "fail", "warn"].flatMap((status) =>
-    results.filter((node) => node.status === status),
-  );
   const leftOut = results.filter(({ status }) => status === "no-op");
   return [
     "",
@@ -82,7 +86,7 @@ export function closingLines({ results, counts, seconds }: BuildResult, paint: P
     "",
     statusText,
     "",
-    ...problems.flatMap((node) => [...problemLines(node, paint), ""]),
+    ...problemsOf(results).flatMap((node) => [...problemLines(node, paint), ""]),
     ...leftOut.map(({ name, path, message }) =>
       paint("yellow", printable(`Left out ${name} (${path}): ${message}`)),
     ),
