@@ -13,7 +13,7 @@ import type { Workspace } from "../runtime/workspace.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
-import { hasNewMark } from "./history/sensitive-marks.js";
+import { hasNewMark, recordingMarks } from "./history/sensitive-marks.js";
 import { readAhead } from "./read-ahead.js";
 import type { Rejects } from "./rejects.js";
 import { emptyResult, isStopped, type LoadResult, type TableResult } from "./result.js";
@@ -90,7 +90,7 @@ export function loadTables(
         prepare(resolved, workspace, executor),
       );
       return withDestination(to, { access: "write", format, force }, workspace, (destination) =>
-        runLoad(prepared, options, destination, workspace),
+        runLoad(prepared, options, destination, workspace).catch(recordingMarks(destination, contracts)),
       );
     });
   });
@@ -105,6 +105,7 @@ export function loadInto(
   return timed(() =>
     prepare([job], workspace, destination.executor)
       .then((prepared) => runLoad(prepared, {}, destination, workspace))
+      .catch(recordingMarks(destination, [job.contract]))
       .catch(hidingSensitive([job.contract])),
   );
 }

@@ -116,6 +116,21 @@ onEachDestination((fresh) => {
     expect(await stored(to)).toEqual(["a 1", "a 2", "b 3", "c 4"]);
   });
 
+  test("a refused load records a new sensitive mark, once, and changes no rows", async () => {
+    const to = await fresh();
+    const marked = contractOf({ columns: { id: { type: "integer", sensitive: true } } });
+    await load(contractOf({ breaker: { tolerate: 1 } }), csv(1, "SECRET"), { to, batch: "a" });
+    expect(await reportOn(to)).toContain("SECRET");
+    for (const _ of [1, 2])
+      expect((await load(marked, file("in.csv", "other\n2\n"), { to })).status).toBe("refused");
+    expect(await reportOn(to)).not.toContain("SECRET");
+    expect(await stored(to)).toEqual(["a 1"]);
+    expect(await sql("select status from _crivo.history order by run", { on: to })).toEqual([
+      { status: "published" },
+      { status: "refused" },
+    ]);
+  });
+
   test("a sensitive mark on content that is already loaded hides its values from the report", async () => {
     const to = await fresh();
     const people = (sensitive) =>
