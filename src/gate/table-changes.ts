@@ -1,12 +1,10 @@
-import type { Contract } from "../contract/model.js";
 import { isSameTable } from "../database/catalog.js";
 import type { Change } from "../database/store.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { quarantineColumns, quarantineOf } from "../quarantine/tables.js";
 import { displayName, type TypedColumn } from "../sql/column-type.js";
-import { rejects } from "./flags.js";
 import { hasColumns } from "./history/stored-rows.js";
-import { uniquenessRules } from "./rules/duplicates.js";
+import { enforcedKey } from "./rules/duplicates.js";
 import type { LoadRun, TableRun } from "./run.js";
 import { writeModeOf } from "./write-modes.js";
 
@@ -73,12 +71,4 @@ export async function checkFit(run: LoadRun): Promise<void> {
       `${displayName(contract)} has rows without the new column "${added.name}". Make it nullable, or give the contract a new name.`,
     );
   }
-}
-
-/** The contract's key, if no published row can repeat it or lack a part of it. */
-function enforcedKey(contract: Contract): string[] | undefined {
-  const key = uniquenessRules(contract).at(-1);
-  const settings = key?.columns.flatMap(({ typeRule, nullable }) => [typeRule, nullable]) ?? [];
-  const isComplete = settings.every(({ on_fail = "quarantine" }) => rejects({ onFail: on_fail }));
-  return key && rejects(key) && isComplete ? contract.key?.value : undefined;
 }

@@ -116,6 +116,18 @@ onEachDestination((fresh) => {
     expect(await stored(to)).toEqual(["a 1", "a 2", "b 3", "c 4"]);
   });
 
+  test("a key is refused while a stored row has NULL in it", async () => {
+    const to = await fresh();
+    const nullable = contractOf({ columns: { id: { type: "integer", nullable: true, null_values: ["-"] } } });
+    await load(nullable, csv(1, "-"), { to, batch: "a" });
+    const keyed = contractOf({ key: ["id"] });
+    expect((await load(keyed, csv(2), { to })).error).toContain(
+      't already has 1 row with no value in "id", so the rule "key" would not hold. One is in the batch "a".',
+    );
+    expect((await load(keyed, csv(1, 3), { to, batch: "a" })).status).toBe("published");
+    expect(await stored(to)).toEqual(["a 1", "a 3"]);
+  });
+
   test("a refused load records a new sensitive mark, once, and changes no rows", async () => {
     const to = await fresh();
     const marked = contractOf({ columns: { id: { type: "integer", sensitive: true } } });

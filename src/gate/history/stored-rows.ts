@@ -10,7 +10,7 @@ import { type Sql, sql } from "../../sql/sql.js";
 import { plural, quotedList } from "../../text.js";
 import type { Objection } from "../result.js";
 import { freshnessRule } from "../rules/batch.js";
-import { hasValues, uniquenessRules } from "../rules/duplicates.js";
+import { enforcedKey, hasValues, uniquenessRules } from "../rules/duplicates.js";
 import { BATCH_COLUMN, writeModeOf } from "../write-modes.js";
 
 export function hasColumns(table: StoredTable | undefined, columns: readonly Column[]): boolean {
@@ -43,15 +43,30 @@ export async function staleObjections(
   return objections;
 }
 
-/** Refuses a `key` or `unique` that the table repeats. `read` gives the columns with `dq_batch`, if it has rows in them. */
+/** Refuses a `key` or `unique` that the stored rows break. `read` gives the columns with `dq_batch`, if it has rows in them. */
 export async function checkStoredUniqueness(
   contract: Contract,
   read: (columns: Column[]) => Promise<Sql | undefined>,
   { engine }: Executor,
 ): Promise<void> {
-  for (const { name, columns, onFail } of uniquenessRules(contract)) {
+  const rules = uniquenessRules(contract);
+  const key = enforcedKey(contract) && rules.at(-1);
+  for (const rule of rules) {
+    const { name, columns, onFail } = rule;
+    const names = quotedList(columns.map((column) => column.name));
     const rows = onFail === "warn" ? undefined : await read(columns);
     if (!rows) continue;
+    if (rule === key) {
+      const [empty] = await select<{ total: number; batch: string }>(
+        engine,
+        sql`select count(*) as total, min(dq_batch) as batch from (${rows}) as dq_table where not (${hasValues(columns)})`,
+      );
+      if (empty?.total)
+        throw new RefusedError(
+          `${displayName(contract)} already has ${plural(empty.total, "row")} with no value in ${names}, so the rule "${name}" would not hold. ` +
+            `One is in the batch "${empty.batch}". Take the rule out until you have replaced those rows with --batch NAME, or give the contract a new name.`,
+        );
+    }
     const [repeated] = await select<{ total: number; earliest: string; latest: string }>(
       engine,
       sql`select count(*) over () as total, min(dq_batch) as earliest, max(dq_batch) as latest
@@ -61,7 +76,7 @@ export async function checkStoredUniqueness(
     if (!repeated) continue;
     const batches = [...new Set([repeated.earliest, repeated.latest])];
     throw new RefusedError(
-      `${displayName(contract)} already repeats ${plural(repeated.total, "value")} of ${quotedList(columns.map((column) => column.name))}, ` +
+      `${displayName(contract)} already repeats ${plural(repeated.total, "value")} of ${names}, ` +
         `so the rule "${name}" would not hold. One is in the ${batches.length > 1 ? "batches" : "batch"} ${quotedList(batches)}. ` +
         "Take the rule out until you have replaced the repeats with --batch NAME, or give the contract a new name.",
     );

@@ -22,6 +22,14 @@ export function uniquenessRules(contract: Contract): Uniqueness[] {
   ];
 }
 
+/** The contract's key, if no published row can repeat it or lack a part of it. */
+export function enforcedKey(contract: Contract): string[] | undefined {
+  const key = uniquenessRules(contract).at(-1);
+  const settings = key?.columns.flatMap(({ typeRule, nullable }) => [typeRule, nullable]) ?? [];
+  const isComplete = settings.every(({ on_fail = "quarantine" }) => rejects({ onFail: on_fail }));
+  return key && rejects(key) && isComplete ? contract.key?.value : undefined;
+}
+
 /** How `keep` orders the copies of a key; the first is published. */
 export function keepOrder(contract: Contract, isUnordered = false): Sql | undefined {
   const { keep } = contract;
