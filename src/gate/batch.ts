@@ -15,7 +15,7 @@ import { countObjections, inputObjections } from "./rules/batch.js";
 import { ruleContext } from "./rules/context.js";
 import { driftObjections } from "./rules/drift.js";
 import { measureOutliers, outlierRules } from "./rules/outliers.js";
-import { lastRows, totalRowRule, withTotalRule } from "./rules/total-rows.js";
+import { lastRows, totalRowRule, withShortTotals, withTotalRule } from "./rules/total-rows.js";
 import { assertAllCounted, collectResults } from "./validate.js";
 
 /** The plan for a batch of inputs, with what was learnt about the batch on the way. */
@@ -34,7 +34,8 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
   const { checkFiles } = read;
   try {
     const reapplied = await reapplyDecisions(run, read);
-    const { batch, corrected, released, notices } = reapplied;
+    const { corrected, released, notices } = reapplied;
+    const batch = await withShortTotals(contract, reapplied.batch, executor);
     const rows = new TypedRows(contract, { ...textRowsOf(batch), corrected }, executor.dialect);
     const finder = new FormatFinder(contract, batch.sources, rows, history.provedFormats, executor);
     const context = ruleContext(run, {

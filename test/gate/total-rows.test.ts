@@ -45,6 +45,22 @@ test("a total is known by its label, whether or not it adds up", async () => {
   }
 });
 
+test("a total with too few fields is a total, and other short records are not", async () => {
+  const wide = { ...columns, note: { type: "text" } };
+  const rows = (count) => "a;1;x\n".repeat(count);
+  const reasonsOf = async (body, more) => (await sift(`item;amount;note\n${body}`, wide, more)).reasons;
+  const strict = { breaker: { max_quarantined: 0 } };
+  expect(await reasonsOf(`${rows(2)}Subtotal;2;x\n"Total:";2\n`, strict)).toEqual([
+    "4 total_row",
+    "5 total_row",
+  ]);
+  expect(await reasonsOf(`${rows(2)}Total;2\n`, { read: { skip_rows: "Total" } })).toEqual([]);
+  expect(await reasonsOf(`${rows(12)}Total;2\n`, { read: { skip_rows: [] } })).toEqual(["14 field_count"]);
+  const early = `${rows(1)}Total;1\n${rows(20)}b;2\n`;
+  expect(await reasonsOf(early)).toEqual(["3 field_count", "24 field_count"]);
+  expect(await reasonsOf(early, { read: { subtotals: "Total" } })).toEqual(["3 total_row", "24 field_count"]);
+});
+
 test("no other rule judges a total, and it is left out of the statistics", async () => {
   const strict = { id: { type: { value: "integer", on_fail: "stop" } }, v: { type: "integer", zscore: 3 } };
   const { reasons, table } = await sift("id,v\n1,1\n2,3\nTotal,4\n", strict);

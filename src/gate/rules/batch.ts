@@ -55,7 +55,7 @@ export function freshnessRule(
 export function countObjections(contract: Contract, result: TableResult, replaced: number): Objection[] {
   const { published, failures } = result;
   // A report's total says nothing about the quality of its rows.
-  const totals = failures.find(({ check }) => check === TOTAL_ROW)?.rows ?? 0;
+  const totals = failures.reduce((sum, { check, rows }) => sum + (check === TOTAL_ROW ? rows : 0), 0);
   const [read, quarantined] = [result.read - totals, result.quarantined - totals];
   const { max_quarantined = "10%", tolerate = 0 } = contract.breaker;
   const objections: Objection[] = [];

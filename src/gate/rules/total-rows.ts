@@ -1,8 +1,9 @@
 import type { Column, Contract } from "../../contract/model.js";
 import type { Rule } from "../../contract/row-rules.js";
+import type { Executor } from "../../database/executor.js";
 import type { Batch } from "../../read/batch.js";
-import type { Engine } from "../../runtime/engine.js";
-import { anyOf, type Sql, sql } from "../../sql/sql.js";
+import { type Engine, select } from "../../runtime/engine.js";
+import { anyOf, firstOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
 import type { RuleContext } from "./context.js";
 
@@ -72,6 +73,42 @@ async function subtotalRule(
     onFail: "quarantine",
     message: `is a subtotal: it has the label "${label}"`,
     fails: sql`(${anyOf(reads.map(hasLabel))})`,
+  };
+}
+
+/** A total often has fewer fields than the header, which makes it a broken record. This gives it the reason `total_row`. */
+export async function withShortTotals(
+  { columns, read }: Contract,
+  batch: Batch,
+  { engine, dialect }: Executor,
+): Promise<Batch> {
+  const { subtotals, skip_rows } = read;
+  if (batch.sources.every(({ tally }) => tally.broken === 0) || (!subtotals && skip_rows?.length === 0))
+    return batch;
+  const records = await select<{ dq_n: number; dq_file: number; dq_raw: string; from_end: number }>(
+    engine,
+    sql`select dq_n, dq_file, dq_raw, from_end from (
+        select *, row_number() over (partition by dq_file order by dq_line desc) as from_end from (
+          select dq_n, dq_file, dq_line, dq_check, substr(dq_raw, 1, ${10 * MAX_LABEL_LENGTH}) as dq_raw from (${batch.broken}) as dq_broken
+          union all select dq_n, dq_file, dq_line, '', '' from (${batch.rows}) as dq_all where dq_n in (${lastRows(batch) ?? -1})
+        ) as dq_records
+      ) as dq_ranked
+      where dq_check = 'field_count' and ${subtotals ? dialect.contains(sql`dq_raw`, subtotals) : sql`from_end <= ${LAST_ROWS}`}`,
+  );
+  const totals = records.filter(({ dq_file, dq_raw, from_end }) => {
+    const cells = dq_raw.split(/["\t,;|]/);
+    if (subtotals) return cells.includes(subtotals);
+    const isFirst = from_end === batch.sources[dq_file]?.tally.records;
+    return !isFirst && cells.some((cell) => columns.every((column) => isLabel(cell, column)));
+  });
+  if (totals.length === 0) return batch;
+  const ifTotal = (text: string, otherwise: Sql): Sql =>
+    firstOf([[sql`dq_n in (${totals.map(({ dq_n }) => dq_n)})`, sql`${text}`]], otherwise);
+  const message = 'is labelled as a total. Under "read", "skip_rows: LABEL" drops it';
+  return {
+    ...batch,
+    broken: sql`select dq_n, dq_file, dq_line, dq_raw, ${ifTotal(TOTAL_ROW, sql`dq_check`)} as dq_check,
+      ${ifTotal(message, sql`dq_message`)} as dq_message from (${batch.broken}) as dq_read`,
   };
 }
 
