@@ -1,7 +1,7 @@
 import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
 import type { LeftOut } from "./inputs/left-out.js";
-import type { Printed } from "./spool/parsed-page.js";
+import type { CanonicalFormat } from "./spool/parsed-page.js";
 import { ORIGIN_COLUMNS } from "./spool/row-group.js";
 import type { Tally } from "./spool/sink.js";
 
@@ -22,7 +22,7 @@ export interface Source extends InputIdentity {
   leftOut?: readonly LeftOut[];
 }
 
-/** Inputs as rows of text that know their origin. */
+/** The inputs of a run as rows of text, each with its file and line. */
 export interface Batch {
   /** `dq_file` is a position in this list. */
   sources: Source[];
@@ -31,10 +31,10 @@ export interface Batch {
   /** A query with the origin columns, and each cell as `dq_raw_<position>`. */
   rows: Sql;
   rowCount: number;
-  /** Set for a table, whose `dq_n` tells its rows apart within this run, and says no more. */
+  /** Set for a table, whose rows have no order: `dq_n` only tells them apart within this run. */
   isUnordered?: boolean;
-  /** By position, the columns that `rows` also has in two halves, which are quicker to read. */
-  halved?: ReadonlyMap<number, Halves>;
+  /** By position, the columns whose values `rows` also has pre-parsed, which is quicker to read. */
+  preparsed?: ReadonlyMap<number, PreparsedColumn>;
   /** A query with the origin columns, `dq_raw`, `dq_check` and `dq_message`. */
   broken: Sql;
   /** For when a query has failed: refuses a file that `rows` reads in place, if it has changed or is damaged. */
@@ -55,9 +55,9 @@ export function withOrigin(texts: readonly string[]): TypedColumn[] {
   ];
 }
 
-/** A cell is in one of two columns: its value, when it is written as `printed` says, or else its text. */
-export interface Halves {
-  printed: Printed;
+/** A cell is in `parsed` if it is written in the canonical format, and else in `rest`, as text. */
+export interface PreparsedColumn {
+  canonical: CanonicalFormat;
   parsed: Sql;
   /** Absent when no cell is text. */
   rest?: Sql;

@@ -5,7 +5,14 @@ import type { Workspace } from "../runtime/workspace.js";
 import { noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import { type Batch, type Halves, type InputIdentity, rawName, type Source, withOrigin } from "./batch.js";
+import {
+  type Batch,
+  type InputIdentity,
+  type PreparsedColumn,
+  rawName,
+  type Source,
+  withOrigin,
+} from "./batch.js";
 import { readContent } from "./content.js";
 import type { RowsQuery } from "./formats/format.js";
 import { checkPages } from "./formats/parquet/parquet.js";
@@ -13,7 +20,7 @@ import type { Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
 import { unpack } from "./inputs/unpack.js";
-import { printedAs, printedText } from "./spool/printed.js";
+import { canonicalFormatOf, canonicalText } from "./spool/preparse.js";
 import type { SpoolColumn } from "./spool/row-group.js";
 import { BROKEN_COLUMNS, Sink } from "./spool/sink.js";
 import { checkRowCount } from "./spool/spool.js";
@@ -39,7 +46,7 @@ class BatchReader {
   private readonly sources: Source[] = [];
   private readonly skipped: InputIdentity[] = [];
   /** The Parquet inputs, which the engine reads where they are. */
-  private readonly direct: { source: Source; query: RowsQuery; checkUnchanged(): void }[] = [];
+  private readonly inPlace: { source: Source; query: RowsQuery; checkUnchanged(): void }[] = [];
   private readonly columns: SpoolColumn[];
   private readonly spools: Record<"rows" | "broken", ThreadedSpool>;
 
@@ -50,9 +57,9 @@ class BatchReader {
   ) {
     const { scratch } = workspace;
     this.columns = layout.columns.map((column, position) => {
-      const printed = printedAs(column, layout.read);
-      return printed
-        ? { name: `dq_rest_${position}`, parsed: { name: `dq_parsed_${position}`, printed } }
+      const canonical = canonicalFormatOf(column, layout.read);
+      return canonical
+        ? { name: `dq_rest_${position}`, parsed: { name: `dq_parsed_${position}`, canonical } }
         : { name: rawName(position) };
     });
     this.spools = {
@@ -78,9 +85,9 @@ class BatchReader {
       );
     };
     for await (const content of unpack(path, file.name, workspace.scratch)) {
-      const twin = file.identity === undefined && (await known.find(content));
-      if (twin) {
-        this.skip(content.name, twin);
+      const duplicate = file.identity === undefined && (await known.find(content));
+      if (duplicate) {
+        this.skip(content.name, duplicate);
         continue;
       }
       const sink = new Sink(content.name, this.layout, this.sources.length, spools);
@@ -92,7 +99,7 @@ class BatchReader {
       const source = { ...identity, first, tally, native, withNul, leftOut };
       this.sources.push(source);
       known.add(identity);
-      if (query) this.direct.push({ source, query, checkUnchanged });
+      if (query) this.inPlace.push({ source, query, checkUnchanged });
     }
     checkUnchanged();
   }
@@ -101,9 +108,9 @@ class BatchReader {
     const { rows: spool, broken } = this.spools;
     await Promise.all([spool.finish(), broken.finish()]);
     let rowCount = spool.rows;
-    const halved = this.halves();
-    const parts = spool.rows > 0 || this.direct.length === 0 ? [this.spooledRows(halved)] : [];
-    for (const { source, query } of this.direct) {
+    const preparsed = this.preparsedColumns();
+    const parts = spool.rows > 0 || this.inPlace.length === 0 ? [this.spooledRows(preparsed)] : [];
+    for (const { source, query } of this.inPlace) {
       source.first = rowCount;
       rowCount += source.tally.records;
       parts.push(query(source.first));
@@ -116,11 +123,11 @@ class BatchReader {
       known: this.skipped,
       rows: parts.length > 1 ? sql`select * from ${readParquet([merged])}` : unionAll(parts),
       rowCount,
-      halved: this.direct.length === 0 ? halved : undefined,
+      preparsed: this.inPlace.length === 0 ? preparsed : undefined,
       broken: spooled(broken, BROKEN_COLUMNS),
       checkFiles: () => this.checkFiles(),
       release: async () => {
-        for (const { checkUnchanged } of this.direct) checkUnchanged();
+        for (const { checkUnchanged } of this.inPlace) checkUnchanged();
         await Promise.all([spool.path, merged].map((path) => rm(path, { force: true })));
       },
     };
@@ -142,7 +149,7 @@ class BatchReader {
   }
 
   private async checkFiles(): Promise<void> {
-    for (const { source, query, checkUnchanged } of this.direct) {
+    for (const { source, query, checkUnchanged } of this.inPlace) {
       checkUnchanged();
       await this.workspace.duckdb.apart((engine) => checkPages(query(0), source.name, engine));
     }
@@ -152,27 +159,29 @@ class BatchReader {
     this.skipped.push({ name, fingerprint, sizeBytes });
   }
 
-  private halves(): Map<number, Halves> {
+  private preparsedColumns(): Map<number, PreparsedColumn> {
     const { rows, usedColumns } = this.spools.rows;
-    const halved = new Map<number, Halves>();
+    const preparsed = new Map<number, PreparsedColumn>();
     for (const [position, { name, parsed: half }] of this.columns.entries()) {
       if (!half || rows === 0) continue;
       const parsed = id(half.name);
       const rest = usedColumns.has(name) ? id(name) : undefined;
-      const printed = printedText(parsed, half.printed);
-      const text = rest ? sql`coalesce(${rest}, ${printed})` : printed;
-      halved.set(position, { printed: half.printed, parsed, rest, text });
+      const canonical = canonicalText(parsed, half.canonical);
+      const text = rest ? sql`coalesce(${rest}, ${canonical})` : canonical;
+      preparsed.set(position, { canonical: half.canonical, parsed, rest, text });
     }
-    return halved;
+    return preparsed;
   }
 
-  private spooledRows(halved: ReadonlyMap<number, Halves>): Sql {
+  private spooledRows(preparsed: ReadonlyMap<number, PreparsedColumn>): Sql {
     const names = this.columns.map((_, position) => rawName(position));
     const columns = names.map(
-      (name, position) => sql`${halved.get(position)?.text ?? id(name)} as ${id(name)}`,
+      (name, position) => sql`${preparsed.get(position)?.text ?? id(name)} as ${id(name)}`,
     );
-    if (this.direct.length === 0)
-      columns.push(...[...halved.values()].flatMap(({ parsed, rest }) => (rest ? [parsed, rest] : parsed)));
+    if (this.inPlace.length === 0)
+      columns.push(
+        ...[...preparsed.values()].flatMap(({ parsed, rest }) => (rest ? [parsed, rest] : parsed)),
+      );
     return sql`select dq_n, dq_file, dq_line, ${columns} from (${spooled(this.spools.rows, names)}) as dq_spool`;
   }
 }

@@ -40,7 +40,7 @@ export class HeaderMatcher {
     for (const [index, column] of layout.columns.entries()) {
       for (const name of headerNames(column)) this.columnByName.set(name, index);
     }
-    // A column's own name serves too, so that what crivo wrote can be read back, and so does it in words.
+    // A column's own name matches too, so that crivo's output can be read back. So does `unit price` for `unit_price`.
     for (const [index, { name }] of layout.columns.entries()) {
       if (!this.columnByName.has(fold(name))) this.columnByName.set(fold(name), index);
     }
@@ -71,7 +71,7 @@ export class HeaderMatcher {
    * Whether a row among the data is the header again, as where reports are stacked.
    * One that puts the columns elsewhere refuses the file: the rows under it would be misread.
    */
-  restates(cells: readonly string[], binding: Binding, where: string): boolean {
+  isRepeatedHeader(cells: readonly string[], binding: Binding, where: string): boolean {
     const named = (row: readonly string[]): number =>
       new Set(row.flatMap((cell) => this.columnOf(cell) ?? [])).size;
     if (binding.width < 2) return false;
@@ -167,7 +167,7 @@ export class HeaderMatcher {
     return `unexpected column ${names.slice(0, MAX_NAMES).join(", ") || "with no name"}${more}: add it to the contract, or set "extra_columns: drop"`;
   }
 
-  /** Labels that are not clearly a header may be data, so where a column is sensitive they go by position. */
+  /** The labels that name no column. They may be sensitive data if the row is not clearly a header, and are then given by position. */
   private unknownNames(labels: readonly string[]): string[] {
     const { columns } = this.layout;
     const known = this.columnsIn(labels).size;
@@ -191,8 +191,8 @@ export class HeaderMatcher {
   /** For a file with no header, whose rows have `width` fields. Optional columns may be absent from the end. */
   bindByPosition(width: number, where: string): Binding {
     const { columns, extra_columns } = this.layout;
-    const least = columns.findLastIndex((column) => !column.optional) + 1;
-    if (width < least || (width > columns.length && extra_columns === "refuse")) {
+    const required = columns.findLastIndex((column) => !column.optional) + 1;
+    if (width < required || (width > columns.length && extra_columns === "refuse")) {
       throw new RefusedError(
         `${where}: its rows have ${width} fields, and the contract has ${columns.length} columns. ` +
           'Check "delimiter" and "skip" under "read", and whether the layout has changed.',

@@ -2,10 +2,10 @@
 const MAX_PLACES = 40;
 
 /**
- * Spells a number that its format types, such as `1.5e-3`, as people do: with their mark and no exponent.
- * It then reads alike with the numbers that the same column holds as text.
+ * Rewrites a number from JSON or a workbook with the declared decimal mark and no exponent: `1.5e-3` as `0,0015`.
+ * It then converts like the numbers that the same column holds as text.
  */
-export function respelled(number: string, mark: string): string {
+export function withDecimalMark(number: string, mark: string): string {
   const [, sign, whole = "", fraction = "", exponent] =
     /^(-?)(\d+)(?:\.(\d+))?e([+-]?\d+)$/i.exec(number) ?? [];
   const shift = Number(exponent);
@@ -21,7 +21,7 @@ export function respelled(number: string, mark: string): string {
 const TWO_DIGITS: string[] = Array.from({ length: 60 }, (_, value) => String(value).padStart(2, "0"));
 
 /** A valid date in UTC, as the engine prints a timestamp. `toISOString` is several times slower, and the engine reads it slower too. */
-export function clockText(date: Date): string {
+export function timestampText(date: Date): string {
   const year = String(date.getUTCFullYear()).padStart(4, "0");
   const day = `${year}-${TWO_DIGITS[date.getUTCMonth() + 1]}-${TWO_DIGITS[date.getUTCDate()]}`;
   const clock = `${TWO_DIGITS[date.getUTCHours()]}:${TWO_DIGITS[date.getUTCMinutes()]}:${TWO_DIGITS[date.getUTCSeconds()]}`;

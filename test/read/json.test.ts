@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { respelled } from "../../src/read/value-text.js";
+import { withDecimalMark } from "../../src/read/value-text.js";
 import { sift } from "../support/gate.js";
 
 const text = { type: "text", nullable: true };
@@ -108,7 +108,7 @@ test("a respelled number has the same value, and no exponent", () => {
   const numbers = fc.double({ min: 1e-30, max: 1e30, noNaN: true });
   fc.assert(
     fc.property(numbers, fc.constantFrom(1, -1), (size, sign) => {
-      const spelled = respelled((sign * size).toExponential(), ",");
+      const spelled = withDecimalMark((sign * size).toExponential(), ",");
       expect(spelled).toMatch(/^-?(0|[1-9]\d*)(,\d*[1-9])?$/);
       expect(Number(spelled.replace(",", "."))).toBe(sign * size);
     }),

@@ -71,7 +71,8 @@ test.each([",", "."])("under decimal: %j, a typed number may have an exponent", 
   const numbers = [1.5e-7, -2.5e21, 1.234];
   const parquet = join(folder(), "in.parquet");
   await duckdb(`copy (select 'a' as item_name, unnest([${numbers}]::double[]) as v) to '${parquet}'`);
-  const objects = numbers.map((v) => ({ item_name: "a", v }));
+  // A JavaScript number past 2^53 fails an exact type, so the record gives a bigint.
+  const objects = [1.5e-7, -25n * 10n ** 20n, 1.234].map((v) => ({ item_name: "a", v }));
   for (const input of [parquet, objects, await xlsx(...numbers)]) {
     expect((await loaded(contract, input)).good).toEqual([
       "0.00000015",

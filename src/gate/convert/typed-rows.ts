@@ -3,7 +3,7 @@ import type { Conversion } from "../../contract/conversion.js";
 import { type Fix, fixesOf } from "../../contract/fixes.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { textOf } from "../../contract/row-rules.js";
-import { type Batch, type Halves, rawName } from "../../read/batch.js";
+import { type Batch, type PreparsedColumn, rawName } from "../../read/batch.js";
 import { isNumeric } from "../../sql/column-type.js";
 import type { Dialect } from "../../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
@@ -12,15 +12,19 @@ import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 export type InputFormats = Record<string, Spelling>[];
 
 /** Rows of text, as `Batch.rows` has them. */
-export interface TextRows extends Pick<Batch, "rows" | "halved"> {
+export interface TextRows extends Pick<Batch, "rows" | "preparsed"> {
   /** The columns, by position, in which a cell holds a NUL. */
   withNul?: ReadonlySet<number>;
   /** The columns, by position, for which `rows` also has a `correctionName`. */
   corrected?: ReadonlySet<number>;
 }
 
-export function textRowsOf({ rows, halved, sources }: Pick<Batch, "rows" | "halved" | "sources">): TextRows {
-  return { rows, halved, withNul: new Set(sources.flatMap((source) => [...source.withNul])) };
+export function textRowsOf({
+  rows,
+  preparsed,
+  sources,
+}: Pick<Batch, "rows" | "preparsed" | "sources">): TextRows {
+  return { rows, preparsed, withNul: new Set(sources.flatMap((source) => [...source.withNul])) };
 }
 
 /** Holds what a person put in a cell: a plain number, an ISO date or text; '' for emptied, and NULL for untouched. */
@@ -87,7 +91,7 @@ export class TypedRows {
   get cells(): Sql[] {
     return this.contract.columns.map((column, position) => {
       const raw = rawOf(this.contract, column);
-      return sql`${this.input.halved?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
+      return sql`${this.input.preparsed?.get(position)?.text ?? this.correctedCell(column)} as ${raw}`;
     });
   }
 
@@ -96,9 +100,9 @@ export class TypedRows {
     const guesses: Sql[] = [];
     const values: Sql[] = [];
     for (const column of columns) {
-      const halves = this.halvesOf(column, formats);
-      if (halves && !halves.rest) {
-        values.push(sql`${halves.parsed} as ${id(column.name)}`);
+      const preparsed = this.preparsedColumn(column, formats);
+      if (preparsed && !preparsed.rest) {
+        values.push(sql`${preparsed.parsed} as ${id(column.name)}`);
         continue;
       }
       const text = textOf(this.contract, column);
@@ -124,7 +128,9 @@ export class TypedRows {
         this.dialect,
       );
       if (correction && plain) value = firstOf([[sql`${correction} is not null`, plain.exact(text)]], value);
-      values.push(sql`${halves ? sql`coalesce(${halves.parsed}, ${value})` : value} as ${id(column.name)}`);
+      values.push(
+        sql`${preparsed ? sql`coalesce(${preparsed.parsed}, ${value})` : value} as ${id(column.name)}`,
+      );
     }
     return extend(this.text(where, formats), guesses, values);
   }
@@ -144,10 +150,11 @@ export class TypedRows {
     column: Column,
     formats?: InputFormats,
   ): { steps: { fix: Fix; before: Sql; after: Sql }[]; text: Sql } {
-    const halves = formats && this.halvesOf(column, formats);
-    if (halves && !halves.rest) return { steps: [], text: sql`cast(null as varchar)` };
+    const preparsed = formats && this.preparsedColumn(column, formats);
+    if (preparsed && !preparsed.rest) return { steps: [], text: sql`cast(null as varchar)` };
     // Only the file's own cells are evidence of its formats.
-    let text = halves?.rest ?? (formats?.length ? this.correctedCell(column) : rawOf(this.contract, column));
+    let text =
+      preparsed?.rest ?? (formats?.length ? this.correctedCell(column) : rawOf(this.contract, column));
     const steps = (this.fixes.get(column) ?? []).map((fix, step) => {
       const before = text;
       text = id(`dq_fixed_${this.contract.columns.indexOf(column)}_${step}`);
@@ -156,15 +163,15 @@ export class TypedRows {
     return { steps, text };
   }
 
-  /** The column's halves, if every input spells it as its parsed half was read. */
-  private halvesOf(column: Column, formats: InputFormats): Halves | undefined {
-    const halves = this.input.halved?.get(this.contract.columns.indexOf(column));
+  /** The column's pre-parsed values, if every input writes it in the format in which they were parsed. */
+  private preparsedColumn(column: Column, formats: InputFormats): PreparsedColumn | undefined {
+    const preparsed = this.input.preparsed?.get(this.contract.columns.indexOf(column));
     const fits = ({ [column.name]: spelling }: InputFormats[number]): boolean => {
       if (column.type === "integer") return true;
-      if (spelling === undefined) return halves?.printed.kind !== "number";
-      return [spelling === "plain" ? "." : spelling].flat().includes(halves?.printed.spelling ?? "");
+      if (spelling === undefined) return preparsed?.canonical.kind !== "number";
+      return [spelling === "plain" ? "." : spelling].flat().includes(preparsed?.canonical.notation ?? "");
     };
-    return formats.every(fits) ? halves : undefined;
+    return formats.every(fits) ? preparsed : undefined;
   }
 
   /** Builds an expression that converts each input's cells by that input's own spelling. */

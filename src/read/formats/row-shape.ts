@@ -7,7 +7,7 @@ import { type Binding, type Layout, skipTest } from "../header.js";
 
 /** No number or date is longer, so no pattern need look at more. */
 const MAX_VALUE_LENGTH = 100;
-/** A cell is judged by this many of its lines, which bounds the memory that a huge one takes. */
+/** Only this many lines of a cell are looked at, which bounds the memory that a huge one takes. */
 const SAMPLE_LINES = 1000;
 /** In a file of one text column any line is a row, so only a cell longer than an address is suspect. */
 const MAX_PLAIN_LINES = 3;

@@ -15,7 +15,7 @@ export class Expansion {
     private readonly packedBytes: number,
   ) {}
 
-  /** `from` is how much of the archive gave these bytes, which tells long before its end. */
+  /** `from` is how many packed bytes gave these, so that a bomb is refused long before its end. */
   note(archive: string, bytes: number, from: number = this.packedBytes): void {
     const before = this.reached.get(archive) ?? 0;
     if (bytes <= before) return;

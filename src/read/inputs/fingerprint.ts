@@ -25,7 +25,7 @@ export class Fingerprint {
   }
 }
 
-/** Content that was seen before. Only content of a size that was seen is read to tell. */
+/** Content that was seen before. An input is fingerprinted only if its size matches a known one. */
 export class KnownContent {
   private readonly sizes = new Set<number>();
   private readonly inputs = new Map<string, InputIdentity>();

@@ -3,11 +3,11 @@ import type { RunOptions } from "../../options.js";
 import { isNumeric } from "../../sql/column-type.js";
 import { quotedList } from "../../text.js";
 import { HeaderMatcher, type Layout } from "../header.js";
-import { clockText } from "../value-text.js";
+import { timestampText } from "../value-text.js";
 
 const CHUNK_CHARACTERS = 1 << 16;
 
-/** Objects whose keys are no columns. */
+/** Kinds of object that cannot be a record. */
 const NO_RECORD = /^(null|\w*Array|ArrayBuffer|Blob|File|Map|Set|Date|Promise|URL|a stream)$/;
 
 /** Records that a program gives, as JSON Lines. */
@@ -156,5 +156,5 @@ function encode(value: unknown, { label, column, isLocal, isExact }: Key): strin
   if (!(value instanceof Date))
     return JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? String(inner) : inner)) ?? "null";
   if (Number.isNaN(value.getTime())) return '"Invalid Date"';
-  return `"${isLocal ? clockText(value) : value.toISOString()}"`;
+  return `"${isLocal ? timestampText(value) : value.toISOString()}"`;
 }

@@ -36,7 +36,7 @@ export async function sendBatch(batch: Batch, layout: Layout, executor: Executor
   const cells = layout.columns.map((_, position) => rawName(position));
   return {
     ...batch,
-    halved: undefined,
+    preparsed: undefined,
     rows: await executor.fromEmbedded(batch.rows, withOrigin(cells)),
     broken: await executor.fromEmbedded(batch.broken, withOrigin(BROKEN_COLUMNS)),
   };

@@ -7,11 +7,14 @@ const MAX_HEAD_BYTES = 6;
 const deltas = new Int32Array(BLOCK);
 let encoded: Buffer = Buffer.alloc(0);
 
-/** Parquet's delta encoding, in which line numbers and fixed lengths take almost no room, and other lengths a byte. */
+/**
+ * Parquet's delta encoding, in which line numbers and fixed lengths take almost no room, and other lengths a byte.
+ * It saves disk, not time: with plain encoding a CNPJ month's spool is 57% larger, and the gate benchmark's 52%.
+ */
 export function encodeDeltas(values: Int32Array): Buffer {
   const head = zigzag(values[0] ?? 0, varint(values.length, varint(1, varint(BLOCK))));
-  const most = head.length + Math.ceil(values.length / BLOCK) * (MAX_HEAD_BYTES + 4 * BLOCK);
-  if (encoded.length < most) encoded = Buffer.allocUnsafeSlow(most);
+  const maxBytes = head.length + Math.ceil(values.length / BLOCK) * (MAX_HEAD_BYTES + 4 * BLOCK);
+  if (encoded.length < maxBytes) encoded = Buffer.allocUnsafeSlow(maxBytes);
   encoded.set(head);
   let at = head.length;
   for (let start = 1; start < values.length; start += BLOCK) at = encodeBlock(values, start, encoded, at);

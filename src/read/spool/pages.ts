@@ -28,8 +28,8 @@ export abstract class Page {
   /** One bit for each row, set where the cell has a value. */
   protected readonly present: Uint8Array;
 
-  constructor(mostRows: number) {
-    this.present = new Uint8Array((mostRows >> 3) + 1);
+  constructor(maxRows: number) {
+    this.present = new Uint8Array((maxRows >> 3) + 1);
   }
 
   /** The page: definition levels as one run, then the values. Valid until `clear`. */
@@ -66,9 +66,9 @@ export class TextPage extends Page {
   readonly encoding: number = ENCODINGS.deltaLength;
   private readonly lengths: Int32Array;
 
-  constructor(mostRows: number) {
-    super(mostRows);
-    this.lengths = new Int32Array(mostRows);
+  constructor(maxRows: number) {
+    super(maxRows);
+    this.lengths = new Int32Array(maxRows);
   }
 
   /** Appends one field of every row of a block, as the rows from `firstRow` on. Returns the bytes added. */

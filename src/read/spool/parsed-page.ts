@@ -2,10 +2,10 @@ import { MINUS, ZERO } from "../ascii.js";
 import { type CellBlock, ENCODINGS, Page, SLACK } from "./pages.js";
 import type { ThriftStruct } from "./thrift.js";
 
-/** One exact way to write a value: a number with its decimal mark, or a date's format. An integer has no precision. */
-export type Printed =
-  | { kind: "number"; spelling: string; scale: number; precision?: number }
-  | { kind: "date" | "timestamp"; spelling: string };
+/** One exact way to write a value. `notation` is a number's decimal mark or a date's format. An integer has no precision. */
+export type CanonicalFormat =
+  | { kind: "number"; notation: string; scale: number; precision?: number }
+  | { kind: "date" | "timestamp"; notation: string };
 
 /** As many digits as a double holds exactly. */
 const MAX_DIGITS = 15;
@@ -51,14 +51,14 @@ export abstract class ParsedPage extends Page {
   }
 }
 
-export function parsedPage(printed: Printed, mostRows: number): ParsedPage {
-  if (printed.kind === "number") return new NumberPage(mostRows, printed);
-  return printed.kind === "date" ? new DatePage(mostRows, printed.spelling) : new TimestampPage(mostRows);
+export function parsedPage(canonical: CanonicalFormat, maxRows: number): ParsedPage {
+  if (canonical.kind === "number") return new NumberPage(maxRows, canonical);
+  return canonical.kind === "date" ? new DatePage(maxRows, canonical.notation) : new TimestampPage(maxRows);
 }
 
-export function isPrinted(text: string, printed: Printed): boolean {
+export function isCanonical(text: string, canonical: CanonicalFormat): boolean {
   const bytes = new TextEncoder().encode(text + " ".repeat(SLACK));
-  return parsedPage(printed, 1).take(new DataView(bytes.buffer), 0, bytes.length - SLACK);
+  return parsedPage(canonical, 1).take(new DataView(bytes.buffer), 0, bytes.length - SLACK);
 }
 
 /** `-12.50`: no plus, no leading zero, no minus zero, exactly `scale` decimal places. */
@@ -68,12 +68,12 @@ class NumberPage extends ParsedPage {
   private readonly scale: number;
   private readonly mark: number;
 
-  constructor(mostRows: number, { spelling, scale, precision }: Printed & { kind: "number" }) {
-    super(mostRows);
+  constructor(maxRows: number, { notation, scale, precision }: CanonicalFormat & { kind: "number" }) {
+    super(maxRows);
     this.schema = precision ? { ...DECIMAL, 7: { i32: scale }, 8: { i32: precision } } : INT64;
     this.digits = Math.min(precision ?? MAX_DIGITS, MAX_DIGITS);
     this.scale = scale;
-    this.mark = spelling.charCodeAt(0);
+    this.mark = notation.charCodeAt(0);
   }
 
   take(source: DataView, start: number, end: number): boolean {
@@ -103,8 +103,8 @@ class DatePage extends ParsedPage {
   private readonly dayAt: number;
   private readonly marks: [at: number, byte: number][];
 
-  constructor(mostRows: number, format: string) {
-    super(mostRows);
+  constructor(maxRows: number, format: string) {
+    super(maxRows);
     const shape = format.replace("%Y", "YYYY").replace("%m", "mm").replace("%d", "dd");
     this.width = shape.length;
     this.yearAt = shape.indexOf("Y");

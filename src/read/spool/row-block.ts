@@ -1,6 +1,6 @@
 import { type CellBlock, SLACK } from "./pages.js";
 
-/** The bytes that a row may take without asking. A block of about this size stays in the processor's cache. */
+/** The bytes that are always free for the next row. A block of about this size stays in the processor's cache. */
 export const ROW_ROOM: number = 1 << 16;
 const BLOCK_CELLS = 1 << 14;
 

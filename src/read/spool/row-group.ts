@@ -1,7 +1,7 @@
 import { groupRows } from "../../runtime/row-groups.js";
 import { encodeDeltas } from "./deltas.js";
 import { byteLength, type CellBlock, ENCODINGS, int32, type Page, TextPage } from "./pages.js";
-import { type ParsedPage, type Printed, parsedPage } from "./parsed-page.js";
+import { type CanonicalFormat, type ParsedPage, parsedPage } from "./parsed-page.js";
 import { encodeThrift, type ThriftStruct } from "./thrift.js";
 
 /** The columns that give every row its origin: its number in the run, its input's number and its line. */
@@ -18,8 +18,8 @@ const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: ONE, 6: ZERO };
 
 export interface SpoolColumn {
   name: string;
-  /** A second column, which takes over the cells that are printed values. */
-  parsed?: { name: string; printed: Printed };
+  /** A second column, which holds the cells that can be pre-parsed. */
+  parsed?: { name: string; canonical: CanonicalFormat };
 }
 
 /** One column's part of a group: a single page. */
@@ -42,15 +42,15 @@ export class RowGroup {
   private readonly stored: { name: string; field: ThriftStruct; page: Page }[] = [];
 
   constructor(columns: readonly SpoolColumn[]) {
-    const mostRows = groupRows(columns.length);
-    this.files = new Int32Array(mostRows);
-    this.lines = new Int32Array(mostRows);
+    const maxRows = groupRows(columns.length);
+    this.files = new Int32Array(maxRows);
+    this.lines = new Int32Array(maxRows);
     for (const column of columns) {
-      const text = new TextPage(mostRows);
+      const text = new TextPage(maxRows);
       this.stored.push({ name: column.name, field: OPTIONAL_TEXT, page: text });
       let parsed: ParsedPage | undefined;
       if (column.parsed) {
-        parsed = parsedPage(column.parsed.printed, mostRows);
+        parsed = parsedPage(column.parsed.canonical, maxRows);
         this.stored.push({ name: column.parsed.name, field: parsed.schema, page: parsed });
       }
       this.pages.push({ text, parsed });

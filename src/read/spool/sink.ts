@@ -5,7 +5,7 @@ import type { CellBlock } from "./pages.js";
 import { RowBlock } from "./row-block.js";
 import type { Spool } from "./spool.js";
 
-/** What became of one input's lines. */
+/** One input's lines, counted by kind. */
 export interface Tally {
   /** Rows, broken ones included. */
   records: number;
@@ -23,14 +23,14 @@ export function tallyOf(records: number): Tally {
 }
 
 /** The checks that a record can fail before it has cells. */
-export type Breakage = "field_count" | "quote" | "encoding" | "json";
+export type RecordCheck = "field_count" | "quote" | "encoding" | "json";
 
 export const BROKEN_COLUMNS = ["dq_raw", "dq_check", "dq_message"] as const;
 
 /** Where a reader puts one input's records. */
 export class Sink {
   readonly tally: Tally = tallyOf(0);
-  /** Columns with numbers or dates that the format itself types, and so have no local spelling. */
+  /** Columns with numbers or dates that the format itself types, so that no decimal mark or date format applies. */
   readonly native = new Set<number>();
   readonly withNul = new Set<number>();
   readonly leftOut: LeftOut[] = [];
@@ -50,7 +50,7 @@ export class Sink {
     if (block.bytes.includes(0)) this.findNuls(block, fields);
   }
 
-  addBroken(raw: Buffer, line: number, check: Breakage, message: string): void {
+  addBroken(raw: Buffer, line: number, check: RecordCheck, message: string): void {
     this.broken ??= new RowBlock(BROKEN_COLUMNS, {
       addBlock: (block, fields) => this.spools.broken.addBlock(block, fields, this.file),
     });

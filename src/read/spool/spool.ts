@@ -49,7 +49,7 @@ export class Spool {
     await this.writingBefore;
   }
 
-  /** Completes the file, and names the columns that have any value. With no rows there is no file. */
+  /** Completes the file, and returns the columns that have any value. With no rows there is no file. */
   async finish(): Promise<ReadonlySet<string>> {
     if (this.filling.rows > 0) this.flush();
     if (this.rows === 0) return this.used;

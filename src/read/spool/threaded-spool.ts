@@ -8,12 +8,12 @@ import type { SpoolColumn } from "./row-group.js";
 import { checkRowCount, Spool } from "./spool.js";
 
 /** Below this much text, a thread costs more to start than it saves. */
-const LEAST_BYTES = 24 << 20;
-const PARCEL_BYTES = 4 << 20;
-const PARCELS_UNDER_WAY = 4;
+const MIN_THREAD_BYTES = 24 << 20;
+const MESSAGE_BYTES = 4 << 20;
+const MAX_PENDING_MESSAGES = 4;
 
-/** Blocks for the thread's spool, which lie in shared memory. With no parcel, the spool is to finish. */
-export interface Parcel {
+/** Blocks for the thread's spool, which lie in shared memory. An undefined message tells it to finish. */
+export interface Message {
   memory: SharedArrayBuffer;
   calls: Parameters<Spool["addBlock"]>[];
 }
@@ -21,16 +21,16 @@ export interface Parcel {
 /** A spool that, for a large input, lays out its columns in a second thread while this one scans. */
 export class ThreadedSpool {
   rows = 0;
-  /** The size of the input being read. The first row decides by it where the work is done. */
+  /** The size of the input being read. At the first row, this decides whether a thread is started. */
   expectedBytes = 0;
   /** The columns that have any value, once the spool is finished. */
   usedColumns: ReadonlySet<string> = new Set();
   private local: Spool | undefined;
   private worker: Worker | undefined;
   private failure: Error | undefined;
-  private parcel: Parcel | undefined;
+  private message: Message | undefined;
   private used = 0;
-  private underWay = 0;
+  private pending = 0;
   private readonly spare: SharedArrayBuffer[] = [];
 
   constructor(
@@ -40,18 +40,18 @@ export class ThreadedSpool {
 
   addBlock(block: CellBlock, fields: readonly number[], file: number): void {
     if (block.rows === 0) return;
-    if (this.rows === 0 && this.expectedBytes >= LEAST_BYTES && availableParallelism() > 1)
+    if (this.rows === 0 && this.expectedBytes >= MIN_THREAD_BYTES && availableParallelism() > 1)
       this.startThread();
     this.rows += block.rows;
     checkRowCount(this.rows);
     if (this.worker) this.pack(block, fields, file);
-    else this.here().addBlock(block, fields, file);
+    else this.localSpool().addBlock(block, fields, file);
   }
 
   async drain(): Promise<void> {
     await this.local?.drain();
     this.send();
-    await this.waitForThread(PARCELS_UNDER_WAY);
+    await this.waitForThread(MAX_PENDING_MESSAGES);
   }
 
   async finish(): Promise<void> {
@@ -66,7 +66,7 @@ export class ThreadedSpool {
     await this.worker?.terminate();
   }
 
-  private here(): Spool {
+  private localSpool(): Spool {
     this.local ??= new Spool(this.path, this.columns);
     return this.local;
   }
@@ -79,7 +79,7 @@ export class ThreadedSpool {
     })
       .on("error", (error) => (this.failure = error))
       .on("message", (reply: SharedArrayBuffer | ReadonlySet<string>) => {
-        this.underWay--;
+        this.pending--;
         if (reply instanceof SharedArrayBuffer) this.spare.push(reply);
         else this.usedColumns = reply;
       });
@@ -92,7 +92,7 @@ export class ThreadedSpool {
   ): void {
     const offsets = 2 * width * rows;
     const size = 4 * (offsets + rows + Math.ceil((bytes.length + SLACK) / 4));
-    const { memory, calls } = this.parcelWithRoom(size);
+    const { memory, calls } = this.messageWithRoom(size);
     const copy = {
       bounds: new Int32Array(memory, this.used, offsets),
       lines: new Int32Array(memory, this.used + 4 * offsets, rows),
@@ -105,28 +105,28 @@ export class ThreadedSpool {
     calls.push([{ ...copy, width, rows }, fields, file]);
   }
 
-  private parcelWithRoom(size: number): Parcel {
-    if (this.parcel && this.used + size <= this.parcel.memory.byteLength) return this.parcel;
+  private messageWithRoom(size: number): Message {
+    if (this.message && this.used + size <= this.message.memory.byteLength) return this.message;
     this.send();
-    const spare = size <= PARCEL_BYTES ? this.spare.pop() : undefined;
-    this.parcel = { memory: spare ?? new SharedArrayBuffer(Math.max(size, PARCEL_BYTES)), calls: [] };
+    const spare = size <= MESSAGE_BYTES ? this.spare.pop() : undefined;
+    this.message = { memory: spare ?? new SharedArrayBuffer(Math.max(size, MESSAGE_BYTES)), calls: [] };
     this.used = 0;
-    return this.parcel;
+    return this.message;
   }
 
   private send(): void {
-    if (this.parcel) this.post(this.parcel);
-    this.parcel = undefined;
+    if (this.message) this.post(this.message);
+    this.message = undefined;
   }
 
-  private post(parcel: Parcel | undefined): void {
+  private post(message: Message | undefined): void {
     if (!this.worker) return;
-    this.underWay++;
-    this.worker.postMessage(parcel);
+    this.pending++;
+    this.worker.postMessage(message);
   }
 
-  private async waitForThread(most: number): Promise<void> {
-    while (this.worker && this.underWay > most && !this.failure) await once(this.worker, "message");
+  private async waitForThread(maxPending: number): Promise<void> {
+    while (this.worker && this.pending > maxPending && !this.failure) await once(this.worker, "message");
     if (this.failure) throw this.failure;
   }
 }

@@ -189,9 +189,13 @@ class CsvReader {
       return false;
     if (this.firstLabel >= scanner.fields || !labels.includes(scanner.text(index, this.firstLabel)))
       return false;
-    const restates = this.matcher.restates(this.cells(index), start.binding, `${this.sink.name}:${line}`);
-    if (restates) this.passHeader();
-    return restates;
+    const isRepeatedHeader = this.matcher.isRepeatedHeader(
+      this.cells(index),
+      start.binding,
+      `${this.sink.name}:${line}`,
+    );
+    if (isRepeatedHeader) this.passHeader();
+    return isRepeatedHeader;
   }
 
   private passHeader(): void {

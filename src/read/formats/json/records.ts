@@ -3,7 +3,7 @@ import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { HeaderMatcher } from "../../header.js";
 import { RowBlock } from "../../spool/row-block.js";
 import type { Sink } from "../../spool/sink.js";
-import { respelled } from "../../value-text.js";
+import { withDecimalMark } from "../../value-text.js";
 import { MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
 import { Utf8Guard } from "../utf8-guard.js";
 import { membersOf, parsed } from "./scanner.js";
@@ -48,7 +48,7 @@ export class JsonRecords {
     }
     this.block.dropRow();
     const record = text.subarray(start, end);
-    const fault = isRejected ? undefined : this.addUnusual(record, line);
+    const fault = isRejected ? undefined : this.addParsed(record, line);
     if (fault) this.sink.addBroken(record, line, "json", fault);
   }
 
@@ -69,8 +69,8 @@ export class JsonRecords {
     this.sink.leftOut.push(...this.matcher.bind([...labels, ...this.dropped], name).leftOut);
   }
 
-  /** Returns what is wrong with the record, if anything. */
-  private addUnusual(record: Buffer, line: number): string | undefined {
+  /** Adds a record of no known shape, and learns its shape. Returns what is wrong with it, if anything. */
+  private addParsed(record: Buffer, line: number): string | undefined {
     const object = parsed(record, 0, record.length);
     if (object === undefined) return "is not valid JSON";
     if (!isObject(object)) return "is not a JSON object";
@@ -120,7 +120,7 @@ export class JsonRecords {
     if (value === "null") return undefined;
     if (!this.isNumeric(column) || !/^[-\d]/.test(value)) return value;
     const { decimal } = this.sink.layout.read;
-    if (decimal) return respelled(value, decimal);
+    if (decimal) return withDecimalMark(value, decimal);
     this.sink.native.add(column);
     return value;
   }

@@ -10,7 +10,7 @@ export function skipSpace(bytes: Buffer, from: number): number {
   return at;
 }
 
-/** Where the value at `start` ends, judging by its brackets and quotes alone; -1 if the bytes end first. */
+/** Where the value at `start` ends, going by its brackets and quotes alone; -1 if the bytes end first. */
 export function endOfValue(bytes: Buffer, start: number, limit: number = bytes.length): number {
   let depth = 0;
   for (let at = start; at < limit; at++) {
@@ -32,13 +32,13 @@ export function endOfValue(bytes: Buffer, start: number, limit: number = bytes.l
 
 /** The members of a valid JSON object: each key as it is written, and the offsets of its value. */
 export function* membersOf(object: Buffer): Generator<{ key: string; start: number; end: number }> {
-  const pastMark = (from: number): number => skipSpace(object, skipSpace(object, from) + 1);
-  for (let at = pastMark(0); object[at] === QUOTE; ) {
+  const afterMark = (from: number): number => skipSpace(object, skipSpace(object, from) + 1);
+  for (let at = afterMark(0); object[at] === QUOTE; ) {
     const keyEnd = endOfValue(object, at);
-    const start = pastMark(keyEnd);
+    const start = afterMark(keyEnd);
     const end = endOfValue(object, start);
     yield { key: object.toString("utf8", at, keyEnd), start, end };
-    at = pastMark(end);
+    at = afterMark(end);
   }
 }
 

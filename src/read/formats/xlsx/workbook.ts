@@ -3,7 +3,7 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import readWorkbook from "read-excel-file/node";
 import { messageOf, RefusedError } from "../../../errors.js";
 import { type ZipMember, zipMembers } from "../../inputs/zip.js";
-import { clockText } from "../../value-text.js";
+import { timestampText } from "../../value-text.js";
 
 /** A number keeps the digits that the file has. */
 export type Cell = string | boolean | Date | { digits: string } | null;
@@ -65,7 +65,7 @@ export function cellText(cell: Cell): string {
   if (cell instanceof Date) {
     // A time is stored as a fraction of a day, which can come back a millisecond short.
     const rounded = new Date(Math.round(cell.getTime() / 10) * 10);
-    return Number.isNaN(rounded.getTime()) ? "#DATE!" : clockText(rounded).replace(/ 00:00:00$/, "");
+    return Number.isNaN(rounded.getTime()) ? "#DATE!" : timestampText(rounded).replace(/ 00:00:00$/, "");
   }
   if (/^-?\d+$/.test(cell.digits)) return cell.digits;
   // A spreadsheet keeps 15 digits; the file may have two more, of binary noise.

@@ -5,7 +5,7 @@ import { fold, quotedList } from "../../../text.js";
 import { type Binding, continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "../../header.js";
 import { RowBlock } from "../../spool/row-block.js";
 import type { Sink } from "../../spool/sink.js";
-import { respelled } from "../../value-text.js";
+import { withDecimalMark } from "../../value-text.js";
 import type { FormatInput, SniffedLayout } from "../format.js";
 import { RowShape } from "../row-shape.js";
 import { filledCells, sniffRows } from "../sniff.js";
@@ -50,7 +50,10 @@ export async function read({ path }: FormatInput, sink: Sink): Promise<undefined
       if (table.shape.fits(texts)) sink.leftOut.push({ kind: "header", name: `${name}:${line}` });
       subheadersLeft--;
       tally.title++;
-    } else if (binding.labels.includes(firstText) && matcher.restates(texts, binding, `${name}:${line}`)) {
+    } else if (
+      binding.labels.includes(firstText) &&
+      matcher.isRepeatedHeader(texts, binding, `${name}:${line}`)
+    ) {
       subheadersLeft = subheaders;
       tally.skipped++;
     } else if (isSkipped?.(firstText)) {
@@ -180,6 +183,8 @@ function fieldReader(
   return (row, texts) => {
     const text = asWritten(row, texts);
     // With a fourth place, 1.234 cannot be taken for thousands.
-    return isNumber(row[field]) ? respelled(text, mark).replace(/^-?[1-9]\d{0,2}[.,]\d{3}$/, "$&0") : text;
+    return isNumber(row[field])
+      ? withDecimalMark(text, mark).replace(/^-?[1-9]\d{0,2}[.,]\d{3}$/, "$&0")
+      : text;
   };
 }
