@@ -4,9 +4,9 @@ import { type SourceTable, TABLES } from "../cnpj/layout.js";
 import { company, establishment, partner, rootOf, taxRegimes } from "./cnpj-records.js";
 import { CODES, WORDS } from "./cnpj-words.js";
 import { RecordWriter } from "./record-writer.js";
-import { writeZip, type ZipOptions } from "./zip-writer.js";
+import { writeZip } from "./zip-writer.js";
 
-export interface MonthOptions extends ZipOptions {
+export interface MonthOptions {
   /** Such as "2026-08". */
   month: string;
   /** A month has about 3.17 rows for each company. */
@@ -33,12 +33,7 @@ export async function writeMonth(dir: string, options: MonthOptions): Promise<vo
   for (const table of TABLES) {
     for (const [shard, zip] of table.zips.entries()) {
       if (options.only?.includes(zip) === false) continue;
-      await writeZip(
-        join(dir, zip),
-        memberName(table, shard, options.month),
-        records(table, shard, options),
-        options,
-      );
+      await writeZip(join(dir, zip), memberName(table, shard, options.month), records(table, shard, options));
     }
   }
 }
