@@ -3,11 +3,11 @@ import type { Dialect } from "../sql/dialect.js";
 import { firstOf, sql } from "../sql/sql.js";
 import type { Conversion } from "./conversion.js";
 import type { Column, Contract } from "./model.js";
-import { type NumberSpelling, numberConversion } from "./numbers.js";
+import { type NumberFormat, numberConversion } from "./numbers.js";
 import { ISO, timeConversion } from "./times.js";
 
 /** How one file writes one column: a number's marks, or a date's formats with the commonest first. */
-export type Spelling = NumberSpelling | readonly string[];
+export type ValueFormat = NumberFormat | readonly string[];
 
 export const TRUE_WORDS: string[] = ["true", "t", "yes", "y", "1", "sim", "s", "verdadeiro"];
 export const FALSE_WORDS: string[] = ["false", "f", "no", "n", "0", "não", "nao", "falso"];
@@ -19,17 +19,16 @@ export function zoneOf(column: Column, contract: Contract): string | undefined {
 /** How the column's text becomes its value; nothing for text, which is its own value. */
 export function conversionOf(
   column: Column,
-  spelling: Spelling | undefined,
+  format: ValueFormat | undefined,
   contract: Contract,
   dialect: Dialect,
 ): Conversion | undefined {
   const { type } = column;
-  if (isNumeric(type))
-    return numberConversion(type, typeof spelling === "string" ? spelling : "whole", dialect);
+  if (isNumeric(type)) return numberConversion(type, typeof format === "string" ? format : "whole", dialect);
   if (isTemporal(type)) {
     return timeConversion(
       type,
-      typeof spelling === "object" ? spelling : [ISO],
+      typeof format === "object" ? format : [ISO],
       zoneOf(column, contract),
       dialect,
     );

@@ -8,7 +8,7 @@ import type { Conversion } from "./conversion.js";
  * "plain" where a program wrote them, with a point, no groups and perhaps an exponent;
  * "whole" where no value has shown a mark, so that only what reads the same either way is taken.
  */
-export type NumberSpelling = "." | "," | "plain" | "whole";
+export type NumberFormat = "." | "," | "plain" | "whole";
 
 const EXPONENT = String.raw`[eE][+-]?\d{1,3}`;
 
@@ -16,10 +16,10 @@ const MINUS = "\u2212";
 /** The spaces that group thousands. */
 const SPACES = " \u00a0\u202f";
 
-function digitsPattern(spelling: NumberSpelling, fraction: string): string {
-  if (spelling === "whole") return String.raw`\d+(?:[.,]00?)?`;
-  const [mark, group] = spelling === "," ? [",", `[.${SPACES}]`] : [String.raw`\.`, `[,${SPACES}]`];
-  const whole = spelling === "plain" ? String.raw`\d+` : String.raw`(?:\d+|[1-9]\d{0,2}(?:${group}\d{3})+)`;
+function digitsPattern(format: NumberFormat, fraction: string): string {
+  if (format === "whole") return String.raw`\d+(?:[.,]00?)?`;
+  const [mark, group] = format === "," ? [",", `[.${SPACES}]`] : [String.raw`\.`, `[,${SPACES}]`];
+  const whole = format === "plain" ? String.raw`\d+` : String.raw`(?:\d+|[1-9]\d{0,2}(?:${group}\d{3})+)`;
   return `(?:${whole}(?:${mark}${fraction})?|${mark}(?:${fraction}))`;
 }
 
@@ -34,10 +34,10 @@ export function numberPattern(mark: "." | ","): string {
 }
 
 /** The pattern of the texts whose digits a type holds, leaving aside their size. */
-function typePattern(type: ColumnType, spelling: NumberSpelling): string {
-  if (type === "float") return signed(`${digitsPattern(spelling, String.raw`\d+`)}(?:${EXPONENT})?`);
+function typePattern(type: ColumnType, format: NumberFormat): string {
+  if (type === "float") return signed(`${digitsPattern(format, String.raw`\d+`)}(?:${EXPONENT})?`);
   const scale = decimalDigits(type)?.scale ?? 0;
-  return signed(digitsPattern(spelling, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`));
+  return signed(digitsPattern(format, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`));
 }
 
 /** Finds the decimal marks under which a text with a mark is a value of the type: both for `1,000`, one for `1,5`. */
@@ -54,30 +54,29 @@ export function validMarks(type: ColumnType): (text: string) => ("." | ",")[] {
   return (text) => (/[.,]/.test(text) ? ([".", ","] as const).filter((mark) => isValid(text, mark)) : []);
 }
 
-export function numberConversion(type: ColumnType, spelling: NumberSpelling, dialect: Dialect): Conversion {
+export function numberConversion(type: ColumnType, format: NumberFormat, dialect: Dialect): Conversion {
   const cast = (text: Sql): Sql => sql`try_cast(${text} as ${sqlType(type)})`;
-  const pointed = (text: Sql): Sql => (spelling === "," ? sql`replace(${text}, ',', '.')` : text);
+  const pointed = (text: Sql): Sql => (format === "," ? sql`replace(${text}, ',', '.')` : text);
   const standard = (text: Sql): Sql => {
-    const group = { ".": ",", ",": ".", plain: "", whole: "" }[spelling];
+    const group = { ".": ",", ",": ".", plain: "", whole: "" }[format];
     const bare = dialect.replaceAll(text, `[${group}${SPACES}\\t)+]|-[ \\t]*$`, "");
     const sign = firstOf([[dialect.matches(text, ".*-[ \\t]*"), sql`'-'`]], sql`''`);
     return sql`(${sign} || translate(${bare}, ${`(${MINUS},`}, '--.'))`;
   };
-  const noGroups = (text: Sql): Sql =>
-    spelling === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`;
+  const noGroups = (text: Sql): Sql => (format === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`);
 
   if (type === "float") {
-    const simple = String.raw`-?\d{1,20}(?:[${spelling === "," ? "," : "."}]\d{1,30})?`;
+    const simple = String.raw`-?\d{1,20}(?:[${format === "," ? "," : "."}]\d{1,30})?`;
     return {
       guess: (text) => cast(pointed(text)),
-      isSure: (text) => dialect.matches(text, spelling === "whole" ? String.raw`-?\d{1,20}` : simple),
+      isSure: (text) => dialect.matches(text, format === "whole" ? String.raw`-?\d{1,20}` : simple),
       exact: (text) => {
         const value = cast(standard(text));
         // 1e-400 is too small for a float, which would make it 0.
         const isKept = sql`(${value} <> 0 or not ${dialect.matches(text, "[^eE]*[1-9].*")})`;
         return firstOf([
           [
-            sql`${dialect.matches(text, typePattern(type, spelling))} and ${dialect.isFinite(value)} and ${isKept}`,
+            sql`${dialect.matches(text, typePattern(type, format))} and ${dialect.isFinite(value)} and ${isKept}`,
             value,
           ],
         ]);
@@ -91,14 +90,14 @@ export function numberConversion(type: ColumnType, spelling: NumberSpelling, dia
     // Text that the value prints as, give or take trailing zeros, lost nothing in the cast.
     isSure: (text, guess) => {
       if (scale === 0) return sql`cast(${guess} as varchar) = ${text}`;
-      if (spelling === "whole") return sql`false`;
+      if (format === "whole") return sql`false`;
       return sql`starts_with(cast(${guess} as varchar), ${pointed(text)}) and ${noGroups(text)} and ${pointed(text)} not like '%.'`;
     },
     exact: (text) => {
       const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);
-      const branches: [Sql, Sql][] = [[dialect.matches(text, typePattern(type, spelling)), cast(whole)]];
+      const branches: [Sql, Sql][] = [[dialect.matches(text, typePattern(type, format)), cast(whole)]];
       // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents are believed.
-      if (spelling === "plain") {
+      if (format === "plain") {
         const shaped = dialect.matches(text, String.raw`-?\d(?:\.\d{1,14})?${EXPONENT}`);
         // Not every engine reads an exponent as an integer.
         const value = type === "integer" ? cast(sql`try_cast(${text} as decimal(38, 0))`) : cast(text);

@@ -24,7 +24,7 @@ export interface Rule {
   /** True for a row that breaks the rule; false or NULL otherwise. */
   fails: Sql;
   /** Set where the condition holds the author's own SQL or pattern, which only the engine can check. */
-  authored?: { path: ContractPath; trial: Sql };
+  authored?: { path: ContractPath; expression: Sql };
 }
 
 /** The name under which a subquery in an aggregate rule reads the batch's good rows. */
@@ -126,7 +126,7 @@ function* columnRules(
     const fails = sql`not ${dialect.matches(value, pattern.value)}`;
     yield {
       ...rule("pattern", pattern, `must match ${pattern.value}`, fails),
-      authored: { path: path("pattern"), trial: dialect.matches(sql`''`, pattern.value) },
+      authored: { path: path("pattern"), expression: dialect.matches(sql`''`, pattern.value) },
     };
   }
   if (min_length) {
@@ -222,6 +222,6 @@ function sqlRule(
     message: `must satisfy ${text.trim().replace(/\s+/g, " ")}`,
     fails: sql`not ${safe} and not ${muted}`,
     reads,
-    authored: { path, trial: authoredSql(text) },
+    authored: { path, expression: authoredSql(text) },
   };
 }

@@ -21,7 +21,7 @@ const KINDS: Record<string, string> = {
   record: "a mapping",
 };
 
-/** Words the validator's issues for a contract's author. */
+/** Turns the validator's issues into messages for a contract's author. */
 export function shapeProblems(issues: readonly core.$ZodIssue[], base: ContractPath = []): Problem[] {
   return issues.flatMap((issue): Problem[] => {
     const path = [...base, ...(issue.path as ContractPath)];

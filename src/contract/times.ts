@@ -47,7 +47,7 @@ const DIRECTIVES: Record<string, { pattern: string; width?: number }> = {
   "%z": { pattern: OFFSET },
 };
 
-/** The spellings of a date that are recognised without being declared. A two-digit year never is. */
+/** The date formats that are recognised without being declared. A two-digit year never is. */
 export const KNOWN_DATES: readonly string[] = [
   ISO,
   "%Y/%m/%d",
@@ -146,7 +146,7 @@ export function timeConversion(
   return {
     guess: (text) =>
       quick ? sql`cast(${dialect.parseTime(text, quick.format)} as ${sqlType(type)})` : sql`null`,
-    // At full width and in a four-digit year, the parser had no room to be lenient.
+    // A text of full width, with a four-digit year, cannot have been parsed leniently.
     isSure: (text, guess) => {
       if (!quick) return sql`false`;
       const shaped = /%.%/.test(quick.format)

@@ -48,7 +48,7 @@ export async function readContract(address: string): Promise<Contract> {
   }
   if (document.contents === null)
     throw new UsageError(`${path} is empty. "crivo infer FILE" prints a contract to start from.`);
-  keepSpellings(document, at);
+  keepAsWritten(document, at);
   const origin: Origin = { dir: dirname(resolve(path)), locate: (where) => at(offsetOf(document, where)) };
   if (document.has("apiVersion") || document.get("kind") === "DataContract") {
     const { keepNumbers, parseOdcs } = await import("./odcs/odcs.js");
@@ -65,7 +65,7 @@ export async function readContract(address: string): Promise<Contract> {
   });
 }
 
-/** Text pasted from a web page or a chat brings marks that YAML blames on something else. */
+/** Text pasted from a web page or a chat has characters for which YAML's own error is misleading. */
 function refusePastedMarks(source: string, at: (offset: number) => string): void {
   const fence = source.search(/^```/m);
   if (fence >= 0) throw new UsageError(`${at(fence)}: this line is Markdown, not YAML. Remove it.`);
@@ -82,8 +82,8 @@ function toData(document: Document, path: string): unknown {
   }
 }
 
-/** Undoes what YAML does to codes, and catches what it does to `decimal(15,2)` inside braces. */
-function keepSpellings(document: Document, at: (offset: number) => string): void {
+/** YAML reads `01` as 1, and splits `decimal(15,2)` inside braces. This restores the first and refuses the second. */
+function keepAsWritten(document: Document, at: (offset: number) => string): void {
   visit(document, {
     Scalar(role, node, ancestors) {
       if (role === "key" || node.type !== "PLAIN") return;
@@ -101,7 +101,7 @@ function keepSpellings(document: Document, at: (offset: number) => string): void
   });
 }
 
-/** Where the deepest part of the path that was written stands. */
+/** The position of the path in the file or, if it is not there, of its nearest parent. */
 function offsetOf(document: Document, path: ContractPath): number {
   if (path.length === 0) return 0;
   const parent = document.getIn(path.slice(0, -1), true);

@@ -13,25 +13,28 @@ export async function dryRunContract(contract: Contract, { engine, dialect }: Ex
   const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
   const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
   const order = keepOrder(contract);
-  const trials: { path: ContractPath; trial: Sql }[] = [
+  const expressions: { path: ContractPath; expression: Sql }[] = [
     ...rowRules(contract, new Set(), dialect).flatMap((rule) => rule.authored ?? []),
     ...contract.rules.flatMap(({ aggregate }, index) =>
       aggregate
-        ? { path: ["rules", index, "aggregate"], trial: sql`${authoredSql(aggregate)} as holds, count(*)` }
+        ? {
+            path: ["rules", index, "aggregate"],
+            expression: sql`${authoredSql(aggregate)} as holds, count(*)`,
+          }
         : [],
     ),
     ...contract.columns.flatMap(({ name, pad }) =>
-      pad?.when ? { path: ["columns", name, "pad"], trial: dialect.matches(sql`''`, pad.when) } : [],
+      pad?.when ? { path: ["columns", name, "pad"], expression: dialect.matches(sql`''`, pad.when) } : [],
     ),
     ...(order && typeof contract.keep === "object"
-      ? [{ path: ["keep"], trial: sql`row_number() over (order by ${order}) = 1` }]
+      ? [{ path: ["keep"], expression: sql`row_number() over (order by ${order}) = 1` }]
       : []),
   ];
   const problems: string[] = [];
-  for (const { path, trial } of trials) {
+  for (const { path, expression } of expressions) {
     try {
       const { columns } = await engine.query(
-        sql`with ${GOOD_ROWS} as (${table}) select ${trial} from ${GOOD_ROWS} where false`,
+        sql`with ${GOOD_ROWS} as (${table}) select ${expression} from ${GOOD_ROWS} where false`,
       );
       if (columns[0]?.kind !== "boolean")
         problems.push(`${contract.locate(path)}: the SQL must be a condition, true or false.`);

@@ -10,7 +10,7 @@ import {
   BadReply,
   DEFAULT_RETRY_POLICY,
   HttpError,
-  isPassingStatus,
+  isTemporaryStatus,
   pauseMs,
   type RetryPolicy,
 } from "./retry.js";
@@ -82,7 +82,7 @@ export class HttpClient {
     const label = wanted.label ?? withoutSecrets(wanted.url);
     if (!/^https?:/i.test(wanted.url) || !URL.canParse(wanted.url))
       throw new UsageError(`${label} is no web address. Give one that starts with https:// or http://.`);
-    return this.streams.run((again) => this.persist(wanted, label, read, again));
+    return this.streams.run((requeue) => this.persist(wanted, label, read, requeue));
   }
 
   async close(): Promise<void> {
@@ -94,17 +94,17 @@ export class HttpClient {
     wanted: Request,
     label: string,
     read: (reply: Reply) => Promise<T>,
-    again: () => Promise<void>,
+    requeue: () => Promise<void>,
   ): Promise<T> {
     let furthest = wanted.progress?.() ?? 0;
-    for (let failures = 0; ; await again()) {
+    for (let failures = 0; ; await requeue()) {
       try {
         return await this.attempt(wanted, read);
       } catch (error) {
         this.signal.throwIfAborted();
         const cause = this.causeOf(error);
         const { status, body, retryAfter }: Partial<Refusal> = error instanceof Refusal ? error : {};
-        if (status && !isPassingStatus(status)) throw new HttpError(`${label}: ${cause}`, status, body);
+        if (status && !isTemporaryStatus(status)) throw new HttpError(`${label}: ${cause}`, status, body);
         const reached = wanted.progress?.() ?? 0;
         failures = reached > furthest ? 0 : failures + 1;
         furthest = Math.max(furthest, reached);
@@ -177,12 +177,12 @@ export function headerOf({ headers }: Reply, name: string): string | undefined {
 }
 
 /** The body as UTF-8 text. */
-export async function textOf({ body }: Reply, mostBytes: number = MAX_TEXT_BYTES): Promise<string> {
+export async function textOf({ body }: Reply, maxBytes: number = MAX_TEXT_BYTES): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
-    if (size > mostBytes) throw new BadReply(`the reply is longer than ${plural(mostBytes, "byte")}`);
+    if (size > maxBytes) throw new BadReply(`the reply is longer than ${plural(maxBytes, "byte")}`);
     chunks.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(chunks));

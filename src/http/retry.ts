@@ -4,7 +4,7 @@ import { UsageError } from "../errors.js";
 export interface RetryPolicy {
   /** Silence for this long, while connecting or afterwards, is a stall. */
   silenceMs: number;
-  /** How many attempts in a row may bring nothing new. */
+  /** How many attempts in a row may fail without progress. */
   attempts: number;
   /** The first pause between attempts. It doubles each time. */
   delayMs: number;
@@ -37,11 +37,11 @@ export class HttpError extends UsageError {
 /** Thrown by whoever reads a reply that is not what was asked for, such as a firewall's page. It is asked for again. */
 export class BadReply extends Error {}
 
-export function isPassingStatus(status: number): boolean {
+export function isTemporaryStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
-/** The pause after so many fruitless attempts in a row; longer where the server's `Retry-After` says so. */
+/** The pause after so many failed attempts in a row; longer where the server's `Retry-After` says so. */
 export function pauseMs({ delayMs, longestDelayMs }: RetryPolicy, failures: number, retryAfter = ""): number {
   const asked = /^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(retryAfter) - Date.now();
   return Math.min(longestDelayMs, Math.max(delayMs * 2 ** Math.max(0, failures - 1), asked || 0));

@@ -8,8 +8,8 @@ export class Streams {
 
   constructor(public limit: number) {}
 
-  /** Runs work on a stream. `again` waits, at the head of the queue, until the limit allows the work to go on. */
-  async run<T>(work: (again: () => Promise<void>) => Promise<T>): Promise<T> {
+  /** Runs work on a stream. `requeue` waits, at the head of the queue, until the limit allows the work to go on. */
+  async run<T>(work: (requeue: () => Promise<void>) => Promise<T>): Promise<T> {
     await this.enter("push");
     try {
       return await work(() => {

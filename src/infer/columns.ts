@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { agreedConvention, conventionOf, hasAmpleProof, provedReading, weigh } from "../contract/spelling.js";
+import { agreedConvention, conventionOf, hasAmpleProof, provedReading, weigh } from "../contract/readings.js";
 import type { Executor } from "../database/executor.js";
 import { weighColumn } from "../gate/convert/evidence.js";
 import { type Batch, rawName } from "../read/batch.js";

@@ -1,15 +1,15 @@
-import type { Spelling } from "../contract/cells.js";
+import type { ValueFormat } from "../contract/cells.js";
 import { validMarks } from "../contract/numbers.js";
 import {
   type Convention,
   conventionOf,
   type Evidence,
   followedReading,
+  formatOfReading,
   ownReading,
   provedReading,
-  spellingOf,
   weigh,
-} from "../contract/spelling.js";
+} from "../contract/readings.js";
 import { formatPattern, ISO } from "../contract/times.js";
 import { type ColumnType, isNumeric } from "../sql/column-type.js";
 import { shorten } from "../text.js";
@@ -18,7 +18,7 @@ import { shorten } from "../text.js";
 export interface Guess {
   type: ColumnType;
   /** Set where values show it. */
-  spelling?: Spelling;
+  spelling?: ValueFormat;
   /** No value tells the day from the month, so the contract must not declare an order. */
   isUnproved?: boolean;
   /** The type whose values these would be, were they not ambiguous. */
@@ -153,7 +153,7 @@ function guessTime(texts: readonly string[], hints: Hints): Guess | undefined {
     );
   }
   let rest = values;
-  const formats = [spellingOf(reading, evidence)].flat().filter((format) => {
+  const formats = [formatOfReading(reading, evidence)].flat().filter((format) => {
     const pattern = new RegExp(`^${formatPattern(format)}$`, "i");
     const before = rest.length;
     rest = rest.filter((value) => !pattern.test(value));

@@ -1,5 +1,5 @@
 import type { Scalar } from "../contract/literals.js";
-import { agreedConvention, conventionOf } from "../contract/spelling.js";
+import { agreedConvention, conventionOf } from "../contract/readings.js";
 import type { SniffedFile } from "../read/content.js";
 import { isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";

@@ -12,7 +12,7 @@ import type { QuarantineSnapshot } from "./snapshot.js";
 
 /** Run as it is, a rule with a window would see only the rows that are replayed. */
 export function isWindowRule({ authored }: Rule): boolean {
-  return hasWindow(authored?.trial.text ?? "");
+  return hasWindow(authored?.expression.text ?? "");
 }
 
 /** Applies each rule with a window to a row's whole batch: its published rows and its quarantined ones. */
@@ -28,7 +28,7 @@ export async function batchWindowRules(
   for (const rule of windowRules) {
     const columns = rule.reads ?? [];
     let failing: Sql;
-    if (needsFileOrder(rule.authored?.trial.text ?? "")) {
+    if (needsFileOrder(rule.authored?.expression.text ?? "")) {
       // Published rows have lost their lines, so the load's result stands, and a change cannot be validated.
       const failed = logs({ column: blamedName(rule), check: rule.name }, executor.dialect);
       const edits = candidates.edits.filter(({ column }) => columns.includes(column));

@@ -1,4 +1,4 @@
-import type { Spelling } from "../contract/cells.js";
+import type { ValueFormat } from "../contract/cells.js";
 import type { Column } from "../contract/model.js";
 import { numberPattern } from "../contract/numbers.js";
 import {
@@ -8,7 +8,7 @@ import {
   type Evidence,
   provedReading,
   weigh,
-} from "../contract/spelling.js";
+} from "../contract/readings.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../contract/times.js";
 import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
@@ -69,7 +69,7 @@ export async function editFormats(
   const edited = (mark: "." | ","): InputFormats =>
     proved.map((input) => {
       // The input's own formats come first: a spreadsheet keeps the order of day and month that it was shown.
-      const times = [...seenFormats].map(([{ name }, seen]): [string, Spelling] => [
+      const times = [...seenFormats].map(([{ name }, seen]): [string, ValueFormat] => [
         name,
         [...new Set([input[name] ?? [], seen.filter((format) => !format.includes("%y")), ISO].flat())],
       ]);

@@ -1,4 +1,4 @@
-import { conversionOf, type Spelling } from "../contract/cells.js";
+import { conversionOf, type ValueFormat } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { ISO } from "../contract/times.js";
 import { logs } from "../quarantine/error-log.js";
@@ -34,7 +34,7 @@ export function rewritingOf(
   const { column, original, saved } = cell;
   const value = id(column.name);
   const never = sql`false`;
-  const read = (spelling?: Spelling): Sql =>
+  const read = (spelling?: ValueFormat): Sql =>
     conversionOf(column, spelling, contract, dialect)?.exact(saved) ?? saved;
   const isAlike = (form: (text: Sql) => Sql): Sql => sql`${form(saved)} = ${form(original)}`;
   const hasSameDigits = isAlike((text) =>

@@ -1,6 +1,6 @@
-import type { Spelling } from "../contract/cells.js";
+import type { ValueFormat } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { conventionOf } from "../contract/spelling.js";
+import { conventionOf } from "../contract/readings.js";
 import { ISO } from "../contract/times.js";
 import type { Part, StoredTable } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
@@ -91,7 +91,7 @@ function provedOnly(found: InputFormats[number], proved: ProvedFormats): InputFo
 
 /** What the run found, unless the contract now declares a format. */
 function currentFormats({ columns, read }: Contract, found: InputFormats[number]): InputFormats[number] {
-  const current = (column: Column, then: Spelling | undefined): Spelling | undefined => {
+  const current = (column: Column, then: ValueFormat | undefined): ValueFormat | undefined => {
     if (isNumeric(column.type)) return then === "plain" ? then : (read.decimal ?? then);
     const declared = column.date_format ?? read.date_format;
     return declared && then?.includes(ISO) ? [...new Set([...declared, ISO])] : (declared ?? then);

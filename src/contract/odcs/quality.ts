@@ -41,7 +41,7 @@ interface Measure {
 /** Why a rule cannot run. */
 type Reason = string;
 
-/** A rule that allows no faulty row quarantines each. Any other limit judges the batch. */
+/** A rule that allows no faulty row quarantines each. Any other limit applies to the whole batch. */
 export function addQuality(
   translation: Translation,
   quality: Quality,

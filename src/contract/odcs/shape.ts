@@ -83,7 +83,7 @@ export type Property = z.output<typeof property>;
 export type Quality = z.output<typeof quality>;
 export type Relationship = z.output<typeof relationship>;
 
-/** The standard's keys that only describe, so that any other which crivo does not read is a slip or a new rule. */
+/** The standard's descriptive keys. Any other key that crivo does not read is a typo or a new rule. */
 const DESCRIPTIVE = new Set(
   `businessName tags authoritativeDefinitions dataGranularityDescription partitioned partitionKeyPosition
   encryptedName transformSourceObjects transformLogic transformDescription examples criticalDataElement

@@ -1,5 +1,5 @@
 import { numberPattern } from "../../contract/numbers.js";
-import { type CountedText, type Evidence, weigh } from "../../contract/spelling.js";
+import { type CountedText, type Evidence, weigh } from "../../contract/readings.js";
 import { formatPattern, KNOWN_DATES } from "../../contract/times.js";
 import type { Executor } from "../../database/executor.js";
 import { type ColumnType, isNumeric } from "../../sql/column-type.js";

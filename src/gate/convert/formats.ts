@@ -1,18 +1,18 @@
-import type { Spelling } from "../../contract/cells.js";
+import type { ValueFormat } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
-import { textOf } from "../../contract/row-rules.js";
 import {
   agreedConvention,
   type Convention,
   conventionOf,
   type Evidence,
   followedReading,
+  formatOfReading,
   hasAmpleProof,
   ownReading,
   provedReading,
-  spellingOf,
   weigh,
-} from "../../contract/spelling.js";
+} from "../../contract/readings.js";
+import { textOf } from "../../contract/row-rules.js";
 import { ISO } from "../../contract/times.js";
 import type { Executor } from "../../database/executor.js";
 import { RefusedError } from "../../errors.js";
@@ -64,7 +64,7 @@ export class FormatFinder {
   async find(): Promise<InputFormats> {
     const { contract, sources } = this;
     const formats: InputFormats = sources.map(() => Object.create(null));
-    const setFormat = (file: number, { name }: Column, spelling: Spelling): void => {
+    const setFormat = (file: number, { name }: Column, spelling: ValueFormat): void => {
       (formats[file] as InputFormats[number])[name] = spelling;
     };
     for (const [file, source] of sources.entries()) {
@@ -86,7 +86,7 @@ export class FormatFinder {
     await this.weighWhole(unproved.filter(({ column }) => !unmarked.has(column)));
     this.settled = this.settle();
     for (const { file, column, reading, evidence } of this.settled)
-      if (reading) setFormat(file, column, spellingOf(reading, evidence));
+      if (reading) setFormat(file, column, formatOfReading(reading, evidence));
     return formats;
   }
 
@@ -228,7 +228,7 @@ export class FormatFinder {
   }
 }
 
-function declaredFormat({ read }: Contract, column: Column, isNative: boolean): Spelling | undefined {
+function declaredFormat({ read }: Contract, column: Column, isNative: boolean): ValueFormat | undefined {
   if (isNumeric(column.type)) return isNative ? "plain" : read.decimal;
   const formats = column.date_format ?? read.date_format;
   return formats && isNative ? [...formats, ISO] : formats;

@@ -1,4 +1,4 @@
-import { conversionOf, type Spelling } from "../../contract/cells.js";
+import { conversionOf, type ValueFormat } from "../../contract/cells.js";
 import type { Conversion } from "../../contract/conversion.js";
 import { type Fix, fixesOf } from "../../contract/fixes.js";
 import type { Column, Contract } from "../../contract/model.js";
@@ -9,7 +9,7 @@ import type { Dialect } from "../../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 
 /** For each input, the format of each number and date column. */
-export type InputFormats = Record<string, Spelling>[];
+export type InputFormats = Record<string, ValueFormat>[];
 
 /** Rows of text, as `Batch.rows` has them. */
 export interface TextRows extends Pick<Batch, "rows" | "preparsed"> {

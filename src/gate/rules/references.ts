@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
+import { agreedConvention, conventionOf } from "../../contract/readings.js";
 import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
-import { agreedConvention, conventionOf } from "../../contract/spelling.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import { resolveInputs } from "../../read/inputs/inputs.js";
 import { readBatch } from "../../read/read.js";

@@ -3,7 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { hasOwnExecutor } from "../../backends/index.js";
-import type { Executor } from "../../database/executor.js";
+import type { Executor, SourceTable } from "../../database/executor.js";
 import { codeOf, UsageError } from "../../errors.js";
 import { untilAborted } from "../../options.js";
 import type { Workspace } from "../../runtime/workspace.js";
@@ -11,9 +11,8 @@ import { withoutSecrets } from "../../text.js";
 import type { Layout } from "../header.js";
 import { isHiddenOrPartial, type LeftOut, leftOutNotices } from "./left-out.js";
 import { jsonLines } from "./objects.js";
-import { resolveTable } from "./tables.js";
 
-/** A file that is fetched only when its turn comes, and not at all when its identity was loaded before. */
+/** A file that is fetched only when it is about to be read, and not at all when its identity was loaded before. */
 export interface InputFile {
   /** How messages, the quarantine and the manifest name it. */
   name: string;
@@ -24,6 +23,11 @@ export interface InputFile {
   path(): Promise<string>;
   /** What its folder or glob also held, and is not read. */
   leftOut?: readonly LeftOut[];
+}
+
+export interface InputTable extends InputFile {
+  address: string;
+  table: SourceTable;
 }
 
 /** A path, glob or URL; or records as objects. */
@@ -121,6 +125,13 @@ async function resolvePath(input: string, workspace: Workspace, executor: Execut
       return saved(name, workspace, (path) => pipeline(createReadStream(name), createWriteStream(path)));
     }),
   );
+}
+
+async function resolveTable(address: string, executor: Executor): Promise<InputTable> {
+  const name = withoutSecrets(address);
+  const table = await executor.openTable(address);
+  const path = (): Promise<string> => Promise.reject(new UsageError(`${name} is a table, not a file.`));
+  return { name, identity: table.fingerprint, address, table, path };
 }
 
 function saved(

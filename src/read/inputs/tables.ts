@@ -3,26 +3,13 @@ import { RefusedError, UsageError } from "../../errors.js";
 import { selectValue } from "../../runtime/engine.js";
 import { isNumeric, isTemporal, noRows } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
-import { withoutSecrets } from "../../text.js";
 import { type Batch, type InputIdentity, rawName, type Source, withOrigin } from "../batch.js";
 import { HeaderMatcher, type Layout, skipTest } from "../header.js";
 import { BROKEN_COLUMNS, tallyOf } from "../spool/sink.js";
-import type { InputFile } from "./inputs.js";
+import type { InputFile, InputTable } from "./inputs.js";
 
 /** Rows are numbered in groups of about this size, so that every node can number some. */
 const ROWS_PER_GROUP = 100_000;
-
-export interface InputTable extends InputFile {
-  address: string;
-  table: SourceTable;
-}
-
-export async function resolveTable(address: string, executor: Executor): Promise<InputTable> {
-  const name = withoutSecrets(address);
-  const table = await executor.openTable(address);
-  const path = (): Promise<string> => Promise.reject(new UsageError(`${name} is a table, not a file.`));
-  return { name, identity: table.fingerprint, address, table, path };
-}
 
 export function areTables(inputs: InputFile[]): inputs is InputTable[] {
   const tables = inputs.filter((input) => "table" in input);

@@ -1,4 +1,4 @@
-import { provedReading, weigh } from "../../../contract/spelling.js";
+import { provedReading, weigh } from "../../../contract/readings.js";
 import type { Adapter, SeedType } from "../../adapters/adapter.js";
 import type { Cell } from "./seed-file.js";
 

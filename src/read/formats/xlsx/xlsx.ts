@@ -1,4 +1,4 @@
-import { ownReading, weigh } from "../../../contract/spelling.js";
+import { ownReading, weigh } from "../../../contract/readings.js";
 import { RefusedError } from "../../../errors.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { fold, quotedList } from "../../../text.js";

@@ -1,5 +1,5 @@
 import { type ColumnType, isNumeric } from "../sql/column-type.js";
-import type { Spelling } from "./cells.js";
+import type { ValueFormat } from "./cells.js";
 import { validMarks } from "./numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "./times.js";
 
@@ -159,7 +159,7 @@ export function agreedConvention(
 }
 
 /** For a date: the formats seen, then the same date with every known time of day, then ISO. */
-export function spellingOf(reading: string, { formats }: Evidence): Spelling {
+export function formatOfReading(reading: string, { formats }: Evidence): ValueFormat {
   if (reading === "." || reading === ",") return reading;
   if (reading === ISO) return [ISO];
   const known = KNOWN_CLOCKS.map((clock) => reading + clock);
