@@ -46,7 +46,7 @@ export class DownloadCache {
     }
   }
 
-  /** The name stands for one upload of the zip, so no other can pass for it. */
+  /** The name identifies the upload, so a download of an earlier upload is never reused. */
   pathOf({ name, identity }: ListedZip): string {
     return join(this.dir, `${this.listing.month}-${digest(identity)}-${name}`);
   }

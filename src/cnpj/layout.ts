@@ -7,7 +7,7 @@ export interface SourceTable {
   name: string;
   /** In the order in which they are read. */
   zips: string[];
-  /** Stands in the name of each zip's one member. */
+  /** Text that the name of each zip's one member contains. */
   marker: string;
 }
 
@@ -16,7 +16,7 @@ function table(name: string, stem: string, marker: string, shards?: number): Sou
   return { name, zips, marker };
 }
 
-/** In the order of loading. The lookups are referred to, and the largest table is read while the others are stored. */
+/** In the order of loading. The lookup tables come first, since others refer to them. The largest table is read while the others are stored. */
 export const TABLES: readonly SourceTable[] = [
   table("cnaes", "Cnaes", "CNAECSV"),
   table("motivos", "Motivos", "MOTICSV"),

@@ -14,7 +14,7 @@ export function lacking(zips: readonly string[]): string {
   return `lacks ${plural(zips.length, "zip")} (${zips.slice(0, 12).join(", ")}${zips.length > 12 ? ", …" : ""})`;
 }
 
-/** Holds a month's zips to the layout, and to one day of extraction. */
+/** Checks that a month's zips have the expected members, all extracted on the same day. */
 export class MonthCheck {
   /** Set once zips of two extractions were seen, as while Receita uploads a month again. */
   isMixed = false;

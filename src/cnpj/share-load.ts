@@ -27,18 +27,18 @@ export function loadFromShare(options: Options, load: Load): Promise<LoadResult>
       );
     }
     const candidates = options.month ? [options.month] : months.toReversed();
-    const held = options.month ? "" : await heldMonth(options);
+    const loadedMonth = options.month ? "" : await newestLoadedMonth(options);
     for (const month of candidates) {
-      if (month < held) {
+      if (month < loadedMonth) {
         throw new RefusedError(
-          `The destination holds ${held}, which the share does not list now. Run this again later, or go back with --month ${month}.`,
+          `The destination holds ${loadedMonth}, which the share does not list now. Run this again later, or go back with --month ${month}.`,
         );
       }
       const outcome = await loadListed(share, await share.listing(month), options, load);
       if (typeof outcome !== "string") return outcome;
       const problem = `${month} is not complete: ${outcome}`;
       // Passing over the month that is loaded would put older data in its place.
-      if (month === candidates.at(-1) || month === held) throw new RefusedError(problem);
+      if (month === candidates.at(-1) || month === loadedMonth) throw new RefusedError(problem);
       options.onProgress?.({
         kind: "notice",
         message: `Passing over ${month} for the month before. ${problem}`,
@@ -81,7 +81,7 @@ async function loadListed(
 }
 
 /** The newest month in the destination, or "". One that cannot be read now is an error, since it may hold any month. */
-async function heldMonth(options: Options): Promise<string> {
+async function newestLoadedMonth(options: Options): Promise<string> {
   if (!options.to.includes("://") && !existsSync(options.to)) return "";
   return withWorkspace(options, (workspace) =>
     withDestination(

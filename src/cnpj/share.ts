@@ -33,7 +33,7 @@ export interface ListedZip {
 export interface Listing {
   month: string;
   zips: ListedZip[];
-  /** The names of those among the 37 that are not there. */
+  /** The names of the zips, out of the 37 of a month, that are missing. */
   missing: string[];
 }
 

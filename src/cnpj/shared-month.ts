@@ -8,7 +8,7 @@ import { type Month, MonthCheck } from "./month.js";
 import type { ListedZip, Listing, Share } from "./share.js";
 import type { SpaceCheck } from "./space.js";
 
-/** A month on the share. Once the gate asks for one zip, all that it expects download in order while it reads. */
+/** A month on the share. Once the gate asks for one zip, all the zips that it will need are downloaded in order while it reads. */
 export class SharedMonth implements Month {
   readonly name: string;
   readonly check = new MonthCheck();

@@ -31,7 +31,7 @@ export interface Provenance {
   failures: Record<string, number>;
   /** Changed cells by column and form fix. */
   fixes: Record<string, number>;
-  /** What the gate needs to judge further rows of this batch in the same way. */
+  /** What the gate needs to validate further rows of this batch in the same way. */
   baseline: unknown;
 }
 
@@ -116,6 +116,11 @@ export function isWhole(key: PartKey): boolean {
 
 export function isWithin(part: Part, key: PartKey): boolean {
   return Object.entries(key).every(([column, value]) => part.key[column] === value);
+}
+
+/** The loads whose rows the table holds. */
+export function loadsOf(table: StoredTable | undefined): Provenance[] {
+  return table?.parts.flatMap((part) => part.provenance ?? []) ?? [];
 }
 
 export function rowsOf(table: StoredTable | undefined): number {

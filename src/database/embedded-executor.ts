@@ -63,7 +63,7 @@ export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
       ) where digest = digest_before`,
 
     // DuckDB streams one `with` clause to several writers, in order and in bounded memory.
-    async split(judged, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
+    async split(validated, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
       // DuckDB would turn a long `in` into a join, and after a join it holds all the rows.
       await duckdb.query(sql`set disabled_optimizers = 'in_clause'`);
       const outputs = Object.entries<Sql>(sides).map(([name, query]) => ({
@@ -77,7 +77,7 @@ export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
           sql`${id(`dq_${name}`)} as (copy (${query}) to ${path} (${SCRATCH_FORMAT}, row_group_size 1))`,
       );
       return {
-        main: { with: sql`${[sql`judged as materialized (${judged})`, ...writers]}`, select: main },
+        main: { with: sql`${[sql`validated as materialized (${validated})`, ...writers]}`, select: main },
         sides: Object.fromEntries(
           outputs.map(({ name, path }) => [name, readParquet([path])]),
         ) as typeof sides,

@@ -27,12 +27,12 @@ export interface Executor {
   /** From a query's `dq_n` and `digest`: each row with its `dq_before`, another row, where both have the same digest. */
   duplicatePairs(query: Sql): Sql;
   /**
-   * Evaluates `judged` once, so that no row can get two verdicts, for several queries that read it by that name.
+   * Evaluates `validated` once, so that all agree on which rows fail, for several queries that read it by that name.
    * They only filter and project: an aggregate among them would make DuckDB hold all the rows.
    * The main query runs when the caller uses its rows; after that, each side query's rows are in its relation.
    */
   split<Side extends string>(
-    judged: Sql,
+    validated: Sql,
     main: Sql,
     sides: Record<Side, Sql>,
   ): Promise<{ main: Rows; sides: Record<Side, Sql> }>;

@@ -42,7 +42,7 @@ export function withFlags(values: Sql, rules: readonly CompiledRule[]): Sql {
   );
 }
 
-/** From `judged`: the rows to publish, less the cells that a rule nullifies. */
+/** From `validated`: the rows to publish, less the cells that a rule nullifies. */
 export function goodRows(contract: Contract, rules: readonly CompiledRule[]): Sql {
   const values = contract.columns.map((column) => {
     const clearing = rules.filter((rule) => nullifies(rule, column));
@@ -51,17 +51,17 @@ export function goodRows(contract: Contract, rules: readonly CompiledRule[]): Sq
       ? value
       : sql`case when not ${anyOf(clearing.map(({ flag }) => flag))} then ${value} end as ${value}`;
   });
-  return sql`select dq_n, dq_file, ${values} from judged where not dq_rejected`;
+  return sql`select dq_n, dq_file, ${values} from validated where not dq_rejected`;
 }
 
-/** From `judged`: the rows that `Flagged` holds. */
+/** From `validated`: the rows that `Flagged` holds. */
 export function flaggedRows(cells: readonly Sql[], rules: readonly CompiledRule[]): Sql {
   const flags = rules.map(({ flag }) => flag);
   const isFlagged = anyOf([
     sql`dq_rejected`,
     ...rules.filter((rule) => !rejects(rule)).map(({ flag }) => flag),
   ]);
-  return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from judged where ${isFlagged}`;
+  return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from validated where ${isFlagged}`;
 }
 
 /** No database stores a NUL, so rejected text shows the symbol for one. */

@@ -47,12 +47,12 @@ export interface TableJob {
   inputs: Inputs;
 }
 
-/** A job whose contract has been tried on the engine, and whose files have been found. */
-interface PreparedJob {
+interface ResolvedJob extends TableJob {
   contract: Contract;
-  files: InputFile[];
   hooks?: TableHooks;
 }
+
+type PreparedJob = ResolvedJob & { files: InputFile[] };
 
 /** One table's state during a load. */
 interface TableLoad {
@@ -100,7 +100,7 @@ export function loadTables(
 export function loadInto(
   destination: Destination,
   workspace: Workspace,
-  job: { contract: Contract; inputs: Inputs },
+  job: ResolvedJob,
 ): Promise<LoadResult> {
   return timed(() =>
     prepare([job], workspace, destination.executor)
@@ -153,8 +153,9 @@ async function runLoad(
   return commit(tables, accept, destination, workspace);
 }
 
+/** Tries each contract's SQL on the engine, and finds the files. */
 async function prepare(
-  jobs: readonly { contract: Contract; inputs: Inputs; hooks?: TableHooks }[],
+  jobs: readonly ResolvedJob[],
   workspace: Workspace,
   executor: Executor,
 ): Promise<PreparedJob[]> {

@@ -50,7 +50,7 @@ export async function planValidation(
       aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,
     }),
     ...(fixes.length > 0 && {
-      fixed: sql`select ${fixes.map(({ isChanged, flag }) => sql`${isChanged} as ${flag}`)} from judged where ${anyOf(fixes.map(({ isChanged }) => isChanged))}`,
+      fixed: sql`select ${fixes.map(({ isChanged, flag }) => sql`${isChanged} as ${flag}`)} from validated where ${anyOf(fixes.map(({ isChanged }) => isChanged))}`,
     }),
   });
   return { context, rules, aggregates, fixes, good: main, sides };

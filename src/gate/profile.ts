@@ -14,7 +14,7 @@ function profiledColumns({ columns }: Contract): Column[] {
   return columns.filter((column) => column.drift ?? column.zscore ?? column.mad);
 }
 
-/** The queries on `judged` from which `readProfiles` works; none if no column has a drift or outlier rule. */
+/** The queries on `validated` from which `readProfiles` works; none if no column has a drift or outlier rule. */
 export function profileQueries(
   contract: Contract,
   rules: readonly CompiledRule[],
@@ -42,7 +42,7 @@ export function profileQueries(
   );
   return {
     ...(flags.flat().length > 0 && {
-      outliers: sql`select dq_n, ${outliers} from judged where ${anyOf(flags.flat())}`,
+      outliers: sql`select dq_n, ${outliers} from validated where ${anyOf(flags.flat())}`,
     }),
     profiled: sql`select ${values}, ${isSampled} as is_sampled from (${good}) as dq_good where ${needsAll ? sql`true` : isSampled}`,
   };

@@ -9,7 +9,7 @@ import type { SniffedFile } from "../read/content.js";
 import { isNumeric } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
-import { CODE_PATTERN, declared, type Guess, guessType, type Hints, nearly } from "./guess.js";
+import { CODE_PATTERN, declared, type Guess, guessType, type Hints, textBecauseOf } from "./guess.js";
 
 export interface InferredColumn extends Guess {
   name: string;
@@ -26,7 +26,7 @@ const MAX_ROUNDS = 6;
 const MAX_ALLOWED = 10;
 
 /** A column while its type is being found. */
-interface Inquiry {
+interface ColumnState {
   name: string;
   label: string;
   cell: Sql;
@@ -36,9 +36,9 @@ interface Inquiry {
   nulls: number;
 }
 
-/** What a guess meets in all the rows. */
-interface Trial {
-  inquiry: Inquiry;
+/** How a guessed type fares on all the rows. */
+interface GuessResult {
+  state: ColumnState;
   nulls: number;
   /** The least and greatest values that the type does not take; for text, of all values. */
   misfits: string[];
@@ -53,12 +53,12 @@ export async function inferColumns(
   batch: Batch,
   executor: Executor,
 ): Promise<InferredColumn[]> {
-  const inquiries = await firstGuesses(fields, batch, executor);
-  await refine(inquiries, batch, executor);
-  await refine(await proveReadings(inquiries, batch, executor), batch, executor);
+  const states = await firstGuesses(fields, batch, executor);
+  await refine(states, batch, executor);
+  await refine(await proveReadings(states, batch, executor), batch, executor);
 
   const columns: InferredColumn[] = [];
-  for (const { name, label, cell, sample, guess, nulls } of inquiries) {
+  for (const { name, label, cell, sample, guess, nulls } of states) {
     const isFew = guess.type === "text" && new Set(sample).size <= MAX_ALLOWED;
     const allowed = isFew ? await allowedValues(cell, batch, executor) : undefined;
     columns.push({ ...guess, name, label, nulls, allowed });
@@ -67,51 +67,51 @@ export async function inferColumns(
 }
 
 /** Guesses again until each type takes every row. */
-async function refine(inquiries: readonly Inquiry[], batch: Batch, executor: Executor): Promise<void> {
-  let open = [...inquiries];
+async function refine(states: readonly ColumnState[], batch: Batch, executor: Executor): Promise<void> {
+  let open = [...states];
   for (let round = 1; open.length > 0; round++) {
-    const trials = await tryGuesses(open, batch, executor);
+    const results = await tryGuesses(open, batch, executor);
     open = [];
-    for (const { inquiry, nulls, misfits } of trials) {
-      const { guess, sample, hints } = inquiry;
-      inquiry.nulls = nulls;
+    for (const { state, nulls, misfits } of results) {
+      const { guess, sample, hints } = state;
+      state.nulls = nulls;
       if (misfits[0] === undefined || (guess.type === "text" && sample.length > 0)) continue;
       sample.push(...misfits);
       const next = guessType(sample, hints);
       const isStuck = round >= MAX_ROUNDS || (guess.type !== "text" && isDeepStrictEqual(next, guess));
-      inquiry.guess = isStuck ? nearly(guess.type, misfits[0]) : next;
-      open.push(inquiry);
+      state.guess = isStuck ? textBecauseOf(guess.type, misfits[0]) : next;
+      open.push(state);
     }
   }
 }
 
 /**
- * A format in the contract is believed from then on, so it needs the proof that a load asks for: from the whole column,
+ * A format that the contract declares is never checked again, so it needs the proof that a load asks for: from the whole column,
  * or else from the file's other columns. Returns the columns whose guess this changed.
  */
 async function proveReadings(
-  inquiries: readonly Inquiry[],
+  states: readonly ColumnState[],
   batch: Batch,
   executor: Executor,
-): Promise<Inquiry[]> {
+): Promise<ColumnState[]> {
   const weighed = [];
-  for (const inquiry of inquiries) {
-    const { guess, sample, cell } = inquiry;
-    if (!guess.ambiguous && !conventionOf(String(guess.spelling))) continue;
+  for (const state of states) {
+    const { guess, sample, cell } = state;
+    if (!guess.ambiguous && !conventionOf(String(guess.format))) continue;
     const type = guess.ambiguous ?? (isNumeric(guess.type) ? "float" : "timestamp");
     let evidence = weigh(type, sample);
     if (!hasAmpleProof(evidence))
       evidence = (
         await weighColumn(sql`select 0 as dq_file, ${cell} from (${batch.rows})`, cell, type, executor)
       )(0);
-    weighed.push({ inquiry, type, evidence });
+    weighed.push({ state, type, evidence });
   }
   const proved = weighed.map(({ evidence }) => conventionOf(provedReading(evidence) ?? ""));
-  return weighed.flatMap(({ inquiry, type, evidence }) => {
-    const before = inquiry.guess;
-    inquiry.hints = { ...inquiry.hints, evidence, convention: agreedConvention(type, proved) };
-    inquiry.guess = guessType(inquiry.sample, inquiry.hints);
-    return isDeepStrictEqual(inquiry.guess, before) ? [] : inquiry;
+  return weighed.flatMap(({ state, type, evidence }) => {
+    const before = state.guess;
+    state.hints = { ...state.hints, evidence, convention: agreedConvention(type, proved) };
+    state.guess = guessType(state.sample, state.hints);
+    return isDeepStrictEqual(state.guess, before) ? [] : state;
   });
 }
 
@@ -120,7 +120,7 @@ async function firstGuesses(
   fields: readonly Field[],
   batch: Batch,
   { engine }: Executor,
-): Promise<Inquiry[]> {
+): Promise<ColumnState[]> {
   const size = Math.max(50, Math.min(500, Math.floor(SAMPLE_CELLS / fields.length / 2)));
   const cellAt = (position: number): Sql => id(rawName(position));
   const { rows } = await engine.query(sql`select ${fields.map((_, position) => cellAt(position))}
@@ -134,32 +134,32 @@ async function firstGuesses(
 }
 
 async function tryGuesses(
-  inquiries: readonly Inquiry[],
+  states: readonly ColumnState[],
   batch: Batch,
   { engine, dialect }: Executor,
-): Promise<Trial[]> {
-  const layers = inquiries.map(({ cell, guess }, index) => {
+): Promise<GuessResult[]> {
+  const layers = states.map(({ cell, guess }, index) => {
     const { nullValues } = guess;
     const text = nullValues ? firstOf([[sql`${cell} not in (${nullValues})`, cell]]) : cell;
     return sql`${text} is null as ${id(`null_${index}`)}, ${ifMisfit(text, guess, dialect)} as ${id(`misfit_${index}`)}`;
   });
-  const totals = inquiries.map((_, index) => {
+  const totals = states.map((_, index) => {
     const misfit = id(`misfit_${index}`);
     return sql`count(*) filter (${id(`null_${index}`)}), min(${misfit}), max(${misfit})`;
   });
   const [row = []] = (await engine.query(sql`select ${totals} from (select ${layers} from (${batch.rows}))`))
     .rows;
-  return inquiries.map((inquiry, index) => {
+  return states.map((state, index) => {
     const [nulls, ...extremes] = row.slice(3 * index, 3 * index + 3);
     const misfits = [...new Set(extremes)].filter((value) => typeof value === "string");
-    return { inquiry, nulls: Number(nulls), misfits };
+    return { state, nulls: Number(nulls), misfits };
   });
 }
 
 /** The text if the guessed type does not take it, and otherwise NULL. */
-function ifMisfit(text: Sql, { type, spelling }: Guess, dialect: Dialect): Sql {
+function ifMisfit(text: Sql, { type, format }: Guess, dialect: Dialect): Sql {
   // A conversion reads only the type and the time zone.
-  const conversion = conversionOf({ type } as Column, spelling, { read: {} } as Contract, dialect);
+  const conversion = conversionOf({ type } as Column, format, { read: {} } as Contract, dialect);
   if (!conversion) return text;
   const isFine = type === "float" ? sql`false` : conversion.isSure(text, conversion.guess(text));
   const isCode = isNumeric(type) ? dialect.matches(text, CODE_PATTERN) : sql`false`;

@@ -18,7 +18,7 @@ import { shorten } from "../text.js";
 export interface Guess {
   type: ColumnType;
   /** Set where values show it. */
-  spelling?: ValueFormat;
+  format?: ValueFormat;
   /** No value tells the day from the month, so the contract must not declare an order. */
   isUnproved?: boolean;
   /** The type whose values these would be, were they not ambiguous. */
@@ -31,9 +31,9 @@ export interface Guess {
 /** What is known beside the values. */
 export interface Hints {
   name: string;
-  /** The format typed the numbers, so they have no local spelling. */
+  /** The file's format types its numbers, as xlsx does, so they have no decimal mark to find. */
   isNative: boolean;
-  /** That of the whole column, where the values are a sample that proves too little. */
+  /** The whole column's evidence, for when the sample proves too little. */
   evidence?: Evidence;
   /** What the file's other columns prove. */
   convention?: Convention;
@@ -65,7 +65,7 @@ export function guessType(texts: readonly string[], hints: Hints): Guess {
   const odd = values.find((value) => !NUMBER_OR_DATE.test(value));
   if (odd === undefined || usual.length < 4 * (values.length - usual.length)) return { type: "text" };
   const likely = guessStrictly(usual, hints)?.type ?? "text";
-  return likely === "text" ? { type: "text" } : nearly(likely, odd);
+  return likely === "text" ? { type: "text" } : textBecauseOf(likely, odd);
 }
 
 function readingOf(
@@ -77,7 +77,7 @@ function readingOf(
   return { reading: own ?? followedReading(evidence, convention), evidence, doubt: evidence.doubt };
 }
 
-export function nearly(type: ColumnType, misfit: string): Guess {
+export function textBecauseOf(type: ColumnType, misfit: string): Guess {
   return {
     type: "text",
     note: `${type} but for values such as ${quoted(misfit)}; that type would quarantine their rows`,
@@ -111,31 +111,31 @@ function guessNumber(values: readonly string[], hints: Hints): Guess | undefined
   }
 
   const { reading, doubt } = readingOf("float", values, hints);
-  const spelling =
+  const format =
     isNative && values.every((value) => !value.includes(",")) ? "plain" : (reading as "." | "," | undefined);
-  if (doubt && !spelling) {
+  if (doubt && !format) {
     return {
       type: "text",
       ambiguous: "float",
       note: `${quoted(doubt.value)} is ambiguous: for a number, set the type, and "decimal" under "read"`,
     };
   }
-  const point = spelling === "," ? "," : ".";
+  const point = format === "," ? "," : ".";
   if (values.some((value) => /[.,]/.test(value) && !numberReadings(value).includes(point))) return undefined;
-  if (values.some((value) => /e/i.test(value))) return { type: "float", spelling };
+  if (values.some((value) => /e/i.test(value))) return { type: "float", format };
   const parts = values.map((value) => value.split(point).map((part) => part.replace(/\D/g, "").length));
   const scales = new Set(parts.map(([, scale = 0]) => scale));
   const [digits, scale] = [Math.max(...parts.map(([whole = 0]) => whole)), Math.max(...scales)];
-  if (scale === 0) return { type: "integer", spelling };
+  if (scale === 0) return { type: "integer", format };
   // Places that vary come from a computation, and tomorrow's may be more; amounts of money stop at two.
   const isFixed = (scales.size === 1 && scale < 10 && !isNative) || (scale <= 2 && values.length >= 20);
   const exceedsFloat = parts.some(
     ([whole = 0, places = 0]) => whole > 15 || (whole + places > 15 && scale <= 4) || whole + places > 21,
   );
-  if (!isFixed && !exceedsFloat) return { type: "float", spelling };
+  if (!isFixed && !exceedsFloat) return { type: "float", format };
   const places = Math.max(scale, 2);
   if (digits + places > 38) return { type: "text", note: "has more digits than any number type" };
-  return { type: `decimal(${digits + places > 14 ? 38 : 18},${places})`, spelling };
+  return { type: `decimal(${digits + places > 14 ? 38 : 18},${places})`, format };
 }
 
 function guessTime(texts: readonly string[], hints: Hints): Guess | undefined {
@@ -167,17 +167,17 @@ function guessTime(texts: readonly string[], hints: Hints): Guess | undefined {
       note: 'only some times have an offset: for a timestamptz, set the type and "timezone"',
     };
   }
-  const spelling = formats.join() === ISO ? undefined : formats;
+  const format = formats.join() === ISO ? undefined : formats;
   const isUnproved = !doubt && conventionOf(reading) !== undefined && !provedReading(evidence);
-  if (zoned > 0) return { type: "timestamptz", spelling };
-  return { type: values.some((value) => value.includes(":")) ? "timestamp" : "date", spelling, isUnproved };
+  if (zoned > 0) return { type: "timestamptz", format };
+  return { type: values.some((value) => value.includes(":")) ? "timestamp" : "date", format, isUnproved };
 }
 
 /** What follows from a type that Parquet declares; nothing for text, whose values decide. */
 export function declared(parquetType: string | undefined): Guess | undefined {
   if (parquetType === undefined || parquetType === "VARCHAR") return undefined;
   const type = contractType(parquetType);
-  return { type, spelling: isNumeric(type) ? "plain" : undefined };
+  return { type, format: isNumeric(type) ? "plain" : undefined };
 }
 
 function contractType(type: string): ColumnType {

@@ -52,7 +52,7 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
     const layoutUnder = (read: ReadOptions): Layout => ({
       read,
       extra_columns: found.hasUnnamed ? "drop" : "refuse",
-      // A number type has the readers say which columns the format itself types.
+      // Asking for a number makes the reader report which columns the file's format types itself.
       columns: fields.map(({ name, label, type }) => ({
         name,
         header: [label || name],
@@ -90,11 +90,11 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
 }
 
 /** A name that needs no quotes in SQL: `Valor (R$)` as `valor_r`, `orderId` as `order_id`. */
-function snakeCase(label: string, most: number): string {
+function snakeCase(label: string, maxBytes: number): string {
   const words =
     fold(label.normalize("NFKC").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")).match(/[\p{L}\p{N}]+/gu) ?? [];
-  let name = words.join("_").slice(0, most);
-  while (Buffer.byteLength(name) > most) name = [...name].slice(0, -1).join("");
+  let name = words.join("_").slice(0, maxBytes);
+  while (Buffer.byteLength(name) > maxBytes) name = [...name].slice(0, -1).join("");
   return name.replace(/_$/, "");
 }
 

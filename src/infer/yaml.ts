@@ -5,7 +5,7 @@ import { isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { InferredColumn } from "./columns.js";
 
-export interface Draft extends Omit<SniffedFile, "fields"> {
+export interface InferredContract extends Omit<SniffedFile, "fields"> {
   name: string;
   key: string | undefined;
   columns: InferredColumn[];
@@ -16,10 +16,10 @@ export interface Draft extends Omit<SniffedFile, "fields"> {
 type Value = Scalar | readonly Scalar[] | undefined;
 
 /** The contract as a person would lay it out: a line for each column. */
-export function contractYaml(draft: Draft): string {
-  const { name, key, columns, comments, hasUnnamed } = draft;
-  const marks = columns.map(({ spelling }) => conventionOf(String(spelling)));
-  const read = entries({ ...draft.read, decimal: agreedConvention("float", marks) });
+export function contractYaml(contract: InferredContract): string {
+  const { name, key, columns, comments, hasUnnamed } = contract;
+  const marks = columns.map(({ format }) => conventionOf(String(format)));
+  const read = entries({ ...contract.read, decimal: agreedConvention("float", marks) });
   const lines = [
     ...comments.map(comment),
     `name: ${scalar(name)}`,
@@ -31,20 +31,20 @@ export function contractYaml(draft: Draft): string {
     ...(read.length > 0 ? ["read:", ...read.map((entry) => `  ${entry}`)] : []),
     "",
     "columns:",
-    ...columns.map((column) => `  ${columnLine(column, draft)}`),
+    ...columns.map((column) => `  ${columnLine(column, contract)}`),
   ];
   return `${lines.join("\n")}\n`;
 }
 
-function columnLine(column: InferredColumn, { format, rowCount }: Draft): string {
-  const { name, label, type, spelling, nullValues, nulls, allowed } = column;
+function columnLine(column: InferredColumn, { format: fileFormat, rowCount }: InferredContract): string {
+  const { name, label, type, format, nullValues, nulls, allowed } = column;
   const isEmpty = nulls === rowCount;
   // A key that few objects have may be in none of the next file's.
-  const optional = format === "json" && nulls > 0.9 * rowCount;
+  const optional = fileFormat === "json" && nulls > 0.9 * rowCount;
   const settings = entries({
     type,
     header: label === "" || fold(label) === name ? undefined : label.trim(),
-    date_format: isTemporal(type) && !column.isUnproved ? spelling : undefined,
+    date_format: isTemporal(type) && !column.isUnproved ? format : undefined,
     null_values: nullValues,
     optional: optional || undefined,
     nullable: (!optional && (nulls > 0 || isEmpty)) || undefined,

@@ -1,4 +1,4 @@
-import { isWithin, type PartKey, type StoredTable } from "../database/catalog.js";
+import { isWithin, loadsOf, type PartKey, type StoredTable } from "../database/catalog.js";
 import { within } from "../database/database-state.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
@@ -61,9 +61,7 @@ export async function takeFromQuarantine(
   const { columns, parts } = destination.table(quarantineOf(table)) as StoredTable;
   // Two batches with the same content have the same ids.
   const isLeaving = sql`dq_batch || dq_id in (select dq_batch || dq_id from ${leaving})`;
-  const loads = destination.tables
-    .filter(({ role, name }) => role === "data" && name === table.name)
-    .flatMap((each) => each.parts.flatMap((part) => part.provenance ?? []));
+  const loads = loadsOf(destination.tables.find(({ role, name }) => role === "data" && name === table.name));
   const inputs = loads.flatMap(({ batch, inputs }) =>
     inputs.map(({ name, fingerprint }) => sql`(${batch}, ${name}, ${fingerprint})`),
   );

@@ -7,7 +7,7 @@ import { measureOutliers, outlierRules } from "../gate/rules/outliers.js";
 import { firstOf, sql } from "../sql/sql.js";
 import type { SnapshotBatch } from "./snapshot.js";
 
-/** The outlier rules, with each row held to its own batch's statistics. Among themselves, outliers would all pass. */
+/** The outlier rules, with the statistics of each row's own batch. Measured among themselves, the outliers would all pass. */
 export async function batchOutlierRules(
   context: RuleContext,
   batches: readonly SnapshotBatch[],

@@ -42,7 +42,7 @@ export async function batchWindowRules(
         batches.map(
           (
             rows,
-          ) => sql`select dq_n from (select dq_n, ${rule.fails} as dq_fails from (${rows}) as dq_batch_rows) as dq_judged
+          ) => sql`select dq_n from (select dq_n, ${rule.fails} as dq_fails from (${rows}) as dq_batch_rows) as dq_validated
             where dq_fails and dq_n is not null`,
         ),
       );

@@ -3,6 +3,7 @@ import type { Rule } from "../contract/row-rules.js";
 import type { Executor } from "../database/executor.js";
 import { type InputFormats, rawOf, type TextRows } from "../gate/convert/typed-rows.js";
 import type { RuleContext } from "../gate/rules/context.js";
+import { countWhere } from "../runtime/engine.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";
 
 /** The rows that a replay validates. */
@@ -28,11 +29,13 @@ export async function unclearEditRules(
   { rows, edits }: Candidates,
   { executor, rowCount }: RuleContext,
 ): Promise<Rule[]> {
-  if (edits.length === 0) return [];
-  const counts = edits.map(({ isDoubtful }) => sql`count(*) filter (where ${isDoubtful})`);
-  const [doubts] = (await executor.engine.query(sql`select ${counts} from (${rows}) as dq_quarantined`)).rows;
+  const doubts = await countWhere(
+    executor.engine,
+    edits.map(({ isDoubtful }) => isDoubtful),
+    rows,
+  );
   const rules: Rule[] = [];
-  for (const { column, isDoubtful } of edits.filter((_, index) => doubts?.[index])) {
+  for (const { column, isDoubtful } of edits.filter((_, index) => doubts[index])) {
     const fails = await executor.rowSet(
       sql`select dq_n from (${rows}) as dq_quarantined where ${isDoubtful}`,
       rowCount,
@@ -53,11 +56,7 @@ export async function splitRows(
   const cells = contract.columns.map((column) => rawOf(contract, column));
   const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
   const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
-  const [count = 0, unsplit = 0, ...nuls] = (
-    await engine.query(
-      sql`select ${totals.map((test) => sql`count(*) filter (where ${test})`)} from (${rows}) as dq_quarantined`,
-    )
-  ).rows[0] as number[];
+  const [count = 0, unsplit = 0, ...nuls] = await countWhere(engine, totals, rows);
   // The symbol stands for a NUL, and must not be published in its place.
   const texts = cells.map((cell, position) =>
     nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,

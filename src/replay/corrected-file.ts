@@ -31,7 +31,7 @@ export async function readExport(
 ): Promise<Batch> {
   const { engine } = executor;
   const layout: Layout = {
-    // The mark spells only a workbook's number cells. Text is read as it was typed.
+    // The decimal mark applies only to a workbook's number cells. Text is read as it was typed.
     read: { encoding, decimal: "." },
     extra_columns: "drop",
     columns: [

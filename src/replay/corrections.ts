@@ -5,7 +5,7 @@ import { extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
 import { storable } from "../gate/flags.js";
 import { logs } from "../quarantine/error-log.js";
 import type { Batch } from "../read/batch.js";
-import { selectValue } from "../runtime/engine.js";
+import { countWhere, selectValue } from "../runtime/engine.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { plural } from "../text.js";
 import type { Candidates } from "./candidates.js";
@@ -37,7 +37,7 @@ export async function correctedRows(
     const isGuarded = sql`${asSpreadsheetText(old, dialect)} <> ${old}
       and (substr(${old}, 1, 1) <> '''' or substr(${text}, 2, 1) = '''')`;
     const edit = storable(firstOf([[isGuarded, fromSpreadsheetText(text)]], text));
-    // Most cells come back as they left, and are spared the patterns.
+    // Most cells are unchanged, and skip the slow patterns.
     return sql`${firstOf([[sql`${text} is distinct from ${old}`, edit]], text)} as ${saved(column)}`;
   });
   // A load under another contract may have given the id to another row, so the line must agree too.
@@ -71,7 +71,7 @@ export async function correctedRows(
     sql`select count(*) from ${signed} where ${anyOf(columns.map(per("proof")))}`,
   );
   const editFlags = comparisons.flatMap(({ column, ...cell }) => {
-    // A spreadsheet that converts cells does it to all. But a person may have made the same change to a blamed one.
+    // A spreadsheet that converts cells does it to all. But in a cell that failed a rule, a person may have made the same change.
     const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
     const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
     return [
@@ -96,12 +96,11 @@ export async function correctedRows(
     await executor.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
     ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
 
-  const count = (where: Sql): Promise<number> =>
-    selectValue(engine, sql`select count(*) from ${relation} where ${where}`);
-  const unknown = file.rowCount - (await count(sql`true`));
-  const reformatted = await count(sql`dq_reformatted`);
+  const rows = sql`select * from ${relation}`;
+  const [known = 0, reformatted = 0] = await countWhere(engine, [sql`true`, sql`dq_reformatted`], rows);
+  const unknown = file.rowCount - known;
   return {
-    rows: sql`select * from ${relation}`,
+    rows,
     formats: written.formats,
     formatOf,
     edits: columns.map((column) => ({

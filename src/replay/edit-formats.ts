@@ -57,8 +57,7 @@ export async function editFormats(
   const proved = snapshot.provedFormats.map((input) =>
     Object.fromEntries(
       Object.entries(input).filter(
-        ([, spelling]) =>
-          !contradicts(typeof spelling === "string" ? marks : days, conventionOf(String(spelling))),
+        ([, format]) => !contradicts(typeof format === "string" ? marks : days, conventionOf(String(format))),
       ),
     ),
   );

@@ -14,7 +14,7 @@ export interface Comparison {
   saved: Sql;
 }
 
-/** What a changed cell shows of a spreadsheet that opened and saved it. */
+/** Whether a cell was changed by the spreadsheet that opened and saved it, and not by a person. */
 export interface Rewriting {
   /** The change cannot be a correction. */
   isSure: Sql;
@@ -34,8 +34,8 @@ export function rewritingOf(
   const { column, original, saved } = cell;
   const value = id(column.name);
   const never = sql`false`;
-  const read = (spelling?: ValueFormat): Sql =>
-    conversionOf(column, spelling, contract, dialect)?.exact(saved) ?? saved;
+  const read = (format?: ValueFormat): Sql =>
+    conversionOf(column, format, contract, dialect)?.exact(saved) ?? saved;
   const isAlike = (form: (text: Sql) => Sql): Sql => sql`${form(saved)} = ${form(original)}`;
   const hasSameDigits = isAlike((text) =>
     dialect.replaceAll(dialect.replaceAll(text, String.raw`\b0+`, ""), "[-/]", "/"),

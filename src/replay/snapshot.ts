@@ -83,8 +83,8 @@ export async function takeSnapshot(
 
 function provedOnly(found: InputFormats[number], proved: ProvedFormats): InputFormats[number] {
   return Object.fromEntries(
-    Object.entries(found).filter(([name, spelling]) =>
-      [undefined, proved[name]].includes(conventionOf(String(spelling))),
+    Object.entries(found).filter(([name, format]) =>
+      [undefined, proved[name]].includes(conventionOf(String(format))),
     ),
   );
 }
@@ -98,8 +98,8 @@ function currentFormats({ columns, read }: Contract, found: InputFormats[number]
   };
   const formats: InputFormats[number] = Object.create(null);
   for (const column of columns) {
-    const spelling = current(column, Object.hasOwn(found, column.name) ? found[column.name] : undefined);
-    if (spelling) formats[column.name] = spelling;
+    const format = current(column, Object.hasOwn(found, column.name) ? found[column.name] : undefined);
+    if (format) formats[column.name] = format;
   }
   return formats;
 }

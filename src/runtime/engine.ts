@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.js";
-import type { Sql } from "../sql/sql.js";
+import { type Sql, sql } from "../sql/sql.js";
 
 /**
  * A value as every engine returns it. Decimals, and integers past 2^53, are exact text;
@@ -91,6 +91,14 @@ export function objectMaker(columns: Result["columns"]): (row: Value[]) => Row {
 
 export async function selectValue<T extends Value>(engine: Engine, query: Sql): Promise<T> {
   return ((await engine.query(query)).rows[0]?.[0] ?? null) as T;
+}
+
+/** For each condition, how many rows of the query meet it. */
+export async function countWhere(engine: Engine, conditions: readonly Sql[], query: Sql): Promise<number[]> {
+  if (conditions.length === 0) return [];
+  const counts = conditions.map((condition) => sql`count(nullif(${condition}, false))`);
+  const { rows } = await engine.query(sql`select ${counts} from (${query}) as dq_counted`);
+  return (rows[0] ?? []).map(Number);
 }
 
 export function exactInteger(digits: string | bigint): number | string {

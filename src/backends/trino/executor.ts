@@ -21,14 +21,14 @@ export function trinoExecutor(cluster: TrinoCluster, workspace: Workspace): Exec
   const { engine } = cluster;
   const { onProgress } = workspace.options;
 
-  /** The columns of `judged` that the queries read, evaluated once. */
-  async function materialize(judged: Sql, queries: readonly Sql[]): Promise<Sql> {
-    const { columns } = await engine.query(sql`select * from (${judged}) as dq_judged limit 0`);
+  /** The columns of `validated` that the queries read, evaluated once. */
+  async function materialize(validated: Sql, queries: readonly Sql[]): Promise<Sql> {
+    const { columns } = await engine.query(sql`select * from (${validated}) as dq_validated limit 0`);
     const text = queries.map((query) => query.text).join(" ");
     const isRead = (name: string): boolean =>
       !name.startsWith("dq_") || new RegExp(`\\b${name}\\b`).test(text);
     const read = columns.filter(({ name }) => isRead(name)).map(({ name }) => id(name));
-    return sql`select * from ${await cluster.keep(sql`select ${read} from (${judged}) as dq_judged`)}`;
+    return sql`select * from ${await cluster.keep(sql`select ${read} from (${validated}) as dq_validated`)}`;
   }
 
   return {
@@ -51,12 +51,12 @@ export function trinoExecutor(cluster: TrinoCluster, workspace: Workspace): Exec
       select dq_n, min(dq_n) over (partition by digest) as dq_before from dq_digests
       where digest in (select digest from dq_digests where digest is not null group by digest having count(*) > 1)`,
 
-    async split(judged, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
+    async split(validated, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
       // Other catalogs lack some of a contract's types.
       const rows = cluster.isIceberg
-        ? await materialize(judged, [main, ...Object.values<Sql>(sides)])
-        : judged;
-      const clause = sql`judged as (${rows})`;
+        ? await materialize(validated, [main, ...Object.values<Sql>(sides)])
+        : validated;
+      const clause = sql`validated as (${rows})`;
       const relations = Object.entries<Sql>(sides).map(([name, query]) => [
         name,
         sql`(with ${clause} ${query})`,

@@ -17,6 +17,7 @@ import { ISO } from "../../contract/times.js";
 import type { Executor } from "../../database/executor.js";
 import { RefusedError } from "../../errors.js";
 import type { Source } from "../../read/batch.js";
+import { countWhere } from "../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import type { Reading } from "../result.js";
@@ -64,8 +65,8 @@ export class FormatFinder {
   async find(): Promise<InputFormats> {
     const { contract, sources } = this;
     const formats: InputFormats = sources.map(() => Object.create(null));
-    const setFormat = (file: number, { name }: Column, spelling: ValueFormat): void => {
-      (formats[file] as InputFormats[number])[name] = spelling;
+    const setFormat = (file: number, { name }: Column, format: ValueFormat): void => {
+      (formats[file] as InputFormats[number])[name] = format;
     };
     for (const [file, source] of sources.entries()) {
       for (const [position, column] of contract.columns.entries()) {
@@ -199,14 +200,9 @@ export class FormatFinder {
   private async unmarkedIntegers(undeclared: readonly OpenColumn[]): Promise<Set<Column>> {
     const { engine, dialect } = this.executor;
     const integers = columnsOf(undeclared).filter(({ type }) => type === "integer");
-    if (integers.length === 0) return new Set();
-    const counts = integers.map(
-      (column) => sql`count_if(${hasMark(textOf(this.contract, column), dialect)})`,
-    );
-    const { rows } = await engine.query(
-      sql`select ${counts} from (${this.rows.text(undefined, [])}) as dq_text`,
-    );
-    return new Set(integers.filter((_, index) => !Number(rows[0]?.[index])));
+    const marked = integers.map((column) => hasMark(textOf(this.contract, column), dialect));
+    const counts = await countWhere(engine, marked, this.rows.text(undefined, []));
+    return new Set(integers.filter((_, index) => counts[index] === 0));
   }
 
   private async weighWhole(undeclared: readonly OpenColumn[]): Promise<void> {

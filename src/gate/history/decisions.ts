@@ -1,8 +1,10 @@
 import type { Contract } from "../../contract/model.js";
+import { loadsOf } from "../../database/catalog.js";
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY } from "../../quarantine/tables.js";
 import type { Batch } from "../../read/batch.js";
+import { countWhere } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 
 /** The releases and discards of rows of a batch's inputs, from the quarantine's history. */
@@ -33,7 +35,7 @@ export async function readDecisions(
   );
 
   // Format 1 has no `content`. There a row's id says which load it came from.
-  const loads = destination.table(contract)?.parts.flatMap((part) => part.provenance ?? []) ?? [];
+  const loads = loadsOf(destination.table(contract));
   const none = sql`cast(null as varchar)`;
   const origins = [{ run: null, inputs: sources }, ...loads].flatMap(({ run, inputs }) => {
     const prefix = idPrefixOf(inputs);
@@ -54,11 +56,14 @@ export async function readDecisions(
       on given = coalesce(content, fingerprint)
     where table_name = ${contract.name} and reason <> 'replaced'`);
 
-  const lacks = (json: Sql, name: string): Sql =>
-    sql`not ${dialect.contains(json, `${JSON.stringify(name)}:`)}`;
-  const lacking = contract.columns.map(({ name }) => sql`count_if(${lacks(sql`cells`, name)})`);
-  const { rows } = await engine.query(sql`select count(*), ${lacking} from ${relation}`);
-  const [count = 0, ...missing] = (rows[0] as number[]).map(Number);
+  const lacks = contract.columns.map(
+    ({ name }) => sql`not ${dialect.contains(sql`cells`, `${JSON.stringify(name)}:`)}`,
+  );
+  const [count = 0, ...missing] = await countWhere(
+    engine,
+    [sql`true`, ...lacks],
+    sql`select * from ${relation}`,
+  );
   if (count === 0) return undefined;
   const shared = missing.flatMap((rows, position) => (rows === 0 ? position : []));
   return { relation, count, shared };

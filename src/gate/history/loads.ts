@@ -1,5 +1,12 @@
 import type { Column } from "../../contract/model.js";
-import { isWithin, type Part, type Provenance, rowsOf, type StoredTable } from "../../database/catalog.js";
+import {
+  isWithin,
+  loadsOf,
+  type Part,
+  type Provenance,
+  rowsOf,
+  type StoredTable,
+} from "../../database/catalog.js";
 import { quarantineOf } from "../../quarantine/tables.js";
 import type { Batch, InputIdentity } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
@@ -43,7 +50,7 @@ export class LoadHistory {
     const history = new LoadHistory(run);
     const { contract, executor } = run;
     // If the table's last change was a load under this contract, that load made the check.
-    const isChecked = history.loads.some(
+    const isChecked = loadsOf(history.table).some(
       (load) => load.run === history.table?.revision && load.contract === contract.fingerprint,
     );
     if (!isChecked) await checkStoredUniqueness(contract, (columns) => history.keptValues(columns), executor);
@@ -61,7 +68,7 @@ export class LoadHistory {
 
   /** Settles a file whose own values are ambiguous. Each load stores what it and all those before it proved. */
   get provedFormats(): ProvedFormats {
-    return (this.loads.at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
+    return (loadsOf(this.table).at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
   }
 
   /** Whether the rows to be replaced were loaded from these very inputs in the same way, and are all still there. */
@@ -100,7 +107,7 @@ export class LoadHistory {
     const holders =
       this.replaced.length > 0
         ? this.replaced
-        : this.loads.filter((load) => everyInputOf(load).some(isGiven));
+        : loadsOf(this.table).filter((load) => everyInputOf(load).some(isGiven));
     const batches = holders.map((load) => load.batch);
     return {
       ...emptyResult(),
@@ -115,7 +122,9 @@ export class LoadHistory {
   repeatedContent({ sources }: Batch): Objection[] {
     if (!this.mode.loadsContentOnce) return [];
     const holders = new Map(
-      this.loads.flatMap(({ inputs, batch }) => inputs.map(({ fingerprint }) => [fingerprint, batch])),
+      loadsOf(this.table).flatMap(({ inputs, batch }) =>
+        inputs.map(({ fingerprint }) => [fingerprint, batch]),
+      ),
     );
     const isOwn = hasContentOf(this.replaced.flatMap((load) => load.inputs));
     return sources.flatMap((source) => {
@@ -140,10 +149,6 @@ export class LoadHistory {
     return sql`select * from (${rows}) as dq_table where dq_batch is distinct from ${batchName}`;
   }
 
-  private get loads(): Provenance[] {
-    return this.table?.parts.flatMap((part) => part.provenance ?? []) ?? [];
-  }
-
   private get replacedParts(): Part[] {
     // No stored batch has an empty name.
     const key = this.mode.partOf(this.run.batchName ?? "");
@@ -153,7 +158,7 @@ export class LoadHistory {
   private async readUnknown(files: InputFile[]): Promise<Batch> {
     const { contract, workspace, executor, batchName } = this.run;
     // Superseded inputs count, since a retry of an old file must not undo its correction.
-    const recorded = this.loads.flatMap(everyInputOf);
+    const recorded = loadsOf(this.table).flatMap(everyInputOf);
     // A named batch is always replaced by what it is given.
     const skips = this.mode.loadsContentOnce && batchName === undefined;
     const known = skips ? recorded.filter((input) => !input.isEmpty) : [];

@@ -92,7 +92,7 @@ export async function selfReferenceRules(context: RuleContext, others: readonly 
     for (const reference of references) {
       const { name, columns, onFail, table, to } = reference;
       const rules = compileRules([...others, ...orphaned.values()]);
-      const good = await executor.keep(sql`with judged as (${withFlags(values(), rules)})
+      const good = await executor.keep(sql`with validated as (${withFlags(values(), rules)})
         select ${to.map((column) => id(column))} from (${goodRows(contract, rules)}) as dq_good`);
       const wanted = await ownValues(context, reference, values(columnsNamed(contract, to)));
       const kept = await ownValues(context, reference, sql`select * from ${good}`);

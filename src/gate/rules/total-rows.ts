@@ -2,7 +2,7 @@ import type { Column, Contract } from "../../contract/model.js";
 import type { Rule } from "../../contract/row-rules.js";
 import type { Executor } from "../../database/executor.js";
 import type { Batch } from "../../read/batch.js";
-import { type Engine, select } from "../../runtime/engine.js";
+import { countWhere, type Engine, select } from "../../runtime/engine.js";
 import { anyOf, firstOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
 import type { RuleContext } from "./context.js";
@@ -61,10 +61,8 @@ async function subtotalRule(
   engine: Engine,
 ): Promise<Rule | undefined> {
   const hasLabel = (column: Column): Sql => sql`coalesce(${rawOf(contract, column)} = ${label}, false)`;
-  const { rows } = await engine.query(
-    sql`select ${contract.columns.map((column) => sql`bool_or(${hasLabel(column)})`)} from (${textRows}) as dq_all`,
-  );
-  const reads = contract.columns.filter((_, position) => rows[0]?.[position]);
+  const counts = await countWhere(engine, contract.columns.map(hasLabel), textRows);
+  const reads = contract.columns.filter((_, position) => counts[position]);
   if (reads.length === 0) return undefined;
   return {
     name: TOTAL_ROW,
