@@ -4,6 +4,7 @@ import type { DuckDBInstance } from "@duckdb/node-api";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, select } from "../../runtime/engine.js";
+import { memorySettings } from "../../runtime/memory.js";
 import { lockPath } from "../../runtime/path-lock.js";
 import { databaseName } from "../../sql/duckdb-dialect.js";
 import { id, join, type Sql, sql } from "../../sql/sql.js";
@@ -146,7 +147,11 @@ export class DuckDbAdapter implements Adapter {
     if (destination) this.unlockPath = await lockPath(destination);
     const given = Object.entries(settingsOf(output.config_options));
     const settings = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
-    if (options.memory) settings.memory_limit = options.memory;
+    if (options.memory) {
+      const { memory_limit, threads } = memorySettings(options.memory);
+      settings.memory_limit = memory_limit;
+      settings.threads ??= threads;
+    }
     if (options.tempDir) settings.temp_directory = options.tempDir;
     if (destination && !existsSync(destination)) {
       mkdirSync(dirname(destination), { recursive: true });
