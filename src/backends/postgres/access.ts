@@ -3,7 +3,7 @@ import { type Engine, select } from "../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
 import { oidOf } from "./rows.js";
 
-/** Puts what was remembered on the relation that now has the name. */
+/** Puts what was remembered on the relation that now has the name. With "guards", indexes are left for a later call. */
 export type Restore = (only?: "guards") => Promise<void>;
 
 const GRANTEE = sql`case when g.grantee = 0 then 'public' else g.grantee::regrole::text end`;
@@ -56,20 +56,29 @@ export async function rememberGuards(engine: Engine, relation: Sql): Promise<Res
   return async () => {
     if (remembered.length === 0) return;
     const present = new Set((await guardsOf(engine, relation)).map(({ what }) => what));
-    for (const { what, label, statement } of remembered.filter(({ what }) => !present.has(what))) {
-      await engine.query(raw(statement)).catch((error) => {
-        throw new UsageError(
-          `The new ${label} cannot keep its ${what}: ${messageOf(error)}\nChange or drop that first.`,
-          {
-            cause: error,
-          },
-        );
-      });
-    }
+    for (const guard of remembered) if (!present.has(guard.what)) await reapply(engine, guard);
   };
 }
 
-function guardsOf(engine: Engine, relation: Sql): Promise<Record<"what" | "label" | "statement", string>[]> {
+/** Something that a user set on a relation. */
+export interface Attachment {
+  /** Its name in words, such as `policy p`. */
+  what: string;
+  /** The relation's name. */
+  label: string;
+  statement: string;
+}
+
+export async function reapply(engine: Engine, { what, label, statement }: Attachment): Promise<void> {
+  await engine.query(raw(statement)).catch((cause) => {
+    throw new UsageError(
+      `The new ${label} cannot keep its ${what}: ${messageOf(cause)}\nChange or drop that first.`,
+      { cause },
+    );
+  });
+}
+
+function guardsOf(engine: Engine, relation: Sql): Promise<Attachment[]> {
   const name = relation.text;
   return select(
     engine,

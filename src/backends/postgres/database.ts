@@ -1,5 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import { type Catalog, type HistoryEntry, rowsOf, type StoredTable } from "../../database/catalog.js";
+import { STATE } from "../../database/database-catalog.js";
 import { DatabaseState, definitions, within } from "../../database/database-state.js";
 import { postgresRelations } from "../../database/relations.js";
 import {
@@ -14,22 +15,22 @@ import {
 } from "../../database/store.js";
 import type { DestinationOptions } from "../../destination/destination.js";
 import { inBackground } from "../../errors.js";
-import type { RunOptions } from "../../options.js";
-import { type Engine, select, selectValue } from "../../runtime/engine.js";
+import { type Engine, select } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../../sql/column-type.js";
-import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
 import { readOwnCsv } from "../folder/table-files.js";
 import { PostgresEngine } from "./engine.js";
 import { followCsv } from "./growing-file.js";
+import { withoutTimeouts } from "./locks.js";
 import { lookUp } from "./lookup.js";
 import { type Prepared, prepare, publish } from "./publish.js";
+import { createStaged, ensureReplicaIdentity } from "./replication.js";
 import { deleteRows, isReferenced, replaceRows } from "./rows.js";
 import { PostgresDrafts } from "./staging.js";
+import { beginWriting, commitAndKeepWriting, rollBackAndKeepWriting } from "./writer-lock.js";
 
-/** "crivo" in ASCII: the advisory lock that makes writers take turns. */
-const WRITER_LOCK = 0x637269766f;
 const SMALL_TABLE_ROWS = 100_000;
 
 /** Tables in PostgreSQL: copied aside, indexed, and swapped in, all in one transaction. */
@@ -69,11 +70,10 @@ export class PostgresStore implements Store {
     const label = withoutSecrets(address);
     const postgres = await PostgresEngine.connect(address, workspace.options.signal);
     try {
-      if (access === "write") await becomeWriter(postgres, label, workspace.options);
+      if (access === "write") await beginWriting(postgres, label, workspace.options);
+      else await postgres.query(sql`begin read only; set local idle_in_transaction_session_timeout = 0`);
       const { rows } = await postgres.query(
-        sql`set idle_in_transaction_session_timeout = 0;
-            begin ${raw(access === "read" ? "read only" : "")};
-            select current_database(), coalesce(current_schema(), 'public')`,
+        sql`select current_database(), coalesce(current_schema(), 'public')`,
       );
       const [database, defaultSchema] = rows[0] as [string, string];
       const state = new DatabaseState(postgres, label, {
@@ -103,7 +103,9 @@ export class PostgresStore implements Store {
     await writeFile(path, "");
     const writing = copyRows(this.workspace.duckdb, rows, path, sql`format csv, header${quoting}`);
     const name = this.state.nameOf(write.table).text;
-    this.uploads = inBackground(this.uploads.then(() => this.upload(write, path, writing)));
+    this.uploads = inBackground(
+      this.uploads.then(() => withoutTimeouts(this.postgres, () => this.upload(write, path, writing))),
+    );
     this.localCopies.delete(name);
     const changed = await writing;
     if (!write.kept && changed <= SMALL_TABLE_ROWS) this.localCopies.set(name, path);
@@ -145,13 +147,16 @@ export class PostgresStore implements Store {
     const restore = await publish(this.postgres, prepared, this.workspace.options, this.swaps);
     await restore();
     await this.drafts.dropSchemas();
+    await ensureReplicaIdentity(this.postgres, this.state.nameOf(STATE));
     await this.state.save(catalog, entries);
-    await this.end(sql`commit`);
+    await commitAndKeepWriting(this.postgres);
+    this.reset();
   }
 
   async rollback(): Promise<void> {
     await this.uploads.catch(() => {});
-    await this.end(sql`rollback`);
+    await rollBackAndKeepWriting(this.postgres);
+    this.reset();
   }
 
   async engine(): Promise<Engine> {
@@ -191,7 +196,9 @@ export class PostgresStore implements Store {
 
     const fresh = `crivo_staged_${++this.count}`;
     await state.ensureSchema(table);
-    await postgres.query(sql`create table ${id(schema, fresh)} (${definitions(columns)})`);
+    await postgres.query(
+      sql`${await createStaged(postgres, { schema, name: fresh })} (${definitions(columns)})`,
+    );
     // Said now, this spares the primary key a pass over the rows.
     for (const column of write.key ?? [])
       await postgres.query(sql`alter table ${id(schema, fresh)} alter ${id(column)} set not null`);
@@ -226,8 +233,7 @@ export class PostgresStore implements Store {
     this.prepared.push(prepared);
   }
 
-  private async end(statement: Sql): Promise<void> {
-    await this.postgres.query(sql`${statement}; begin`);
+  private reset(): void {
     this.uploads = Promise.resolve();
     this.swaps = [];
     this.prepared = [];
@@ -236,12 +242,6 @@ export class PostgresStore implements Store {
     this.drafts.forget();
     this.widening.clear();
   }
-}
-
-async function becomeWriter(postgres: Engine, label: string, { onProgress }: RunOptions): Promise<void> {
-  if (await selectValue(postgres, sql`select pg_try_advisory_lock(${WRITER_LOCK})`)) return;
-  onProgress?.({ kind: "notice", message: `Waiting for another run that is writing to ${label}.` });
-  await postgres.query(sql`select pg_advisory_lock(${WRITER_LOCK})`);
 }
 
 async function relationsOf(postgres: Engine): Promise<Set<string>> {

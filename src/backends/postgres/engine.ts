@@ -53,7 +53,7 @@ export class PostgresEngine implements Engine {
   private constructor(
     private readonly client: Client,
     /** Behind a pooler, the `set local` statements that start each transaction. */
-    private readonly localSettings: string | undefined,
+    readonly localSettings: string | undefined,
     private readonly signal: AbortSignal | undefined,
   ) {}
 

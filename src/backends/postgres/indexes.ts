@@ -8,7 +8,7 @@ import { oidOf } from "./rows.js";
 export const OWN = "crivo";
 
 /** The names that dbt's `indexes` get: each build makes those anew. */
-const CONFIGURED = "^[0-9a-f]{32}$";
+export const CONFIGURED = "^[0-9a-f]{32}$";
 
 interface Indexed extends Record<"target" | "staged", { schema: string; name: string }> {
   key?: string[] | undefined;
@@ -58,7 +58,7 @@ export async function buildIndexes(
           substr(pg_get_indexdef(c.oid), strpos(pg_get_indexdef(c.oid), '.' || quote_ident(${table.name}) || ' USING ') + length(quote_ident(${table.name})) + 2) as method
         from pg_index i join pg_class c on c.oid = i.indexrelid
         where i.indrelid = to_regclass(${id(schema, table.name).text}) and obj_description(c.oid, 'pg_class') is distinct from ${OWN}
-          and c.relname !~ ${CONFIGURED}`,
+          and c.relname !~ ${CONFIGURED} and not exists (select from pg_constraint where conindid = c.oid and conrelid = i.indrelid and contype <> 'f')`,
   );
   for (const { name, is_unique, method } of theirs) {
     const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(temporaryName(name))} on ${id(schema, fresh)} ${raw(method)}`;
@@ -73,15 +73,20 @@ export async function buildIndexes(
 }
 
 /**
- * Marks the indexes and sequences that a staged table's own SQL made. If the table is to change schema, they get
+ * Marks the constraints, indexes and sequences that a staged table's own SQL made. If the table is to change schema, the last two get
  * temporary names, and the statements that undo this are returned.
  */
-export async function adoptIndexes(
+export async function adoptParts(
   engine: Engine,
   { staged, target }: Indexed,
   prefix: string,
 ): Promise<Sql[]> {
   const table = oidOf(id(staged.schema, staged.name));
+  const { rows } = await engine.query(
+    sql`select format('comment on constraint %I on %s is %L', conname, conrelid::regclass, ${OWN}) from pg_constraint
+        where conrelid = ${table} and contype <> 'n' and obj_description(oid, 'pg_constraint') is null`,
+  );
+  if (rows.length > 0) await engine.query(raw(rows.join(";")));
   const parts = await select<{ name: string; kind: string }>(
     engine,
     sql`select relname as name, case relkind when 'S' then 'sequence' else 'index' end as kind from pg_class

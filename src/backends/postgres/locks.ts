@@ -1,11 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CrivoError, codeOf } from "../../errors.js";
+import { CrivoError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
-import { type Engine, selectValue } from "../../runtime/engine.js";
+import { type Engine, QueryError, selectValue } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
-
-const LOCK_NOT_AVAILABLE = "55P03";
-const DEADLOCK = "40P01";
 
 /**
  * Runs work that locks readers out. New readers queue behind a waiting lock, so the work waits only briefly
@@ -34,6 +31,19 @@ export async function withLockRetries<T>(
   }
 }
 
+/** Lifts the role's time limits, for work that lasts as long as crivo reads a file or another run writes. */
+export async function withoutTimeouts<T>(engine: Engine, work: () => Promise<T>): Promise<T> {
+  const { rows } = await engine.query(
+    sql`select current_setting('statement_timeout'), current_setting('lock_timeout')`,
+  );
+  const [statement, lock] = rows[0] as [string, string];
+  if (statement === "0" && lock === "0") return work();
+  await engine.query(sql`set local statement_timeout = 0; set local lock_timeout = 0`);
+  const result = await work();
+  await engine.query(sql`set local statement_timeout = ${statement}; set local lock_timeout = ${lock}`);
+  return result;
+}
+
 /** Returns the error if the server refuses the work, and leaves the transaction usable. */
 export async function refusalOf(
   engine: Engine,
@@ -51,10 +61,7 @@ export async function refusalOf(
 }
 
 function isLockFailure(error: unknown): boolean {
-  return [LOCK_NOT_AVAILABLE, DEADLOCK].includes(sqlState(error) ?? "");
-}
-
-/** The server's code for the error at the root of a chain of causes. */
-export function sqlState(error: unknown): string | undefined {
-  return error instanceof Error && error.cause ? sqlState(error.cause) : codeOf(error);
+  return error instanceof QueryError
+    ? error.kind === "lock"
+    : error instanceof Error && isLockFailure(error.cause);
 }

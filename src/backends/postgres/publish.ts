@@ -3,9 +3,11 @@ import type { RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
 import { type Restore, rememberGrants, rememberGuards } from "./access.js";
-import { adoptIndexes, buildIndexes, dropConfiguredIndexes } from "./indexes.js";
+import { adoptParts, buildIndexes, dropConfiguredIndexes } from "./indexes.js";
 import { refusalOf, withLockRetries } from "./locks.js";
-import { oidOf, refill } from "./rows.js";
+import { makeDurable, publications, rememberPublications } from "./replication.js";
+import { haveSameColumns, oidOf, refill } from "./rows.js";
+import { rememberStructure } from "./structure.js";
 import { attachmentsOf, tiesOf } from "./ties.js";
 import { dependentViews, type IsPending, rebuildViewsAround, VIEW_DEFINITION } from "./views.js";
 
@@ -21,7 +23,7 @@ interface Name {
 /** A finished table or view that is to take a name. */
 export interface Staged {
   target: Name;
-  /** In the target's schema, or in a staging schema. */
+  /** In the target's schema or in a staging schema. A new relation may have been made under the target's own name. */
   staged: Name;
   /** A load makes only columns and indexes. SQL may also make its own triggers, policies and constraints each time. */
   origin: "load" | "sql";
@@ -55,10 +57,15 @@ export interface Prepared extends Staged {
 export async function prepare(engine: Engine, staged: Staged): Promise<Prepared> {
   const [target, current] = [nameOf(staged.target), nameOf(staged.staged)];
   const { old, kind, oid } = await describe(engine, target, current);
-  let ties = old === "table" ? await tiesOf(engine, target) : [];
-  if (old === "table" && staged.origin === "load" && ties.length === 0)
-    ties = await attachmentsOf(engine, target);
+  const isInPlace = current.text === target.text;
+  const ties = old === "table" && !isInPlace ? await reasonsToRefill(engine, staged, kind) : [];
+  if (kind === "table" && !staged.isUnlogged && (staged.origin === "sql" || ties.length === 0))
+    await makeDurable(engine, staged.staged);
   const prepared = { ...staged, current, old, ties, renames: [] };
+  if (isInPlace) {
+    if (kind === "table") await adoptParts(engine, staged, "");
+    return { ...prepared, method: "done" };
+  }
   if (kind === "view") {
     if (ties.length === 0) return { ...prepared, method: "view" };
     throw new UsageError(
@@ -74,13 +81,26 @@ export async function prepare(engine: Engine, staged: Staged): Promise<Prepared>
   }
   const { schema } = staged.target;
   const temporary = `crivo_${oid}`;
-  const renames = staged.origin === "sql" ? await adoptIndexes(engine, staged, temporary) : [];
+  const renames = staged.origin === "sql" ? await adoptParts(engine, staged, temporary) : [];
   await engine.query(sql`alter table ${current} rename to ${id(temporary)};
     alter table ${id(staged.staged.schema, temporary)} set schema ${id(schema)}`);
   renames.push(
     ...(await buildIndexes(engine, staged, temporary, !!old && !staged.isForeign && !staged.hasHooks)),
   );
   return { ...prepared, current: id(schema, temporary), method: "swap", renames };
+}
+
+/** What a swap would lose. A refill is slower, and cannot change the columns. */
+async function reasonsToRefill(engine: Engine, staged: Staged, kind: Kind): Promise<string[]> {
+  const target = nameOf(staged.target);
+  const ties = await tiesOf(engine, target);
+  if (ties.length === 0 && staged.origin === "load") ties.push(...(await attachmentsOf(engine, target)));
+  // Subscribers follow a refill row by row. Hooks expect a new table, so then they are sent it whole.
+  const published = kind === "table" && !staged.hasHooks ? await publications(engine, target) : [];
+  const fits =
+    published.length > 0 &&
+    (staged.hasSameColumns || (await haveSameColumns(engine, target, nameOf(staged.staged))));
+  return fits ? [...ties, ...published] : ties;
 }
 
 /**
@@ -95,16 +115,20 @@ export function publish(
 ): Promise<Restore> {
   const by = (method: Prepared["method"]): Prepared[] => relations.filter((each) => each.method === method);
   const [swaps, refills, views] = [by("swap"), by("refill"), by("view")];
-  const replaced = [...swaps, ...views].filter(({ old }) => old).map(({ target }) => nameOf(target));
+  const replaced = [...swaps, ...views].filter(({ old }) => old);
   const lockViews = sql`select pg_advisory_xact_lock(${VIEW_LOCK}) from pg_depend
-    where classid = 'pg_rewrite'::regclass and refobjid in (${[sql`0`, ...replaced.map(oidOf)]}) limit 1`;
+    where classid = 'pg_rewrite'::regclass and refobjid in (${[sql`0`, ...replaced.map(({ target }) => oidOf(nameOf(target)))]}) limit 1`;
   const isPending: IsPending = (schema, name) =>
     views.some(({ target }) => target.schema === schema && target.name === name) ||
     relations.some((each) => each.isPending?.(schema, name));
 
   return withLockRetries(engine, options, lockViews, async () => {
     const restores: Restore[] = [];
-    for (const name of replaced) restores.push(await rememberGuards(engine, name));
+    for (const { target, old, method, isForeign } of replaced) {
+      restores.push(await rememberGuards(engine, nameOf(target)));
+      if (old === "table" && method === "swap" && !isForeign)
+        restores.push(await rememberStructure(engine, nameOf(target)));
+    }
     for (const step of steps) await step();
     for (const table of swaps) await swapTable(engine, table, isPending);
     for (const table of refills) await refillTable(engine, table);
@@ -173,6 +197,7 @@ async function replace(
   if (!old) return void (await engine.query(create));
   const [name, label] = [nameOf(target), `${target.schema}.${target.name}`];
   const restoreGrants = await rememberGrants(engine, name);
+  const restorePublications = old === "table" ? await rememberPublications(engine, name) : undefined;
   if (!keepingViews || (await refusalOf(engine, keepingViews))) {
     await rebuildViewsAround(engine, { name, label, isPending }, async () => {
       await engine.query(sql`drop ${raw(old)} if exists ${name}`).catch((error) => {
@@ -183,6 +208,7 @@ async function replace(
     });
   }
   await restoreGrants();
+  await restorePublications?.();
 }
 
 /** Gives the old table the new rows, and the foreign keys that the run pointed at the staged table. */

@@ -1,6 +1,7 @@
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
+import { ensureReplicaIdentity } from "./replication.js";
 
 /** Some or all of a table's rows. The rows of tables that inherit from it are never among them. */
 export interface OldRows {
@@ -40,6 +41,7 @@ export async function isReferenced(engine: Engine, table: Sql): Promise<boolean>
 /** For a table that no foreign key points at. */
 export async function deleteRows(engine: Engine, { table, where = sql`true` }: OldRows): Promise<void> {
   const rows = await ownRows(engine, table);
+  await ensureReplicaIdentity(engine, table);
   await seeingAllRows(engine, sql`delete from ${rows} as ${OLD} where ${where}`);
 }
 
@@ -58,6 +60,7 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
     return;
   }
   const rows = sql`${await ownRows(engine, table)} as ${OLD}`;
+  await ensureReplicaIdentity(engine, table);
   // Readers go on, but no new reference can come between the check and the change.
   await engine.query(sql`lock table only ${table} in exclusive mode`);
   const key = await matchingKey(engine, replacement, references);
@@ -99,6 +102,7 @@ export interface Merge {
 /** Refuses a merge that would change a key which other rows refer to. Returns the table as the merge must name it. */
 export async function guardMerge(engine: Engine, { table, source, on, updated }: Merge): Promise<Sql> {
   const rows = await ownRows(engine, table);
+  await ensureReplicaIdentity(engine, table);
   for (const reference of await referencesTo(engine, table)) {
     const changing = reference.key.filter((name) => updated.includes(name));
     if (changing.length === 0) continue;
@@ -117,20 +121,30 @@ export async function refill(
   kept: readonly string[],
   hasSameColumns = false,
 ): Promise<void> {
-  const columnsOf = (relation: Sql): Promise<{ name: string; type: string; isGenerated: boolean }[]> =>
-    select(
-      engine,
-      sql`select attname as name, format_type(atttypid, atttypmod) as type, attgenerated <> '' as "isGenerated"
-          from pg_attribute where attrelid = ${oidOf(relation)} and attnum > 0 and not attisdropped order by attname`,
-    );
-  const columns = await columnsOf(source);
-  if (!hasSameColumns && JSON.stringify(columns) !== JSON.stringify(await columnsOf(table))) {
+  if (!hasSameColumns && !(await haveSameColumns(engine, table, source))) {
     throw new UsageError(
       `The columns of ${await labelOf(engine, table)} change, which would lose its ${kept.join(", ")}. Drop these first.`,
     );
   }
-  const written = columns.filter(({ isGenerated }) => !isGenerated).map(({ name }) => name);
+  const written = (await columnsOf(engine, source))
+    .filter(({ isGenerated }) => !isGenerated)
+    .map(({ name }) => name);
   await replaceRows(engine, { table, source, columns: written });
+}
+
+export async function haveSameColumns(engine: Engine, one: Sql, other: Sql): Promise<boolean> {
+  return JSON.stringify(await columnsOf(engine, one)) === JSON.stringify(await columnsOf(engine, other));
+}
+
+function columnsOf(
+  engine: Engine,
+  table: Sql,
+): Promise<{ name: string; type: string; isGenerated: boolean }[]> {
+  return select(
+    engine,
+    sql`select attname as name, format_type(atttypid, atttypmod) as type, attgenerated <> '' as "isGenerated"
+        from pg_attribute where attrelid = ${oidOf(table)} and attnum > 0 and not attisdropped order by attname`,
+  );
 }
 
 /** The columns by which a new row is the same as an old one: a referenced key, or else the primary key. */

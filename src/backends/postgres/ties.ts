@@ -3,7 +3,7 @@ import { type Sql, sql } from "../../sql/sql.js";
 import { OWN } from "./indexes.js";
 import { oidOf } from "./rows.js";
 
-/** What joins the table to other relations by its identity, in words. A swap would cut each. */
+/** What joins the table to other relations, or to an owner that this role cannot act as, in words. A swap would cut each. */
 export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
   const oid = oidOf(table);
   const ties = await select<{ what: string }>(
@@ -11,6 +11,7 @@ export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
     sql`select format('foreign key %I from %s', conname, conrelid::regclass) as what from pg_constraint
           where confrelid = ${oid} and conrelid <> confrelid
         union select format('place under %s', inhparent::regclass) from pg_inherits where inhrelid = ${oid}
+        union select format('owner %s', relowner::regrole) from pg_class where oid = ${oid} and not pg_has_role(relowner, 'usage')
         union select format('child table %s', inhrelid::regclass) from pg_inherits where inhparent = ${oid}
         union select format('materialized view %s', v.oid::regclass)
           from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
@@ -26,6 +27,7 @@ export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]
     engine,
     sql`select distinct pg_describe_object(d.classid, d.objid, 0) as what from pg_depend d
         where d.refclassid = 'pg_class'::regclass and d.refobjid = ${table} and d.deptype <> 'i'
+          and d.classid <> 'pg_publication_rel'::regclass
           and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind = 'i')
           and not exists (select from pg_rewrite r join pg_class v on v.oid = r.ev_class
             where d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and v.relkind = 'v')

@@ -17,6 +17,8 @@ interface DependentView {
   /** Its name as SQL. */
   label: string;
   definition: string;
+  /** A select list of nulls, with its columns' names and types. */
+  columns: string;
   isDirect: boolean;
 }
 
@@ -31,7 +33,9 @@ export function dependentViews(engine: Engine, relation: Sql): Promise<Dependent
             join pg_rewrite r on r.oid = d.objid and r.ev_class <> a.oid
             where depth < 1000)
         select n.nspname as schema, v.relname as name, v.oid::regclass::text as label, a."isDirect",
-            ${VIEW_DEFINITION} as definition
+            ${VIEW_DEFINITION} as definition,
+            (select string_agg(format('null::%s as %I', format_type(atttypid, atttypmod), attname), ', ' order by attnum)
+              from pg_attribute where attrelid = v.oid and attnum > 0) as columns
           from (select oid, max(depth) as depth, min(depth) = 1 as "isDirect" from above where depth > 0 group by oid) a
           join pg_class v on v.oid = a.oid and v.relkind = 'v' join pg_namespace n on n.oid = v.relnamespace
           order by a.depth`,
@@ -54,10 +58,15 @@ export async function rebuildViewsAround(
   }
   if (views.length > 0) await engine.query(raw(`drop view ${views.map(({ label }) => label).join(", ")}`));
   await change();
-  for (const { schema, name, label, definition, restores } of views) {
+  for (const { schema, name, label, definition, columns, restores } of views) {
     const refusal = await refusalOf(engine, () => engine.query(raw(`create view ${label} ${definition}`)));
-    if (refusal && relation.isPending(schema, name)) continue;
-    if (refusal) {
+    if (refusal && relation.isPending(schema, name)) {
+      // Until it is rebuilt, a placeholder keeps its grants, its options and the views on it. Reading it fails with this text.
+      const text = `${label} does not fit the new ${relation.label}, and has yet to be rebuilt`;
+      await engine.query(
+        sql`create view ${raw(label)} as select ${raw(columns)} where ${text}::text::boolean`,
+      );
+    } else if (refusal) {
       throw new UsageError(
         `The view ${label} does not fit the new ${relation.label}: ${messageOf(refusal)}. ` +
           "Change or drop the view, or select it too if it is a model, then run this again.",

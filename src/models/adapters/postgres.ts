@@ -1,5 +1,6 @@
 import type { PostgresEngine } from "../../backends/postgres/engine.js";
 import { prepare, publish } from "../../backends/postgres/publish.js";
+import { createStaged } from "../../backends/postgres/replication.js";
 import { guardMerge, replaceRows } from "../../backends/postgres/rows.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
@@ -131,11 +132,9 @@ export class PostgresAdapter implements Adapter {
     const { relation, existing, config } = replacement;
     checkLength(relation);
     const fresh = existing ? stagedName(relation) : relation;
-    const rows = await fill(
-      sql`create ${raw(config.unlogged ? "unlogged " : "")}table ${named(fresh)}`,
-      fresh,
-    );
-    if (existing) await this.publish(engine, replacement, fresh);
+    const head = await createStaged(engine, await catalogName(engine, fresh), Boolean(config.unlogged));
+    const rows = await fill(head, fresh);
+    await this.publish(engine, replacement, fresh);
     return rows;
   }
 
@@ -149,13 +148,9 @@ export class PostgresAdapter implements Adapter {
 
   private async publish(engine: Engine, replacement: Replacement, fresh: Relation): Promise<void> {
     const { relation, config, isPending, restores } = replacement;
-    const { rows } = await engine.query(
-      sql`select (parse_ident(${local(relation).text}))::text[], (parse_ident(${local(fresh).text}))::text[]`,
-    );
-    const [[schema, name], [, staged]] = rows[0] as unknown as [[string, string], [string, string]];
     const prepared = await prepare(engine, {
-      target: { schema, name },
-      staged: { schema, name: staged },
+      target: await catalogName(engine, relation),
+      staged: await catalogName(engine, fresh),
       origin: "sql",
       hasHooks: Boolean(config["post-hook"]?.length),
       isUnlogged: Boolean(config.unlogged),
@@ -199,6 +194,14 @@ export class PostgresAdapter implements Adapter {
 function schemasIn(path: string): Sql[] {
   const names = path.match(/"(?:[^"]|"")*"|[^\s,]+/g) ?? [];
   return names.map((name) => (/^".*"$/.test(name) ? raw(name) : id(name.toLowerCase())));
+}
+
+async function catalogName(engine: Engine, relation: Relation): Promise<{ schema: string; name: string }> {
+  const { rows } = await engine.query(
+    sql`select parts[1], parts[2] from parse_ident(${local(relation).text}) as parts`,
+  );
+  const [schema, name] = rows[0] as [string, string];
+  return { schema, name };
 }
 
 function stagedName(relation: Relation): Relation {
