@@ -10,7 +10,7 @@ test("--memory leaves DuckDB the same share in a build as in a query", async () 
   });
   await build({ projectDir, memory: "1GB" });
   expect(await query("from dw.m")).toEqual([{ memory: "534.0 MiB" }]);
-  expect((await sql(LIMIT, { on: address, memory: "1GB" })).rows).toEqual([{ memory: "534.0 MiB" }]);
+  expect(await sql(LIMIT, { on: address, memory: "1GB" })).toEqual([{ memory: "534.0 MiB" }]);
   await expect(build({ projectDir, memory: "100MB" })).rejects.toThrow(
     "--memory takes a size of 400MB or more",
   );
