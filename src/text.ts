@@ -12,8 +12,9 @@ export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** The dots are ASCII, since the text may be stored in a database whose encoding has no "…". */
 export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  return text.length > length ? `${text.slice(0, length - 3)}...` : text;
 }
 
 /** Names in quotes, cut short when there are many. */

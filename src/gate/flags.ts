@@ -85,7 +85,7 @@ export function blamedValue(rule: Rule, contract: Contract): Sql {
   const cells = shownColumns(rule).map((column) => {
     const cell = rawOf(contract, column);
     if (rule.onFail === "nullify") return cell;
-    const start = sql`substr(${cell}, 1, ${MAX_LOGGED_LENGTH}) || '…'`;
+    const start = sql`substr(${cell}, 1, ${MAX_LOGGED_LENGTH}) || '...'`;
     return firstOf([[sql`length(${cell}) > ${MAX_LOGGED_LENGTH}`, start]], cell);
   });
   if (cells.length === 0) return sql`cast(null as varchar)`;

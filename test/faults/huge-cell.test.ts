@@ -13,7 +13,7 @@ onEachDestination((fresh) => {
     const [row] = await sql("select length(v) as length, dq_error_log from quarantine.t", { on: to });
     expect(row.length).toBe(60e6);
     expect(JSON.parse(row.dq_error_log).map(({ value }) => value)).toEqual(
-      Array(2).fill(`${"x".repeat(1000)}…`),
+      Array(2).fill(`${"x".repeat(1000)}...`),
     );
   }, 120_000);
 });

@@ -19,6 +19,7 @@ const KINDS: [state: RegExp, kind: ErrorKind][] = [
 const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
 /** The server's codes for shutting down, or for ending this session. */
 const SESSION_ENDED = /^57P/;
+const UNTRANSLATABLE = "22P05";
 
 /** Turns the driver's error into a `QueryError`, whose `cause` keeps the SQLSTATE as its `code`. */
 export function explain(cause: unknown): unknown {
@@ -29,11 +30,27 @@ export function explain(cause: unknown): unknown {
       `The connection to PostgreSQL failed: ${messageOf(cause)}. Run this again when the server is back.`,
       { kind: "system", cause },
     );
+  const unstorable = code === UNTRANSLATABLE ? explainCharacter(cause) : undefined;
+  if (unstorable) return unstorable;
   // A user's function may raise any text under any state.
   const isRaised = cause.routine === "exec_stmt_raise";
   const kind = isRaised ? undefined : KINDS.find(([state]) => state.test(code))?.[1];
   const message = [cause.message, cause.detail, cause.hint].filter(Boolean).join("\n");
   return new QueryError(message, { kind, opening: openingOf(cause.message, kind), cause });
+}
+
+/** The server names a character that its encoding lacks by its bytes, and then the two encodings. */
+function explainCharacter(cause: pg.DatabaseError): QueryError | undefined {
+  const [, bytes, encoding] = /((?:0x[0-9a-f]{2} ?)+).*UTF8\W.*\W(\w+)\W*$/.exec(cause.message) ?? [];
+  if (!bytes) return undefined;
+  const character = Buffer.from(bytes.replace(/0x| /g, ""), "hex").toString();
+  const point = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  const note = character === "␀" ? ", which stands for a NUL byte in the quarantine" : "";
+  const opening = `The database's encoding, ${encoding}, cannot hold the character`;
+  return new QueryError(
+    `${opening} "${character}" (U+${point})${note}. Replace it in the input, or use a database whose encoding is UTF8.`,
+    { opening, cause },
+  );
 }
 
 /** A constraint's values are in the DETAIL. Other values come after a digit or a mark. */
