@@ -5,6 +5,18 @@ import { RefusedError } from "../errors.js";
 import { fold, quotedList } from "../text.js";
 import type { LeftOut } from "./inputs/left-out.js";
 
+/** A header lacks columns. `finding` says so without the advice, which fits only a contract's own inputs. */
+export class MissingColumnsError extends RefusedError {
+  constructor(
+    readonly finding: string,
+    alsoFound: string | false,
+  ) {
+    super(
+      `${finding}: give its name in the file with "header", or mark it "optional"${alsoFound ? `; ${alsoFound}` : ""}.`,
+    );
+  }
+}
+
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
@@ -144,12 +156,10 @@ export class HeaderMatcher {
         `${where}: the header looks like UTF-8 read in another encoding. Set "encoding: utf-8" under "read".`,
       );
     }
-    const problems = [
-      missing.length > 0 &&
-        `missing column ${quotedList(missing)}: give its name in the file with "header", or mark it "optional"`,
-      extra_columns === "refuse" && unexpected.length > 0 && this.unexpectedColumns(cells),
-    ].filter(Boolean);
-    if (problems.length > 0) throw new RefusedError(`${where}: ${problems.join("; ")}.`);
+    const extra = extra_columns === "refuse" && unexpected.length > 0 && this.unexpectedColumns(cells);
+    if (missing.length > 0)
+      throw new MissingColumnsError(`${where}: missing column ${quotedList(missing)}`, extra);
+    if (extra) throw new RefusedError(`${where}: ${extra}.`);
     const dropped = this.unknownNames(cells).map((name): LeftOut => ({ kind: "dropped", name }));
     return {
       width: cells.length,

@@ -3,6 +3,7 @@ import type { Executor } from "../database/executor.js";
 import { RefusedError } from "../errors.js";
 import { type Batch, rawName } from "../read/batch.js";
 import type { Layout } from "../read/header.js";
+import { MissingColumnsError } from "../read/header.js";
 import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { readBatch } from "../read/read.js";
 import { select } from "../runtime/engine.js";
@@ -45,11 +46,8 @@ export async function readExport(
   };
   const files = await resolveInputs(from, layout, workspace, executor);
   const file = await readBatch(files, layout, [], workspace, executor).catch((error) => {
-    const missing =
-      error instanceof RefusedError && /^.*missing column ".*?"(?=:| and \d+ more:)/.exec(error.message);
-    throw missing
-      ? new RefusedError(`${missing[0]}. Keep every column of the export, under its name.`)
-      : error;
+    if (!(error instanceof MissingColumnsError)) throw error;
+    throw new RefusedError(`${error.finding}. Keep every column of the export, under its name.`);
   });
   const rowId = sql`nullif(trim(${idOf(contract)}), '')`;
   const faults = [

@@ -166,26 +166,26 @@ export class TypedRows {
   /** The column's pre-parsed values, if every input writes it in the format in which they were parsed. */
   private preparsedColumn(column: Column, formats: InputFormats): PreparsedColumn | undefined {
     const preparsed = this.input.preparsed?.get(this.contract.columns.indexOf(column));
-    const fits = ({ [column.name]: spelling }: InputFormats[number]): boolean => {
+    const fits = ({ [column.name]: format }: InputFormats[number]): boolean => {
       if (column.type === "integer") return true;
-      if (spelling === undefined) return preparsed?.canonical.kind !== "number";
-      return [spelling === "plain" ? "." : spelling].flat().includes(preparsed?.canonical.notation ?? "");
+      if (format === undefined) return preparsed?.canonical.kind !== "number";
+      return [format === "plain" ? "." : format].flat().includes(preparsed?.canonical.notation ?? "");
     };
     return formats.every(fits) ? preparsed : undefined;
   }
 
-  /** Builds an expression that converts each input's cells by that input's own spelling. */
+  /** Builds an expression that converts each input's cells by that input's own format. */
   private conversions(
     column: Column,
     formats: InputFormats,
   ): ((build: (conversion: Conversion) => Sql) => Sql) | undefined {
     const groups = new Map<string, { conversion: Conversion; files: number[] }>();
-    for (const [file, { [column.name]: spelling }] of (formats.length > 0 ? formats : [{}]).entries()) {
-      const conversion = conversionOf(column, spelling, this.contract, this.dialect);
+    for (const [file, { [column.name]: format }] of (formats.length > 0 ? formats : [{}]).entries()) {
+      const conversion = conversionOf(column, format, this.contract, this.dialect);
       if (!conversion) return undefined;
-      const group = groups.get(String(spelling)) ?? { conversion, files: [] };
+      const group = groups.get(String(format)) ?? { conversion, files: [] };
       group.files.push(file);
-      groups.set(String(spelling), group);
+      groups.set(String(format), group);
     }
     const [first, ...others] = groups.values();
     return (

@@ -4,6 +4,7 @@ import type { Column, Contract } from "../../contract/model.js";
 import { agreedConvention, conventionOf } from "../../contract/readings.js";
 import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
 import { RefusedError, UsageError } from "../../errors.js";
+import { MissingColumnsError } from "../../read/header.js";
 import { resolveInputs } from "../../read/inputs/inputs.js";
 import { readBatch } from "../../read/read.js";
 import { QueryError } from "../../runtime/engine.js";
@@ -187,7 +188,7 @@ async function fileValues(
   ).catch((error) => {
     if (!(error instanceof RefusedError)) throw error;
     // The reader's advice names settings that apply only to the inputs.
-    const [cause] = error.message.split(/\. (?=[A-Z])|: (?=give its name)|\.$/);
+    const cause = error instanceof MissingColumnsError ? error.finding : firstSentence(error.message);
     throw new RefusedError(
       `${cause}. ${contract.name} refers to this file, which must be UTF-8 with a header that has ${quotedList(reference.to)}.`,
     );
@@ -207,4 +208,8 @@ async function fileValues(
   const formats = await finder.find();
   await finder.confirm(rows, () => true);
   return rows.values(formats);
+}
+
+function firstSentence(text: string): string {
+  return text.replace(/\. [A-Z].*|\.$/s, "");
 }
