@@ -49,6 +49,8 @@ function parserFor(type: number): (text: string) => Value {
 export class PostgresEngine implements Engine {
   private readonly queue = new Queue();
   private lastFailure: unknown;
+  /** An error arrives before the state of the transaction does. That state is known again once this settles. */
+  private recovery: Promise<unknown> | undefined;
 
   private constructor(
     private readonly client: Client,
@@ -105,7 +107,8 @@ export class PostgresEngine implements Engine {
   }
 
   /** The settings to make, if the next statement starts a transaction behind a pooler. */
-  private get pendingSettings(): string | undefined {
+  private async pendingSettings(): Promise<string | undefined> {
+    await this.recovery;
     return this.client.getTransactionStatus() === "I" ? this.localSettings : undefined;
   }
 
@@ -113,16 +116,19 @@ export class PostgresEngine implements Engine {
   private async run(statements: string): Promise<pg.QueryResult> {
     const send = (text: string): Promise<pg.QueryResult> =>
       this.client.query<Value[]>({ text, rowMode: "array" }).then(lastOf);
-    const settings = this.pendingSettings;
-    if (!settings) return send(statements);
-    return send(`${settings};${statements}`).catch((error) =>
-      NEEDS_NO_TRANSACTION.test(codeOf(error) ?? "") ? send(statements) : Promise.reject(error),
-    );
+    const settings = await this.pendingSettings();
+    try {
+      return await send(settings ? `${settings};${statements}` : statements);
+    } catch (error) {
+      if (settings && NEEDS_NO_TRANSACTION.test(codeOf(error) ?? "")) return send(statements);
+      if (this.localSettings) this.recovery = inBackground(send(""));
+      throw error;
+    }
   }
 
   /** For a statement that must be sent alone. */
   private async withSettings<T>(work: () => Promise<T>): Promise<T> {
-    const settings = this.pendingSettings;
+    const settings = await this.pendingSettings();
     if (!settings) return work();
     try {
       await this.client.query(`begin;${settings}`);
@@ -131,7 +137,7 @@ export class PostgresEngine implements Engine {
       return result;
     } catch (error) {
       // Not awaited: a copy that nobody reads any more would hold it up for good.
-      void inBackground(this.client.query("rollback"));
+      this.recovery = inBackground(this.client.query("rollback"));
       throw error;
     }
   }
