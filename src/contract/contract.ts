@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type * as z from "zod/mini";
 import { UsageError } from "../errors.js";
-import type { ColumnType, TypedColumn } from "../sql/column-type.js";
+import type { ColumnType } from "../sql/column-type.js";
 import { incoherences } from "./coherence.js";
 import type { Column, Contract, ContractInput, ContractPath, Problem } from "./model.js";
 import { contractShape } from "./shape.js";
@@ -75,10 +75,6 @@ function toColumn(name: string, { columns, read }: z.output<typeof contractShape
     type: type.value,
     typeRule: type,
   };
-}
-
-export function typedColumns(contract: Contract): TypedColumn[] {
-  return contract.columns.map(({ name, type }) => ({ name, type }));
 }
 
 /** Checks a contract written in TypeScript. `RowOf` gives the type of its rows. */

@@ -1,5 +1,4 @@
 import { UsageError } from "../errors.js";
-import type { InputIdentity } from "../read/batch.js";
 import type { TableName, TypedColumn } from "../sql/column-type.js";
 
 /** The version of everything that crivo stores beside the data. */
@@ -125,4 +124,12 @@ export function loadsOf(table: StoredTable | undefined): Provenance[] {
 
 export function rowsOf(table: StoredTable | undefined): number {
   return table?.parts.reduce((total, part) => total + part.rows, 0) ?? 0;
+}
+
+/** What the catalog keeps of an input, to recognize it when it comes again. */
+export interface InputIdentity {
+  name: string;
+  fingerprint: string;
+  /** The size of the content, unpacked. */
+  sizeBytes: number;
 }

@@ -1,16 +1,10 @@
+import type { InputIdentity } from "../database/catalog.js";
 import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
 import type { LeftOut } from "./inputs/left-out.js";
 import type { CanonicalFormat } from "./spool/parsed-page.js";
 import { ORIGIN_COLUMNS } from "./spool/row-group.js";
 import type { Tally } from "./spool/sink.js";
-
-export interface InputIdentity {
-  name: string;
-  fingerprint: string;
-  /** The size of the content, unpacked. */
-  sizeBytes: number;
-}
 
 export interface Source extends InputIdentity {
   tally: Tally;

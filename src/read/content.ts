@@ -1,5 +1,5 @@
+import type { InputIdentity } from "../database/catalog.js";
 import type { Workspace } from "../runtime/workspace.js";
-import type { InputIdentity } from "./batch.js";
 import { asUtf8 } from "./encoding.js";
 import type { FormatInput, RowsQuery, SniffedLayout } from "./formats/format.js";
 import { formatOf } from "./formats/index.js";

@@ -1,18 +1,12 @@
 import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import type { InputIdentity } from "../database/catalog.js";
 import { RefusedError } from "../errors.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import {
-  type Batch,
-  type InputIdentity,
-  type PreparsedColumn,
-  rawName,
-  type Source,
-  withOrigin,
-} from "./batch.js";
+import { type Batch, type PreparsedColumn, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
 import type { RowsQuery } from "./formats/format.js";
 import { checkPages } from "./formats/parquet/parquet.js";

@@ -1,6 +1,7 @@
+import type { InputIdentity } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Workspace } from "../runtime/workspace.js";
-import type { Batch, InputIdentity } from "./batch.js";
+import type { Batch } from "./batch.js";
 import { readFiles } from "./files.js";
 import type { Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";

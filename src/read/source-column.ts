@@ -1,5 +1,6 @@
+import type { InputIdentity } from "../database/catalog.js";
 import { id, sql } from "../sql/sql.js";
-import { type Batch, type InputIdentity, rawName } from "./batch.js";
+import { type Batch, rawName } from "./batch.js";
 import type { Layout } from "./header.js";
 import type { InputFile } from "./inputs/inputs.js";
 

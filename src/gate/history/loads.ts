@@ -1,5 +1,6 @@
 import type { Column } from "../../contract/model.js";
 import {
+  type InputIdentity,
   isWithin,
   loadsOf,
   type Part,
@@ -8,7 +9,7 @@ import {
   type StoredTable,
 } from "../../database/catalog.js";
 import { quarantineOf } from "../../quarantine/tables.js";
-import type { Batch, InputIdentity } from "../../read/batch.js";
+import type { Batch } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
 import { haveContent, readBatch } from "../../read/read.js";
 import { haveStoredNames } from "../../read/source-column.js";

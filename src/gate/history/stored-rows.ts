@@ -1,9 +1,8 @@
 import type { Column, Contract } from "../../contract/model.js";
-import type { Part, StoredTable } from "../../database/catalog.js";
+import type { InputIdentity, Part, StoredTable } from "../../database/catalog.js";
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { RefusedError } from "../../errors.js";
-import type { InputIdentity } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { columnNames, displayName } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";

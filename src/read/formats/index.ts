@@ -15,7 +15,7 @@ const FORMATS: readonly Format[] = [
   {
     name: "parquet",
     matches: ({ signature }) => /^5041523115|^50415231$/.test(signature),
-    reader: () => parquet,
+    reader: () => ({ read: parquet.read, sniff: parquet.sniff }),
   },
   // A workbook is the only zip that `unpack` leaves whole. Its libraries are slow to load, so they load on demand.
   {
@@ -23,8 +23,8 @@ const FORMATS: readonly Format[] = [
     matches: ({ signature }) => ZIP_SIGNATURE.test(signature),
     reader: () => import("./xlsx/xlsx.js"),
   },
-  { name: "json", matches: json.isJson, reader: () => json },
-  { name: "csv", matches: () => true, reader: () => csv },
+  { name: "json", matches: json.isJson, reader: () => ({ read: json.read, sniff: json.sniff }) },
+  { name: "csv", matches: () => true, reader: () => ({ read: csv.read, sniff: csv.sniff }) },
 ];
 
 export async function formatOf(input: FormatInput): Promise<Format> {

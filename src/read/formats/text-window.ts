@@ -79,7 +79,7 @@ export class TextWindow {
 }
 
 /** Lines end in LF, after any number of CRs, unless the file's first line ends in a CR alone. */
-export function newlineOf(head: Buffer): number {
+function newlineOf(head: Buffer): number {
   const unquoted = head.toString("latin1", 0, 1 << 16).replace(/"[^"]*"/g, "");
   return /^[^\r\n]*\r+(?![\r\n])/.test(unquoted) &&
     unquoted.split("\r").length > 2 * unquoted.split("\n").length - 1

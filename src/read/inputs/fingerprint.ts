@@ -1,5 +1,5 @@
 import { type CipherGCM, createCipheriv } from "node:crypto";
-import type { InputIdentity } from "../batch.js";
+import type { InputIdentity } from "../../database/catalog.js";
 import type { Content } from "./unpack.js";
 
 /**

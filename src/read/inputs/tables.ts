@@ -1,9 +1,10 @@
+import type { InputIdentity } from "../../database/catalog.js";
 import type { Executor, SourceTable } from "../../database/executor.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import { selectValue } from "../../runtime/engine.js";
 import { isNumeric, isTemporal, noRows } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
-import { type Batch, type InputIdentity, rawName, type Source, withOrigin } from "../batch.js";
+import { type Batch, rawName, type Source, withOrigin } from "../batch.js";
 import { HeaderMatcher, type Layout, skipTest } from "../header.js";
 import { BROKEN_COLUMNS, tallyOf } from "../spool/sink.js";
 import type { InputFile, InputTable } from "./inputs.js";
