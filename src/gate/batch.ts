@@ -49,7 +49,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
       notices,
     });
     const rules = rowRules(contract, rows.withNul, executor.dialect);
-    const totalRule = await totalRowRule(context, batch.rows, lastRows(batch));
+    const totalRule = await totalRowRule(context, batch.rows, lastRows(batch), { mayBeData: true });
     const statistics = await measureOutliers(context, withTotalRule(rules, totalRule));
     const plan = await planValidation(context, [...rules, ...outlierRules(context, statistics)], totalRule);
     return { ...plan, batch, reapplied, finder, statistics };

@@ -79,6 +79,21 @@ test("the contract can drop a total, or say that it is data", async () => {
   expect(await counts({ ...columns, item: { type: "text", in: ["a", "b", "Total"] } })).toEqual([3, 0]);
 });
 
+test.each(["Total de vendas", "TOTAL (2 itens)", "Total 2026", "Total R$", "Valor total", "Soma"])(
+  "%s labels a total as a row's first text, and is data further on",
+  async (label) => {
+    const content = `item;amount;note\na;1;x\nb;2;${label}\n${label};3;x\n`;
+    expect((await sift(content, { ...columns, note: { type: "text" } })).reasons).toEqual(["4 total_row"]);
+  },
+);
+
+test("a label all down a column is data, except in a row that lacks what the others have", async () => {
+  const content = `id;item;amount\n${"1;Parcial;1\n2;Total;2\n".repeat(20)};Total;60\n`;
+  const { reasons, table } = await sift(content, { id: { type: "integer" }, ...columns });
+  expect(reasons).toEqual(["42 total_row"]);
+  expect(table.notices.join()).toContain('set "subtotals: LABEL"');
+});
+
 test("a name that starts with Total is data", async () => {
   expect((await sift(report("Total Energia;1.002,75"), columns)).good).toHaveLength(3);
 });

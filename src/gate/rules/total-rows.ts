@@ -13,19 +13,40 @@ export const TOTAL_ROW = "total_row";
 export const TOTAL_LABEL =
   /^\s*((?:grand |sub[- ]?)?tota(?:l|is|ls)(?: geral| gerais| general)?|saldo(?: final| atual| total)?|(?:closing|ending) balance) ?:?\s*$/i;
 
+/** Such as `Total de vendas` or `Total 2026`. A note could read the same, so it counts only as a row's first text. */
+const LEADING_LABEL =
+  /^\s*(?:(?:valor |grand |sub[- ]?)?tota(?:l|is|ls)|soma|somat[oó]rio|sum)(?: geral| general)?(?: (?:d[aeo]s?|em|n[ao]|of|for) .*| ?[(:].*| [\d/-]{4,}| [a-z]{0,2}\p{Sc})? ?:?\s*$/iu;
+
+/** A label that a file has in this many rows is one of its column's values. */
+const MIN_ORDINARY_ROWS = 3;
 /** How far from a file's end a total is looked for, since notes and sources often follow it. */
 const LAST_ROWS = 10;
 const MAX_LABEL_LENGTH = 100;
 
+type Cells = readonly (string | null)[];
+
+interface LabelledRow {
+  row: number;
+  file: number;
+  column: Column;
+  label: string;
+  /** It fills every column that the rows around it fill. */
+  isComplete: boolean;
+}
+
 /**
  * The rule that fails a report's total, which would double every sum; nothing if the batch has none.
  * Unless the contract declares `subtotals`, only the `suspects` (a list or query of `dq_n`) are looked at.
+ * With `mayBeData`, a label that is an ordinary value of its column passes.
  */
 export async function totalRowRule(
-  { contract, executor: { engine }, released }: RuleContext,
+  context: RuleContext,
   textRows: Sql,
   suspects: Sql | undefined,
+  { mayBeData = false } = {},
 ): Promise<Rule | undefined> {
+  const { contract, released } = context;
+  const { engine } = context.executor;
   const { subtotals, skip_rows } = contract.read;
   if (subtotals) return subtotalRule(subtotals, contract, textRows, engine);
   if (skip_rows?.length === 0 || !suspects) return undefined;
@@ -36,12 +57,20 @@ export async function totalRowRule(
   // A replay released a row only once its label was corrected.
   const unreleased = released ? sql` and dq_n not in (${released})` : sql``;
   const { rows } = await engine.query(
-    sql`select dq_n, ${cells} from (${textRows}) as dq_all where dq_n in (${suspects})${unreleased}`,
+    sql`select dq_n, dq_file, ${cells} from (${textRows}) as dq_all where dq_n in (${suspects})${unreleased}`,
   );
-  const totals = (rows as [number, ...(string | null)[]][]).flatMap(([row, ...texts]) => {
-    const column = contract.columns.find((each, position) => isLabel(texts[position], each));
-    return column ? { row, column } : [];
+  const found = (rows as [number, number, ...Cells][]).map(([row, file, ...texts]) => {
+    const position = contract.columns.findIndex((column, index) => isLabel(texts, index, column));
+    return { row, file, texts, column: contract.columns[position], label: texts[position] ?? "" };
   });
+  const others = found.filter(({ column }) => !column);
+  const isFilled = contract.columns.map(
+    (_, index) => others.length > 0 && others.every(({ texts }) => texts[index]),
+  );
+  const labelled = found.flatMap(({ texts, column, ...each }) =>
+    column ? { ...each, column, isComplete: texts.every((text, index) => text || !isFilled[index]) } : [],
+  );
+  const totals = mayBeData ? await withoutOrdinaryValues(context, textRows, labelled) : labelled;
   if (totals.length === 0) return undefined;
   return {
     name: TOTAL_ROW,
@@ -51,6 +80,31 @@ export async function totalRowRule(
     message: 'is labelled as a total. Under "read", "skip_rows: LABEL" drops it and "skip_rows: []" keeps it',
     fails: sql`dq_n in (${totals.map(({ row }) => row)})`,
   };
+}
+
+/** Leaves out the rows whose label is a value like any other, as in a column of `Parcial` and `Total`. */
+async function withoutOrdinaryValues(
+  { contract, executor, notices }: RuleContext,
+  textRows: Sql,
+  labelled: LabelledRow[],
+): Promise<LabelledRow[]> {
+  const candidates = labelled.filter(
+    ({ isComplete, label }) => isComplete && !/sub|grand|geral/i.test(label),
+  );
+  const ordinary = new Set<LabelledRow>();
+  for (const column of new Set(candidates.map((each) => each.column))) {
+    const inColumn = candidates.filter((each) => each.column === column);
+    const cell = rawOf(contract, column);
+    const { rows } = await executor.engine.query(sql`select dq_file, ${cell} from (${textRows}) as dq_all
+      where ${cell} in (${[...new Set(inColumn.map(({ label }) => label))]}) group by 1, 2 having count(*) >= ${MIN_ORDINARY_ROWS}`);
+    for (const each of inColumn)
+      if (rows.some(([file, label]) => file === each.file && label === each.label)) ordinary.add(each);
+    if (rows.length > 0)
+      notices.push(
+        `${column.name}: a label such as "Total" is in many rows, which are read as data. If they are subtotals, set "subtotals: LABEL" under "read".`,
+      );
+  }
+  return labelled.filter((each) => !ordinary.has(each));
 }
 
 /** Fails every row that has the declared label in a cell. One scan finds the few columns worth testing. */
@@ -97,7 +151,7 @@ export async function withShortTotals(
     const cells = dq_raw.split(/["\t,;|]/);
     if (subtotals) return cells.includes(subtotals);
     const isFirst = from_end === batch.sources[dq_file]?.tally.records;
-    return !isFirst && cells.some((cell) => columns.every((column) => isLabel(cell, column)));
+    return !isFirst && cells.some((_, index) => columns.every((column) => isLabel(cells, index, column)));
   });
   if (totals.length === 0) return batch;
   const ifTotal = (text: string, otherwise: Sql): Sql =>
@@ -126,7 +180,10 @@ export function lastRows({ sources, isUnordered }: Batch): Sql | undefined {
 }
 
 /** A value that the contract lists under `in` is data. */
-function isLabel(text: string | null | undefined, column: Column): boolean {
-  if (!text || !TOTAL_LABEL.test(text)) return false;
+function isLabel(cells: Cells, index: number, column: Column): boolean {
+  const text = cells[index];
+  if (!text) return false;
+  const isLeading = LEADING_LABEL.test(text) && cells.findIndex((cell) => cell?.trim()) === index;
+  if (!isLeading && !TOTAL_LABEL.test(text)) return false;
   return !column.in?.value.some((allowed) => String(allowed).toLowerCase() === text.trim().toLowerCase());
 }
