@@ -1,4 +1,4 @@
-import { type ColumnType, isNumeric } from "../sql/column-type.js";
+import { type ColumnType, decimalDigits, isNumeric } from "../sql/column-type.js";
 import type { ValueFormat } from "./cells.js";
 import { validMarks } from "./numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "./times.js";
@@ -6,6 +6,7 @@ import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "./times.js";
 /**
  * A reading is a decimal mark, or one of the known date formats. A cell is proof for a reading when it is a valid value
  * under that reading alone, and doubtful when two readings give different valid values.
+ * `5.899` is doubtful even where the type has no room for three places, since files do hold values that are too fine.
  */
 
 /** What a reading says about other columns and files: the decimal mark, or which of day and month comes first. */
@@ -19,8 +20,10 @@ export interface Evidence {
   /** The same for each date format with its time of day. */
   formats: Map<string, number>;
   doubtful: number;
-  /** The mark under which a cell such as `1.005` is thousands, only because the type has no room for its places. */
-  weakMark?: string;
+  /** The proofs such as `1.500`, which is thousands only because the type is a whole number. */
+  weakProofs: number;
+  /** The months in which the doubtful dates fall, under each reading. */
+  months: Map<string, Set<string>>;
   /** A doubtful cell, with its two readings. */
   doubt?: { value: string; readings: string[] };
 }
@@ -34,6 +37,9 @@ const MIN_LEAD = 10;
 const AMPLE_PROOFS = 20;
 /** Fewer outweigh this many doubtful cells each. */
 const DOUBTS_PER_PROOF = 20;
+
+/** A few proofs may be typos if their reading spreads the doubtful dates over this many times more months. */
+const SUSPECT_SPREAD = 3;
 
 const LONE_GROUP = /^\D*\d+[.,]\d{3}\D*$/;
 const YEAR_LAST = /^(\d\d?)\D(\d\d?)\D(\d{4})/;
@@ -82,25 +88,44 @@ export function conventionOf(reading: string): Convention | undefined {
 }
 
 export function weigh(type: ColumnType, cells: Iterable<string | CountedText>): Evidence {
-  const evidence: Evidence = { proofs: new Map(), fits: new Map(), formats: new Map(), doubtful: 0 };
+  const evidence: Evidence = {
+    proofs: new Map(),
+    fits: new Map(),
+    formats: new Map(),
+    months: new Map(),
+    doubtful: 0,
+    weakProofs: 0,
+  };
+  const isWhole = !decimalDigits(type)?.scale;
   const marksOf = isNumeric(type) ? validMarks(type) : undefined;
   for (const cell of cells) {
     const [text, count, value = text]: CountedText = typeof cell === "string" ? [cell, 1] : cell;
     const add = (counts: Map<string, number>, key: string): unknown =>
       counts.set(key, (counts.get(key) ?? 0) + count);
+    const marks = marksOf?.(text);
+    const thousands =
+      marks?.length === 1 && LONE_GROUP.test(text) && marks.find((mark) => !text.includes(mark));
     const fits =
-      marksOf?.(text).map((mark) => ({ reading: mark, format: mark })) ?? validDates(text.trim(), type);
+      (thousands ? [".", ","] : marks)?.map((mark) => ({ reading: mark, format: mark })) ??
+      validDates(text.trim(), type);
     for (const { reading, format } of fits) {
       add(evidence.fits, reading);
       add(evidence.formats, format);
       if (fits.length === 1) add(evidence.proofs, reading);
     }
-    if (fits.length === 1 && LONE_GROUP.test(text) && !text.includes(fits[0]?.reading ?? ""))
-      evidence.weakMark = fits[0]?.reading;
+    if (thousands && isWhole) {
+      add(evidence.proofs, thousands);
+      evidence.weakProofs += count;
+    }
     const isSameEitherWay = !marksOf && /^\s*0?(\d+)\D0?\1\D/.test(text);
     if (fits.length < 2 || isSameEitherWay) continue;
     evidence.doubtful += count;
     evidence.doubt ??= { value, readings: fits.map(({ format }) => format) };
+    const [, first, second, year] = YEAR_LAST.exec(text.trim())?.map(Number) ?? [];
+    for (const { reading } of marksOf ? [] : fits) {
+      const month = `${year}-${conventionOf(reading) === "day" ? second : first}`;
+      evidence.months.set(reading, (evidence.months.get(reading) ?? new Set<string>()).add(month));
+    }
   }
   return evidence;
 }
@@ -110,15 +135,25 @@ function ranked(counts: Map<string, number>): [key: string, count: number][] {
   return [...counts].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1));
 }
 
-export function provedReading({ proofs, fits, doubtful }: Evidence): string | undefined {
+export function provedReading({ proofs, fits, doubtful, weakProofs, months }: Evidence): string | undefined {
   // ISO dates are read under any reading, so they rival the others only where those are strays.
   const others = (counts: Map<string, number>): [string, number][] =>
     ranked(counts).filter(([reading]) => reading !== ISO);
   const iso = proofs.get(ISO) ?? 0;
   if (iso > 0 && iso >= MIN_LEAD * (others(fits)[0]?.[1] ?? 0)) return ISO;
   const [[leader, count] = [undefined, 0], [, rival] = ["", 0]] = others(proofs);
-  const outweighsDoubt = count >= AMPLE_PROOFS || count * DOUBTS_PER_PROOF >= doubtful;
-  return count > 0 && count >= MIN_LEAD * rival && outweighsDoubt ? leader : undefined;
+  if (!leader || count === 0 || count < MIN_LEAD * rival) return undefined;
+  if (count >= AMPLE_PROOFS) return leader;
+  const spread = months.get(leader)?.size ?? 0;
+  const scattersDates = [...months.values()].some(({ size }) => spread >= SUSPECT_SPREAD * size);
+  const mayBeTypos = (count === 1 && weakProofs > 0) || (scattersDates && 2 * count < doubtful);
+  return !mayBeTypos && count * DOUBTS_PER_PROOF >= doubtful ? leader : undefined;
+}
+
+/** Whether a proved reading has too many proofs to be typos, so that it stands against other columns and loads. */
+export function hasFirmProof(evidence: Evidence): boolean {
+  const proofs = (evidence.proofs.get(provedReading(evidence) ?? "") ?? 0) - evidence.weakProofs;
+  return proofs >= AMPLE_PROOFS || proofs > Math.max(1, evidence.doubtful);
 }
 
 /** Whether the reading stays proved however many more doubtful cells there are. */
@@ -129,10 +164,7 @@ export function hasAmpleProof(evidence: Evidence): boolean {
 /** The reading that needs no outside help: a proved one or, where nothing can be misread, the one that takes most cells. */
 export function ownReading(evidence: Evidence): string | undefined {
   const proved = provedReading(evidence);
-  if (proved || evidence.doubt) return proved;
-  const [first, second] = ranked(evidence.fits);
-  // A tie must not turn 1.005 beside 1.5 into 1005.
-  return (first?.[1] === second?.[1] && first?.[0] === evidence.weakMark ? second : first)?.[0];
+  return proved || evidence.doubt ? proved : ranked(evidence.fits)[0]?.[0];
 }
 
 /** Whether more than one cell is proof against a convention: one may be a typo. */
@@ -145,6 +177,8 @@ export function contradicts({ proofs }: Evidence, convention: Convention | undef
 /** The column's reading under a convention proved elsewhere, unless its own cells contradict that. */
 export function followedReading(evidence: Evidence, convention: Convention | undefined): string | undefined {
   if (!convention || contradicts(evidence, convention)) return undefined;
+  // Even one proof is not overruled where it would have been enough by itself.
+  if ((conventionOf(provedReading(evidence) ?? "") ?? convention) !== convention) return undefined;
   return ranked(evidence.fits).find(([reading]) => conventionOf(reading) === convention)?.[0];
 }
 

@@ -79,6 +79,50 @@ test.each([".", ","])(
   },
 );
 
+test.each([
+  ["decimal(12,2)", [...times(192, "5.899"), ...times(8, "5.89")]],
+  ["decimal(12,2)", [...times(30, "7"), "1.005"]],
+  ["decimal(12,2)", [...times(30, "3.500"), "2.125", "2.126"]],
+  ["integer", [...times(30, "7"), "2.500"]],
+])("a value too fine for %s is not taken for thousands: %#", async (type, cells) => {
+  expect((await sift(csv(cells), { id, v: { type } })).error).toMatch(/is ambiguous/);
+  const beside = csv(
+    cells.map((cell) => `${cell};1.5`),
+    "v;w",
+  );
+  const { good } = await sift(beside, { id, v: { type }, w: { type: "float" } });
+  const fitting = cells.filter((cell) => ["5.89", "7", "3.500"].includes(cell));
+  expect(good.map(({ v }) => Number(v))).toEqual(fitting.map(Number));
+});
+
+test("whole numbers in groups prove thousands, unless another column proves a decimal point", async () => {
+  const cells = ["1.500", "2.000", "12.345"];
+  expect((await sift(csv(cells), { id, v: id })).good.map(({ v }) => v)).toEqual([1500, 2000, 12345]);
+  const beside = csv(
+    cells.map((cell) => `${cell};1.5`),
+    "v;w",
+  );
+  expect((await sift(beside, { id, v: id, w: { type: "float" } })).error).toMatch(/"v" is ambiguous/);
+});
+
+test("one date proves a small file, unless it scatters the days of one month", async () => {
+  const ending = (last) =>
+    sift(csv([...times(16, (n) => `0${2 + (n % 8)}/01/2026`), last]), { id, v: { type: "date" } });
+  expect((await ending("25/01/2026")).good[0].v).toBe("2026-01-02");
+  expect((await ending("01/13/2026")).error).toMatch(/is ambiguous/);
+});
+
+test("a few proofs do not overturn an earlier load, in their file or for the next", async () => {
+  const [contract, to] = [contractOf("date"), await freshDestination("folder")];
+  const run = (cells) => load(contract, file("in.csv", csv(cells)), { to });
+  await run(times(30, "31/12/2025"));
+  expect((await run(["02/01/2026", "02/01/2026", "01/25/2026"])).error).toMatch(/is ambiguous/);
+  await run(["01/25/2026"]);
+  expect((await run(["02/01/2026"])).error).toMatch(/is ambiguous/);
+  await run(["01/26/2026", "01/27/2026", "01/02/2026"]);
+  expect(await values(to)).toEqual(["2025-12-31", "2026-01-02", "2026-01-25", "2026-01-26", "2026-01-27"]);
+});
+
 test("a stray date among ISO dates is quarantined", async () => {
   const { reasons } = await sift(csv([...times(10, "2026-01-02"), "01/02/2026"]), {
     id,

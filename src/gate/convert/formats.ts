@@ -8,6 +8,7 @@ import {
   followedReading,
   formatOfReading,
   hasAmpleProof,
+  hasFirmProof,
   ownReading,
   provedReading,
   weigh,
@@ -43,6 +44,8 @@ interface SettledColumn extends OpenColumn {
   /** Absent when no cell needs one. */
   reading?: string;
   basis: Reading["basis"];
+  /** Its few proofs go against another column or an earlier load. */
+  isDisputed?: boolean;
 }
 
 /**
@@ -125,12 +128,16 @@ export class FormatFinder {
     const proved = new Map(Object.entries(this.earlier));
     for (const column of this.contract.columns) {
       const conventions = this.settled.flatMap((each) => {
-        if (each.column !== column) return [];
+        if (each.column !== column || (each.isDisputed && each.basis === "values")) return [];
         return (each.basis === "file" ? conventionOf(each.reading ?? "") : provedBy(each)) ?? [];
       });
       const agreed = agreedConvention(column.type, conventions);
       if (agreed) proved.set(column.name, agreed);
-      else if (conventions.length > 0) proved.delete(column.name);
+      else if (
+        conventions.length > 0 ||
+        this.settled.some((each) => each.column === column && each.isDisputed)
+      )
+        proved.delete(column.name);
     }
     return Object.fromEntries(proved);
   }
@@ -144,25 +151,34 @@ export class FormatFinder {
   }
 
   private settle(): SettledColumn[] {
-    const ofFile = groupByFile(
-      this.undeclared.map((open): [number, Convention | undefined] => [open.file, provedBy(open)]),
-    );
-    return this.undeclared.map((open): SettledColumn => {
+    const conventionsByFile = (columns: OpenColumn[]): Map<number, [Convention | undefined][]> =>
+      groupByFile(columns.map((open): [number, Convention | undefined] => [open.file, provedBy(open)]));
+    const claimed = conventionsByFile(this.undeclared);
+    const columns = this.undeclared.map((open) => {
       const { file, column, evidence } = open;
+      const all = [...(claimed.get(file)?.flat() ?? []), this.earlierConvention(column)];
+      const isDisputed = !!provedBy(open) && !hasFirmProof(evidence) && !agreedConvention(column.type, all);
+      return { ...open, isDisputed };
+    });
+    const ofFile = conventionsByFile(columns.filter(({ isDisputed }) => !isDisputed));
+    return columns.map((open): SettledColumn => {
+      const { file, column, evidence, isDisputed } = open;
       const own = ownReading(evidence);
-      if (own || !evidence.doubt) return { ...open, reading: own, basis: "values" };
+      if ((own && !isDisputed) || !evidence.doubt) return { ...open, reading: own, basis: "values" };
       const byFile = followedReading(evidence, agreedConvention(column.type, ofFile.get(file)?.flat() ?? []));
       if (byFile) return { ...open, reading: byFile, basis: "file" };
-      const earlier = Object.hasOwn(this.earlier, column.name)
-        ? [this.earlier[column.name]]
-        : Object.values(this.earlier);
-      const byHistory = followedReading(evidence, agreedConvention(column.type, earlier));
+      const byHistory = followedReading(evidence, this.earlierConvention(column));
       if (byHistory) return { ...open, reading: byHistory, basis: "history" };
       const shown = column.sensitive ? "a value" : `"${evidence.doubt.value}"`;
       throw new RefusedError(
         `${this.sources[file]?.name}: ${shown} in the column "${column.name}" is ambiguous, and the other values there do not prove how to read it. ${settingFor(column, evidence.doubt.readings)}.`,
       );
     });
+  }
+
+  private earlierConvention({ name, type }: Column): Convention | undefined {
+    const { earlier } = this;
+    return agreedConvention(type, Object.hasOwn(earlier, name) ? [earlier[name]] : Object.values(earlier));
   }
 
   /** Weighs the first and last rows of each input, which for a small one are all its rows. */
