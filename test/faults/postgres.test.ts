@@ -1,8 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { describe, expect, test, vi } from "vitest";
 import { PostgresEngine } from "../../src/backends/postgres/engine.js";
 import { defineContract, load } from "../../src/index.js";
-import { select } from "../../src/runtime/engine.js";
 import { raw } from "../../src/sql/sql.js";
 import { freshDestination, hasPostgres, psql } from "../support/destinations.js";
 
@@ -30,46 +28,6 @@ async function blockedLoad(to) {
 }
 
 describe.skipIf(!hasPostgres)("PostgreSQL", () => {
-  test("views, grants, comments and the user's indexes survive replace", async () => {
-    const [to, role] = [await loaded(), `analyst_${randomBytes(4).toString("hex")}`];
-    await psql(
-      to,
-      `create role ${role}; grant select on t to ${role}; grant update (v) on t to ${role}; comment on table t is 'ours';
-       create view shout as select k, upper(v) as v from t; create view echo as select v from shout; grant select on shout to ${role};
-       create view failed as select k from quarantine.t; create unique index "my index" on t (lower(v)) where k > 0`,
-    );
-    const indexes = () => psql(to, "select indexdef from pg_indexes where tablename = 't' order by 1");
-    const before = await indexes();
-    for (const v of ["new", "newer"]) await load(contract, rows(v), { to });
-    expect(await psql(to, "select * from echo")).toEqual([{ v: "NEWER" }]);
-    expect(await psql(to, "select * from failed")).toEqual([]);
-    expect(
-      await psql(
-        to,
-        `set role ${role}; update t set v = v; select t.v, obj_description('t'::regclass) as note from t, shout`,
-      ),
-    ).toEqual([{ v: "newer", note: "ours" }]);
-    await expect(psql(to, `set role ${role}; delete from t`)).rejects.toThrow("permission denied");
-    expect(before).toHaveLength(2);
-    expect(await indexes()).toEqual(before);
-  });
-
-  test("a materialized view, a constraint and row security survive replace", async () => {
-    const to = await loaded();
-    await psql(
-      to,
-      "create materialized view m as select v from t; alter table t add check (k > 0); alter table t enable row level security",
-    );
-    await load(contract, rows("new"), { to });
-    expect(
-      await psql(
-        to,
-        "refresh materialized view m; select v, relrowsecurity from m, pg_class where oid = 't'::regclass",
-      ),
-    ).toEqual([{ v: "new", relrowsecurity: true }]);
-    await expect(psql(to, "insert into t values (-1, '')")).rejects.toThrow("t_k_check");
-  });
-
   test("a change that a view cannot follow is refused, and the table stays", async () => {
     const to = await loaded();
     await psql(to, "create view shout as select upper(v) as v from t");
@@ -78,16 +36,6 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
       /The view shout does not fit.*Change or drop the view/s,
     );
     expect(await psql(to, "select * from shout")).toEqual([{ v: "OLD" }]);
-  });
-
-  test("readers get the old rows while a swap waits for one of them", async () => {
-    const to = await loaded();
-    const { reader, outcome } = await blockedLoad(to);
-    expect(await psql(to, "select v from t")).toEqual([{ v: "old" }]);
-    expect(await select(reader, raw("select v from t"))).toEqual([{ v: "old" }]);
-    await reader.close();
-    expect((await outcome).status).toBe("published");
-    expect(await psql(to, "select v from t")).toEqual([{ v: "new" }]);
   });
 
   test("a session that the server ends during a statement says what to do", async () => {

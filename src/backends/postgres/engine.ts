@@ -8,6 +8,7 @@ import {
   exactInteger,
   type Result,
   type RowSink,
+  selectValue,
   type Value,
   type ValueKind,
 } from "../../runtime/engine.js";
@@ -51,6 +52,7 @@ export class PostgresEngine implements Engine {
   private lastFailure: unknown;
   /** An error arrives before the state of the transaction does. That state is known again once this settles. */
   private recovery: Promise<unknown> | undefined;
+  private role: string | undefined;
 
   private constructor(
     private readonly client: Client,
@@ -66,7 +68,9 @@ export class PostgresEngine implements Engine {
   ): Promise<PostgresEngine> {
     const client = await connect(url, { getTypeParser: parserFor }, signal);
     try {
-      return new PostgresEngine(client, await setUpSession(client, session), signal);
+      const engine = new PostgresEngine(client, await setUpSession(client, session), signal);
+      engine.role = await selectValue<string>(engine, sql`select quote_ident(current_user)`);
+      return engine;
     } catch (error) {
       await client.end();
       throw explain(error);
@@ -175,7 +179,8 @@ export class PostgresEngine implements Engine {
       } catch (error) {
         this.signal?.throwIfAborted();
         // After work in the background fails, the next statement hears only that the transaction is over.
-        if (codeOf(error) !== IN_FAILED_TRANSACTION || !this.lastFailure) this.lastFailure = explain(error);
+        if (codeOf(error) !== IN_FAILED_TRANSACTION || !this.lastFailure)
+          this.lastFailure = explain(error, this.role);
         throw this.lastFailure;
       } finally {
         this.signal?.removeEventListener("abort", stop);

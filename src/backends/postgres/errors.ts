@@ -1,6 +1,7 @@
 import pg from "pg";
 import { codeOf, messageOf, UsageError } from "../../errors.js";
 import { type ErrorKind, QueryError } from "../../runtime/engine.js";
+import { grantAdvice } from "./rights.js";
 
 /** By SQLSTATE. The first match wins. */
 const KINDS: [state: RegExp, kind: ErrorKind][] = [
@@ -20,9 +21,13 @@ const FULL_DISK = /^(ENOSPC|EDQUOT|EFBIG)$/;
 /** The server's codes for shutting down, or for ending this session. */
 const SESSION_ENDED = /^57P/;
 const UNTRANSLATABLE = "22P05";
+const LIMIT_EXCEEDED = "54000";
+const TOO_LONG_TO_INDEX =
+  "A value of a key or an indexed column is over the 2,700 bytes that a PostgreSQL index holds. " +
+  'Give the column a "max_length" in its contract, which quarantines such rows, or take it out of the key or index.';
 
 /** Turns the driver's error into a `QueryError`, whose `cause` keeps the SQLSTATE as its `code`. */
-export function explain(cause: unknown): unknown {
+export function explain(cause: unknown, role?: string): unknown {
   const code = codeOf(cause) ?? "";
   if (cause instanceof UsageError || FULL_DISK.test(code)) return cause;
   if (!(cause instanceof pg.DatabaseError) || SESSION_ENDED.test(code))
@@ -35,7 +40,10 @@ export function explain(cause: unknown): unknown {
   // A user's function may raise any text under any state.
   const isRaised = cause.routine === "exec_stmt_raise";
   const kind = isRaised ? undefined : KINDS.find(([state]) => state.test(code))?.[1];
-  const message = [cause.message, cause.detail, cause.hint].filter(Boolean).join("\n");
+  if (code === LIMIT_EXCEEDED && /^(_bt_check_third_page|index_form_tuple)/.test(cause.routine ?? ""))
+    return new QueryError(TOO_LONG_TO_INDEX, { kind: "constraint", opening: TOO_LONG_TO_INDEX, cause });
+  const advice = kind === "permission" && role && grantAdvice(cause.message, role);
+  const message = [cause.message, cause.detail, cause.hint, advice].filter(Boolean).join("\n");
   return new QueryError(message, { kind, opening: openingOf(cause.message, kind), cause });
 }
 

@@ -3,6 +3,7 @@ import { selectValue } from "../../runtime/engine.js";
 import { raw, sql } from "../../sql/sql.js";
 import type { PostgresEngine } from "./engine.js";
 import { withoutTimeouts } from "./locks.js";
+import { requireStateRights } from "./rights.js";
 
 /** "crivo" in ASCII: the advisory lock that lets one run write at a time. */
 const WRITER_LOCK = 0x637269766f;
@@ -20,6 +21,7 @@ export async function beginWriting(
     onProgress?.({ kind: "notice", message: `Waiting for another run that is writing to ${label}.` });
     await withoutTimeouts(engine, () => engine.query(sql`select pg_advisory_xact_lock(${WRITER_LOCK})`));
   }
+  await requireStateRights(engine, label);
   await engine.query(sql`savepoint writing`);
 }
 
