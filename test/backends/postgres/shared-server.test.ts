@@ -1,17 +1,13 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { freePort, type PostgresServer, startPostgres } from "../../../scripts/postgres-server.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { type PostgresServer, startPostgres } from "../../../scripts/postgres-server.js";
 import { PostgresEngine } from "../../../src/backends/postgres/engine.js";
 import { defineContract, load } from "../../../src/index.js";
 import { raw } from "../../../src/sql/sql.js";
 import { freshDestination, hasPostgres, psql } from "../../support/destinations.js";
+import { hasPgbouncer, startPgbouncer } from "../../support/pgbouncer.js";
 import { builder, columns, newRole, rowsOf, select, WRITERS } from "./writers.js";
 
-const PGBOUNCER = "/usr/sbin/pgbouncer";
 const MAIN_WRITERS = ["load", "recipe", "model"];
 const WRITER_LOCK = 0x637269766f;
 
@@ -19,67 +15,43 @@ const asRole = (url, role) => url.replace("postgres@", `${role}@`);
 const contract = (name, rest = {}) => defineContract({ name, mode: "replace", columns, ...rest });
 const ROWS = [{ id: 1, v: "a" }];
 
-/** The address of the same database behind a pool of three connections, in transaction mode. */
-async function pooled(url) {
-  const [address, port] = [new URL(url), await freePort()];
-  const dir = mkdtempSync(join(tmpdir(), "crivo-pgbouncer-"));
-  chmodSync(dir, 0o755);
-  writeFileSync(
-    join(dir, "pgbouncer.ini"),
-    `[databases]\n* = host=127.0.0.1 port=${address.port} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${port}
-unix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n`,
-  );
-  // pgbouncer refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
-  const server = spawn(PGBOUNCER, [join(dir, "pgbouncer.ini")], { ...user, stdio: "ignore" });
-  onTestFinished(() => {
-    server.kill("SIGKILL");
-    rmSync(dir, { recursive: true });
-  });
-  address.port = String(port);
-  await vi.waitFor(() => psql(address.href, "select 1"), 20_000);
-  return address.href;
-}
-
-describe.skipIf(!hasPostgres || !(process.env.CI || existsSync(PGBOUNCER)))(
-  "pgbouncer in transaction mode",
-  () => {
-    test("runs share it with busy clients, and leave no lock or setting behind", async () => {
-      const direct = await freshDestination("postgres");
-      await psql(
-        direct,
-        `alter database ${direct.split("/").at(-1)} set idle_in_transaction_session_timeout = '1h'`,
-      );
-      const to = await pooled(direct);
-      const seen = new Set();
-      let isBusy = true;
-      const clients = [1, 2, 3].map(async () => {
-        const client = await PostgresEngine.connect(to);
-        while (isBusy) {
-          const { rows } = await client.query(
-            raw(`select concat_ws(' ', current_setting('idle_in_transaction_session_timeout'), current_setting('lock_timeout'),
+describe.skipIf(!hasPgbouncer)("pgbouncer in transaction mode", () => {
+  test("runs share it with busy clients, and leave no lock or setting behind", async () => {
+    const direct = await freshDestination("postgres");
+    await psql(
+      direct,
+      `alter database ${direct.split("/").at(-1)} set idle_in_transaction_session_timeout = '1h'`,
+    );
+    const { url: to, stop } = await startPgbouncer(direct, 3);
+    onTestFinished(stop);
+    const seen = new Set();
+    let isBusy = true;
+    const clients = [1, 2, 3].map(async () => {
+      const client = await PostgresEngine.connect(to);
+      while (isBusy) {
+        const { rows } = await client.query(
+          raw(`select concat_ws(' ', current_setting('idle_in_transaction_session_timeout'), current_setting('lock_timeout'),
             current_setting('search_path'), (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid())), pg_sleep(0.01)`),
-          );
-          seen.add(rows[0][0]);
-        }
-        await client.close();
-      });
-      try {
-        await Promise.all(["a", "b", "c"].map((name) => load(contract(name), ROWS, { to })));
-        for (const name of ["a", "b", "c"])
-          expect((await load(contract(name), ROWS, { to })).status).toBe("unchanged");
-        for (const name of ["recipe", "model"]) {
-          for (const rows of ["1,a", `2,${name}`]) await WRITERS[name](to)(rows);
-          expect(await rowsOf(direct, "t")).toBe(`2,${name}`);
-        }
-      } finally {
-        isBusy = false;
-        await Promise.all(clients);
+        );
+        seen.add(rows[0][0]);
       }
-      expect([...seen]).toEqual(['1h 0 "$user", public 0']);
-    }, 120_000);
-  },
-);
+      await client.close();
+    });
+    try {
+      await Promise.all(["a", "b", "c"].map((name) => load(contract(name), ROWS, { to })));
+      for (const name of ["a", "b", "c"])
+        expect((await load(contract(name), ROWS, { to })).status).toBe("unchanged");
+      for (const name of ["recipe", "model"]) {
+        for (const rows of ["1,a", `2,${name}`]) await WRITERS[name](to)(rows);
+        expect(await rowsOf(direct, "t")).toBe(`2,${name}`);
+      }
+    } finally {
+      isBusy = false;
+      await Promise.all(clients);
+    }
+    expect([...seen]).toEqual(['1h 0 "$user", public 0']);
+  }, 120_000);
+});
 
 describe.skipIf(!hasPostgres)("logical replication", () => {
   let server: PostgresServer;
