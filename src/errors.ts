@@ -1,6 +1,15 @@
+export type LoadFlag = "--accept" | "--encoding" | "--force";
+
 /** An error that the user can fix. Its message names the cause and the next step, so no stack is shown. */
 export abstract class CrivoError extends Error {
   abstract readonly exitCode: 1 | 2;
+  /** The flag of `crivo load` that the message offers, so that a command without it can say where it belongs. */
+  readonly flag: LoadFlag | undefined;
+
+  constructor(message: string, options?: ErrorOptions & { flag?: LoadFlag }) {
+    super(message, options);
+    this.flag = options?.flag;
+  }
 }
 
 /** The command, contract, project or connection is wrong. */

@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { backendOf } from "../backends/index.js";
 import type { Column, Contract } from "../contract/model.js";
 import { variantOf } from "../contract/resolve.js";
 import { readContract } from "../contract/yaml.js";
-import { destinationKind } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { type LoadOptions, loadTables } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
@@ -50,7 +50,7 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
     const planned = await Promise.all(
       tables.map(async (table) => ({ zips: table.zips, contract: await contractOf(table, tables, pack) })),
     );
-    const isText = !typed && destinationKind(to) === "folder";
+    const isText = !typed && backendOf(to).storesFiles;
     const loadMonth = async (source: Month): Promise<CnpjLoadResult> => {
       const jobs = planned.map(({ zips, contract }) => ({
         contract: isText ? variantOf(contract, `text-${TEXT_DATE_FORMAT}`) : contract,

@@ -1,7 +1,7 @@
 import { stat, statfs } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { destinationKind } from "../destination/destination.js";
+import { backendOf } from "../backends/index.js";
 import { ifMissing, UsageError } from "../errors.js";
 
 /** What is known of a zip's size: its text's, or else its own. */
@@ -9,10 +9,6 @@ type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 
 /** As in the source. */
 const TEXT_PER_ZIP_BYTE = 3.7;
-
-/** For each byte of text, at worst: every table's spool at once, and the CSV that a server has yet to take. */
-const SCRATCH_PER_BYTE = { folder: 0.7, duckdb: 0.7, postgres: 1.5, trino: 1.5 };
-const OUTPUT_PER_BYTE = { folder: 0.25, duckdb: 0.5, postgres: 0, trino: 0 };
 
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
 export class SpaceCheck {
@@ -32,13 +28,13 @@ export class SpaceCheck {
 
   /** In bytes: in the temporary folder, downloads included, and at the destination. */
   needs(): { scratch: number; output: number } {
-    const kind = destinationKind(this.options.to);
+    const { diskUse } = backendOf(this.options.to);
     const sizes = [...this.sizes.values()];
     const text = sum(
       sizes.map((size) => ("textBytes" in size ? size.textBytes : size.zipBytes * TEXT_PER_ZIP_BYTE)),
     );
     const downloads = sum(sizes.map((size) => ("zipBytes" in size ? size.downloadBytes : 0)));
-    return { scratch: downloads + text * SCRATCH_PER_BYTE[kind], output: text * OUTPUT_PER_BYTE[kind] };
+    return { scratch: downloads + text * diskUse.scratch, output: text * diskUse.output };
   }
 
   private async compare(): Promise<void> {

@@ -1,20 +1,27 @@
 import { UsageError } from "../errors.js";
-import { type Engine, selectValue } from "../runtime/engine.js";
+import { selectValue } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { allOf, id, join, type Sql, sql, unionAll } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import { type Catalog, parseCatalog, rowsOf, STATE_SCHEMA, type StoredTable } from "./catalog.js";
-import type { Place, Relation, Relations } from "./relations.js";
-import type { Inspector, Write } from "./store.js";
+import type { Database } from "./database.js";
+import type { Relation } from "./relation.js";
+import type { Write } from "./write.js";
 
 export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
 
-export interface Database {
-  database: string;
-  defaultSchema: string;
-  relations: Relations;
-  /** The engine stores every name in lower case, even a quoted one. */
-  lowerCase?: boolean;
+/** The database that holds the catalog and its tables. */
+export interface Host
+  extends Pick<
+    Database,
+    "label" | "defaultSchema" | "traits" | "engine" | "nameOf" | "relations" | "columns" | "ensureSchema"
+  > {
+  mark?(relations: readonly Relation[]): Promise<void>;
+}
+
+interface Found extends Relation {
+  /** Types by name. A generated column holds nothing of its own, and is left out. */
+  columns: Map<string, string>;
 }
 
 /** A table as the catalog stores it. In format 1, only Trino's named a default schema, and none had a stamp. */
@@ -33,28 +40,24 @@ interface Stamp {
 }
 
 /** A database's catalog, checked against the tables that are really there. */
-export class DatabaseCatalog implements Inspector {
+export class DatabaseCatalog {
   /** The entries whose tables are in place, by `keyOf`. */
-  private readonly present = new Map<string, { entry: Entry; relation: Relation }>();
+  private readonly present = new Map<string, { entry: Entry; relation: Found }>();
   /** Entries whose table is gone or is another's. They stay on record, since it may come back. */
   private absent: Entry[] = [];
-  private state: Relation | undefined;
+  private state: Found | undefined;
 
-  constructor(
-    private readonly engine: Engine,
-    private readonly label: string,
-    private readonly place: Database,
-  ) {}
+  constructor(protected readonly database: Host) {}
 
   async load(): Promise<Catalog> {
     [this.state] = await this.find([STATE]);
     const json = this.state?.isReadable
       ? await selectValue<string | null>(
-          this.engine,
+          this.database.engine,
           sql`select value from ${this.nameOf(STATE)} where name = 'catalog'`,
         )
       : null;
-    const catalog = parseCatalog(json ?? undefined, this.label);
+    const catalog = parseCatalog(json ?? undefined, this.database.label);
     const entries: Entry[] = catalog.tables;
     const relations = await this.find(entries);
     const resolved = new Set(entries.flatMap((entry) => (entry.schema ? this.keyOf(entry) : [])));
@@ -68,7 +71,7 @@ export class DatabaseCatalog implements Inspector {
     const emptied = await this.emptied();
     const tables = [...this.present.values()].map(({ entry }): StoredTable => {
       const { byDefault, stamp, ...table } = entry;
-      const isBare = (byDefault || table.role === "derived") && table.schema === this.place.defaultSchema;
+      const isBare = (byDefault || table.role === "derived") && table.schema === this.database.defaultSchema;
       const parts = emptied.includes(entry) ? [] : table.parts;
       return { ...table, schema: isBare ? undefined : table.schema, parts };
     });
@@ -77,23 +80,22 @@ export class DatabaseCatalog implements Inspector {
 
   /** The catalog as it is to be stored. `areInPlace`: the run's tables already stand under their names. */
   async toStore(catalog: Catalog, areInPlace: boolean): Promise<Catalog> {
-    const { relations } = this.place;
     const found = areInPlace ? await this.find([STATE, ...catalog.tables]) : [];
     const existing = found.flatMap((relation) => relation ?? []);
-    const marked = (await relations.mark?.(existing)) ?? existing;
-    const byKey = new Map(marked.map((relation) => [this.keyOf(relation), relation]));
-    const epoch = byKey.get(this.keyOf(STATE))?.identity;
+    await this.database.mark?.(existing);
+    const byKey = new Map(existing.map((relation) => [this.keyOf(relation), relation]));
+    const epoch = byKey.get(this.keyOf(STATE))?.identity ?? undefined;
     const entries = catalog.tables.map((table): Entry => {
       const [before, relation] = [this.present.get(this.keyOf(table))?.entry, byKey.get(this.keyOf(table))];
       const isUntouched = before?.revision === table.revision;
       const columns = (isUntouched && before.stamp?.columns) || (relation && ownColumns(table, relation));
       return {
         ...table,
-        schema: table.schema ?? this.place.defaultSchema,
+        schema: table.schema ?? this.database.defaultSchema,
         byDefault: table.schema === undefined || before?.byDefault,
         // To a role under row-level security, a full table may look empty.
         parts: isUntouched && table.parts.length === 0 ? before.parts : table.parts,
-        stamp: columns && { identity: relation?.identity, epoch, columns },
+        stamp: columns && { identity: relation?.identity ?? undefined, epoch, columns },
       };
     });
     const taken = new Set(entries.map((entry) => this.keyOf(entry)));
@@ -112,13 +114,14 @@ export class DatabaseCatalog implements Inspector {
     const fault = this.state?.isReadable === false ? this.unreadable(STATE) : this.faultOf(table);
     if (fault) throw new UsageError(fault);
     const { entry, relation } = this.present.get(this.keyOf(table)) ?? {};
-    if (!entry || !relation || relation.isView || force) return;
-    const subject = `${displayName(table)} in ${this.label}`;
+    if (!entry || !relation || relation.kind === "view" || force) return;
+    const subject = `${displayName(table)} in ${this.database.label}`;
     const recorded = this.recordedColumns(entry);
     const changed = kept && recorded.find((column) => !hasColumn(relation, column));
     if (changed) {
       throw new UsageError(
         `The column "${changed[0]}" of ${subject} was renamed, dropped or given another type. Change it back, or pass --force to load into it as it is.`,
+        { flag: "--force" },
       );
     }
     if (recorded.length === 0) return;
@@ -133,13 +136,17 @@ export class DatabaseCatalog implements Inspector {
     ]);
     const isLost =
       !kept ||
-      columns.slice(kept.columns.length).some(({ name }) => added.includes(this.spelled(name))) ||
+      columns.slice(kept.columns.length).some(({ name }) => added.includes(this.storedName(name))) ||
       (cleared.length > 0 &&
-        (await selectValue(this.engine, sql`select 1 from ${this.nameOf(table)} where ${isFilled} limit 1`)));
+        (await selectValue(
+          this.database.engine,
+          sql`select 1 from ${this.nameOf(table)} where ${isFilled} limit 1`,
+        )));
     if (!isLost) return;
     throw new UsageError(
       `${subject} has ${quotedList(added)}, which crivo did not add and this run would overwrite. ` +
         "Copy the values to a table of your own and drop the column, or pass --force to give them up.",
+      { flag: "--force" },
     );
   }
 
@@ -147,7 +154,7 @@ export class DatabaseCatalog implements Inspector {
     const { parts } = table;
     const keys = Object.keys(parts[0]?.key ?? {});
     const names = keys.map((name) => id(name));
-    const { rows } = await this.engine.query(
+    const { rows } = await this.database.engine.query(
       sql`select ${[sql`count(*)`, ...names]} from ${this.nameOf(table)} ${keys.length > 0 ? sql`group by ${join(names, ", ")}` : sql``}`,
     );
     const counts = new Map(rows.map(([count, ...key]) => [JSON.stringify(key), Number(count)]));
@@ -155,18 +162,20 @@ export class DatabaseCatalog implements Inspector {
   }
 
   /** Whether the relation is the table that the entry records, or a restored copy of it. */
-  private async isOwn(entry: Entry, relation: Relation): Promise<boolean> {
+  private async isOwn(entry: Entry, relation: Found): Promise<boolean> {
     const { stamp } = entry;
-    const isComparable = stamp?.identity && relation.identity && stamp.epoch === this.state?.identity;
+    const isComparable =
+      stamp?.identity && relation.identity && stamp.epoch === (this.state?.identity ?? undefined);
     if (isComparable && stamp.identity === relation.identity) return true;
     const columns = this.recordedColumns(entry);
-    if (relation.isView !== Boolean(entry.isView)) return false;
+    if ((relation.kind === "view") !== Boolean(entry.isView)) return false;
     // Only crivo gives a column such a name.
     if (entry.role !== "derived" && columns.some(([name]) => /^dq_/.test(name) && relation.columns.has(name)))
       return true;
     if (!columns.every((column) => hasColumn(relation, column))) return false;
     if (isComparable && !relation.isMarked) return false;
-    if ((!isComparable && columns.length > 0) || relation.isView || !relation.isReadable) return true;
+    if ((!isComparable && columns.length > 0) || relation.kind === "view" || !relation.isReadable)
+      return true;
     const [rows] = await this.recount({ ...entry, parts: [{ key: {}, rows: 0 }] });
     return rows === rowsOf(entry);
   }
@@ -180,39 +189,45 @@ export class DatabaseCatalog implements Inspector {
     const checks = entries.map(
       (entry, index) => sql`select ${index} where not exists (select 1 from ${this.nameOf(entry)})`,
     );
-    const empty = (await this.engine.query(unionAll(checks))).rows.flat();
+    const empty = (await this.database.engine.query(unionAll(checks))).rows.flat();
     return entries.filter((_, index) => empty.includes(index));
   }
 
   /** Without a stamp, only the names are known. */
   private recordedColumns({ stamp, columns }: Entry): [name: string, type?: string][] {
-    return stamp?.columns ?? columns.map(({ name }) => [this.spelled(name)]);
+    return stamp?.columns ?? columns.map(({ name }) => [this.storedName(name)]);
   }
 
   /** What stands under each table's name. */
-  private async find(tables: readonly TableName[]): Promise<(Relation | undefined)[]> {
+  protected async find(tables: readonly TableName[]): Promise<(Found | undefined)[]> {
     if (tables.length === 0) return [];
-    const found = await this.place.relations.find(tables.map((table) => this.placeOf(table)));
-    const byKey = new Map(found.map((relation) => [this.keyOf(relation), relation]));
-    return tables.map((table) => byKey.get(this.keyOf(table)));
+    const places = tables.map((table) => this.placeOf(table));
+    const filter = { schemas: places.map(({ schema }) => schema), names: places.map(({ name }) => name) };
+    const found = new Map<string, Found>();
+    for (const relation of await this.database.relations(filter))
+      found.set(this.keyOf(relation), { ...relation, columns: new Map() });
+    for (const { schema, table, name, type, isGenerated } of found.size > 0
+      ? await this.database.columns(filter)
+      : [])
+      if (!isGenerated) found.get(this.keyOf({ schema, name: table }))?.columns.set(name, type);
+    return tables.map((table) => found.get(this.keyOf(table)));
   }
 
   private unreadable(table: TableName): string {
     const { schema, name } = this.placeOf(table);
-    return `This role may not read ${schema}.${name} in ${this.label}. Grant it usage on the schema and rights on the table, or connect as the table's owner.`;
+    return `This role may not read ${schema}.${name} in ${this.database.label}. Grant it usage on the schema and rights on the table, or connect as the table's owner.`;
   }
 
-  private spelled(name: string): string {
-    return this.place.lowerCase ? name.toLowerCase() : name;
+  private storedName(name: string): string {
+    return this.database.traits.lowersNames ? name.toLowerCase() : name;
   }
 
-  private placeOf({ schema = this.place.defaultSchema, name }: TableName): Place {
-    return { schema: this.spelled(schema), name: this.spelled(name) };
+  private placeOf({ schema = this.database.defaultSchema, name }: TableName): Required<TableName> {
+    return { schema: this.storedName(schema), name: this.storedName(name) };
   }
 
   private nameOf(table: TableName): Sql {
-    const { schema, name } = this.placeOf(table);
-    return id(this.place.database, schema, name);
+    return this.database.nameOf(this.placeOf(table));
   }
 
   private keyOf(table: TableName): string {
@@ -220,12 +235,12 @@ export class DatabaseCatalog implements Inspector {
   }
 }
 
-function hasColumn({ columns }: Relation, [name, type]: [name: string, type?: string]): boolean {
+function hasColumn({ columns }: Found, [name, type]: [name: string, type?: string]): boolean {
   return columns.has(name) && (type === undefined || columns.get(name) === type);
 }
 
 /** A recipe's SQL decides its table's columns. Any that a loaded table has beyond its contract's are its user's. */
-function ownColumns({ role, columns }: StoredTable, relation: Relation): Stamp["columns"] {
+function ownColumns({ role, columns }: StoredTable, relation: Found): Stamp["columns"] {
   return [...relation.columns].filter(
     ([name]) => role === "derived" || columns.some((column) => column.name === name),
   );

@@ -1,9 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
-import { hasOwnExecutor } from "../backends/index.js";
+import { openDatabase } from "../backends/index.js";
 import {
   type Catalog,
-  type FileFormat,
   type HistoryEntry,
   isSameTable,
   isWhole,
@@ -14,10 +12,12 @@ import {
   type RecipeRun,
   type StoredTable,
 } from "../database/catalog.js";
+import type { Database, OpenOptions } from "../database/database.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
-import type { Executor } from "../database/executor.js";
-import type { StagingArea } from "../database/staging.js";
-import type { Change, HistoryFilter, KeyFilter, Rows, Store, Write, Written } from "../database/store.js";
+import type { Executor, Rows } from "../database/executor.js";
+import type { Staged } from "../database/staged.js";
+import type { HistoryFilter } from "../database/state.js";
+import type { Change, KeyFilter, Write, Written } from "../database/write.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
@@ -25,29 +25,19 @@ import { columnNames, displayName, type TableName, type TypedColumn } from "../s
 import { type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
 
-export interface DestinationOptions {
-  /** "read" takes no lock and changes nothing. */
-  access: "read" | "write";
-  /** For a folder. Default: the format that the table has, or else Parquet. */
-  format?: FileFormat;
-  /** Allows replacing a file or table that crivo did not make. */
-  force?: boolean;
-}
-
+/** `to` is an address, or a connection that the caller has opened and will close. */
 export async function withDestination<T>(
-  address: string,
-  options: DestinationOptions,
+  to: string | Database,
+  options: OpenOptions,
   workspace: Workspace,
   work: (destination: Destination) => Promise<T>,
 ): Promise<T> {
-  const store = await openStore(address, options, workspace);
+  const database = typeof to === "string" ? await openDatabase(to, options, workspace) : to;
   try {
-    const executor = store.executor ?? embeddedExecutor(workspace);
-    return await work(
-      new Destination(withoutSecrets(address), store, await store.loadCatalog(), options, executor),
-    );
+    await database.begin(options.access);
+    return await work(new Destination(database, await database.state.load(), options, workspace));
   } finally {
-    await store.close();
+    if (database !== to) await database.close();
   }
 }
 
@@ -63,7 +53,7 @@ export async function readDestination<T>(
     const read = await withDestination(address, { access: "read" }, workspace, async (destination) => {
       const outcome = work(destination);
       await outcome.catch(() => {});
-      return (await destination.isOvertaken()) ? undefined : { value: await outcome };
+      return (await destination.database.state.isOvertaken?.()) ? undefined : { value: await outcome };
     });
     if (read) return read.value;
   }
@@ -72,61 +62,33 @@ export async function readDestination<T>(
   );
 }
 
-export function destinationKind(address: string): "postgres" | "trino" | "duckdb" | "folder" {
-  if (/^postgres(ql)?:\/\//i.test(address)) return "postgres";
-  if (hasOwnExecutor(address)) return "trino";
-  // A dbt profile may give its database any name.
-  const isFile = existsSync(address) ? statSync(address).isFile() : /\.db$/i.test(address);
-  return isFile || /\.(duckdb|ddb)$/i.test(address) ? "duckdb" : "folder";
-}
-
-/** Nothing, another kind of URL, or the name of a data file. */
-const NO_DESTINATION = /^\s*$|^[a-z][\w+.-]*:\/\/|\.(parquet|csv|jsonl?|xlsx|sqlite3?)$/i;
-
-async function openStore(address: string, options: DestinationOptions, workspace: Workspace): Promise<Store> {
-  const kind = destinationKind(address);
-  if ((kind === "folder" || kind === "duckdb") && NO_DESTINATION.test(address)) {
-    throw new UsageError(
-      `"${withoutSecrets(address)}" is no destination. Give a folder, a .duckdb file, or a postgres:// or trino:// URL.`,
-    );
-  }
-  if (options.format !== undefined && (kind !== "folder" || !["parquet", "csv"].includes(options.format))) {
-    throw new UsageError("--format is parquet or csv, and applies only to a folder.");
-  }
-  if (kind === "postgres")
-    return (await import("../backends/postgres/database.js")).PostgresStore.open(address, options, workspace);
-  if (kind === "trino")
-    return (await import("../backends/trino/database.js")).TrinoStore.open(address, options, workspace);
-  if (kind === "duckdb")
-    return (await import("../backends/duckdb/database.js")).DuckDbStore.open(address, options, workspace);
-  return (await import("../backends/folder/database.js")).FolderStore.open(address, options, workspace);
-}
-
 /** Stages any number of tables and commits them at once. It sees its own staged rows; others do not. */
 export class Destination {
   /** Names this run, and sorts in time. */
   readonly run: string =
     `${new Date().toISOString().replace(/[-:.]/g, "")}-${randomBytes(3).toString("hex")}`;
+  /** Where the gate runs for this destination. */
+  readonly executor: Executor;
   private catalog: Catalog;
+  private staged: Staged[] = [];
 
   constructor(
-    /** The address without its password. */
-    readonly label: string,
-    private readonly store: Store,
-    private committed: Catalog,
-    readonly options: DestinationOptions,
-    /** Where the gate runs for this destination. */
-    readonly executor: Executor,
+    readonly database: Database,
+    private readonly committed: Catalog,
+    readonly options: OpenOptions,
+    private readonly workspace: Workspace,
   ) {
     this.catalog = committed;
+    this.executor = database.executor?.(workspace) ?? embeddedExecutor(workspace);
+  }
+
+  /** The address without its password. */
+  get label(): string {
+    return this.database.label;
   }
 
   get tables(): readonly StoredTable[] {
     return this.catalog.tables;
-  }
-
-  get drafts(): StagingArea {
-    return this.store.drafts;
   }
 
   table(name: TableName): StoredTable | undefined {
@@ -135,12 +97,12 @@ export class Destination {
 
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
   async read(table: TableName, columns?: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
-    return this.store.read(table, this.readable(table), columns, among);
+    return this.database.read({ table, stored: this.readable(table), columns, among }, this.workspace);
   }
 
   /** Why the table cannot be read, such as a missing file or a missing grant. */
   faultOf(table: StoredTable): string | undefined {
-    return this.store.inspector.faultOf(table);
+    return this.database.state.faultOf(table);
   }
 
   /**
@@ -151,7 +113,7 @@ export class Destination {
     const table = this.readable(name);
     const chosen = table?.parts.filter(isChosen) ?? [];
     if (!table || table.isView || chosen.length === 0) return [];
-    const counts = await this.store.inspector.recount(table, chosen);
+    const counts = await this.database.state.recount(table, chosen);
     for (const [index, part] of table.parts.entries()) {
       const rows = counts[index] ?? 0;
       part.deleted = part.rows + (part.deleted ?? 0) - rows || undefined;
@@ -168,41 +130,38 @@ export class Destination {
     this.catalog = { ...this.catalog, tables: this.tables.map((each) => (each === table ? rest : each)) };
   }
 
-  async isOvertaken(): Promise<boolean> {
-    return (await this.store.isOvertaken?.()) ?? false;
-  }
-
   history<Detail>(filter: HistoryFilter): Promise<HistoryEntry<Detail>[]> {
-    return this.store.history(filter) as Promise<HistoryEntry<Detail>[]>;
+    return this.database.state.history(filter) as Promise<HistoryEntry<Detail>[]>;
   }
 
   engine(): Promise<Engine> {
-    return this.store.engine(this.catalog);
+    return this.database.userEngine(this.catalog);
   }
 
   locate(name: TableName): string | undefined {
     const table = this.table(name);
-    return table && this.store.locate(table);
+    return table && this.database.locate(table);
   }
 
   /** Refuses a change that could not be staged, before any work is spent on its rows. */
   async plan(change: Change): Promise<Write> {
     const { part = {}, table } = change;
-    const { inspector } = this.store;
+    const { state } = this.database;
     const force = this.options.force ?? false;
     const goes = (each: Part): boolean =>
       change.replaces === "table" || (change.replaces === "part" && isWithin(each, part));
-    this.forget(table, (each) => (force || goes(each)) && (inspector.isMissing?.(each) ?? false));
+    this.forget(table, (each) => (force || goes(each)) && (state.isMissing?.(each) ?? false));
     const previous = this.table(table);
-    // A copy, so that a store may note changes to the parts and a rollback still find the old ones.
+    // A copy, so that a database may note changes to the parts and a rollback still find the old ones.
     const copy = previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
     const kept = change.replaces === "table" ? undefined : copy;
     const columns = kept ? widenedColumns(kept, change) : change.columns;
     const write = { ...change, part, columns, previous, kept, cleared: copy?.parts.filter(goes) ?? [] };
-    await inspector.admit(write, force);
-    if (!force && (await this.store.isOccupied(write))) {
+    await state.admit(write, force);
+    if (!force && (await this.database.isOccupied(write))) {
       throw new UsageError(
         `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,
+        { flag: "--force" },
       );
     }
     return write;
@@ -215,16 +174,58 @@ export class Destination {
       ...rows,
       select: sql`select ${columnNames(write.columns)} from (${rows.select}) as staged`,
     };
-    const written = await this.store.write(write, ordered);
-    this.adopt(write, written);
-    return written.rows;
+    const staged = await this.database.stageRows(write, ordered, this.workspace);
+    this.record(write, staged, staged);
+    return staged.rows;
   }
 
-  /** Enters in the catalog what the store, or a recipe through `drafts`, has staged. */
-  adopt(write: Write, { format, isView, ...written }: Written, recipe?: RecipeRun): void {
+  /** Stages a recipe's table: one that its statements have finished, or a query's rows. */
+  async stageDerived(write: Write, source: Staged | Sql, recipe: RecipeRun): Promise<void> {
+    if ("target" in source)
+      return this.record(write, source, await this.database.seal(source, write), recipe);
+    const staged = await this.database.stageRows(write, { select: source }, this.workspace);
+    this.record(write, staged, staged, recipe);
+  }
+
+  /** Records where the rows of a part that was just staged came from. */
+  setProvenance(table: TableName, key: PartKey, provenance: Provenance): void {
+    const part = this.table(table)?.parts.find((each) => isWithin(each, key));
+    if (part) part.provenance = provenance;
+  }
+
+  /** Publishes all that is staged, with an entry in the history for each table. Nothing is staged after it. */
+  async commit(entries: Pick<HistoryEntry, "table" | "status" | "detail">[]): Promise<void> {
+    const finishedAt = new Date().toISOString();
+    await this.database.publish(this.staged);
+    await this.database.restoreIndexes?.();
+    await this.database.state.save(
+      this.catalog,
+      entries.map((entry) => ({ run: this.run, finishedAt, ...entry })),
+    );
+    await this.database.commit();
+  }
+
+  /** Gives up all that is staged. More may be staged afterwards. */
+  async rollback(): Promise<void> {
+    await this.database.rollback();
+    this.catalog = this.committed;
+    this.staged = [];
+  }
+
+  /** Enters a staged table in the catalog. */
+  private record(write: Write, staged: Staged, written: Written, recipe?: RecipeRun): void {
+    const { file, sizeBytes, checksum, format, isView } = written;
+    this.staged.push(staged);
     const others = write.kept?.parts.filter((part) => !write.cleared.includes(part)) ?? [];
     const grown = others.find((part) => isWithin(part, write.part));
-    const part = { ...grown, ...written, key: write.part, rows: written.rows + (grown?.rows ?? 0) };
+    const part = {
+      ...grown,
+      file,
+      sizeBytes,
+      checksum,
+      key: write.part,
+      rows: written.rows + (grown?.rows ?? 0),
+    };
     const stored: StoredTable = {
       schema: write.table.schema,
       name: write.table.name,
@@ -240,28 +241,6 @@ export class Destination {
       ? this.tables.map((table) => (table === write.previous ? stored : table))
       : [...this.tables, stored];
     this.catalog = { ...this.catalog, tables };
-  }
-
-  /** Records where the rows of a part that was just staged came from. */
-  describe(table: TableName, key: PartKey, provenance: Provenance): void {
-    const part = this.table(table)?.parts.find((each) => isWithin(each, key));
-    if (part) part.provenance = provenance;
-  }
-
-  /** Publishes all that is staged, with an entry in the history for each table. */
-  async commit(entries: Pick<HistoryEntry, "table" | "status" | "detail">[]): Promise<void> {
-    const finishedAt = new Date().toISOString();
-    await this.store.commit(
-      this.catalog,
-      entries.map((entry) => ({ run: this.run, finishedAt, ...entry })),
-    );
-    this.committed = this.catalog;
-  }
-
-  /** Gives up all that is staged. More may be staged afterwards. */
-  async rollback(): Promise<void> {
-    await this.store.rollback();
-    this.catalog = this.committed;
   }
 
   private readable(name: TableName): StoredTable | undefined {

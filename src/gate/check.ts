@@ -1,7 +1,7 @@
 import { withExecutor } from "../backends/index.js";
 import { type ContractSource, resolveContract } from "../contract/resolve.js";
 import type { Executor } from "../database/executor.js";
-import { withClause } from "../database/store.js";
+import { withClause } from "../database/write.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";

@@ -96,18 +96,12 @@ export function loadTables(
   });
 }
 
-/** As `load`, into a destination that is already open for writing. The caller closes it, and rolls it back after an error. */
-export function loadInto(
-  destination: Destination,
-  workspace: Workspace,
-  job: ResolvedJob,
-): Promise<LoadResult> {
-  return timed(() =>
-    prepare([job], workspace, destination.executor)
-      .then((prepared) => runLoad(prepared, {}, destination, workspace))
-      .catch(recordingMarks(destination, [job.contract]))
-      .catch(hidingSensitive([job.contract])),
-  );
+/** As `load`, into a destination that the caller has opened for writing and will close. A refusal is thrown. */
+export function loadInto(destination: Destination, workspace: Workspace, job: ResolvedJob): Promise<Outcome> {
+  return prepare([job], workspace, destination.executor)
+    .then((prepared) => runLoad(prepared, {}, destination, workspace))
+    .catch(recordingMarks(destination, [job.contract]))
+    .catch(hidingSensitive([job.contract]));
 }
 
 /** The load itself, from the first check to the commit. */

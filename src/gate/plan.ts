@@ -1,5 +1,5 @@
 import { columnsReadBy, type Rule } from "../contract/row-rules.js";
-import type { Rows } from "../database/store.js";
+import type { Rows } from "../database/executor.js";
 import { columnNames } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 import { type CompiledRule, compileRules, flaggedRows, goodRows, withFlags } from "./flags.js";

@@ -1,4 +1,4 @@
-import type { Change } from "../database/store.js";
+import type { Change } from "../database/write.js";
 import { archiveQuarantine } from "../quarantine/archive.js";
 import { idPrefixOf, quarantineColumns, rejectedOf } from "../quarantine/tables.js";
 import type { Batch } from "../read/batch.js";
@@ -47,7 +47,7 @@ export function recordProvenance(
   for (const failure of result.failures)
     failures[failureLabel(failure)] = (failures[failureLabel(failure)] ?? 0) + failure.rows;
   const [before] = mode.loadsContentOnce ? history.replaced : [];
-  destination.describe(contract, mode.partOf(batchName), {
+  destination.setProvenance(contract, mode.partOf(batchName), {
     run: destination.run,
     batch: batchName,
     contract: contract.fingerprint,

@@ -1,5 +1,5 @@
 import { isSameTable } from "../database/catalog.js";
-import type { Change } from "../database/store.js";
+import type { Change } from "../database/write.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { quarantineColumns, quarantineOf } from "../quarantine/tables.js";
 import { displayName, type TypedColumn } from "../sql/column-type.js";

@@ -1,5 +1,5 @@
 import { GOOD_ROWS } from "../contract/row-rules.js";
-import type { Rows } from "../database/store.js";
+import type { Rows } from "../database/executor.js";
 import type { Engine, Value } from "../runtime/engine.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { explainFailure } from "./dry-run.js";

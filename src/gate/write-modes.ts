@@ -1,6 +1,6 @@
 import type { Contract } from "../contract/model.js";
 import type { PartKey } from "../database/catalog.js";
-import type { Change } from "../database/store.js";
+import type { Change } from "../database/write.js";
 import type { TypedColumn } from "../sql/column-type.js";
 
 export const BATCH_COLUMN: TypedColumn = { name: "dq_batch", type: "text" };

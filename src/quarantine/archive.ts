@@ -1,6 +1,6 @@
 import { isWithin, loadsOf, type PartKey, type StoredTable } from "../database/catalog.js";
-import { within } from "../database/database-state.js";
 import type { Executor } from "../database/executor.js";
+import { within } from "../database/write.js";
 import type { Destination } from "../destination/destination.js";
 import type { TableName } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";

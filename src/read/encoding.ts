@@ -57,6 +57,7 @@ async function iconvDecoder(encoding: string, file: string): Promise<Decoder> {
     } catch {
       throw new RefusedError(
         `${file}: the text is not valid ${encoding}. Set the right "encoding" under "read", or pass --encoding.`,
+        { flag: "--encoding" },
       );
     }
   };
@@ -75,6 +76,7 @@ function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder 
       if (isValid && !chunk) {
         throw new RefusedError(
           `${file}: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
+          { flag: "--encoding" },
         );
       }
     }

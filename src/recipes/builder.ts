@@ -1,5 +1,6 @@
 import type { RecipeRun, StoredTable } from "../database/catalog.js";
-import type { Write, Written } from "../database/store.js";
+import type { Staged } from "../database/staged.js";
+import type { Write } from "../database/write.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { type Engine, QueryError } from "../runtime/engine.js";
@@ -10,13 +11,13 @@ import { isReserved, keyOf, type Program } from "./program.js";
 import { checkLoadedTables, rememberSettings } from "./side-effects.js";
 import type { Creation, Step } from "./steps.js";
 
-/** Runs recipes' statements against a destination's drafts, and stages the tables that they leave. */
+/** Runs recipes' statements in a destination, and stages the tables that they leave. */
 export class Builder {
-  /** The name in the engine of each table that this run has begun, by its key. */
-  private readonly drafted = new Map<string, Sql>();
+  /** Each table that this run has created and not dropped, by its key. */
+  private readonly created = new Map<string, Staged>();
   /** The recipe of this run that creates each table, by its key. */
   private readonly makers = new Map<string, Program>();
-  /** Planned before any statement runs, since a draft would pass for a table that crivo did not create. */
+  /** Planned before any statement runs, since a staged table would pass for one that crivo did not create. */
   private readonly writes = new Map<Step, Write>();
 
   constructor(
@@ -24,7 +25,7 @@ export class Builder {
     private readonly engine: Engine,
   ) {}
 
-  /** Refuses a recipe that would take a name which is not its own, and runs what must precede every draft. */
+  /** Refuses a recipe that would take a name which is not its own, and runs what must precede every staged table. */
   async admit(program: Program): Promise<void> {
     for (const step of program.steps) {
       if (step.kind !== "create") continue;
@@ -42,37 +43,42 @@ export class Builder {
 
   async build(program: Program, run: RecipeRun): Promise<void> {
     const { destination, engine } = this;
-    const { drafts } = destination;
-    const restoreSettings = await rememberSettings(engine, drafts.engineName, program);
+    const { database } = destination;
+    const restoreSettings = await rememberSettings(database, program);
     const unstaged = new Set(program.outputs.filter(({ isTemporary }) => !isTemporary));
-    const stage = async (step: Step & Creation, how: (write: Write) => Promise<Written>): Promise<void> => {
-      const write = this.writes.get(step) as Write;
-      destination.adopt(write, await located(step, () => how(write)), run);
+    const stage = async (step: Step & Creation, source: Staged | Sql): Promise<void> => {
+      await located(step, () => destination.stageDerived(this.writes.get(step) as Write, source, run));
       unstaged.delete(step);
     };
-    const stageQuery = drafts.stageQuery?.bind(drafts);
     for (const step of program.steps) {
-      if (stageQuery && step.kind === "create" && unstaged.has(step) && this.isOneQuery(step, program))
-        await stage(step, (write) => stageQuery(write, this.text(step.body.slice(1))));
+      if (
+        step.kind === "create" &&
+        unstaged.has(step) &&
+        database.traits.streamsQueries &&
+        this.isOneQuery(step, program)
+      )
+        await stage(step, this.text(step.body.slice(1)));
       else if (step.kind !== "setup") await located(step, () => this.execute(step));
     }
-    for (const step of unstaged) await stage(step, (write) => drafts.stage(write, step.relation));
+    for (const step of unstaged) await stage(step, this.created.get(this.key(step.table)) as Staged);
     for (const step of program.outputs.filter(({ isTemporary }) => isTemporary).reverse())
       await located(step, () =>
         engine.query(sql`drop ${raw(step.relation)} if exists ${id(step.table.name)}`),
       );
     await restoreSettings();
-    await checkLoadedTables(engine, destination, program);
+    await checkLoadedTables(destination, program);
   }
 
-  draftOf(table: TableName): Sql | undefined {
-    return this.drafted.get(this.key(table));
+  /** The name under which the engine has a table that this run created. */
+  stagedName(table: TableName): Sql | undefined {
+    const staged = this.created.get(this.key(table));
+    return staged && this.destination.database.nameOf(staged.at);
   }
 
   /** The catalog leaves the default schema unnamed, and keeps the spelling that a table first had. */
   nameInCatalog(table: TableName): TableName {
     const { schema, name } = this.stored(table) ?? table;
-    return { schema: schema === this.destination.drafts.defaultSchema ? undefined : schema, name };
+    return { schema: schema === this.destination.database.defaultSchema ? undefined : schema, name };
   }
 
   stored(table: TableName): StoredTable | undefined {
@@ -82,16 +88,19 @@ export class Builder {
   private async execute(step: Step): Promise<void> {
     if (step.kind === "drop") {
       for (const table of step.tables) {
-        const name = this.drafted.get(this.key(table)) ?? id(table.name);
+        const name = this.stagedName(table) ?? id(table.name);
         await this.engine.query(sql`drop ${raw(step.relation)} ${name}`);
-        this.drafted.delete(this.key(table));
+        this.created.delete(this.key(table));
       }
     } else if (step.kind === "create" && !step.isTemporary) {
-      // The body comes first: until this statement, the table's name does not mean its draft.
+      // The body comes first: in this statement, the table's name still means the old table.
       const body = this.text(step.body);
-      const name = await this.destination.drafts.open(this.nameInCatalog(step.table));
-      this.drafted.set(this.key(step.table), name);
-      await this.engine.query(sql`${raw(step.head)} ${name} ${body}`);
+      const { database } = this.destination;
+      const target = { table: this.nameInCatalog(step.table), kind: step.relation, shadows: true };
+      const staged = await database.stage(target, async (_, at) => {
+        return (await this.engine.query(sql`${raw(step.head)} ${database.nameOf(at)} ${body}`)).changed;
+      });
+      this.created.set(this.key(step.table), staged);
     } else {
       await this.engine.query(this.text(step.tokens));
     }
@@ -117,17 +126,17 @@ export class Builder {
     return step.relation === "table" && words[0] === "as" && words.at(-1) !== "data" && !isChanged;
   }
 
-  /** The statement's text. A table that is named with its schema would miss its draft, so it takes the draft's name. */
+  /** The statement's text. A name with a schema would mean the old table, so it is replaced by the staged one's. */
   private text(tokens: readonly Token[]): Sql {
     const pieces = tokens.map(({ lead, text, parts: [schema, name, ...column] = [] }) => {
-      const draft = name === undefined ? undefined : this.drafted.get(this.key({ schema, name }));
-      return lead + (draft ? join([draft, ...column.map((part) => id(part))], ".").text : text);
+      const staged = name === undefined ? undefined : this.stagedName({ schema, name });
+      return lead + (staged ? join([staged, ...column.map((part) => id(part))], ".").text : text);
     });
     return raw(pieces.join(""));
   }
 
   private key(table: TableName): string {
-    return keyOf(table, this.destination.drafts);
+    return keyOf(table, this.destination.database);
   }
 }
 

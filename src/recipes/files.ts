@@ -75,8 +75,8 @@ export async function withPrerequisites(recipes: readonly Recipe[]): Promise<Rec
 }
 
 /** All that runs for a recipe on an engine: its file, then the engine's companion, such as `NAME.postgres.sql`. */
-export async function filesOf(recipe: Recipe, engineName: string): Promise<SqlFile[]> {
-  const companion = await readSql(join(dirname(recipe.path), `${recipe.name}.${engineName}.sql`));
+export async function filesOf(recipe: Recipe, dialect: string): Promise<SqlFile[]> {
+  const companion = await readSql(join(dirname(recipe.path), `${recipe.name}.${dialect}.sql`));
   return companion ? [recipe, companion] : [recipe];
 }
 

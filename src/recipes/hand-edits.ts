@@ -1,14 +1,8 @@
 import type { RecipeRun } from "../database/catalog.js";
-import { type Destination, destinationKind } from "../destination/destination.js";
+import type { Destination } from "../destination/destination.js";
 import { selectValue } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
-import { id, type Sql, sql } from "../sql/sql.js";
-
-/** Sums that move with any insert, update or delete. PostgreSQL's `xmin` names the transaction that wrote a row. */
-const CHECKSUMS: Record<string, Sql> = {
-  postgres: sql`sum(dq_row.xmin::text::bigint)`,
-  duckdb: sql`sum(hash(dq_row))`,
-};
+import { type Sql, sql } from "../sql/sql.js";
 
 /** Tells when a database's table has changed outside crivo, which its revision in the catalog does not show. */
 export class HandEdits {
@@ -16,17 +10,17 @@ export class HandEdits {
 
   constructor(private readonly destination: Destination) {}
 
-  /** The checksum of each of these tables. `draftOf` finds one that this run has built. */
+  /** The checksum of each of these tables. `stagedName` finds one that this run has built. */
   async checksums(
     names: readonly string[],
-    draftOf?: (table: TableName) => Sql | undefined,
+    stagedName?: (table: TableName) => Sql | undefined,
   ): Promise<Record<string, string>> {
     const { destination } = this;
-    const checksum = CHECKSUMS[destinationKind(destination.label)];
+    const checksum = destination.database.traits.rowChecksum;
     const found: Record<string, string> = {};
     for (const table of destination.tables) {
       if (!checksum || table.isView || !names.includes(displayName(table))) continue;
-      const name = draftOf?.(table) ?? id(table.schema ?? destination.drafts.defaultSchema, table.name);
+      const name = stagedName?.(table) ?? destination.database.nameOf(table);
       const key = `${name.text} ${table.revision}`;
       const query = sql`select concat(count(*), ' ', ${checksum}) from ${name} as dq_row`;
       const value = this.known.get(key) ?? (await selectValue<string>(await destination.engine(), query));

@@ -1,10 +1,8 @@
 import type { RecipeRun, StoredTable } from "../database/catalog.js";
-import type { StagingArea } from "../database/staging.js";
+import type { Database } from "../database/database.js";
 import type { Destination } from "../destination/destination.js";
-import { type Engine, select } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { type Token, wordOf } from "../sql/script.js";
-import { type Sql, sql } from "../sql/sql.js";
 import { isReserved, keyOf, type Program } from "./program.js";
 
 /** What makes a result depend on more than tables: files, other databases, the clock, chance. */
@@ -25,29 +23,9 @@ export interface Inputs {
   isOpen: boolean;
 }
 
-/** The tables and views that the engine has, crivo's or not. */
-export function relationsOf(engine: Engine, { engineName }: StagingArea): Promise<TableName[]> {
-  // PostgreSQL's information schema leaves these out.
-  const materialized =
-    engineName === "postgres" ? sql`union all select schemaname, matviewname from pg_matviews` : sql``;
-  return select<TableName>(
-    engine,
-    sql`select table_schema as "schema", table_name as "name" from information_schema.tables
-        where table_schema not in ('information_schema', 'pg_catalog') ${materialized}`,
-  );
-}
-
-/** The user's functions that may read any table, by their names in lower case. An immutable one promises not to. */
-const FUNCTIONS: Record<string, Sql> = {
-  postgres: sql`select lower(proname) from pg_proc p
-    where provolatile <> 'i' and pronamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
-      and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e')`,
-  duckdb: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
-};
-
-export async function functionsOf(engine: Engine, { engineName }: StagingArea): Promise<Set<unknown>> {
-  const query = FUNCTIONS[engineName];
-  return new Set(query ? (await engine.query(query)).rows.flat() : []);
+/** The user's functions that may read any table, by their names in lower case. */
+export async function functionsOf({ engine, traits: { readingFunctions } }: Database): Promise<Set<unknown>> {
+  return new Set(readingFunctions ? (await engine.query(readingFunctions)).rows.flat() : []);
 }
 
 /** Takes any name that could be a table's for one: a false input costs a rebuild, a missed one a wrong result. */
@@ -57,14 +35,14 @@ export function inputsOf(
   relations: readonly TableName[],
   functions: ReadonlySet<unknown>,
 ): Inputs {
-  const { drafts, tables } = destination;
-  const own = new Set(steps.flatMap((step) => (step.kind === "create" ? keyOf(step.table, drafts) : [])));
+  const { database, tables } = destination;
+  const own = new Set(steps.flatMap((step) => (step.kind === "create" ? keyOf(step.table, database) : [])));
   const names = steps.flatMap(({ tokens }) => namesIn(tokens));
   const isRead = (table: TableName): boolean => {
-    const [name, schema] = [table.name.toLowerCase(), (table.schema ?? drafts.defaultSchema).toLowerCase()];
+    const [name, schema] = [table.name.toLowerCase(), (table.schema ?? database.defaultSchema).toLowerCase()];
     const isMeant = (parts: string[]): boolean =>
       parts.at(-1) === name && (parts.length === 1 ? !isReserved(table) : parts.at(-2) === schema);
-    return !own.has(keyOf(table, drafts)) && names.some(isMeant);
+    return !own.has(keyOf(table, database)) && names.some(isMeant);
   };
   const read = new Set(tables.filter(isRead));
   // A view shows the present rows of the tables under it.
@@ -72,11 +50,11 @@ export function inputsOf(
     if (!isView) continue;
     for (const table of tables) if (recipe?.inputs[displayName(table)]) read.add(table);
   }
-  const known = new Set(tables.map((table) => keyOf(table, drafts)));
+  const known = new Set(tables.map((table) => keyOf(table, database)));
   return {
     revisions: Object.fromEntries([...read].map((table) => [displayName(table), table.revision])),
     isOpen:
-      relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, drafts))) ||
+      relations.some((relation) => isRead(relation) && !known.has(keyOf(relation, database))) ||
       names.some((parts) => functions.has(parts.at(-1))) ||
       steps.some(({ tokens }) => readsOutside(tokens)),
   };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { STATE_SCHEMA } from "../database/catalog.js";
-import type { StagingArea } from "../database/staging.js";
+import type { Database } from "../database/database.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { splitScript } from "../sql/script.js";
@@ -23,17 +23,17 @@ export function isReserved({ schema = "" }: TableName): boolean {
 }
 
 /** Tells tables apart as DuckDB and some file systems do: whatever the letter case. */
-export function keyOf({ schema, name }: TableName, { defaultSchema }: StagingArea): string {
+export function keyOf({ schema, name }: TableName, { defaultSchema }: Database): string {
   return JSON.stringify([schema ?? defaultSchema, name]).toLowerCase();
 }
 
-export async function compile(recipe: Recipe, drafts: StagingArea): Promise<Program> {
-  const statements = (await filesOf(recipe, drafts.engineName)).flatMap(({ text, path }) =>
+export async function compile(recipe: Recipe, database: Database): Promise<Program> {
+  const statements = (await filesOf(recipe, database.traits.dialect)).flatMap(({ text, path }) =>
     splitScript(text, path),
   );
   const written = statements.flatMap((statement) => stepOf(statement) ?? []);
   const creations = written.filter((step) => step.kind === "create");
-  const key = (table: TableName): string => keyOf(table, drafts);
+  const key = (table: TableName): string => keyOf(table, database);
   const live = new Map<string, Step & Creation>();
   const dropped = new Set<string>();
   const steps: Step[] = [];
@@ -71,9 +71,10 @@ export async function compile(recipe: Recipe, drafts: StagingArea): Promise<Prog
           `${step.at}: ${twin.at} already creates ${displayName(step.table)}. Rename one.`,
         );
       if (!twin) live.set(key(step.table), step);
-      // Creating it a second time, as with `or replace`, changes the first one's draft.
+      // Creating it a second time, as with `or replace`, changes the first one.
       steps.push(twin ? { at: step.at, tokens: step.tokens, kind: "other", changes: [step.table] } : step);
-    } else if (drafts.keepsIndexes || !["index", "analyze", "comment"].includes(step.kind)) steps.push(step);
+    } else if (database.traits.supportsIndexes || !["index", "analyze", "comment"].includes(step.kind))
+      steps.push(step);
   }
 
   const outputs = [...live.values()];

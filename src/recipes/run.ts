@@ -11,7 +11,7 @@ import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";
 import { type Recipe, readRecipe, withPrerequisites } from "./files.js";
 import { HandEdits } from "./hand-edits.js";
-import { functionsOf, inputsOf, relationsOf, stillHolds } from "./inputs.js";
+import { functionsOf, inputsOf, stillHolds } from "./inputs.js";
 import { compile, type Program } from "./program.js";
 import { sourceOf, staleRuns } from "./status.js";
 
@@ -86,11 +86,11 @@ async function runAll(
       throw new UsageError(
         `${namesake.recipe.path} and ${each.path} are both the recipe ${each.name}. Rename one.`,
       );
-    programs.push(await compile(each, destination.drafts));
+    programs.push(await compile(each, destination.database));
   }
   const engine = await destination.engine();
-  const relations = await relationsOf(engine, destination.drafts);
-  const functions = await functionsOf(engine, destination.drafts);
+  const relations = await destination.database.relations({});
+  const functions = await functionsOf(destination.database);
   const builder = new Builder(destination, engine);
   for (const program of programs) await builder.admit(program);
 
@@ -107,7 +107,7 @@ async function runAll(
       ...(file && { file }),
       fingerprint: program.fingerprint,
       inputs: revisions,
-      checksums: await handEdits.checksums(Object.keys(revisions), (table) => builder.draftOf(table)),
+      checksums: await handEdits.checksums(Object.keys(revisions), (table) => builder.stagedName(table)),
       outputs: outputs.map(displayName),
     };
     const isUnchanged =

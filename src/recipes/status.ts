@@ -44,14 +44,14 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
 
 /** The recipes whose tables no longer follow from their SQL and inputs, in the order in which to run them. */
 export async function staleRuns(
-  { tables, drafts }: Destination,
+  { tables, database }: Destination,
   handEdits?: HandEdits,
 ): Promise<RecipeRun[]> {
   const edited = new Set<RecipeRun>();
   for (const run of recipeRuns(tables)) {
     // A file that is gone, as on another machine, leaves the tables as good as they were.
     const source = await sourceOf(run).catch(() => undefined);
-    const program = source && (await compile(source, drafts).catch(() => undefined));
+    const program = source && (await compile(source, database).catch(() => undefined));
     if (source && program?.fingerprint !== run.fingerprint) edited.add(run);
     else if (stillHolds(run, tables) && (await handEdits?.affect(run))) edited.add(run);
   }

@@ -1,8 +1,10 @@
-import type { RelationKind } from "../database/staging.js";
+import type { Target } from "../database/staged.js";
 import { UsageError } from "../errors.js";
 import type { TableName } from "../sql/column-type.js";
 import { type Statement, type Token, wordOf } from "../sql/script.js";
 import { shorten } from "../text.js";
+
+type RelationKind = Target["kind"];
 
 export interface Creation {
   kind: "create";
@@ -54,7 +56,7 @@ const ESCAPES =
 
 /** Reads a statement, or refuses one whose effect on tables crivo cannot tell. Needless ones give nothing. */
 export function stepOf(statement: Statement): Step | undefined {
-  // A draft has no readers to spare, and PostgreSQL refuses `concurrently` inside a transaction.
+  // A staged table has no readers to spare, and PostgreSQL refuses `concurrently` inside a transaction.
   const tokens = statement.tokens.filter((token, index) => index > 3 || wordOf(token) !== "concurrently");
   const form = `${tokens.map(wordOf).join(" ")} `;
   const after = (match: RegExpExecArray): Token[] =>

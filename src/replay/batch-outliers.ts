@@ -1,6 +1,6 @@
 import type { Column } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
-import { within } from "../database/database-state.js";
+import { within } from "../database/write.js";
 import type { Statistic } from "../gate/result.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import { measureOutliers, outlierRules } from "../gate/rules/outliers.js";

@@ -1,6 +1,6 @@
 import type { Column } from "../contract/model.js";
 import { hasWindow, type Rule, textOf } from "../contract/row-rules.js";
-import { within } from "../database/database-state.js";
+import { within } from "../database/write.js";
 import { TypedRows } from "../gate/convert/typed-rows.js";
 import { blamedName } from "../gate/flags.js";
 import type { RuleContext } from "../gate/rules/context.js";

@@ -1,6 +1,6 @@
 import type { Column } from "../contract/model.js";
 import type { PartKey } from "../database/catalog.js";
-import type { Change } from "../database/store.js";
+import type { Change } from "../database/write.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
 import { stageFindings } from "../gate/rejects.js";
@@ -44,7 +44,7 @@ export async function release(
     });
     const { provenance } = part;
     if (provenance)
-      destination.describe(contract, part.key, {
+      destination.setProvenance(contract, part.key, {
         ...provenance,
         quarantined: provenance.quarantined - released,
       });

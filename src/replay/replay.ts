@@ -1,7 +1,7 @@
 import { type ContractSource, resolveContract } from "../contract/resolve.js";
 import { rowRules } from "../contract/row-rules.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
-import { withClause } from "../database/store.js";
+import { withClause } from "../database/write.js";
 import { withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { type TextRows, TypedRows } from "../gate/convert/typed-rows.js";

@@ -10,15 +10,16 @@ export interface Workspace {
   options: RunOptions;
 }
 
-/** `columns` is the width of the widest table that the run validates. */
+/** `columns` is the width of the widest table that the run validates. `duckdb` is a connection to work in, in place of a new one. */
 export async function withWorkspace<T>(
-  { columns = 0, ...options }: RunOptions & { columns?: number },
+  { columns = 0, duckdb: lent, ...options }: RunOptions & { columns?: number; duckdb?: DuckDbEngine },
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   options.signal?.throwIfAborted();
   const limits = memorySettings(options.memory, columns);
   const scratch = await Scratch.create(options.tempDir);
   try {
+    if (lent) return await work({ duckdb: lent, scratch, options });
     const instance = await openDuckDb(":memory:", {
       ...limits,
       temp_directory: scratch.path("spill"),

@@ -12,7 +12,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { sendHead, startShare } from "../../scripts/share-server.js";
-import { FolderStore } from "../../src/backends/folder/database.js";
+import { FolderDatabase } from "../../src/backends/folder/database.js";
 import { parseListing } from "../../src/cnpj/webdav.js";
 import { writeMonth } from "../../src/demo/cnpj-month.js";
 import { UsageError } from "../../src/errors.js";
@@ -236,7 +236,7 @@ test("a destination that cannot be read at first is not taken for one that holds
   const [to, tables] = [await freshDestination("folder"), ["motivos"]];
   await load(to, { tables });
   share.months = { "2026-07": july };
-  const busy = vi.spyOn(FolderStore, "open").mockRejectedValueOnce(new UsageError("The folder is busy."));
+  const busy = vi.spyOn(FolderDatabase, "open").mockRejectedValueOnce(new UsageError("The folder is busy."));
   await expect(load(to, { tables }).finally(() => busy.mockRestore())).rejects.toThrow("The folder is busy.");
 });
 

@@ -1,37 +1,104 @@
-import type { Place } from "../../database/relations.js";
+import { STATE_SCHEMA } from "../../database/catalog.js";
+import type { RelationName } from "../../database/relation.js";
 import { UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
-import type { TypedColumn } from "../../sql/column-type.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 
+/** DuckDB keeps no lasting number for a table, so this comment tells crivo's tables and indexes from the user's. */
+export const MARK = `Written by crivo, which keeps its record in ${STATE_SCHEMA}.`;
+
+type FullName = Required<RelationName>;
+
+interface Attachment extends FullName {
+  kind: "table" | "column" | "index";
+  /** The name of the table, column or index. */
+  subject: string;
+  /** A comment, or the statement that creates the index. */
+  text: string | null;
+  isOwn: boolean | null;
+}
+
+/** Each table, column and index. A model's `indexes` are named with 32 hex digits. */
+const ATTACHMENTS = sql`select database_name as "database", schema_name as "schema", table_name as "name", * from (
+    select database_name, schema_name, table_name, 'table' as kind, table_name as subject, comment as text, comment = ${MARK} as "isOwn"
+      from duckdb_tables()
+    union all select database_name, schema_name, table_name, 'column', column_name, comment, false
+      from duckdb_columns() where not internal
+    union all select database_name, schema_name, table_name, 'index', index_name, sql,
+        comment = ${MARK} or regexp_full_match(index_name, '[0-9a-f]{32}')
+      from duckdb_indexes())`;
+
 /**
- * Reads a table's comments and indexes, which dropping it would lose.
- * Returns the function that puts them on its successor, which has these columns.
+ * The comments and indexes that users put on tables, which go when a table is dropped.
+ * No other process can open the file meanwhile, so one listing serves all the connections of a run.
  */
-export async function saveAttachments(
-  duckdb: Engine,
-  { database, schema, name }: Place & { database: string },
-  columns: readonly TypedColumn[],
-): Promise<() => Promise<void>> {
-  const isOwn = sql`database_name = ${database} and schema_name = ${schema} and table_name = ${name}`;
-  const found = await select<{ kind: "table" | "column" | "index"; subject: string; text: string }>(
-    duckdb,
-    sql`select 'table' as kind, table_name as subject, comment as text from duckdb_tables() where ${isOwn} and comment is not null
-        union all select 'column', column_name, comment from duckdb_columns()
-          where ${isOwn} and comment is not null and column_name in (${columns.map((column) => column.name)})
-        union all select 'index', index_name, sql from duckdb_indexes() where ${isOwn}`,
-  );
-  const comment = ({ kind, subject, text }: (typeof found)[number]): Sql =>
-    sql`comment on ${raw(kind)} ${id(database, schema, name, kind === "column" ? subject : undefined)} is ${text}`;
-  return async () => {
-    for (const each of found.filter(({ kind }) => kind !== "index")) await duckdb.query(comment(each));
-    for (const { subject, text } of found.filter(({ kind }) => kind === "index")) {
-      await duckdb.query(raw(text)).catch((cause) => {
+export class Attachments {
+  private listing: Promise<Attachment[]> | undefined;
+
+  /** To be asked before the table is dropped. */
+  async of(duckdb: Engine, table: FullName): Promise<SavedAttachments> {
+    this.listing ??= select(duckdb, sql`${ATTACHMENTS} where text is not null and "isOwn" is not true`);
+    const saved = (await this.listing).filter((each) => keyOf(each) === keyOf(table));
+    return new SavedAttachments(duckdb, table, saved);
+  }
+}
+
+/** Gives a table's successor what it lacks, since a recipe or a hook may have made the same anew. */
+export class SavedAttachments {
+  constructor(
+    private readonly duckdb: Engine,
+    private readonly table: FullName,
+    private readonly saved: readonly Attachment[],
+  ) {}
+
+  async restoreComments(): Promise<void> {
+    const comments = this.saved.filter(({ kind }) => kind !== "index");
+    const present = comments.length > 0 ? await this.present() : [];
+    const { database, schema, name } = this.table;
+    for (const comment of comments) {
+      const { kind, subject, text } = comment;
+      if (!present.some((each) => isSame(each, comment) && each.text === null)) continue;
+      await this.duckdb.query(
+        sql`comment on ${raw(kind)} ${id(database, schema, name, kind === "column" ? subject : undefined)} is ${text}`,
+      );
+    }
+  }
+
+  async restoreIndexes(): Promise<void> {
+    const indexes = this.saved.filter(({ kind }) => kind === "index");
+    const present = indexes.length > 0 ? await this.present() : [];
+    for (const index of indexes.filter((saved) => !present.some((each) => isSame(each, saved)))) {
+      await this.duckdb.query(raw(String(index.text))).catch((cause) => {
         throw new UsageError(
-          `Your index ${subject} cannot be built on the new ${name}. Drop the index, or change the contract.`,
+          `Your index ${index.subject} cannot be built on the new ${this.table.name}. Drop the index, or change the contract.`,
           { cause },
         );
       });
     }
-  };
+  }
+
+  private present(): Promise<Attachment[]> {
+    return select(this.duckdb, sql`${ATTACHMENTS} where ${isOn(this.table)}`);
+  }
+}
+
+/** Marks the indexes that a recipe made, so that they follow its SQL and are not carried over. */
+export async function markIndexes(duckdb: Engine, table: FullName): Promise<void> {
+  const { rows } = await duckdb.query(
+    sql`select index_name from duckdb_indexes() where ${isOn(table)} and comment is null`,
+  );
+  for (const [name] of rows)
+    await duckdb.query(sql`comment on index ${id(table.database, table.schema, String(name))} is ${MARK}`);
+}
+
+function isOn(table: FullName): Sql {
+  return sql`lower(concat_ws('.', database_name, schema_name, table_name)) = ${keyOf(table)}`;
+}
+
+function isSame(a: Attachment, b: Attachment): boolean {
+  return a.kind === b.kind && a.subject.toLowerCase() === b.subject.toLowerCase();
+}
+
+function keyOf({ database, schema, name }: FullName): string {
+  return `${database}.${schema}.${name}`.toLowerCase();
 }

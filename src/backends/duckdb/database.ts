@@ -1,177 +1,194 @@
-import { mkdir, rm, stat } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
-import type { Catalog, HistoryEntry, StoredTable } from "../../database/catalog.js";
-import { DatabaseState, definitions } from "../../database/database-state.js";
-import { duckdbRelations } from "../../database/relations.js";
-import { countRows, type StagingArea } from "../../database/staging.js";
+import type { Catalog } from "../../database/catalog.js";
+import type { Access, Database, Traits } from "../../database/database.js";
+import type { Rows } from "../../database/executor.js";
 import {
-  type HistoryFilter,
-  type Inspector,
-  type Rows,
-  type Store,
+  type Column,
+  dropStatement,
+  type Relation,
+  type RelationFilter,
+  type RelationName,
+} from "../../database/relation.js";
+import { SqlDatabase } from "../../database/sql-database.js";
+import type { Fill, Staged, Target } from "../../database/staged.js";
+import {
+  addedColumns,
+  definitions,
+  type ReadRequest,
   type Write,
   type Written,
   withClause,
-} from "../../database/store.js";
-import type { DestinationOptions } from "../../destination/destination.js";
-import { ifMissing, messageOf, UsageError } from "../../errors.js";
-import { type Engine, selectValue } from "../../runtime/engine.js";
-import { lockPath, realPathOf } from "../../runtime/path-lock.js";
-import type { Workspace } from "../../runtime/workspace.js";
-import { columnNames, displayName, type TableName } from "../../sql/column-type.js";
-import { databaseName } from "../../sql/duckdb-dialect.js";
-import { id, join, type Sql, sql } from "../../sql/sql.js";
-import { saveAttachments } from "./attachments.js";
+  within,
+} from "../../database/write.js";
+import type { DuckDbEngine } from "../../runtime/duckdb.js";
+import { type Engine, select } from "../../runtime/engine.js";
+import { columnNames } from "../../sql/column-type.js";
+import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
+import { Attachments, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
 
-/** Tables in a DuckDB file, attached to the run's engine and changed in one transaction. */
-export class DuckDbStore implements Store {
-  private readonly state: DatabaseState;
-  readonly inspector: Inspector;
-  /** The transaction hides them, so they stand under their lasting names. */
-  readonly drafts: StagingArea = {
-    engineName: "duckdb",
-    defaultSchema: "main",
-    keepsIndexes: true,
-    open: async (table) => {
-      await this.workspace.duckdb.query(await this.clearing(table));
-      return this.state.nameOf(table);
-    },
-    stage: ({ table }, kind) => countRows(this.workspace.duckdb, this.state.nameOf(table), kind),
-  };
+export const DUCKDB_TRAITS: Traits = {
+  dialect: "duckdb",
+  supportsIndexes: true,
+  rowChecksum: sql`sum(hash(dq_row))`,
+  readingFunctions: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
+  settings: sql`select name, value from duckdb_settings()`,
+};
 
-  private constructor(
-    private readonly address: string,
-    private readonly database: string,
-    private readonly workspace: Workspace,
-    /** Whether this run made the file and has committed nothing to it, so that it goes again. */
-    private isNew: boolean,
-    private readonly unlockPath: () => void,
+const MARKED = "marked";
+const UNMARKED = "unmarked";
+
+/** Tables in DuckDB. Uncommitted ones are invisible to others, so most are staged under their own names. */
+export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Database {
+  readonly traits: Traits = DUCKDB_TRAITS;
+  readonly embedded: DuckDbEngine = this.engine;
+  /** Of the tables that this transaction has dropped. */
+  private saved: SavedAttachments[] = [];
+
+  constructor(
+    engine: DuckDbEngine,
+    label: string,
+    name: string,
+    private readonly attachments: Attachments = new Attachments(),
   ) {
-    this.state = new DatabaseState(workspace.duckdb, address, {
-      database,
-      defaultSchema: "main",
-      relations: duckdbRelations(workspace.duckdb, database),
-    });
-    this.inspector = this.state.catalog;
+    super(engine, label, name, "main");
   }
 
-  static async open(
-    address: string,
-    { access }: DestinationOptions,
-    workspace: Workspace,
-  ): Promise<DuckDbStore> {
-    const { duckdb } = workspace;
-    const path = resolve(address);
-    let unlockPath: (() => void) | undefined;
-    try {
-      unlockPath = await lockPath(path);
-      const isAbsent = (await stat(path).catch(ifMissing)) === undefined;
-      if (isAbsent && access === "read") throw new Error("there is no such file. Check the path.");
-      await mkdir(dirname(await realPathOf(path)), { recursive: true });
-      const settings = [sql`type duckdb`];
-      if (access === "read") settings.push(sql`read_only`);
-      // The older storage format lets DuckDB 1.2 and later open the file.
-      if (isAbsent) settings.push(sql`storage_version 'v1.2.0'`);
-      const database = await attach(path, settings, duckdb);
-      await duckdb.query(sql`use ${id(database)}; begin`);
-      // Another process may have made and filled the file since it was absent.
-      const isNew =
-        isAbsent &&
-        !(await selectValue(duckdb, sql`select 1 from duckdb_tables() where database_name = ${database}`));
-      return new DuckDbStore(address, database, workspace, isNew, unlockPath);
-    } catch (error) {
-      unlockPath?.();
-      workspace.options.signal?.throwIfAborted();
-      throw new UsageError(`Cannot open ${address}: ${messageOf(error)}`);
+  /** Under a user's comment, a table's identity is unknown. */
+  relations(filter: RelationFilter): Promise<Relation[]> {
+    return select(
+      this.engine,
+      sql`select schema_name as "schema", table_name as "name", kind, true as "isReadable",
+            case when comment is null then ${UNMARKED} when comment = ${MARK} then ${MARKED} end as "identity"
+          from (select database_name, schema_name, table_name, comment, 'table' as kind from duckdb_tables()
+            union all select database_name, schema_name, view_name, comment, 'view' from duckdb_views() where not internal)
+          where ${this.matching(filter)}`,
+    );
+  }
+
+  columns(filter: RelationFilter): Promise<Column[]> {
+    return select(
+      this.engine,
+      sql`select schema_name as "schema", table_name as "table", column_name as "name", data_type as "type",
+            numeric_precision as "precision", numeric_scale as "scale"
+          from duckdb_columns() where ${this.matching(filter)} order by column_index`,
+    );
+  }
+
+  override async mark(relations: readonly Relation[]): Promise<void> {
+    for (const relation of relations.filter(({ identity }) => identity === UNMARKED)) {
+      await this.engine.query(sql`comment on ${raw(relation.kind)} ${this.nameOf(relation)} is ${MARK}`);
+      relation.identity = MARKED;
     }
   }
 
-  loadCatalog(): Promise<Catalog> {
-    return this.state.catalog.load();
+  async ensureSchema(schema: string, database: string = this.name): Promise<void> {
+    await this.engine.query(sql`create schema if not exists ${id(database, schema)}`);
   }
 
-  async isOccupied({ table, previous }: Write): Promise<boolean> {
-    return !previous && (await this.kindOf(table)) !== undefined;
+  async read({ table }: ReadRequest): Promise<Sql | undefined> {
+    return (await this.kindOf(table)) && sql`select * from ${this.nameOf(table)}`;
   }
 
-  async write(write: Write, rows: Rows): Promise<Written> {
-    const name = this.state.nameOf(write.table);
-    if (!write.kept) await this.recreate(write);
-    const statements = write.kept ? this.state.makeRoom(write) : [];
-    const insert = sql`${withClause(rows)}insert into ${name} (${columnNames(write.columns)}) ${rows.select}`;
-    return { rows: (await this.workspace.duckdb.query(join([...statements, insert], ";\n"))).changed };
+  async userEngine(_catalog: Catalog): Promise<Engine> {
+    return this.engine;
   }
 
-  async read(table: TableName): Promise<Sql | undefined> {
-    return (await this.kindOf(table)) && sql`select * from ${this.state.nameOf(table)}`;
+  /** Opening the file has locked out other writers. */
+  async begin(access?: Access): Promise<void> {
+    await this.engine.query(access ? sql`set timezone = 'UTC'; begin` : sql`begin`);
   }
 
-  history(filter: HistoryFilter): Promise<HistoryEntry[]> {
-    return this.state.history(filter);
+  async stageRows(write: Write, rows: Rows): Promise<Staged & Written> {
+    const { table, kept, columns, cleared, part } = write;
+    const target: Target = { table, kind: "table" };
+    const name = this.nameOf(table);
+    if (!kept) await this.makeWay(target);
+    const statements = kept
+      ? addedColumns(write).map((column) => sql`alter table ${name} add column ${definitions([column])}`)
+      : [sql`create table ${name} (${definitions(columns)})`];
+    if (kept && cleared.length > 0) statements.push(sql`delete from ${name} where ${within(part)}`);
+    statements.push(sql`${withClause(rows)}insert into ${name} (${columnNames(columns)}) ${rows.select}`);
+    return { target, at: table, rows: (await this.engine.query(join(statements, ";\n"))).changed };
   }
 
-  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
-    await this.state.save(catalog, entries);
-    this.isNew = false;
-    await this.workspace.duckdb.query(sql`commit; begin`);
+  async stage(target: Target, source: Sql | Fill): Promise<Staged> {
+    const { table, kind, shadows } = target;
+    // A model may read the table that it replaces.
+    const isAside = kind === "table" && !shadows && (await this.existingKind(target)) !== undefined;
+    const at = isAside ? { ...table, name: `${table.name}__dbt_tmp` } : table;
+    if (!isAside) await this.makeWay(target);
+    const head = sql`create ${raw(isAside ? "or replace " : "")}${raw(kind)} ${this.nameOf(at)}`;
+    return { target, at, rows: await this.create(head, at, source) };
+  }
+
+  override async seal(staged: Staged, write: Write): Promise<Written> {
+    await markIndexes(this.engine, this.fullName(staged.at));
+    return super.seal(staged, write);
+  }
+
+  async stageTemporary({ name }: RelationName, query: Sql): Promise<RelationName> {
+    const table = { database: "temp", schema: "main", name: `${name}__dbt_tmp` };
+    await this.engine.query(sql`create temporary table ${id(table.name)} as ${query}`);
+    return table;
+  }
+
+  /** One JSON text loads many times faster than a list of values. */
+  async insertText(table: RelationName, rows: readonly (string | null)[][]): Promise<void> {
+    const cells = (rows[0] ?? []).map((_, index) => sql`cells[${index + 1}]`);
+    await this.engine.query(
+      sql`insert into ${this.nameOf(table)} select ${cells}
+          from (select unnest(from_json(${JSON.stringify(rows)}, '[["varchar"]]')) as cells)`,
+    );
+  }
+
+  async publish(staged: readonly Staged[]): Promise<void> {
+    for (const { target, at } of staged.filter(({ target, at }) => at !== target.table)) {
+      await this.makeWay(target);
+      await this.engine.query(sql`alter table ${this.nameOf(at)} rename to ${id(target.table.name)}`);
+    }
+    for (const each of this.saved) await each.restoreComments();
+  }
+
+  async restoreIndexes(): Promise<void> {
+    for (const each of this.saved.splice(0)) await each.restoreIndexes();
+  }
+
+  async commit(): Promise<void> {
+    await this.engine.query(sql`commit`);
   }
 
   async rollback(): Promise<void> {
-    await this.workspace.duckdb.query(sql`rollback; begin`);
+    this.saved = [];
+    await this.engine.query(sql`rollback; begin`);
   }
 
-  async engine(): Promise<Engine> {
-    return this.workspace.duckdb;
+  close(): Promise<void> {
+    return this.engine.close();
   }
 
-  locate(table: StoredTable): string {
-    return `${displayName(table)} in ${this.address}`;
+  /** Leaves the target's name free. */
+  protected async makeWay(target: Target): Promise<void> {
+    const table = this.fullName(target.table);
+    const existing = await this.existingKind(target);
+    if (existing === "table" && target.kind === "table")
+      this.saved.push(await this.attachments.of(this.engine, table));
+    if (existing) await this.engine.query(dropStatement(this.nameOf(table), existing));
+    // A caller that has listed the schema has made it.
+    else if (target.existing === undefined) await this.ensureSchema(table.schema, table.database);
   }
 
-  async close(): Promise<void> {
-    try {
-      await this.workspace.duckdb.cleanUp(sql`rollback`, sql`use memory`, sql`detach ${id(this.database)}`);
-      if (this.isNew) await rm(await realPathOf(this.address), { force: true });
-    } finally {
-      this.unlockPath();
-    }
+  private fullName({
+    database = this.name,
+    schema = this.defaultSchema,
+    name,
+  }: RelationName): Required<RelationName> {
+    return { database, schema, name };
   }
 
-  private async recreate({ table, columns, previous }: Write): Promise<void> {
-    const { duckdb } = this.workspace;
-    const place = { database: this.database, schema: this.state.schemaOf(table), name: table.name };
-    const restore = previous && (await saveAttachments(duckdb, place, columns));
-    await duckdb.query(
-      sql`${await this.clearing(table)}; create table ${this.state.nameOf(table)} (${definitions(columns)})`,
-    );
-    await restore?.();
+  /** DuckDB's names know no letter case. A name with no schema may be a temporary table's. */
+  private matching({ database, schemas, names }: RelationFilter): Sql {
+    const among = (column: string, list: readonly string[] | undefined): Sql =>
+      list ? sql`lower(${id(column)}) in (${list.map((name) => sql`lower(${name})`)})` : sql`true`;
+    const databases = database === undefined && !schemas ? undefined : [database ?? this.name];
+    return sql`${among("database_name", databases)} and ${among("schema_name", schemas)} and ${among("table_name", names)}`;
   }
-
-  /** The statements that leave a table's name free. */
-  private async clearing(table: TableName): Promise<Sql> {
-    const kind = (await this.kindOf(table)) === "VIEW" ? sql`view` : sql`table`;
-    return sql`create schema if not exists ${id(this.database, this.state.schemaOf(table))};
-      drop ${kind} if exists ${this.state.nameOf(table)}`;
-  }
-
-  /** DuckDB's names know no letter case. */
-  private async kindOf(table: TableName): Promise<"VIEW" | "BASE TABLE" | undefined> {
-    const { rows } = await this.workspace.duckdb.query(sql`select table_type from information_schema.tables
-      where table_catalog = ${this.database} and lower(table_schema) = lower(${this.state.schemaOf(table)})
-        and lower(table_name) = lower(${table.name})`);
-    return rows[0]?.[0] as "VIEW" | "BASE TABLE" | undefined;
-  }
-}
-
-/** Returns the database's name. Views in the file use its own, but a schema of that name would be ambiguous. */
-async function attach(path: string, settings: readonly Sql[], duckdb: Engine): Promise<string> {
-  // The write-ahead log lies beside the file, where every path to it must find it.
-  const file = await realPathOf(path);
-  const attachAs = (name: string): Sql => sql`attach ${file} as ${id(name)} (${settings})`;
-  const name = databaseName(path).replace(/^(memory|quarantine)$/i, "$1_db");
-  await duckdb.query(attachAs(name));
-  const namesake = sql`select 1 from duckdb_schemas() where lower(schema_name) = lower(${name})`;
-  if (!(await selectValue(duckdb, namesake))) return name;
-  await duckdb.query(sql`detach ${id(name)}; ${attachAs(`${name}_db`)}`);
-  return `${name}_db`;
 }

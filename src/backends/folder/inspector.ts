@@ -3,16 +3,16 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { isWhole, isWithin, type Part, type StoredTable } from "../../database/catalog.js";
-import type { Inspector, Write } from "../../database/store.js";
+import type { Write } from "../../database/write.js";
 import { ifMissing, UsageError } from "../../errors.js";
 import { displayName } from "../../sql/column-type.js";
 import type { FolderJournal } from "./journal.js";
 
 /** Checks a folder's catalog against its files: by size in every run, and by checksum on a recount. */
-export class FolderInspector implements Inspector {
+export class FolderInspector {
   constructor(
-    private readonly address: string,
-    private readonly journal: FolderJournal,
+    protected readonly address: string,
+    protected readonly journal: FolderJournal,
   ) {}
 
   isMissing(part: Part): boolean {

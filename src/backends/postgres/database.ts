@@ -1,254 +1,265 @@
-import { rm, writeFile } from "node:fs/promises";
-import { type Catalog, type HistoryEntry, rowsOf, type StoredTable } from "../../database/catalog.js";
+import type { Access, Database, OpenOptions, Traits } from "../../database/database.js";
 import { STATE } from "../../database/database-catalog.js";
-import { DatabaseState, definitions, within } from "../../database/database-state.js";
-import { postgresRelations } from "../../database/relations.js";
+import type { Rows } from "../../database/executor.js";
 import {
-  copyRows,
-  type HistoryFilter,
-  type Inspector,
-  type KeyFilter,
-  type Rows,
-  type Store,
-  type Write,
-  type Written,
-} from "../../database/store.js";
-import type { DestinationOptions } from "../../destination/destination.js";
-import { inBackground } from "../../errors.js";
-import { type Engine, select } from "../../runtime/engine.js";
+  type Column,
+  type Relation,
+  type RelationFilter,
+  type RelationName,
+  withSuffix,
+} from "../../database/relation.js";
+import { SqlDatabase } from "../../database/sql-database.js";
+import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
+import type { ReadRequest, Write, Written } from "../../database/write.js";
+import { UsageError } from "../../errors.js";
+import type { RunOptions } from "../../options.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import { columnNames, displayName, type TableName, type TypedColumn } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
-import { readOwnCsv } from "../folder/table-files.js";
+import type { Restore } from "./access.js";
 import { PostgresEngine } from "./engine.js";
-import { followCsv } from "./growing-file.js";
-import { withoutTimeouts } from "./locks.js";
-import { lookUp } from "./lookup.js";
-import { type Prepared, prepare, publish } from "./publish.js";
+import { setGrants } from "./grants.js";
+import { prepare, publish, type Staged as Replacement } from "./publish.js";
+import { listColumns, listRelations } from "./relations.js";
 import { createStaged, ensureReplicaIdentity } from "./replication.js";
-import { deleteRows, isReferenced, replaceRows } from "./rows.js";
-import { PostgresDrafts } from "./staging.js";
-import { beginWriting, commitAndKeepWriting, rollBackAndKeepWriting } from "./writer-lock.js";
+import { guardMerge, oidOf, replaceRows } from "./rows.js";
+import { StagingSchemas } from "./staging.js";
+import { Uploads } from "./uploads.js";
+import { beginWriting, rollBackAndKeepWriting } from "./writer-lock.js";
 
-const SMALL_TABLE_ROWS = 100_000;
+const MAX_NAME_BYTES = 63;
+/** Leaves room for what the server adds to a table's name, to name its indexes and sequences. */
+const MAX_STAGED_NAME_BYTES = 50;
 
-/** Tables in PostgreSQL: copied aside, indexed, and swapped in, all in one transaction. */
-export class PostgresStore implements Store {
-  /** The server's work on staged tables, which goes on while the next table is read and judged. */
-  private uploads: Promise<void> = Promise.resolve();
-  /** Steps that lock readers out, kept for the last moment. */
-  private swaps: (() => Promise<unknown>)[] = [];
-  private prepared: Prepared[] = [];
-  /** The staged tables that are to take another's place, by that one's name. */
-  private readonly successors = new Map<string, Sql>();
-  /** The tables whose new columns wait for the last moment, and so must all their new rows. */
-  private readonly widening = new Set<string>();
-  /** The files of small staged tables, such as lookups, so that reading one waits for no upload. */
-  private readonly localCopies = new Map<string, string>();
-  private count = 0;
-  readonly drafts: PostgresDrafts;
-  readonly inspector: Inspector;
+const TRAITS: Traits = {
+  dialect: "postgres",
+  supportsIndexes: true,
+  // `xmin` names the transaction that wrote a row.
+  rowChecksum: sql`sum(dq_row.xmin::text::bigint)`,
+  // An immutable function promises to read no table.
+  readingFunctions: sql`select lower(proname) from pg_proc p
+    where provolatile <> 'i' and pronamespace not in ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+      and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e')`,
+  settings: sql`select name, setting from pg_settings where context in ('user', 'superuser') and name <> 'search_path'`,
+  writtenAmong: (tables) => sql`select relation::regclass::text from pg_locks
+    where pid = pg_backend_pid() and mode in ('RowExclusiveLock', 'AccessExclusiveLock') and relation in (${tables.map(oidOf)})`,
+};
 
-  private constructor(
-    private readonly postgres: PostgresEngine,
-    private readonly state: DatabaseState,
-    /** What the database held at the start. A question to the server would wait behind any upload. */
-    private readonly relations: ReadonlySet<string>,
-    private readonly label: string,
-    private readonly workspace: Workspace,
+interface PostgresStaged extends Staged {
+  /** Set when SQL made it, unless it is a new view and so already in place. */
+  replacement?: Replacement;
+}
+
+/** Tables in PostgreSQL: built aside, indexed, and swapped in, all in one transaction. */
+export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Database {
+  readonly traits: Traits = TRAITS;
+  private access: Access | undefined;
+  private uploads = new Uploads(this);
+  private schemas = new StagingSchemas(this.engine, this.defaultSchema);
+  /** Each gives published tables what the old ones had and they still lack. */
+  private restores: Restore[] = [];
+  /** What the database held at the start. A question to the server would wait behind any upload. */
+  private occupied: ReadonlySet<string> = new Set();
+
+  constructor(
+    engine: PostgresEngine,
+    label: string,
+    name: string,
+    defaultSchema: string,
+    private readonly options: RunOptions,
   ) {
-    this.drafts = new PostgresDrafts(postgres, state);
-    this.inspector = state.catalog;
+    super(engine, label, name, defaultSchema);
   }
 
   static async open(
     address: string,
-    { access }: DestinationOptions,
-    workspace: Workspace,
-  ): Promise<PostgresStore> {
-    const label = withoutSecrets(address);
-    const postgres = await PostgresEngine.connect(address, workspace.options.signal);
+    _options: OpenOptions,
+    { options }: Workspace,
+  ): Promise<PostgresDatabase> {
+    const engine = await PostgresEngine.connect(address, options.signal);
     try {
-      if (access === "write") await beginWriting(postgres, label, workspace.options);
-      else await postgres.query(sql`begin read only; set local idle_in_transaction_session_timeout = 0`);
-      const { rows } = await postgres.query(
+      const { rows } = await engine.query(
         sql`select current_database(), coalesce(current_schema(), 'public')`,
       );
-      const [database, defaultSchema] = rows[0] as [string, string];
-      const state = new DatabaseState(postgres, label, {
-        database,
-        defaultSchema,
-        relations: postgresRelations(postgres),
-      });
-      return new PostgresStore(postgres, state, await relationsOf(postgres), label, workspace);
+      const [name, defaultSchema] = rows[0] as [string, string];
+      return new PostgresDatabase(engine, withoutSecrets(address), name, defaultSchema, options);
     } catch (error) {
-      await postgres.close();
+      await engine.close();
       throw error;
     }
   }
 
-  loadCatalog(): Promise<Catalog> {
-    return this.state.catalog.load();
+  /** A connection reaches one database only. */
+  override nameOf(table: RelationName): Sql {
+    return id(this.schemaOf(table), table.name);
   }
 
-  async isOccupied({ table, previous }: Write): Promise<boolean> {
-    return !previous && this.relations.has(id(this.state.schemaOf(table), table.name).text);
+  relations(filter: RelationFilter): Promise<Relation[]> {
+    return listRelations(this.engine, filter);
   }
 
-  async write(write: Write, rows: Rows): Promise<Written> {
-    const path = this.workspace.scratch.path("copy.csv");
-    // Alone on a line and unquoted, a value of \. would end the data.
-    const quoting = write.columns.length === 1 ? sql`, force_quote *` : sql``;
-    await writeFile(path, "");
-    const writing = copyRows(this.workspace.duckdb, rows, path, sql`format csv, header${quoting}`);
-    const name = this.state.nameOf(write.table).text;
-    this.uploads = inBackground(
-      this.uploads.then(() => withoutTimeouts(this.postgres, () => this.upload(write, path, writing))),
-    );
-    this.localCopies.delete(name);
-    const changed = await writing;
-    if (!write.kept && changed <= SMALL_TABLE_ROWS) this.localCopies.set(name, path);
-    else this.uploads = inBackground(this.uploads.finally(() => rm(path, { force: true })));
-    return { rows: changed };
+  columns(filter: RelationFilter): Promise<Column[]> {
+    return listColumns(this.engine, filter);
   }
 
-  async read(
-    table: TableName,
-    stored: StoredTable | undefined,
-    wanted?: TypedColumn[],
-    among?: KeyFilter,
-  ): Promise<Sql | undefined> {
-    const name = this.state.nameOf(table);
-    const local = this.localCopies.get(name.text);
-    if (local && stored) return sql`select * from ${readOwnCsv([local], stored.columns)}`;
-    await this.uploads;
-    const source = this.successors.get(name.text) ?? ((await this.state.exists(table)) ? name : undefined);
-    const columns =
-      wanted?.map((column) => stored?.columns.find((own) => own.name === column.name) ?? column) ??
-      stored?.columns;
-    if (!source || !columns) return undefined;
-    const path = this.workspace.scratch.path("table.csv");
-    const isNeeded = among && (await lookUp(among, rowsOf(stored), this.workspace.duckdb));
-    await this.postgres.copyToCsv(
-      sql`select ${columnNames(columns)} from ${source} where ${isNeeded ?? true}`,
-      path,
-    );
-    return sql`select * from ${readOwnCsv([path], columns)}`;
+  /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */
+  async ensureSchema(schema: string): Promise<void> {
+    if (await selectValue(this.engine, sql`select to_regnamespace(${id(schema).text})`)) return;
+    await this.engine.query(sql`create schema if not exists ${id(schema)}`);
   }
 
-  history(filter: HistoryFilter): Promise<HistoryEntry[]> {
-    return this.state.history(filter);
+  override async isOccupied({ table, previous }: Write): Promise<boolean> {
+    return !previous && this.occupied.has(this.nameOf(table).text);
   }
 
-  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
-    await this.uploads;
-    const prepared = [...this.prepared, ...(await this.drafts.prepare())];
-    const restore = await publish(this.postgres, prepared, this.workspace.options, this.swaps);
-    await restore();
-    await this.drafts.dropSchemas();
-    await ensureReplicaIdentity(this.postgres, this.state.nameOf(STATE));
-    await this.state.save(catalog, entries);
-    await commitAndKeepWriting(this.postgres);
+  read(request: ReadRequest, workspace: Workspace): Promise<Sql | undefined> {
+    return this.uploads.read(request, workspace);
+  }
+
+  async userEngine(): Promise<Engine> {
+    await this.uploads.done;
+    return this.engine;
+  }
+
+  async begin(access?: Access): Promise<void> {
+    this.access = access;
+    if (!access) return void (await this.engine.query(sql`begin`));
+    if (access === "write") await beginWriting(this.engine, this.label, this.options);
+    else await this.engine.query(sql`begin read only; set local idle_in_transaction_session_timeout = 0`);
+    this.occupied = new Set((await this.relations({})).map((relation) => this.nameOf(relation).text));
+  }
+
+  async stageRows(write: Write, rows: Rows, workspace: Workspace): Promise<Staged & Written> {
+    const { table } = write;
+    return {
+      target: { table, kind: "table" },
+      at: table,
+      rows: await this.uploads.add(write, rows, workspace),
+    };
+  }
+
+  async stage(target: Target, source: Sql | Fill): Promise<PostgresStaged> {
+    const { table, kind, settings, isPending } = target;
+    const at = await this.stagedName(target);
+    const isUnlogged = kind === "table" && Boolean(settings?.unlogged);
+    const name = { schema: this.schemaOf(at), name: at.name };
+    const head =
+      kind === "view"
+        ? sql`create or replace view ${this.nameOf(at)}`
+        : await createStaged(this.engine, name, isUnlogged);
+    const staged = { target, at, rows: await this.create(head, at, source) };
+    if (kind === "view" && at === table) return staged;
+    const replacement: Replacement = {
+      target: { schema: this.schemaOf(table), name: table.name },
+      staged: name,
+      origin: "sql",
+      hasHooks: [settings?.["post-hook"] ?? []].flat().length > 0,
+      isUnlogged,
+      isPending,
+    };
+    return { ...staged, replacement };
+  }
+
+  override async seal(staged: PostgresStaged, write: Write): Promise<Written> {
+    if (staged.replacement) staged.replacement.isForeign = !write.previous;
+    // The next recipe's plans need statistics, and the server's own analysis cannot see a staged table.
+    if (staged.target.kind === "table") await this.engine.query(sql`analyze ${this.nameOf(staged.at)}`);
+    return super.seal(staged, write);
+  }
+
+  async stageTemporary({ name }: RelationName, query: Sql): Promise<RelationName> {
+    const table = withSuffix({ schema: "pg_temp", name }, "__dbt_tmp", MAX_STAGED_NAME_BYTES);
+    await this.engine.query(sql`create temporary table ${this.nameOf(table)} as ${query}`);
+    return table;
+  }
+
+  async insertText(table: RelationName, rows: readonly (string | null)[][]): Promise<void> {
+    const field = (text: string | null): string => (text === null ? "" : `"${text.replaceAll('"', '""')}"`);
+    async function* csv(): AsyncGenerator<Uint8Array> {
+      yield Buffer.from(rows.map((row) => `${row.map(field).join(",")}\n`).join(""));
+    }
+    await this.engine.copyIn(sql`copy ${this.nameOf(table)} from stdin (format csv)`, csv());
+  }
+
+  async publish(staged: readonly PostgresStaged[]): Promise<void> {
+    const { engine, uploads } = this;
+    await uploads.done;
+    await this.schemas.empty(async () => {
+      const prepared = [...uploads.prepared];
+      for (const { replacement } of staged)
+        if (replacement) prepared.push(await prepare(engine, replacement));
+      if (prepared.length + uploads.lastSteps.length > 0)
+        this.restores.push(await publish(engine, prepared, this.options, uploads.lastSteps));
+    });
+    if (this.access) await ensureReplicaIdentity(engine, this.nameOf(STATE));
     this.reset();
+  }
+
+  async restoreIndexes(): Promise<void> {
+    for (const restore of this.restores.splice(0)) await restore();
+  }
+
+  /** A plain delete could reach other tables, through a foreign key or inheritance. */
+  override async append(increment: Increment): Promise<number> {
+    if (increment.keys.length === 0) return super.append(increment);
+    const [table, source] = [this.nameOf(increment.table), this.nameOf(increment.source)];
+    await replaceRows(this.engine, {
+      table,
+      source,
+      columns: increment.columns,
+      where: this.isResent(increment),
+    });
+    return this.count(increment.source);
+  }
+
+  override async merge(increment: Increment, updated: readonly string[]): Promise<number> {
+    const [table, source] = [this.nameOf(increment.table), this.nameOf(increment.source)];
+    const rows = await guardMerge(this.engine, { table, source, on: this.isMatch(increment), updated });
+    return this.mergeInto(rows, increment, updated);
+  }
+
+  grant(table: RelationName, grants: Record<string, string[]>): Promise<void> {
+    return setGrants(this.engine, this.nameOf(table), grants);
+  }
+
+  /** Indexes may wait for a later transaction, but no table is committed without its policies and triggers. */
+  async commit(): Promise<void> {
+    for (const restore of this.restores) await restore("guards");
+    await this.engine.query(sql`commit`);
   }
 
   async rollback(): Promise<void> {
-    await this.uploads.catch(() => {});
-    await rollBackAndKeepWriting(this.postgres);
+    await this.uploads.done.catch(() => {});
+    await rollBackAndKeepWriting(this.engine);
+    this.restores = [];
     this.reset();
   }
 
-  async engine(): Promise<Engine> {
-    await this.uploads;
-    return this.postgres;
-  }
-
-  locate(table: StoredTable): string {
-    return `${displayName(table)} in ${this.label}`;
-  }
-
   async close(): Promise<void> {
-    await this.postgres.close();
-    await this.uploads.catch(() => {});
+    await this.engine.close();
+    await this.uploads.done.catch(() => {});
   }
 
-  private async upload(write: Write, path: string, writing: Promise<number>): Promise<void> {
-    const { postgres, state } = this;
-    const { table, kept, columns, previous } = write;
-    const [schema, name] = [state.schemaOf(table), state.nameOf(table)];
-    const copy = async (target: Sql, options: Sql): Promise<void> => {
-      const taken = await postgres.copyIn(
-        sql`copy ${target} (${columnNames(columns)}) from stdin (format csv, header${options})`,
-        followCsv(path, writing),
+  /** A new table needs no other name than its own, since the transaction hides it. */
+  private async stagedName(target: Target): Promise<RelationName> {
+    const { table } = target;
+    if (target.shadows) {
+      await this.ensureSchema(this.schemaOf(table));
+      return this.schemas.reserve(table);
+    }
+    // The server would cut the name short in silence, and two models might then share a table.
+    if (Buffer.byteLength(table.name) > MAX_NAME_BYTES) {
+      throw new UsageError(
+        `The name ${id(table.name).text} is longer than PostgreSQL's ${MAX_NAME_BYTES} bytes. Set a shorter alias.`,
       );
-      const rows = await writing;
-      if (taken !== rows)
-        throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
-    };
-    const old = { table: name, where: kept && within(write.part) };
-    const clears = write.cleared.length > 0;
-    const isWidened = kept?.columns.length !== columns.length || this.widening.has(name.text);
-    if (!isWidened && !(clears && (await isReferenced(postgres, name)))) {
-      if (clears) await deleteRows(postgres, old);
-      return copy(this.successors.get(name.text) ?? name, sql``);
     }
-
-    const fresh = `crivo_staged_${++this.count}`;
-    await state.ensureSchema(table);
-    await postgres.query(
-      sql`${await createStaged(postgres, { schema, name: fresh })} (${definitions(columns)})`,
-    );
-    // Said now, this spares the primary key a pass over the rows.
-    for (const column of write.key ?? [])
-      await postgres.query(sql`alter table ${id(schema, fresh)} alter ${id(column)} set not null`);
-    await copy(id(schema, fresh), sql`, freeze`);
-    const source = id(schema, fresh);
-    const dropSource = sql`drop table ${source}`;
-    const moveRows = async (): Promise<void> => {
-      if (kept && !clears)
-        await postgres.query(sql`insert into ${name} (${columnNames(columns)}) select * from ${source}`);
-      else await replaceRows(postgres, { ...old, source, columns: columns.map((column) => column.name) });
-      await postgres.query(dropSource);
-    };
-    if (!isWidened) return moveRows();
-    if (kept) {
-      this.widening.add(name.text);
-      this.swaps.push(async () => {
-        for (const statement of state.makeRoom({ ...write, cleared: [] })) await postgres.query(statement);
-        await moveRows();
-      });
-      return;
-    }
-    const prepared = await prepare(postgres, {
-      target: { schema, name: table.name },
-      staged: { schema, name: fresh },
-      origin: "load",
-      key: write.key,
-      indexes: write.indexes,
-      hasSameColumns: JSON.stringify(previous?.columns) === JSON.stringify(columns),
-      isForeign: !previous,
-    });
-    this.successors.set(name.text, prepared.current);
-    this.prepared.push(prepared);
+    if (!(await this.existingKind(target))) return table;
+    return withSuffix(table, `__${Math.random().toString(36).slice(2, 10)}`, MAX_STAGED_NAME_BYTES);
   }
 
   private reset(): void {
-    this.uploads = Promise.resolve();
-    this.swaps = [];
-    this.prepared = [];
-    this.successors.clear();
-    this.localCopies.clear();
-    this.drafts.forget();
-    this.widening.clear();
+    this.uploads = new Uploads(this);
+    this.schemas = new StagingSchemas(this.engine, this.defaultSchema);
   }
-}
-
-async function relationsOf(postgres: Engine): Promise<Set<string>> {
-  const relations = await select<{ nspname: string; relname: string }>(
-    postgres,
-    sql`select nspname, relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
-        where relkind in ('r', 'p', 'v', 'm', 'f') and nspname !~ '^(pg_|information_schema$)'`,
-  );
-  return new Set(relations.map(({ nspname, relname }) => id(nspname, relname).text));
 }

@@ -1,5 +1,5 @@
-import { definitions } from "../../database/database-state.js";
-import type { KeyFilter } from "../../database/store.js";
+import type { KeyFilter } from "../../database/write.js";
+import { definitions } from "../../database/write.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { duckdbDialect } from "../../sql/duckdb-dialect.js";

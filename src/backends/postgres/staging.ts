@@ -1,81 +1,42 @@
-import type { DatabaseState } from "../../database/database-state.js";
-import { countRows, type RelationKind, type StagingArea } from "../../database/staging.js";
-import type { Write, Written } from "../../database/store.js";
+import type { RelationName } from "../../database/relation.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
-import type { TableName } from "../../sql/column-type.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
-import { type Prepared, prepare } from "./publish.js";
+import { id, sql } from "../../sql/sql.js";
 
-/** Drafts in schemas of their own, the default one's first on the search path, so that readers keep the old tables. */
-export class PostgresDrafts implements StagingArea {
-  readonly engineName = "postgres";
-  readonly keepsIndexes = true;
-  /** The schema of drafts for each schema of the destination. */
+/** Stages a recipe's tables in schemas of their own. The default schema's comes first on the search path. */
+export class StagingSchemas {
+  /** The staging schema for each schema of the destination. */
   private readonly schemas = new Map<string, string>();
-  private staged: Write[] = [];
   private searchPath: string | undefined;
 
   constructor(
-    private readonly postgres: Engine,
-    private readonly state: DatabaseState,
+    private readonly engine: Engine,
+    private readonly defaultSchema: string,
   ) {}
 
-  get defaultSchema(): string {
-    return this.state.schemaOf({ name: "" });
-  }
-
-  async open(table: TableName): Promise<Sql> {
-    const schema = this.state.schemaOf(table);
+  /** Returns the name under which to create the table. */
+  async reserve({ schema = this.defaultSchema, name }: RelationName): Promise<RelationName> {
     if (!this.schemas.has(schema)) {
-      const drafts = `crivo_drafts_${this.schemas.size}`;
-      this.schemas.set(schema, drafts);
-      await this.state.ensureSchema(table);
-      await this.postgres.query(sql`create schema ${id(drafts)}`);
+      const staging = `crivo_drafts_${this.schemas.size}`;
+      this.schemas.set(schema, staging);
+      await this.engine.query(sql`create schema ${id(staging)}`);
       if (schema === this.defaultSchema) {
-        this.searchPath = await selectValue<string>(this.postgres, sql`show search_path`);
-        await this.setSearchPath(`${drafts}, ${this.searchPath}`);
+        this.searchPath = await selectValue<string>(this.engine, sql`show search_path`);
+        await this.setSearchPath(`${staging}, ${this.searchPath}`);
       }
     }
-    return this.draftOf(table);
+    return { schema: this.schemas.get(schema), name };
   }
 
-  async stage(write: Write, kind: RelationKind): Promise<Written> {
-    const draft = this.draftOf(write.table);
-    this.staged.push(write);
-    // The next recipe's plans need statistics, and the server's own analysis cannot see a draft.
-    if (kind === "table") await this.postgres.query(sql`analyze ${draft}`);
-    return countRows(this.postgres, draft, kind);
-  }
-
-  async prepare(): Promise<Prepared[]> {
+  /** Runs `publish` under the usual search path, and then drops the staging schemas. */
+  async empty<T>(publish: () => Promise<T>): Promise<T> {
     if (this.searchPath !== undefined) await this.setSearchPath(this.searchPath);
-    const prepared: Prepared[] = [];
-    for (const { table, key, indexes, previous } of this.staged) {
-      const target = { schema: this.state.schemaOf(table), name: table.name };
-      const staged = { ...target, schema: String(this.schemas.get(target.schema)) };
-      prepared.push(
-        await prepare(this.postgres, { target, staged, origin: "sql", key, indexes, isForeign: !previous }),
-      );
-    }
-    return prepared;
-  }
-
-  async dropSchemas(): Promise<void> {
+    const result = await publish();
     for (const schema of this.schemas.values())
-      await this.postgres.query(sql`drop schema ${id(schema)} cascade`);
-  }
-
-  forget(): void {
-    this.schemas.clear();
-    this.staged = [];
-    this.searchPath = undefined;
-  }
-
-  private draftOf(table: TableName): Sql {
-    return id(this.schemas.get(this.state.schemaOf(table)), table.name);
+      await this.engine.query(sql`drop schema ${id(schema)} cascade`);
+    return result;
   }
 
   private setSearchPath(path: string): Promise<unknown> {
-    return this.postgres.query(sql`select set_config('search_path', ${path}, true)`);
+    return this.engine.query(sql`select set_config('search_path', ${path}, true)`);
   }
 }

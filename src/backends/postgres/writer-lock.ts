@@ -1,6 +1,6 @@
 import type { RunOptions } from "../../options.js";
 import { selectValue } from "../../runtime/engine.js";
-import { raw, sql } from "../../sql/sql.js";
+import { sql } from "../../sql/sql.js";
 import type { PostgresEngine } from "./engine.js";
 import { withoutTimeouts } from "./locks.js";
 import { requireStateRights } from "./rights.js";
@@ -9,7 +9,8 @@ import { requireStateRights } from "./rights.js";
 const WRITER_LOCK = 0x637269766f;
 
 /** A stricter level would hide what the last writer committed during the wait. The gate's work leaves the transaction idle. */
-const BEGIN = sql`begin isolation level read committed; set local idle_in_transaction_session_timeout = 0`;
+const BEGIN = sql`begin isolation level read committed; set local idle_in_transaction_session_timeout = 0;
+  set local timezone = 'UTC'`;
 
 /** Begins a transaction once no other run is writing. The lock ends with the transaction, so no pooled connection keeps it. */
 export async function beginWriting(
@@ -23,17 +24,6 @@ export async function beginWriting(
   }
   await requireStateRights(engine, label);
   await engine.query(sql`savepoint writing`);
-}
-
-/**
- * Commits and begins again, with no other writer in between. A session lock spans the commit, inside one message,
- * during which a pooler cannot lend the connection. Deferred checks come first, so that none can fail while it is held.
- */
-export async function commitAndKeepWriting(engine: PostgresEngine): Promise<void> {
-  await engine.query(sql`set constraints all immediate; set local statement_timeout = 0`);
-  await engine.query(sql`select pg_advisory_lock(${WRITER_LOCK}); commit; ${BEGIN};
-    select pg_advisory_xact_lock(${WRITER_LOCK}); select pg_advisory_unlock(${WRITER_LOCK});
-    ${raw(engine.localSettings ?? "")}; savepoint writing`);
 }
 
 export async function rollBackAndKeepWriting(engine: PostgresEngine): Promise<void> {

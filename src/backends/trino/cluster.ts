@@ -24,7 +24,6 @@ function scratchPrefix(session: string): string {
 export class TrinoCluster {
   private readonly scratch = new Set<string>();
   private readonly schemas: string[] = [];
-  private readonly ensured = new Set<string>();
   private scratchWriter: TrinoEngine | undefined;
   private count = 0;
 
@@ -62,7 +61,6 @@ export class TrinoCluster {
   }
 
   async stage(query: Sql): Promise<{ name: string; rows: number }> {
-    await this.ensureSchema(this.scratchHome);
     const name = scratchPrefix(this.session) + ++this.count;
     this.scratch.add(name);
     this.scratchWriter ??= await this.openScratchWriter();
@@ -108,18 +106,16 @@ export class TrinoCluster {
   }
 
   /** Asks first, since `if not exists` needs the right to create even when there is nothing to create. */
-  async ensureSchema(schema: string): Promise<void> {
-    const { catalog } = this.target;
-    if (this.ensured.has(schema)) return;
+  async ensureSchema(schema: string, catalog: string = this.target.catalog): Promise<void> {
     const { rows } = await this.engine.query(
       sql`select 1 from ${id(catalog)}.information_schema.schemata where schema_name = lower(${schema})`,
     );
     if (rows.length === 0) await this.engine.query(sql`create schema if not exists ${id(catalog, schema)}`);
-    this.ensured.add(schema);
   }
 
   private async openScratchWriter(): Promise<TrinoEngine> {
     const { catalog, session } = this.target;
+    await this.ensureSchema(this.scratchHome);
     const known = (await this.engine.query(sql`show session`)).rows.map(([name]) => name);
     const settings = Object.entries(SCRATCH_SETTINGS)
       .map(([name, value]) => [`${catalog}.${name}`, value])

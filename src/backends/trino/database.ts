@@ -1,219 +1,282 @@
+import { randomBytes } from "node:crypto";
+import { isWhole, type Role, STATE_SCHEMA, type StoredTable } from "../../database/catalog.js";
+import type { Access, Database, OpenOptions, Traits } from "../../database/database.js";
+import type { Executor, Rows } from "../../database/executor.js";
 import {
-  type Catalog,
-  type HistoryEntry,
-  isWhole,
-  type Role,
-  STATE_SCHEMA,
-  type StoredTable,
-} from "../../database/catalog.js";
-import { STATE } from "../../database/database-catalog.js";
-import { DatabaseState, HISTORY, within } from "../../database/database-state.js";
-import type { Executor } from "../../database/executor.js";
-import { manifestOf } from "../../database/manifest.js";
-import { trinoRelations } from "../../database/relations.js";
-import type { RelationKind } from "../../database/staging.js";
+  type Column,
+  dropStatement,
+  isAmong,
+  only,
+  type Relation,
+  type RelationFilter,
+  type RelationName,
+  withSuffix,
+} from "../../database/relation.js";
+import { SqlDatabase } from "../../database/sql-database.js";
+import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
 import {
-  type HistoryFilter,
-  type Inspector,
-  type Rows,
-  type Store,
+  addedColumns,
+  type ReadRequest,
   type Write,
   type Written,
   withClause,
-} from "../../database/store.js";
-import type { DestinationOptions } from "../../destination/destination.js";
+  within,
+} from "../../database/write.js";
 import { UsageError } from "../../errors.js";
-import { type Engine, selectValue } from "../../runtime/engine.js";
+import type { RunOptions } from "../../options.js";
+import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import type { TableName, TypedColumn } from "../../sql/column-type.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
+import type { TableName } from "../../sql/column-type.js";
+import { deleteAndInsert } from "../../sql/merge.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { withoutSecrets } from "../../text.js";
 import { TrinoCluster } from "./cluster.js";
 import { trinoDialect } from "./dialect.js";
+import type { TrinoEngine } from "./engine.js";
 import { trinoExecutor } from "./executor.js";
-import { MAX_CHARACTERS } from "./insert.js";
+import { insertRows } from "./insert.js";
 import { TrinoJournal } from "./journal.js";
-import { TrinoDrafts } from "./staging.js";
+import { StagingSchemas } from "./staging.js";
+import { TrinoState } from "./state.js";
 import { readOnly } from "./statements.js";
-import { replacing, rowsAfter, type Step, type ViewDefinition } from "./steps.js";
+import { replacing, rowsAfter, type Step } from "./steps.js";
 
-const PIECE = new RegExp(`.{1,${MAX_CHARACTERS / 4}}`, "gsu");
+const MAX_NAME_BYTES = 128;
 
-const HISTORY_COLUMNS: TypedColumn[] = ["run", "table_name", "status", "finished_at", "detail"].map(
-  (name) => ({
-    name,
-    type: name === "finished_at" ? "timestamptz" : "text",
-  }),
-);
+interface TrinoStaged extends Staged {
+  /** What puts a model's table or view in place. */
+  statements?: Sql;
+}
 
-/** Tables in an Iceberg catalog. Rows wait in scratch tables until the commit moves them, one table at a time. */
-export class TrinoStore implements Store {
-  readonly drafts: TrinoDrafts;
-  readonly inspector: Inspector;
-  private readonly state: DatabaseState;
-  private readonly database: string;
+/**
+ * Tables in a Trino catalog, where every statement commits by itself. The changes of a load or a recipe are
+ * steps that wait in scratch tables, and a journal sees them all through. A model's change is one statement.
+ */
+export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database {
+  readonly traits: Traits = { dialect: "trino", supportsIndexes: false, lowersNames: true };
+  override readonly state: TrinoState;
+  private readonly journal: TrinoJournal;
+  private readonly schemas: StagingSchemas;
+  private access: Access | undefined;
   private steps: (Step & { role?: Role })[] = [];
+  /** A model's scratch tables, which no rollback would remove. */
+  private readonly scratch: RelationName[] = [];
 
   private constructor(
     private readonly cluster: TrinoCluster,
-    private readonly journal: TrinoJournal,
-    private readonly options: DestinationOptions,
-    readonly executor: Executor,
+    label: string,
+    options: RunOptions,
   ) {
-    const { catalog: database, schema: defaultSchema } = cluster.target;
-    this.database = database;
-    this.state = new DatabaseState(cluster.engine, database, {
-      database,
-      defaultSchema,
-      lowerCase: true,
-      relations: trinoRelations(cluster.engine, database),
-    });
-    this.inspector = this.state.catalog;
-    this.drafts = new TrinoDrafts(cluster, {
-      table: (write, rows) => this.stageRows(write, rows),
-      view: (write, view) => this.stageView(write, view),
-    });
+    super(cluster.engine, label, cluster.target.catalog, cluster.target.schema);
+    this.state = new TrinoState(this, cluster, (step) => this.steps.push(step));
+    this.journal = new TrinoJournal(cluster, options);
+    this.schemas = new StagingSchemas(cluster);
   }
 
-  static async open(address: string, options: DestinationOptions, workspace: Workspace): Promise<TrinoStore> {
-    const cluster = await TrinoCluster.open(address, "schema", workspace.options.signal);
-    if (!cluster.isIceberg) {
+  static open(address: string, _options: OpenOptions, { options }: Workspace): Promise<TrinoDatabase> {
+    return TrinoDatabase.connect(address, options);
+  }
+
+  static async connect(address: string, options: RunOptions): Promise<TrinoDatabase> {
+    return new TrinoDatabase(
+      await TrinoCluster.open(address, "schema", options.signal),
+      withoutSecrets(address),
+      options,
+    );
+  }
+
+  override locate(table: StoredTable): string {
+    return `${this.name}.${this.schemaOf(table)}.${table.name}`;
+  }
+
+  /** Trino has no identity for a table, so crivo's are known by their columns. */
+  relations(filter: RelationFilter): Promise<Relation[]> {
+    return select(
+      this.engine,
+      sql`select table_schema as "schema", table_name as "name", if(table_type = 'VIEW', 'view', 'table') as kind, true as "isReadable"
+          from ${this.listing("tables", filter)}`,
+    );
+  }
+
+  columns({ schemas = [this.defaultSchema], ...filter }: RelationFilter): Promise<Column[]> {
+    return select(
+      this.engine,
+      sql`select table_schema as "schema", table_name as "table", column_name as "name", data_type as "type"
+          from ${this.listing("columns", { ...filter, schemas })} order by ordinal_position`,
+    );
+  }
+
+  ensureSchema(schema: string, database?: string): Promise<void> {
+    return this.cluster.ensureSchema(schema, database);
+  }
+
+  async read({ table }: Pick<ReadRequest, "table">): Promise<Sql | undefined> {
+    const stored = (await this.kindOf(table)) && sql`select * from ${this.nameOf(table)}`;
+    return this.steps
+      .filter(({ schema, name }) => schema === this.schemaOf(table) && name === table.name)
+      .reduce((rows, step) => rowsAfter(step, rows, this.name), stored);
+  }
+
+  async userEngine(): Promise<Engine> {
+    return this.access === "read" ? readOnly(this.engine) : this.schemas;
+  }
+
+  executor(workspace: Workspace): Executor {
+    return trinoExecutor(this.cluster, workspace);
+  }
+
+  async begin(access?: Access): Promise<void> {
+    this.access = access;
+    if (access && !this.cluster.isIceberg) {
       throw new UsageError(
-        `"${cluster.target.catalog}" is not an Iceberg catalog, so it cannot replace a table at once. Choose one that is.`,
+        `"${this.name}" is not an Iceberg catalog, so it cannot replace a table at once. Choose one that is.`,
       );
     }
-    const journal = new TrinoJournal(cluster, workspace.options);
-    try {
-      if (options.access === "write") await journal.begin();
-    } catch (error) {
-      await journal.end();
-      await cluster.close();
-      throw error;
-    }
-    return new TrinoStore(cluster, journal, options, trinoExecutor(cluster, workspace));
+    if (access === "write") await this.journal.begin();
   }
 
-  loadCatalog(): Promise<Catalog> {
-    return this.state.catalog.load();
-  }
-
-  async isOccupied({ table, previous }: Write): Promise<boolean> {
-    return !previous && this.state.exists(table);
-  }
-
-  write(write: Write, rows: Rows): Promise<Written> {
+  async stageRows(write: Write, rows: Rows): Promise<Staged & Written> {
     const typed = write.columns.map(
       ({ name, type }) => sql`cast(${id(name)} as ${trinoDialect.type(type)}) as ${id(name)}`,
     );
-    return this.stageRows(write, sql`${withClause(rows)}select ${typed} from (${rows.select}) as dq_rows`);
+    const query = sql`${withClause(rows)}select ${typed} from (${rows.select}) as dq_rows`;
+    return { target: { table: write.table, kind: "table" }, ...(await this.addStep(write, query)) };
   }
 
-  async read(table: TableName): Promise<Sql | undefined> {
-    const stored = (await this.state.exists(table))
-      ? sql`select * from ${this.state.nameOf(table)}`
-      : undefined;
-    return this.steps
-      .filter(({ schema, name }) => schema === this.state.schemaOf(table) && name === table.name)
-      .reduce((rows, step) => rowsAfter(step, rows, this.database), stored);
+  async stage(target: Target, source: Sql | Fill): Promise<TrinoStaged> {
+    const { table, kind, shadows } = target;
+    const create = (head: Sql, at: RelationName): Promise<number> => this.create(head, at, source);
+    if (shadows) {
+      const at = await this.schemas.reserve(table);
+      return { target, at, rows: await create(sql`create ${raw(kind)} ${this.nameOf(at)}`, at) };
+    }
+    const existing = await this.existingKind(target);
+    const head = sql`create or replace ${raw(kind)} ${this.nameOf(table)} ${clausesOf(target)}`;
+    const isSameKind = (existing ?? kind) === kind;
+    // One statement is atomic, and a copy would write every row twice.
+    if (isSameKind && typeof source !== "function")
+      return { target, at: table, rows: await create(head, table) };
+    const drop = existing && !isSameKind ? sql`${dropStatement(this.nameOf(table), existing)};` : sql``;
+    if (kind === "view" && typeof source !== "function") {
+      // A query that cannot run must not cost the table.
+      await this.engine.query(sql`select * from ${source} as dq_model limit 0`);
+      return { target, at: table, rows: 0, statements: sql`${drop} ${head} as ${source}` };
+    }
+    const at = this.scratchBeside(table);
+    const rows = await create(sql`create table ${this.nameOf(at)}`, at);
+    return { target, at, rows, statements: sql`${drop} ${head} as select * from ${this.nameOf(at)}` };
   }
 
-  history(filter: HistoryFilter): Promise<HistoryEntry[]> {
-    return this.state.history(filter);
+  override async seal({ target, at }: Staged, write: Write): Promise<Written> {
+    if (target.kind === "table") return this.addStep(write, sql`select * from ${this.nameOf(at)}`);
+    const step = replacing(this.schemaOf(write.table), write.table.name, "");
+    const view = await this.schemas.definitionOf(this.nameOf(at));
+    this.steps.push({ ...step, role: write.role, view, displaces: await this.makeWay(write.table, "view") });
+    return { rows: 0, isView: true };
   }
 
-  /** The quarantine goes first, then the table, then the state and the history. */
-  async commit(catalog: Catalog, entries: HistoryEntry[]): Promise<void> {
-    const steps = this.steps.toSorted((a, b) => Number(a.role === "data") - Number(b.role === "data"));
-    steps.push(await this.stageState(catalog));
-    if (entries.length > 0) steps.push(await this.stageHistory(entries));
-    await this.journal.commit(steps);
-    this.steps = [];
+  async stageTemporary(beside: RelationName, query: Sql): Promise<RelationName> {
+    const table = this.scratchBeside(beside);
+    await this.engine.query(sql`create table ${this.nameOf(table)} as ${query}`);
+    return table;
+  }
+
+  async insertText(table: RelationName, rows: readonly (string | null)[][]): Promise<void> {
+    const types = (await this.columns(only(table))).map(({ type }) => type);
+    await insertRows(this.engine, this.nameOf(table), types, rows);
+  }
+
+  /** The steps wait for the commit, in which a quarantine goes before its table. */
+  async publish(staged: readonly TrinoStaged[]): Promise<void> {
+    for (const { statements } of staged) if (statements) await this.engine.query(statements);
+    this.steps.sort((a, b) => Number(a.role === "data") - Number(b.role === "data"));
+  }
+
+  /** With no transaction, a failure between a delete and an insert would lose the deleted rows. */
+  override async append(increment: Increment): Promise<number> {
+    const { keys, predicates } = increment;
+    if (keys.length === 0) return super.append(increment);
+    const [table, source] = [this.nameOf(increment.table), this.nameOf(increment.source)];
+    const columns = increment.columns.map((name) => id(name));
+    const deletedKeys = sql`select distinct ${keys} from ${source}`;
+    await this.engine.query(
+      deleteAndInsert({ table, source, columns, keys, predicates, deletedKeys, alias: "DBT_INTERNAL_DEST" }),
+    );
+    return this.count(increment.source);
+  }
+
+  async grant(): Promise<void> {
+    throw new UsageError(
+      'crivo sets no grants on Trino. Move "grants" to a post-hook or to the access rules of the cluster.',
+    );
+  }
+
+  async commit(): Promise<void> {
+    if (this.access === "write") await this.journal.commit(this.steps.splice(0));
   }
 
   async rollback(): Promise<void> {
     this.steps = [];
   }
 
-  async engine(): Promise<Engine> {
-    return this.options.access === "read" ? readOnly(this.cluster.engine) : this.drafts;
-  }
-
-  locate(table: StoredTable): string {
-    return `${this.database}.${this.state.schemaOf(table)}.${table.name}`;
-  }
-
   async close(): Promise<void> {
     await this.journal.end();
+    await this.engine.cleanUp(...this.scratch.map((table) => dropStatement(this.nameOf(table), "table")));
     await this.cluster.close();
   }
 
-  private async stageRows(write: Write, query: Sql): Promise<Written> {
+  /** Keeps the query's rows in a scratch table, for the step that moves them to their table. */
+  private async addStep(write: Write, query: Sql): Promise<Pick<Staged, "at" | "rows">> {
     const { table, columns, kept, part, cleared } = write;
-    const staged = await this.cluster.stage(query);
-    const step = { ...replacing(this.state.schemaOf(table), table.name, staged.name), role: write.role };
+    const { name, rows } = await this.cluster.stage(query);
+    const step = { ...replacing(this.schemaOf(table), table.name, name), role: write.role };
     if (!kept || (cleared.length > 0 && isWhole(part))) {
-      this.steps.push({ ...step, displaces: await this.makeWay(write, "table") });
+      this.steps.push({ ...step, displaces: await this.makeWay(table, "table") });
     } else {
-      const added = columns.slice(kept.columns.length);
       const replaces = cleared.length > 0 ? "part" : "nothing";
       const before = replaces === "nothing" ? await this.countPart(write) : 0;
-      this.steps.push({ ...step, columns, added, part, replaces, before });
+      this.steps.push({ ...step, columns, added: addedColumns(write), part, replaces, before });
     }
-    return { rows: staged.rows };
+    return { at: { schema: STATE_SCHEMA, name }, rows };
   }
 
   private async countPart({ table, part }: Write): Promise<number> {
-    const rows = await this.read(table);
+    const rows = await this.read({ table });
     if (!rows) return 0;
-    return selectValue(
-      this.cluster.engine,
-      sql`select count(*) from (${rows}) as dq_table where ${within(part)}`,
-    );
+    return selectValue(this.engine, sql`select count(*) from (${rows}) as dq_table where ${within(part)}`);
   }
 
-  private async stageView(write: Write, view: ViewDefinition): Promise<void> {
-    const step = replacing(this.state.schemaOf(write.table), write.table.name, "");
-    this.steps.push({ ...step, role: write.role, view, displaces: await this.makeWay(write, "view") });
-  }
-
-  /** Readies the schema, and returns the kind of relation that may stand in the way. */
-  private async makeWay({ table, previous }: Write, kind: RelationKind): Promise<RelationKind | undefined> {
-    await this.cluster.ensureSchema(this.state.schemaOf(table));
-    const mayDiffer = previous ? Boolean(previous.isView) !== (kind === "view") : this.options.force;
-    if (!mayDiffer) return undefined;
+  /** Readies the schema, and returns the other kind if one of that kind has the name. */
+  private async makeWay(table: TableName, kind: Target["kind"]): Promise<Step["displaces"]> {
+    const existing = await this.kindOf(table);
+    if (!existing) await this.ensureSchema(this.schemaOf(table));
+    if ((existing ?? kind) === kind) return undefined;
     return kind === "view" ? "table" : "view";
   }
 
-  private async stageState(catalog: Catalog): Promise<Step> {
-    const stored = await this.state.catalog.toStore(catalog, false);
-    const documents = sql`select 'catalog' as name, ${await this.longText(JSON.stringify(stored))} as value
-      union all select 'manifest', ${await this.longText(JSON.stringify(manifestOf(catalog)))}`;
-    return replacing(STATE_SCHEMA, STATE.name, (await this.cluster.stage(documents)).name);
+  private scratchBeside(table: RelationName): RelationName {
+    const scratch = withSuffix(table, `__dbt_tmp_${randomBytes(4).toString("hex")}`, MAX_NAME_BYTES);
+    this.scratch.push(scratch);
+    return scratch;
   }
 
-  private async stageHistory(entries: readonly HistoryEntry[]): Promise<Step> {
-    const rows = entries.map(
-      ({ run, table, status, finishedAt, detail }) =>
-        sql`(${run}, ${table}, ${status}, from_iso8601_timestamp(${finishedAt}), ${JSON.stringify(detail)})`,
-    );
-    const names = HISTORY_COLUMNS.map(({ name }) => id(name));
-    const { name: staged } = await this.cluster.stage(
-      sql`select * from (values ${rows}) as dq_entries (${names})`,
-    );
-    return {
-      ...replacing(STATE_SCHEMA, HISTORY.name, staged),
-      columns: HISTORY_COLUMNS,
-      part: { run: entries[0]?.run ?? "" },
-      replaces: (await this.state.exists(HISTORY)) ? "nothing" : "table",
-    };
+  private listing(name: string, { database = this.name, schemas, names }: RelationFilter): Sql {
+    const among = (column: string, list: readonly string[] | undefined): Sql =>
+      isAmong(
+        id(column),
+        list?.map((each) => each.toLowerCase()),
+      );
+    return sql`${id(database, "information_schema", name)}
+      where table_schema <> 'information_schema' and ${among("table_schema", schemas)} and ${among("table_name", names)}`;
   }
+}
 
-  /** An expression for text that may be too long for one statement. */
-  private async longText(text: string): Promise<Sql> {
-    const pieces = text.match(PIECE) ?? [];
-    if (pieces.length < 2) return sql`${text}`;
-    const kept: Sql[] = [];
-    for (const piece of pieces)
-      kept.push(sql`(select piece from ${await this.cluster.keep(sql`select ${piece} as piece`)})`);
-    return sql`concat(${kept})`;
-  }
+/** What a model's configuration puts between its name and its query. */
+function clausesOf({ kind, settings }: Target): Sql {
+  if (kind === "view")
+    return sql`security ${raw(settings?.view_security === "invoker" ? "invoker" : "definer")}`;
+  const properties = Object.entries(settings?.properties ?? {}).map(([key, value]) =>
+    raw(`${key} = ${value}`),
+  );
+  return properties.length > 0 ? sql`with (${properties})` : sql``;
 }

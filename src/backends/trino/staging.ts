@@ -1,5 +1,4 @@
-import type { RelationKind, StagingArea } from "../../database/staging.js";
-import type { Write, Written } from "../../database/store.js";
+import type { RelationName } from "../../database/relation.js";
 import { type Engine, type Result, selectValue } from "../../runtime/engine.js";
 import type { TableName } from "../../sql/column-type.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -10,63 +9,49 @@ import type { ViewDefinition } from "./steps.js";
 const TEMPORARY =
   /^\s*create\s+(?:or\s+replace\s+)?temp(?:orary)?\s+(table|view)\s+(?:if\s+not\s+exists\s+)?("[^"]+"|\w+)/i;
 
-/** How the store stages a finished draft. */
-export interface Stager {
-  table(write: Write, rows: Sql): Promise<Written>;
-  view(write: Write, definition: ViewDefinition): Promise<void>;
-}
-
 /**
- * Drafts in scratch schemas. Trino has no search path, so a recipe runs in a scratch schema,
+ * Stages a recipe's tables in scratch schemas. Trino has no search path, so a recipe runs in a scratch schema,
  * where a view stands for each lasting table that it names.
  */
-export class TrinoDrafts implements StagingArea, Engine {
-  readonly engineName = "trino";
-  readonly keepsIndexes = false;
-  readonly defaultSchema: string;
+export class StagingSchemas implements Engine {
+  private readonly defaultSchema: string;
   private readonly catalog: string;
-  /** The schema of drafts for each schema of the destination. */
+  /** The scratch schema for each schema of the destination. */
   private readonly schemas = new Map<string, string>();
   private engine: TrinoEngine | undefined;
-  /** The default schema's tables: whether a view stands for each yet. A draft's name is not among them. */
+  /** The default schema's tables: whether a view stands for each yet. A staged table's name is not among them. */
   private readonly lasting = new Map<string, boolean>();
 
-  constructor(
-    private readonly cluster: TrinoCluster,
-    private readonly stager: Stager,
-  ) {
+  constructor(private readonly cluster: TrinoCluster) {
     this.catalog = cluster.target.catalog;
     this.defaultSchema = cluster.target.schema;
   }
 
-  async open(table: TableName): Promise<Sql> {
+  /** Returns the name under which to create the table. */
+  async reserve(table: TableName): Promise<RelationName> {
     const engine = await this.connect();
-    const draft = await this.draftOf(table);
-    const name = table.name.toLowerCase();
-    if ((table.schema ?? this.defaultSchema) !== this.defaultSchema) return draft;
-    if (this.lasting.get(name)) await engine.query(sql`drop view ${draft}`);
-    this.lasting.delete(name);
-    return draft;
+    const { schema = this.defaultSchema, name } = table;
+    const staged = { schema: await this.scratchSchemaFor(schema.toLowerCase()), name };
+    if (schema !== this.defaultSchema) return staged;
+    if (this.lasting.get(name.toLowerCase()))
+      await engine.query(sql`drop view ${id(this.catalog, staged.schema, name)}`);
+    this.lasting.delete(name.toLowerCase());
+    return staged;
   }
 
-  async stage(write: Write, kind: RelationKind): Promise<Written> {
-    const draft = await this.draftOf(write.table);
-    if (kind === "table") return this.stager.table(write, sql`select * from ${draft}`);
-    let text = await selectValue<string>(this.cluster.engine, sql`show create view ${draft}`);
-    for (const [schema, drafts] of this.schemas)
-      text = text.replace(new RegExp(`"?\\b${drafts}\\b"?`, "g"), () => id(schema).text);
-    await this.stager.view(write, {
-      text: text.replace(/^CREATE VIEW/, ""),
-      defaultSchema: this.defaultSchema,
-    });
-    return { rows: 0, isView: true };
+  /** A staged view's definition, as it reads once all that is staged is published. */
+  async definitionOf(view: Sql): Promise<ViewDefinition> {
+    let text = await selectValue<string>(this.cluster.engine, sql`show create view ${view}`);
+    for (const [schema, scratch] of this.schemas)
+      text = text.replace(new RegExp(`"?\\b${scratch}\\b"?`, "g"), () => id(schema).text);
+    return { text: text.replace(/^CREATE VIEW/, ""), defaultSchema: this.defaultSchema };
   }
 
   async query({ text }: Sql): Promise<Result> {
     const engine = await this.connect();
     // Whatever stands in the scratch schema is temporary already.
     const [head, kind, name] = TEMPORARY.exec(text) ?? [];
-    if (name) await this.open({ name: name.replaceAll('"', "") });
+    if (name) await this.reserve({ name: name.replaceAll('"', "") });
     const lowered = text.toLowerCase();
     for (const [table, isShown] of this.lasting) {
       if (isShown || !lowered.includes(table)) continue;
@@ -86,10 +71,6 @@ export class TrinoDrafts implements StagingArea, Engine {
     for (const [name] of rows) this.lasting.set(String(name), false);
     this.engine = this.cluster.engineIn(await this.scratchSchemaFor(this.defaultSchema));
     return this.engine;
-  }
-
-  private async draftOf({ schema = this.defaultSchema, name }: TableName): Promise<Sql> {
-    return id(this.catalog, await this.scratchSchemaFor(schema.toLowerCase()), name);
   }
 
   private async scratchSchemaFor(schema: string): Promise<string> {

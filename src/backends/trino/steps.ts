@@ -1,5 +1,5 @@
 import { type PartKey, STATE_SCHEMA } from "../../database/catalog.js";
-import { definitions, within } from "../../database/database-state.js";
+import { definitions, within } from "../../database/write.js";
 import { columnNames, type TypedColumn } from "../../sql/column-type.js";
 import { deleteAndInsert } from "../../sql/merge.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";

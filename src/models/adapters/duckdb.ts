@@ -1,25 +1,17 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { DuckDBInstance } from "@duckdb/node-api";
+import { Attachments } from "../../backends/duckdb/attachments.js";
+import type { Database } from "../../database/database.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
-import { type Engine, select } from "../../runtime/engine.js";
 import { memorySettings } from "../../runtime/memory.js";
 import { lockPath } from "../../runtime/path-lock.js";
 import { databaseName } from "../../sql/duckdb-dialect.js";
 import { id, join, type Sql, sql } from "../../sql/sql.js";
-import { Column, type ColumnFields, Relation } from "../builtins/index.js";
 import { isSettings, listOf, type Settings, settingsOf } from "../node.js";
 import type { Profile } from "../project/profile.js";
-import {
-  type Adapter,
-  dropStatement,
-  type Fill,
-  named,
-  prepared,
-  type RelationKind,
-  type Replacement,
-} from "./adapter.js";
+import type { Adapter } from "./adapter.js";
 
 const IN_MEMORY = ":memory:";
 
@@ -32,11 +24,11 @@ export class DuckDbAdapter implements Adapter {
   readonly schema: string;
   readonly target: Settings;
   readonly destination: string | undefined;
-  readonly supportsTransactions = true;
-  readonly incrementalStrategies = ["append", "delete+insert", "merge"];
+  readonly defaultSchema = "main";
   readonly nullWordIsNull = false;
   readonly seedTypes = { float: "double" };
   private readonly output: Settings;
+  private readonly attachments = new Attachments();
   private instance: Promise<DuckDBInstance> | undefined;
   private unlockPath: (() => void) | undefined;
 
@@ -55,13 +47,18 @@ export class DuckDbAdapter implements Adapter {
     this.target = { path, external_root: output.external_root ?? "." };
   }
 
-  async connect(): Promise<Engine> {
+  async connect(): Promise<Database> {
+    const { DuckDbDatabase } = await import("../../backends/duckdb/database.js");
     const { DuckDbEngine } = await import("../../runtime/duckdb.js");
     this.instance ??= this.open();
-    const engine = await DuckDbEngine.connect(await this.instance, { signal: this.options.signal });
+    const engine = await DuckDbEngine.connect(await this.instance, this.options);
     const settings = Object.entries(settingsOf(this.output.settings));
     const statements = settings.map(([name, value]) => sql`set ${id(name)} = ${String(value)}`);
-    return prepared(engine, [sql`reset timezone`, ...statements]);
+    await engine.query(join([sql`reset timezone`, ...statements], ";")).catch(async (error) => {
+      await engine.close();
+      throw error;
+    });
+    return new DuckDbDatabase(engine, this.destination ?? IN_MEMORY, this.database, this.attachments);
   }
 
   async release(): Promise<void> {
@@ -74,71 +71,6 @@ export class DuckDbAdapter implements Adapter {
 
   nameKey(name: string): string {
     return name.toLowerCase();
-  }
-
-  checkDatabase(): void {}
-
-  async createSchema(engine: Engine, schema: Relation): Promise<void> {
-    await engine.query(sql`create schema if not exists ${named(schema)}`);
-  }
-
-  relationsIn(
-    engine: Engine,
-    { database, schema }: Relation,
-  ): Promise<{ name: string; kind: RelationKind }[]> {
-    const within = sql`lower(database_name) = lower(${database ?? this.database}) and lower(schema_name) = lower(${schema})`;
-    return select(
-      engine,
-      sql`select table_name as name, 'table' as kind from duckdb_tables() where ${within}
-          union all select view_name, 'view' from duckdb_views() where ${within}`,
-    );
-  }
-
-  async columnsOf(engine: Engine, { database, schema, identifier }: Relation): Promise<Column[]> {
-    const rows = await select<ColumnFields>(
-      engine,
-      sql`select column_name as name, data_type as dtype, numeric_precision as precision, numeric_scale as scale
-          from duckdb_columns() where lower(table_name) = lower(${identifier})
-            and lower(schema_name) = lower(coalesce(${schema}, schema_name))
-            and lower(database_name) = lower(coalesce(${database}, database_name))
-          order by column_index`,
-    );
-    return rows.map((row) => new Column(row));
-  }
-
-  async replaceTable(engine: Engine, { relation, existing }: Replacement, fill: Fill): Promise<number> {
-    if (!existing) return fill(sql`create table ${named(relation)}`, relation);
-    // The model may read the table that it replaces.
-    const fresh = relation.with({ identifier: `${relation.identifier}__dbt_tmp` });
-    const rows = await fill(sql`create or replace table ${named(fresh)}`, fresh);
-    await engine.query(
-      sql`${dropStatement(relation, existing)}; alter table ${named(fresh)} rename to ${id(String(relation.identifier))}`,
-    );
-    return rows;
-  }
-
-  async replaceView(engine: Engine, { relation, existing }: Replacement, query: Sql): Promise<void> {
-    if (existing === "table") await engine.query(dropStatement(relation, existing));
-    await engine.query(sql`create or replace view ${named(relation)} as ${query}`);
-  }
-
-  async stage(engine: Engine, target: Relation, query: Sql): Promise<Relation> {
-    const staged = new Relation({
-      database: "temp",
-      schema: "main",
-      identifier: `${target.identifier}__dbt_tmp`,
-    });
-    await engine.query(sql`create temporary table ${id(String(staged.identifier))} as ${query}`);
-    return staged;
-  }
-
-  /** One JSON text loads many times faster than a list of values. */
-  async insertRows(engine: Engine, table: Relation, rows: readonly (string | null)[][]): Promise<void> {
-    const cells = (rows[0] ?? []).map((_, index) => sql`cells[${index + 1}]`);
-    await engine.query(
-      sql`insert into ${named(table)} select ${cells}
-          from (select unnest(from_json(${JSON.stringify(rows)}, '[["varchar"]]')) as cells)`,
-    );
   }
 
   private async open(): Promise<DuckDBInstance> {

@@ -71,7 +71,7 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
   if (adapter.destination === undefined)
     throw refuse('the gate needs a PostgreSQL target, or a DuckDB one whose "path" is a file');
   // A contract without a schema means the same table here as under `crivo load`, where it can.
-  const isDefault = source.schema === (adapter.type === "duckdb" ? "main" : "public");
+  const isDefault = source.schema === adapter.defaultSchema;
   return { contract: isDefault ? contract : { ...contract, schema: source.schema }, contractPath, inputs };
 }
 

@@ -40,5 +40,5 @@ async function isDeclaredSensitive(source: Node, { environment }: Project): Prom
 async function holdsSensitive(database: string, session: Session): Promise<boolean> {
   if (!(await session.kindOf(new Relation({ database, schema: HISTORY.schema, identifier: HISTORY.name }))))
     return false;
-  return wasLoadedSensitive(await session.engine(), id(database, HISTORY.schema, HISTORY.name));
+  return wasLoadedSensitive((await session.database()).engine, id(database, HISTORY.schema, HISTORY.name));
 }

@@ -1,46 +1,43 @@
-import type { Engine, Result } from "../../runtime/engine.js";
-import { raw, sql } from "../../sql/sql.js";
-import type { Adapter, RelationKind } from "../adapters/adapter.js";
-import type { Relation } from "../builtins/index.js";
+import type { Database } from "../../database/database.js";
+import { only, type RelationKind, type RelationName } from "../../database/relation.js";
+import type { Result } from "../../runtime/engine.js";
+import { Queue } from "../../runtime/queue.js";
+import { raw } from "../../sql/sql.js";
+import type { Adapter } from "../adapters/adapter.js";
+import { Column, type Relation } from "../builtins/index.js";
 
 type Listing = Map<string, RelationKind>;
 
 /** A pool that opens a connection only when a statement needs one, and remembers which relations exist. */
 export class Connections {
-  private readonly idle: Engine[] = [];
+  private readonly idle: Database[] = [];
   private readonly working = new Set<Promise<unknown>>();
-  private pause: Promise<unknown> | undefined;
+  private readonly loads = new Queue();
   /** By schema. Asking the catalog for each node would make a large project's run quadratic. */
   readonly listings = new Map<string, Promise<Listing>>();
 
   constructor(readonly adapter: Adapter) {}
 
-  /** Lends one connection to `work`, which must not call `use` or `whileClosed` itself. */
+  /** Lends one connection to `work`, which must not call `use` itself. */
   async use<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    while (this.pause) await this.pause;
     const session = new Session(this, () => this.idle.pop() ?? this.adapter.connect());
     const done = work(session).finally(async () => {
-      const engine = await session.end();
-      if (engine) this.idle.push(engine);
+      const database = await session.end();
+      if (database) this.idle.push(database);
     });
     this.working.add(done);
     return done.finally(() => this.working.delete(done));
   }
 
-  /** Waits for the work under way, then runs `work` with nothing open, so that it can take a database file. */
-  async whileClosed<T>(work: () => Promise<T>): Promise<T> {
-    while (this.pause) await this.pause;
-    const done = this.close().then(work);
-    this.pause = Promise.allSettled([done]).then(() => {
-      this.pause = undefined;
-    });
-    return done;
+  /** Lends a connection to a load. Loads share crivo's catalog, so they run one at a time. */
+  load<T>(work: (database: Database) => Promise<T>): Promise<T> {
+    return this.loads.run(() => this.use((session) => session.handOver(work)));
   }
 
   async close(): Promise<void> {
     await Promise.allSettled(this.working);
-    await Promise.all(this.idle.splice(0).map((engine) => engine.close()));
-    await this.adapter.release();
+    await Promise.all(this.idle.splice(0).map((database) => database.close()));
+    await this.adapter.release?.();
     this.listings.clear();
   }
 }
@@ -48,19 +45,19 @@ export class Connections {
 /** One node's use of the database. */
 export class Session {
   readonly adapter: Adapter;
-  private opened: Promise<Engine> | undefined;
+  private opened: Promise<Database> | undefined;
   private isReusable = true;
   private isInTransaction = false;
   private hasChangedCatalog = false;
 
   constructor(
     private readonly connections: Connections,
-    private readonly open: () => Engine | Promise<Engine>,
+    private readonly open: () => Database | Promise<Database>,
   ) {
     this.adapter = connections.adapter;
   }
 
-  engine(): Promise<Engine> {
+  database(): Promise<Database> {
     this.opened ??= Promise.resolve(this.open());
     return this.opened;
   }
@@ -69,7 +66,7 @@ export class Session {
   async execute(text: string): Promise<Result> {
     if (/\b(set|begin|use|temp|temporary|set_config)\b/i.test(text)) this.isReusable = false;
     try {
-      return await (await this.engine()).query(raw(text));
+      return await (await this.database()).engine.query(raw(text));
     } finally {
       if (/\b(create|drop|alter|call|do)\b/i.test(text)) {
         this.hasChangedCatalog = true;
@@ -78,14 +75,14 @@ export class Session {
     }
   }
 
-  async transaction<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
-    const engine = await this.engine();
+  async transaction<T>(work: (database: Database) => Promise<T>): Promise<T> {
+    const database = await this.database();
     this.isInTransaction = true;
     this.hasChangedCatalog = false;
     try {
-      if (this.adapter.supportsTransactions) await engine.query(sql`begin`);
-      const result = await work(engine);
-      if (this.adapter.supportsTransactions) await engine.query(sql`commit`);
+      await database.begin();
+      const result = await work(database);
+      await database.commit();
       return result;
     } catch (error) {
       // Closing the connection rolls back, which works even after an abort.
@@ -99,6 +96,49 @@ export class Session {
     }
   }
 
+  /** For work that begins and ends its own transaction, and leaves settings and locks on the connection. */
+  async handOver<T>(work: (database: Database) => Promise<T>): Promise<T> {
+    this.isReusable = false;
+    return work(await this.database()).finally(() => this.connections.listings.clear());
+  }
+
+  /** The relation's name as the database stores it. */
+  nameOf({ database, schema, identifier, quote }: Relation): RelationName {
+    return {
+      database: database ? this.storedName(database, quote.database) : undefined,
+      schema: schema ? this.storedName(schema, quote.schema) : undefined,
+      name: this.storedName(identifier ?? "", quote.identifier),
+    };
+  }
+
+  /** A name that goes into SQL as it is may have quotes of its own. */
+  storedName(name: string, isQuoted: boolean): string {
+    if (isQuoted) return name;
+    return (
+      /^"(.*)"$/.exec(name)?.[1]?.replaceAll('""', '"') ??
+      (this.adapter.lowersUnquoted ? name.toLowerCase() : name)
+    );
+  }
+
+  /** Empty when the table is absent. */
+  async columnsOf(table: RelationName): Promise<Column[]> {
+    const columns = await (await this.database()).columns(only(table));
+    return columns.map(
+      ({ name, type, baseType, charSize, precision, scale }) =>
+        new Column({ name, dtype: baseType ?? type, charSize, precision, scale }),
+    );
+  }
+
+  async ensureSchema(relation: Relation): Promise<void> {
+    const { database, schema = "" } = this.nameOf(relation);
+    await (await this.database()).ensureSchema(schema, database);
+  }
+
+  async relationsIn(relation: Relation): Promise<{ name: string; kind: RelationKind }[]> {
+    const { database, schema = "" } = this.nameOf(relation);
+    return (await this.database()).relations({ database, schemas: [schema] });
+  }
+
   async kindOf(relation: Relation): Promise<RelationKind | undefined> {
     return (await this.listing(relation)).get(this.keyOf(relation, "identifier"));
   }
@@ -110,10 +150,10 @@ export class Session {
   }
 
   /** Returns the connection if another node can use it. */
-  async end(): Promise<Engine | undefined> {
-    const engine = await this.opened?.catch(() => undefined);
-    if (this.isReusable) return engine;
-    await engine?.close();
+  async end(): Promise<Database | undefined> {
+    const database = await this.opened?.catch(() => undefined);
+    if (this.isReusable) return database;
+    await database?.close();
     return undefined;
   }
 
@@ -130,9 +170,9 @@ export class Session {
     const key = this.schemaKey(relation);
     let listing = connections.listings.get(key);
     if (!listing) {
-      listing = this.engine()
-        .then((engine) => adapter.relationsIn(engine, relation.with({ identifier: null })))
-        .then((found) => new Map(found.map(({ name, kind }) => [adapter.nameKey(name, true), kind])));
+      listing = this.relationsIn(relation).then(
+        (found) => new Map(found.map(({ name, kind }) => [adapter.nameKey(name, true), kind])),
+      );
       // A transaction may not see what others have committed since it began.
       if (this.isInTransaction) return listing;
       connections.listings.set(key, listing);

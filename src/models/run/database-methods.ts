@@ -1,6 +1,6 @@
+import { dropStatement, type RelationKind } from "../../database/relation.js";
 import { type Callable, define, isTruthy, TemplateError, toText, type Value } from "../../jinja/index.js";
-import { id } from "../../sql/sql.js";
-import { dropStatement, type RelationKind } from "../adapters/adapter.js";
+import { id, raw } from "../../sql/sql.js";
 import { type Column, executeResult, Relation } from "../builtins/index.js";
 import type { Session } from "./connections.js";
 
@@ -8,7 +8,7 @@ import type { Session } from "./connections.js";
 export function databaseMethods(session: Session): Record<string, Callable> {
   const { adapter } = session;
   const columnsOf = async (relation: Value | undefined): Promise<Column[]> =>
-    adapter.columnsOf(await session.engine(), asRelation(relation));
+    session.columnsOf(session.nameOf(asRelation(relation)));
   const at = (database?: Value, schema?: Value, identifier?: Value): Relation =>
     new Relation({
       database: database ? toText(database) : adapter.database,
@@ -36,7 +36,7 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       },
     ),
     list_relations: define("list_relations", ["database", "schema"], async (database, schema) => {
-      const found = await adapter.relationsIn(await session.engine(), at(database, schema));
+      const found = await session.relationsIn(at(database, schema));
       return found.map(({ name, kind }) => at(database, schema, name).with({ type: kind }));
     }),
     get_columns_in_relation: define("get_columns_in_relation", ["relation"], columnsOf),
@@ -49,7 +49,7 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       return rows.some(([name]) => name === schema);
     }),
     create_schema: define("create_schema", ["relation"], async (relation) => {
-      await adapter.createSchema(await session.engine(), asRelation(relation).with({ identifier: null }));
+      await session.ensureSchema(asRelation(relation));
       return "";
     }),
     drop_schema: define("drop_schema", ["relation"], (relation) =>
@@ -58,7 +58,9 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       ),
     ),
     drop_relation: define("drop_relation", ["relation"], async (relation) =>
-      change(`${dropStatement(asRelation(relation), await kindOf(asRelation(relation))).text} cascade`),
+      change(
+        `${dropStatement(raw(String(asRelation(relation))), await kindOf(asRelation(relation))).text} cascade`,
+      ),
     ),
     truncate_relation: define("truncate_relation", ["relation"], (relation) =>
       change(`truncate table ${asRelation(relation)}`),

@@ -125,12 +125,10 @@ export class Invocation implements RunState {
         .filter((node) => createsRelation(node, this))
         .map((node) => [`${node.database}.${node.schema}`, node]),
     );
-    for (const { database } of writers.values()) environment.adapter.checkDatabase(String(database));
+    for (const { database } of writers.values()) environment.adapter.checkDatabase?.(String(database));
     return this.connections.use(async (session) => {
-      const engine = await session.engine();
-      for (const node of writers.values()) {
-        await session.adapter.createSchema(engine, environment.relationOf(node).with({ identifier: null }));
-      }
+      await session.database();
+      for (const node of writers.values()) await session.ensureSchema(environment.relationOf(node));
     });
   }
 

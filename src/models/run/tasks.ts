@@ -74,12 +74,12 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
       const file = environment.fileOf(node);
       return { file, text: utf8Text(readFileSync(resolve(dir, file)), file) };
     },
-    replacement: async () => ({
-      relation,
-      existing: await session.kindOf(relation),
-      config: node.config,
+    target: async (kind) => ({
+      table: session.nameOf(relation),
+      kind,
+      existing: (await session.kindOf(relation)) ?? null,
+      settings: node.config,
       isPending: (schema, name) => run.isPending(schema, name),
-      restores: [],
     }),
   };
 }
@@ -94,7 +94,7 @@ function unsupportedFeature(node: Node, { environment }: Project): string | unde
     if (!materialization) return `the materialization "${name}"`;
   }
   if (!materialization) return pluralOf(node.resource_type).replace("_", " ");
-  return materialization.unsupportedFeature?.(node, environment.adapter);
+  return materialization.unsupportedFeature?.(node);
 }
 
 /** Where dbt would have built or tested something, going on would leave stale or untested tables behind a success. */

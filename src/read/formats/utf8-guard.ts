@@ -36,6 +36,7 @@ export class Utf8Guard {
     if (isEveryAccent || this.faults > records / 2) {
       throw new RefusedError(
         `${this.sink.name}:${this.firstLine}: the file is not UTF-8 (${plural(this.faults, "record")} of ${records} so far). ${ENCODING_HINT}.`,
+        { flag: "--encoding" },
       );
     }
   }

@@ -1,8 +1,9 @@
+import type { Database } from "../../../database/database.js";
+import { dropStatement, type RelationName } from "../../../database/relation.js";
+import type { Fill } from "../../../database/staged.js";
 import { UsageError } from "../../../errors.js";
-import type { Engine } from "../../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../../sql/sql.js";
-import { dropStatement, type Fill, named } from "../../adapters/adapter.js";
-import type { Column, Relation } from "../../builtins/index.js";
+import type { Column } from "../../builtins/index.js";
 import { type ColumnInfo, listOf, type Node, type Settings, settingsOf, textsOf } from "../../node.js";
 import type { Context } from "./materialization.js";
 
@@ -30,8 +31,8 @@ function withoutSize(type: string): string {
 /** Refuses a relation whose columns' names or types are not those of the model's enforced contract. */
 export async function checkContract(
   { node, session }: Context,
-  engine: Engine,
-  built: Relation,
+  database: Database,
+  built: RelationName,
 ): Promise<void> {
   if (!isEnforced(node)) return;
   const { adapter } = session;
@@ -40,12 +41,12 @@ export async function checkContract(
   );
   if (declared.length === 0)
     throw new UsageError(`The contract of ${node.name} lists no columns. Add them in its YAML.`);
-  const model = await adapter.stage(engine, built.with({ identifier: "contract" }), sql`select ${declared}`);
+  const model = await database.stageTemporary({ ...built, name: "contract" }, sql`select ${declared}`);
   const describe = ({ name, dtype }: Column): string =>
     `${adapter.nameKey(name, true)} ${withoutSize(dtype)}`;
-  const expected = (await adapter.columnsOf(engine, model)).map(describe);
-  const found = (await adapter.columnsOf(engine, built)).map(describe);
-  await engine.query(dropStatement(model, "table"));
+  const expected = (await session.columnsOf(model)).map(describe);
+  const found = (await session.columnsOf(built)).map(describe);
+  await database.engine.query(dropStatement(database.nameOf(model), "table"));
   const differences = [
     ...expected
       .filter((column) => !found.includes(column))
@@ -60,16 +61,12 @@ export async function checkContract(
 }
 
 /** Under an enforced contract, a table is declared with its types and constraints, then filled. */
-export function contractedFill(context: Context, engine: Engine, query: Sql): Fill | undefined {
-  const { node, session } = context;
+export function contractedFill(context: Context, database: Database, query: Sql): Fill | undefined {
+  const { node } = context;
   if (!isEnforced(node)) return undefined;
   return async (head, table) => {
-    const shape = await session.adapter.stage(
-      engine,
-      table,
-      sql`select * from ${query} as model_subq limit 0`,
-    );
-    await checkContract(context, engine, shape);
+    const shape = await database.stageTemporary(table, sql`select * from ${query} as model_subq limit 0`);
+    await checkContract(context, database, shape);
     const constraint = async (each: Settings): Promise<string> =>
       constraintText(each, each.to ? await context.render(`{{ ${each.to} }}`) : "");
     const columns = Object.values(node.columns);
@@ -79,9 +76,9 @@ export function contractedFill(context: Context, engine: Engine, query: Sql): Fi
       definitions.push([nameOf(column).text, typeOf(column, node).text, ...constraints].join(" "));
     }
     definitions.push(...(await Promise.all((node.constraints ?? []).map(constraint))));
-    const { changed } = await engine.query(
-      sql`${dropStatement(shape, "table")}; ${head} (${definitions.map(raw)});
-          insert into ${named(table)} select ${columns.map(nameOf)} from ${query} as model_subq`,
+    const { changed } = await database.engine.query(
+      sql`${dropStatement(database.nameOf(shape), "table")}; ${head} (${definitions.map(raw)});
+          insert into ${database.nameOf(table)} select ${columns.map(nameOf)} from ${query} as model_subq`,
     );
     return changed;
   };

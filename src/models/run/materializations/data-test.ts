@@ -1,10 +1,10 @@
 import { UsageError } from "../../../errors.js";
 import { type Engine, QueryError, type Row, select } from "../../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../../sql/sql.js";
-import { named, rowsWritten } from "../../adapters/adapter.js";
 import type { Node } from "../../node.js";
 import type { Outcome } from "../../result.js";
 import { bracketed, type Context, type Flags, type Materialization } from "./materialization.js";
+import { replace } from "./materialize.js";
 
 const SAMPLE_ROWS = 5;
 
@@ -34,7 +34,7 @@ async function runTest(context: Context): Promise<Outcome> {
     context,
     config.limit == null ? found : bracketed(`select * from ${found.text} dbt_limited limit ${config.limit}`),
   );
-  const engine = await context.session.engine();
+  const { engine } = await context.session.database();
   const count = raw(String(config.fail_calc));
   const warnIf = raw(String(config.warn_if));
   const errorIf = raw(String(config.error_if));
@@ -70,16 +70,11 @@ async function stored(context: Context, violations: Sql): Promise<Sql> {
   const { node, session, relation, flags } = context;
   const kind = failureStore(node, flags);
   if (!kind) return violations;
-  await session.transaction(async (engine) => {
-    const replacement = await context.replacement();
-    if (kind === "view") await session.adapter.replaceView(engine, replacement, violations);
-    else
-      await session.adapter.replaceTable(engine, replacement, (head) =>
-        engine.query(sql`${head} as ${violations}`).then(rowsWritten),
-      );
-    for (const restore of replacement.restores) await restore();
+  await session.transaction(async (database) => {
+    await replace(database, await context.target(kind), violations);
+    await database.restoreIndexes?.();
   });
   await session.remember(relation, kind);
   node.relation_name = String(relation);
-  return named(relation);
+  return raw(node.relation_name);
 }

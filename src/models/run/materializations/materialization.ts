@@ -1,5 +1,5 @@
+import type { Target } from "../../../database/staged.js";
 import { raw, type Sql } from "../../../sql/sql.js";
-import type { Adapter, Replacement } from "../../adapters/adapter.js";
 import type { Relation } from "../../builtins/index.js";
 import type { Node, ResourceType } from "../../node.js";
 import type { BuildOptions } from "../../options.js";
@@ -20,7 +20,8 @@ export interface Context {
   render(template: string): Promise<string>;
   /** The node's file, with its name as messages show it. */
   readFile(): { file: string; text: string };
-  replacement(): Promise<Replacement>;
+  /** The node's relation, as what a staged table or view is to replace. */
+  target(kind: Target["kind"]): Promise<Target>;
 }
 
 /** One way to run a node, such as `table` or `seed`. */
@@ -30,8 +31,8 @@ export interface Materialization {
   run?(context: Context): Promise<Outcome>;
   /** Whether the node leaves a table or view, and so needs its schema. By default it does. */
   createsRelation?(node: Node, flags: Flags): boolean;
-  /** Names a setting of the node that crivo cannot run on this database. */
-  unsupportedFeature?(node: Node, adapter: Adapter): string | undefined;
+  /** Names a setting of the node that crivo cannot run. */
+  unsupportedFeature?(node: Node): string | undefined;
 }
 
 /** A project's query in brackets, on lines of its own because it may end in a comment. */

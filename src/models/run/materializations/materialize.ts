@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Engine } from "../../../runtime/engine.js";
+import type { Database } from "../../../database/database.js";
+import type { Fill, Target } from "../../../database/staged.js";
 import { id, join, raw, type Sql, sql } from "../../../sql/sql.js";
-import { named, type RelationKind, type Replacement } from "../../adapters/adapter.js";
 import { type Hook, listOf, settingsOf, textsOf } from "../../node.js";
 import { asHook } from "../../project/config.js";
 import type { Outcome } from "../../result.js";
@@ -12,8 +12,8 @@ export type Built = Pick<Outcome, "message" | "rowsAffected">;
 /** Builds a relation in one transaction with its hooks, grants and comments: a failure in any leaves the old one. */
 export async function materialize(
   context: Context,
-  kind: RelationKind,
-  build: (engine: Engine, replacement: Replacement) => Promise<Built>,
+  kind: Target["kind"],
+  build: (database: Database, target: Target) => Promise<Built>,
 ): Promise<Outcome> {
   const { node, session, relation } = context;
   const render = async ({ sql: text, transaction }: Hook): Promise<Hook> => {
@@ -35,53 +35,59 @@ export async function materialize(
 
   const inside = await runHooks(node.config["pre-hook"] ?? [], false);
   let after: Hook[] = [];
-  let restores: Replacement["restores"] = [];
   // Listed out here, the schema is remembered for the other nodes.
   await session.kindOf(relation);
-  const built = await session.transaction(async (engine) => {
+  const built = await session.transaction(async (database) => {
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));
-    const replacement = await context.replacement();
-    const outcome = await build(engine, replacement);
-    restores = replacement.restores;
+    const target = await context.target(kind);
+    const outcome = await build(database, target);
     await session.remember(relation, kind);
     after = await runHooks(node.config["post-hook"] ?? [], true);
-    // A hook after the commit may make an index anew too.
-    for (const restore of restores) await restore(after.length > 0 ? "guards" : undefined);
+    if (after.length === 0) await database.restoreIndexes?.();
     const grants = settingsOf(node.config.grants) as Record<string, string[]>;
-    if (Object.keys(grants).length > 0) await session.adapter.grant?.(engine, relation, grants);
-    await persistDocs(context, engine, kind);
+    if (Object.keys(grants).length > 0) await database.grant?.(target.table, grants);
+    await persistDocs(context, database, target);
     return outcome;
   });
   await session.remember(relation, kind);
   await runHooks(after, false);
-  for (const restore of after.length > 0 ? restores : []) await session.transaction(() => restore());
+  // A hook after the commit may have made an index anew too.
+  if (after.length > 0) await session.transaction(async (database) => database.restoreIndexes?.());
   return { status: "success", failures: null, ...built };
 }
 
-export async function createIndexes({ node, relation }: Context, engine: Engine): Promise<void> {
+/** Stages the target and publishes it at once. Returns its number of rows. */
+export async function replace(database: Database, target: Target, source: Sql | Fill): Promise<number> {
+  const staged = await database.stage(target, source);
+  await database.publish([staged]);
+  return staged.rows;
+}
+
+export async function createIndexes({ node }: Context, database: Database, { table }: Target): Promise<void> {
   for (const { columns, unique, type } of listOf(node.config.indexes).map(settingsOf)) {
     const name = id(randomUUID().replaceAll("-", ""));
-    await engine.query(
-      sql`create ${raw(unique ? "unique " : "")}index ${name} on ${named(relation)} ${raw(type ? `using ${type} ` : "")}(${textsOf(columns).map(raw)})`,
+    await database.engine.query(
+      sql`create ${raw(unique ? "unique " : "")}index ${name} on ${database.nameOf(table)} ${raw(type ? `using ${type} ` : "")}(${textsOf(columns).map(raw)})`,
     );
   }
 }
 
 async function persistDocs(
-  { node, relation, session }: Context,
-  engine: Engine,
-  kind: RelationKind,
+  { node, session }: Context,
+  database: Database,
+  { table, kind }: Target,
 ): Promise<void> {
   const wanted = settingsOf(node.config.persist_docs);
   const statements: Sql[] = [];
   if (wanted.relation && node.description)
-    statements.push(sql`comment on ${raw(kind)} ${named(relation)} is ${node.description}`);
-  for (const { name } of wanted.columns ? await session.adapter.columnsOf(engine, relation) : []) {
+    statements.push(sql`comment on ${raw(kind)} ${database.nameOf(table)} is ${node.description}`);
+  for (const { name } of wanted.columns ? await session.columnsOf(table) : []) {
     const description = Object.values(node.columns).find(
       (each) => each.name.toLowerCase() === name.toLowerCase(),
     )?.description;
-    if (description) statements.push(sql`comment on column ${named(relation)}.${id(name)} is ${description}`);
+    if (description)
+      statements.push(sql`comment on column ${database.nameOf(table)}.${id(name)} is ${description}`);
   }
-  if (statements.length > 0) await engine.query(join(statements, ";\n"));
+  if (statements.length > 0) await database.engine.query(join(statements, ";\n"));
 }

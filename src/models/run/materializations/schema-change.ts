@@ -1,9 +1,10 @@
+import type { Database } from "../../../database/database.js";
+import type { RelationName } from "../../../database/relation.js";
 import { UsageError } from "../../../errors.js";
-import type { Engine } from "../../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../../sql/sql.js";
 import { quotedList } from "../../../text.js";
-import { type Adapter, named } from "../../adapters/adapter.js";
-import type { Column, Relation } from "../../builtins/index.js";
+import type { Adapter } from "../../adapters/adapter.js";
+import type { Column } from "../../builtins/index.js";
 import type { Context } from "./materialization.js";
 
 const MODES = ["ignore", "fail", "append_new_columns", "sync_all_columns"];
@@ -12,16 +13,17 @@ type Differences = Record<"added" | "removed" | "retyped" | "widened", Column[]>
 
 /** Changes an incremental model's table as `on_schema_change` says, and returns the columns to write. */
 export async function alignColumns(
-  { node, relation, session }: Context,
-  engine: Engine,
-  staged: Relation,
+  { node, session }: Context,
+  database: Database,
+  table: RelationName,
+  staged: RelationName,
 ): Promise<string[]> {
   const { adapter } = session;
   const mode = String(node.config.on_schema_change ?? "ignore");
   if (!MODES.includes(mode))
     throw new UsageError(`on_schema_change is one of ${quotedList(MODES)}, not "${mode}".`);
-  const old = await adapter.columnsOf(engine, relation);
-  const fresh = await adapter.columnsOf(engine, staged);
+  const old = await session.columnsOf(table);
+  const fresh = await session.columnsOf(staged);
   const { added, removed, retyped, widened } = compare(old, fresh, adapter);
   if (mode === "fail") refuseAny({ new: added, missing: removed, "of another type": retyped });
 
@@ -30,7 +32,8 @@ export async function alignColumns(
     changes.push(...added.map(({ name, dataType }) => sql`add column ${id(name)} ${raw(dataType)}`));
   if (mode === "sync_all_columns")
     changes.push(...removed.map(({ name }) => sql`drop column ${id(name)}`), ...retyped.map(retype));
-  for (const change of changes) await engine.query(sql`alter table ${named(relation)} ${change}`);
+  for (const change of changes)
+    await database.engine.query(sql`alter table ${database.nameOf(table)} ${change}`);
   return (mode === "ignore" ? old : fresh).map(({ name }) => name);
 }
 

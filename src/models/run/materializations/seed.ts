@@ -4,7 +4,7 @@ import { id, raw, sql } from "../../../sql/sql.js";
 import { type Settings, settingsOf } from "../../node.js";
 import type { Outcome } from "../../result.js";
 import type { Context, Materialization } from "./materialization.js";
-import { createIndexes, materialize } from "./materialize.js";
+import { createIndexes, materialize, replace } from "./materialize.js";
 import { parseSeed } from "./seed-file.js";
 import { misreading, respell, typeOfColumn } from "./seed-types.js";
 
@@ -30,18 +30,18 @@ function loadSeed(context: Context): Promise<Outcome> {
     for (const [at, row] of rows.entries()) row[index] = values[at] ?? null;
     return sql`${config.quote_columns === false ? raw(name) : id(name)} ${raw(type)}`;
   });
-  return materialize(context, "table", async (engine, replacement) => {
-    const rowsAffected = await adapter.replaceTable(engine, replacement, async (head, table) => {
-      await engine.query(sql`${head} (${columns})`);
+  return materialize(context, "table", async (database, target) => {
+    const rowsAffected = await replace(database, target, async (head, table) => {
+      await database.engine.query(sql`${head} (${columns})`);
       for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-        await adapter.insertRows(engine, table, rows.slice(start, start + BATCH_ROWS)).catch((error) => {
+        await database.insertText(table, rows.slice(start, start + BATCH_ROWS)).catch((error) => {
           // The rest of the message may quote the statement, which holds the whole batch.
           throw error instanceof QueryError ? refuse(error.message.replace(/\n\n.*/s, "")) : error;
         });
       }
       return rows.length;
     });
-    await createIndexes(context, engine);
+    await createIndexes(context, database, target);
     return { message: `INSERT ${rowsAffected}`, rowsAffected };
   });
 }

@@ -1,31 +1,28 @@
-import type { Engine } from "../../../runtime/engine.js";
-import { type Sql, sql } from "../../../sql/sql.js";
-import { type Replacement, rowsWritten } from "../../adapters/adapter.js";
+import type { Database } from "../../../database/database.js";
+import type { Target } from "../../../database/staged.js";
+import type { Sql } from "../../../sql/sql.js";
 import type { Outcome } from "../../result.js";
 import { contractedFill } from "./contract.js";
 import { bracketed, type Context, type Materialization } from "./materialization.js";
-import { type Built, createIndexes, materialize } from "./materialize.js";
+import { type Built, createIndexes, materialize, replace } from "./materialize.js";
 
 export const table: Materialization = {
   resourceType: "model",
   async run(context): Promise<Outcome> {
     const query = bracketed(await context.compile());
-    return materialize(context, "table", (engine, replacement) =>
-      rebuildTable(context, engine, replacement, query),
+    return materialize(context, "table", (database, target) =>
+      rebuildTable(context, database, target, query),
     );
   },
 };
 
 export async function rebuildTable(
   context: Context,
-  engine: Engine,
-  replacement: Replacement,
+  database: Database,
+  target: Target,
   query: Sql,
 ): Promise<Built> {
-  const fill =
-    contractedFill(context, engine, query) ??
-    (async (head: Sql) => rowsWritten(await engine.query(sql`${head} as ${query}`)));
-  const rowsAffected = await context.session.adapter.replaceTable(engine, replacement, fill);
-  await createIndexes(context, engine);
+  const rowsAffected = await replace(database, target, contractedFill(context, database, query) ?? query);
+  await createIndexes(context, database, target);
   return { message: `SELECT ${rowsAffected}`, rowsAffected };
 }

@@ -49,10 +49,12 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
       `${name}: the file is empty, with not even a header. Check the export that made it.`,
     );
   const where = `${name}:${found.line}`;
-  if (!isUtf8(found.raw)) throw new RefusedError(`${where}: the header is not UTF-8. ${ENCODING_HINT}.`);
+  if (!isUtf8(found.raw))
+    throw new RefusedError(`${where}: the header is not UTF-8. ${ENCODING_HINT}.`, { flag: "--encoding" });
   if (found.raw.includes(0)) {
     throw new RefusedError(
       `${where}: this is not UTF-8 text. If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
+      { flag: "--encoding" },
     );
   }
   sink.tally.title += found.line - skipped.line;

@@ -32,7 +32,9 @@ export async function sniff({ name, layout, text }: FormatInput): Promise<Sniffe
   const { delimiter, rows } = [...splitting, ...unsplit].reduce((a, b) => (b.score > a.score ? b : a));
   const [first] = rows;
   if (first && (!isUtf8(first.raw) || first.raw.includes(0)))
-    throw new RefusedError(`${name}:${first.line}: the text is not UTF-8. ${ENCODING_HINT}.`);
+    throw new RefusedError(`${name}:${first.line}: the text is not UTF-8. ${ENCODING_HINT}.`, {
+      flag: "--encoding",
+    });
   const found = sniffRows(rows, name);
   return { ...found, read: { ...layout.read, delimiter, ...found.read } };
 }

@@ -1,0 +1,70 @@
+import { type Engine, selectValue } from "../runtime/engine.js";
+import { sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { allOf, id, type Sql, sql } from "../sql/sql.js";
+import type { Part, PartKey, Role, StoredTable } from "./catalog.js";
+import type { Rows } from "./executor.js";
+
+export function withClause(rows: Rows): Sql {
+  return rows.with ? sql`with ${rows.with}\n` : sql``;
+}
+
+/** Writes the rows to a file, and returns their number. As one more `with` clause, the write streams beside the others. */
+export function copyRows(engine: Engine, rows: Rows, path: string, options: Sql): Promise<number> {
+  const write = sql`dq_written as (copy (${rows.select}) to ${path} (${options}, use_tmp_file false))`;
+  return selectValue(engine, sql`with ${rows.with ? [rows.with, write] : write} select * from dq_written`);
+}
+
+/** New rows for a table. */
+export interface Change {
+  table: TableName;
+  role: Role;
+  columns: TypedColumn[];
+  /** The part that the rows belong to. Default: the whole table. */
+  part?: PartKey;
+  /** What goes when they come: the whole table, the rows within the part's key, or nothing. */
+  replaces: "table" | "part" | "nothing";
+  key?: string[];
+  indexes?: string[][];
+}
+
+/** A change, set against what the table holds. */
+export interface Write extends Change {
+  part: PartKey;
+  /** The table as it stands, when it stays. Its columns are the first of `columns`. */
+  kept: StoredTable | undefined;
+  /** The table as it stands, when crivo made it. */
+  previous: StoredTable | undefined;
+  /** The parts that go. */
+  cleared: Part[];
+}
+
+/** How many rows a database wrote, and what the catalog must know about their storage. */
+export type Written = Pick<Part, "rows" | "file" | "sizeBytes" | "checksum"> &
+  Pick<StoredTable, "format" | "isView">;
+
+/** Says that a reader needs only the rows that match one of `rows` in `columns`. A database may still give it more. */
+export interface KeyFilter {
+  columns: readonly TypedColumn[];
+  rows: Sql;
+}
+
+export interface ReadRequest {
+  table: TableName;
+  stored: StoredTable | undefined;
+  /** Those that are needed, and as which types. */
+  columns?: TypedColumn[];
+  among?: KeyFilter;
+}
+
+/** The columns that a table which stays must gain. */
+export function addedColumns({ kept, columns }: Write): TypedColumn[] {
+  return columns.slice(kept?.columns.length);
+}
+
+export function definitions(columns: readonly TypedColumn[]): Sql {
+  return sql`${columns.map(({ name, type }) => sql`${id(name)} ${sqlType(type)}`)}`;
+}
+
+export function within(key: PartKey): Sql {
+  return allOf(Object.entries(key).map(([column, value]) => sql`${id(column)} = ${value}`));
+}
