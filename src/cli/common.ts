@@ -58,14 +58,11 @@ export function print(result: unknown, { json }: CommonFlags, forPerson: () => s
 
 /** Prints a run of the gate, and sets the exit code by it. */
 export async function printLoad(result: LoadResult, flags: CommonFlags): Promise<void> {
-  const [{ summary }, { hasFailed, withoutSensitive }] = await Promise.all([
+  const [{ summary }, { hasFailed, loadWithoutSensitive }] = await Promise.all([
     import("../report/summary.js"),
     import("../gate/result.js"),
   ]);
   if (result.error) printError(result.error);
-  const tables = Object.entries(result.tables).map(([name, table]) => [name, withoutSensitive(table)]);
-  print({ ...result, tables: Object.fromEntries(tables) }, flags, () =>
-    summary(result, painterFor(process.stdout)),
-  );
+  print(loadWithoutSensitive(result), flags, () => summary(result, painterFor(process.stdout)));
   if (hasFailed(result)) process.exitCode = 1;
 }

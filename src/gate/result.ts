@@ -140,6 +140,11 @@ export function withoutSensitive<T extends TableResult>(table: T, hidden = table
   };
 }
 
+export function loadWithoutSensitive(result: LoadResult): LoadResult {
+  const tables = Object.entries(result.tables).map(([name, table]) => [name, withoutSensitive(table)]);
+  return { ...result, tables: Object.fromEntries(tables) };
+}
+
 /** How a rule is named in counts, such as `amount.min`. */
 export function failureLabel({ check, column }: Pick<Failure, "check" | "column">): string {
   return column === null ? check : `${column}.${check}`;

@@ -4,7 +4,7 @@ import { mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { writeTableFile } from "../backends/folder/table-files.js";
+import { writeTableFile } from "../database/table-files.js";
 import { withDestination } from "../destination/destination.js";
 import { CrivoError, messageOf, UsageError } from "../errors.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";

@@ -9,7 +9,7 @@ import { isReserved, keyOf, type Program } from "./program.js";
 const OUTSIDE_SOURCES =
   / (from|join) ' | (read_\w+|\w+_scan|glob|query(_table)?|dblink|now|today|age|(clock|statement|transaction|get_current)_time\w*|random|\w*uuid\w*) \( | (current_(date|\w*time|\w*timestamp)|localtime(stamp)?) /;
 
-/** DuckDB reads a file wherever a table may stand, quoted or not. A web address in a list is only a value. */
+/** DuckDB accepts a file name, quoted or not, wherever it accepts a table. A URL in a list is only a value. */
 const FILE_AS_TABLE =
   /^(from|join|,) (?!'https?:).*\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?['"]?$/i;
 
@@ -28,7 +28,7 @@ export async function functionsOf({ engine, traits: { readingFunctions } }: Data
   return new Set(readingFunctions ? (await engine.query(readingFunctions)).rows.flat() : []);
 }
 
-/** Takes any name that could be a table's for one: a false input costs a rebuild, a missed one a wrong result. */
+/** Counts every name that might be a table as an input: an extra one costs a rebuild, a missed one a wrong result. */
 export function inputsOf(
   { steps }: Program,
   destination: Destination,

@@ -22,7 +22,7 @@ export function isReserved({ schema = "" }: TableName): boolean {
   return [STATE_SCHEMA, "quarantine"].includes(schema.toLowerCase());
 }
 
-/** Tells tables apart as DuckDB and some file systems do: whatever the letter case. */
+/** A key that ignores letter case, as DuckDB and some file systems do. */
 export function keyOf({ schema, name }: TableName, { defaultSchema }: Database): string {
   return JSON.stringify([schema ?? defaultSchema, name]).toLowerCase();
 }
@@ -37,7 +37,7 @@ export async function compile(recipe: Recipe, database: Database): Promise<Progr
   const live = new Map<string, Step & Creation>();
   const dropped = new Set<string>();
   const steps: Step[] = [];
-  /** Under a schema's name, a temporary table's name means another table. */
+  /** A name with a schema never refers to a temporary table. */
   const own = (table: TableName): Creation | undefined => {
     const creation = live.get(key(table));
     return creation?.isTemporary && table.schema !== undefined ? undefined : creation;
@@ -53,7 +53,7 @@ export async function compile(recipe: Recipe, database: Database): Promise<Progr
         if (!creations.some((creation) => key(creation.table) === key(table))) throw foreign(step, table);
         dropped.add(key(table));
       }
-      // The last run's tables go only at the commit, and those that depend on them stay.
+      // Tables from the last run are replaced only at the commit, so only this run's own are dropped here.
       const tables = step.tables.filter((table) => own(table));
       for (const table of tables) live.delete(key(table));
       if (tables.length > 0) steps.push({ ...step, tables });
@@ -65,14 +65,14 @@ export async function compile(recipe: Recipe, database: Database): Promise<Progr
           `${step.at}: "if not exists" would keep the last run's ${displayName(step.table)}, but a recipe rebuilds its tables. Drop the table first, or leave these words out.`,
         );
       }
-      const twin = live.get(key(step.table));
-      if (twin && (twin.isTemporary !== step.isTemporary || twin.relation !== step.relation))
+      const earlier = live.get(key(step.table));
+      if (earlier && (earlier.isTemporary !== step.isTemporary || earlier.relation !== step.relation))
         throw new UsageError(
-          `${step.at}: ${twin.at} already creates ${displayName(step.table)}. Rename one.`,
+          `${step.at}: ${earlier.at} already creates ${displayName(step.table)}. Rename one.`,
         );
-      if (!twin) live.set(key(step.table), step);
+      if (!earlier) live.set(key(step.table), step);
       // Creating it a second time, as with `or replace`, changes the first one.
-      steps.push(twin ? { at: step.at, tokens: step.tokens, kind: "other", changes: [step.table] } : step);
+      steps.push(earlier ? { at: step.at, tokens: step.tokens, kind: "other", changes: [step.table] } : step);
     } else if (database.traits.supportsIndexes || !["index", "analyze", "comment"].includes(step.kind))
       steps.push(step);
   }

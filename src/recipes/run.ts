@@ -135,7 +135,7 @@ async function runAll(
   return outcomes;
 }
 
-/** Asked after a failure. SQL may carry a sensitive column anywhere, so any one counts, and so does doubt. */
+/** Whether errors must hide values. SQL can copy a sensitive column anywhere, so any one counts, as does doubt. */
 async function holdsSensitive(destination: Destination): Promise<boolean> {
   try {
     await destination.rollback();

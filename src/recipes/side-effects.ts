@@ -6,7 +6,7 @@ import { wordOf } from "../sql/script.js";
 import { raw, sql } from "../sql/sql.js";
 import type { Program } from "./program.js";
 
-/** Returns the step that undoes a recipe's `set` statements, lest the next one's result depend on whether this one ran. */
+/** Returns a function that undoes a recipe's `set` statements, so that they do not affect the next recipe. */
 export async function rememberSettings(
   { engine, traits: { settings: query } }: Database,
   { steps }: Program,

@@ -49,7 +49,7 @@ export async function staleRuns(
 ): Promise<RecipeRun[]> {
   const edited = new Set<RecipeRun>();
   for (const run of recipeRuns(tables)) {
-    // A file that is gone, as on another machine, leaves the tables as good as they were.
+    // A missing recipe file, as on another machine, does not make its tables stale.
     const source = await sourceOf(run).catch(() => undefined);
     const program = source && (await compile(source, database).catch(() => undefined));
     if (source && program?.fingerprint !== run.fingerprint) edited.add(run);

@@ -26,7 +26,7 @@ export type Step = Statement & { changes: TableName[] } & (
     | { kind: "setup" | "index" | "analyze" | "comment" | "other" }
   );
 
-/** The run is one transaction, and a table that is made anew has no index to drop and nothing to vacuum. */
+/** Statements that are skipped: the run is one transaction, and a new table needs no vacuum or dropped index. */
 const NEEDLESS = /^(begin|start transaction|commit|end|vacuum|checkpoint|drop index) /;
 const CREATE = /^create (?:or replace )?((temp |temporary )?(?:unlogged )?(table|view)) (if not exists )?/;
 const DROP = /^drop (table|view) (if exists )?/;
@@ -46,7 +46,7 @@ const FORMS: [Exclude<Step["kind"], "create" | "drop">, RegExp, "changes"?][] = 
   ],
 ];
 
-/** These may also stand inside a `with`. */
+/** These may also appear inside a `with`. */
 const ROW_CHANGES =
   /(?<=^| )(insert (or \w+ )?into|merge into|delete from|(?<! (do|for|key|on|then|as) )update) (only )?/g;
 

@@ -1,6 +1,6 @@
-import { asSpreadsheetText, fromSpreadsheetText } from "../backends/folder/table-files.js";
 import type { Column, Contract } from "../contract/model.js";
 import type { Executor } from "../database/executor.js";
+import { asSpreadsheetText, fromSpreadsheetText } from "../database/table-files.js";
 import { extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
 import { storable } from "../gate/flags.js";
 import { logs } from "../quarantine/error-log.js";

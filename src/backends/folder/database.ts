@@ -12,6 +12,7 @@ import {
 import type { OpenOptions, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import type { Staged, Target } from "../../database/staged.js";
+import { type FileLayout, readFilesQuery, writeTableFile } from "../../database/table-files.js";
 import type { ReadRequest, Write, Written } from "../../database/write.js";
 import { codeOf, ifMissing, messageOf, UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
@@ -22,8 +23,8 @@ import { id, join as joinSql, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { DUCKDB_TRAITS, DuckDbDatabase } from "../duckdb/database.js";
 import { checksumOf, fileIn } from "./inspector.js";
 import { FolderJournal } from "./journal.js";
+import { fileOf } from "./paths.js";
 import { CATALOG, FolderState, HISTORY, MANIFEST } from "./state.js";
-import { type FileLayout, fileOf, readFilesQuery, writeTableFile } from "./table-files.js";
 
 /** Tables as Parquet or CSV files. SQL runs in the run's own DuckDB, where a view stands for each table. */
 export class FolderDatabase extends DuckDbDatabase {

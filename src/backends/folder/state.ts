@@ -13,7 +13,7 @@ import { changesManifest, manifestOf } from "../../database/manifest.js";
 import type { HistoryFilter, State } from "../../database/state.js";
 import { ifMissing } from "../../errors.js";
 import { FolderInspector, fileIn } from "./inspector.js";
-import { safeName } from "./table-files.js";
+import { safeName } from "./paths.js";
 
 export const MANIFEST = "manifest.json";
 export const CATALOG = `${STATE_SCHEMA}/catalog.json`;

@@ -2,6 +2,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { rowsOf } from "../../database/catalog.js";
 import type { Rows } from "../../database/executor.js";
 import type { SqlDatabase } from "../../database/sql-database.js";
+import { readOwnCsv } from "../../database/table-files.js";
 import {
   addedColumns,
   copyRows,
@@ -14,7 +15,6 @@ import { inBackground } from "../../errors.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { columnNames, displayName } from "../../sql/column-type.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
-import { readOwnCsv } from "../folder/table-files.js";
 import type { PostgresEngine } from "./engine.js";
 import { followCsv } from "./growing-file.js";
 import { withoutTimeouts } from "./locks.js";

@@ -1,7 +1,7 @@
 import { withDestination } from "../../destination/destination.js";
 import { CrivoError, type LoadFlag } from "../../errors.js";
 import { loadInto } from "../../gate/load.js";
-import { hasFailed, type LoadResult, type TableResult, withoutSensitive } from "../../gate/result.js";
+import { hasFailed, type LoadResult, loadWithoutSensitive, type TableResult } from "../../gate/result.js";
 import { type Outcome as LoadOutcome, timed } from "../../gate/run.js";
 import type { RunOptions } from "../../options.js";
 import { withWorkspace } from "../../runtime/workspace.js";
@@ -29,8 +29,7 @@ export async function loadSource(
         throw error;
       }),
     );
-    const shown = Object.entries(loaded.tables).map(([name, each]) => [name, withoutSensitive(each)]);
-    const result: LoadResult = { ...loaded, tables: Object.fromEntries(shown) };
+    const result = loadWithoutSensitive(loaded);
     const table = result.tables[gate.contract.name];
     if (!table) return { ...failed(String(result.error), offered), load: result };
     if (hasFailed(result)) return { ...failed(tripMessage(table), "--accept"), load: result };

@@ -14,7 +14,7 @@ import { RunContext, type RunInfo } from "./run-context.js";
 /** dbt runs nothing for these either. */
 const NO_OP_TYPES: readonly ResourceType[] = ["exposure", "metric", "semantic_model", "saved_query"];
 
-/** The work on one node. A fault that it throws is that node's error alone. */
+/** The work on one node. An error that it throws fails only that node. */
 export type Task = () => Promise<Outcome>;
 
 /** What the tasks of one run share. */
@@ -97,7 +97,7 @@ function unsupportedFeature(node: Node, { environment }: Project): string | unde
   return materialization.unsupportedFeature?.(node);
 }
 
-/** Where dbt would have built or tested something, going on would leave stale or untested tables behind a success. */
+/** An unsupported node is an error: skipping it would report success over stale or untested tables. */
 function notRun({ resource_type: type, name }: Node, feature: string, command: BuildCommand): Outcome {
   const message = `crivo does not run ${feature}`;
   if (command === "compile" || NO_OP_TYPES.includes(type))

@@ -56,7 +56,7 @@ async function runTest(context: Context): Promise<Outcome> {
   };
 }
 
-/** Counting may skip a column that cannot be computed. Showing it must not change the test's verdict. */
+/** `count(*)` may skip a column that fails to compute. An error in the sample must not change the test's result. */
 async function sampleOf(violations: Sql, engine: Engine): Promise<Row[]> {
   try {
     return await select(engine, sql`select * from ${violations} dbt_internal_test limit ${SAMPLE_ROWS}`);

@@ -1,16 +1,15 @@
-import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { type FileFormat, isWhole, type PartKey, type Role } from "../../database/catalog.js";
-import type { Rows } from "../../database/executor.js";
-import { copyRows } from "../../database/write.js";
-import type { Engine } from "../../runtime/engine.js";
-import { groupRows } from "../../runtime/row-groups.js";
-import { columnNames, sqlType, type TableName, type TypedColumn } from "../../sql/column-type.js";
-import type { Dialect } from "../../sql/dialect.js";
-import { duckdbDialect, literalPath, readParquet } from "../../sql/duckdb-dialect.js";
-import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
+import type { Engine } from "../runtime/engine.js";
+import { groupRows } from "../runtime/row-groups.js";
+import { columnNames, sqlType, type TypedColumn } from "../sql/column-type.js";
+import type { Dialect } from "../sql/dialect.js";
+import { duckdbDialect, literalPath, readParquet } from "../sql/duckdb-dialect.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
+import type { FileFormat, Role } from "./catalog.js";
+import type { Rows } from "./executor.js";
+import { copyRows } from "./write.js";
 
-/** How a table's rows stand in a file. */
+/** How a table's rows are laid out in a file. */
 export interface FileLayout {
   format?: FileFormat;
   role: Role;
@@ -85,21 +84,4 @@ export function asSpreadsheetText(text: Sql, { matches }: Dialect = duckdbDialec
 
 export function fromSpreadsheetText(text: Sql): Sql {
   return firstOf([[sql`starts_with(${text}, '''')`, sql`substr(${text}, 2)`]], text);
-}
-
-export function fileOf({ schema, name }: TableName, part: PartKey, format: FileFormat): string {
-  const steps = [schema ?? [], name].flat().map(safeName);
-  if (isWhole(part)) return `${steps.join("/")}.${format}`;
-  const label = Object.values(part).join("-");
-  // A digest keeps apart the labels that a file system would not: too long, or alike but for letter case.
-  const digest = createHash("sha256").update(JSON.stringify(part)).digest("hex").slice(0, 8);
-  const isPlain = Object.keys(part).length === 1 && /^[a-z0-9][a-z0-9_-]{0,80}$/.test(label);
-  return `${steps.join("/")}/${isPlain ? label : `${label.replace(/[^\w-]/g, "_").slice(0, 60)}.${digest}`}.${format}`;
-}
-
-/** A name as one step of a path, whatever it holds. */
-export function safeName(name: string): string {
-  return name.replace(/[^\p{L}\p{N}_ -]/gu, (mark) =>
-    Buffer.from(mark).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
 }
