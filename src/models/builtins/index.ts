@@ -1,4 +1,4 @@
-export { Column, type ColumnFields } from "./column.js";
+export { Column } from "./column.js";
 export { DateTime } from "./datetime.js";
 export { builtinGlobals, DBT_VERSION, newRun } from "./globals.js";
 export { builtinMacros } from "./macros/index.js";
