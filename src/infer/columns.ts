@@ -1,7 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
-import { agreedConvention, conventionOf, hasAmpleProof, provedReading, weigh } from "../contract/readings.js";
+import {
+  agreedConvention,
+  conventionOf,
+  hasAmpleProof,
+  hasFirmProof,
+  provedReading,
+  weigh,
+} from "../contract/readings.js";
 import type { Executor } from "../database/executor.js";
 import { weighColumn } from "../gate/convert/evidence.js";
 import { type Batch, rawName } from "../read/batch.js";
@@ -109,7 +116,10 @@ async function proveReadings(
   const proved = weighed.map(({ evidence }) => conventionOf(provedReading(evidence) ?? ""));
   return weighed.flatMap(({ state, type, evidence }) => {
     const before = state.guess;
-    state.hints = { ...state.hints, evidence, convention: agreedConvention(type, proved) };
+    const convention = agreedConvention(type, proved);
+    // As in a load, a few proofs do not stand against another column's.
+    if (!convention && !hasFirmProof(evidence)) evidence.proofs.clear();
+    state.hints = { ...state.hints, evidence, convention };
     state.guess = guessType(state.sample, state.hints);
     return isDeepStrictEqual(state.guess, before) ? [] : state;
   });
