@@ -34,11 +34,21 @@ async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
   return kind === "p" ? table : sql`only ${table}`;
 }
 
+/** Whether deleting a row may reach other tables: through a foreign key or a trigger. */
 export async function isReferenced(engine: Engine, table: Sql): Promise<boolean> {
-  return (await referencesTo(engine, table)).length > 0;
+  return (await referencesTo(engine, table)).length > 0 || (await hasDeleteTrigger(engine, table));
 }
 
-/** For a table that no foreign key points at. */
+function hasDeleteTrigger(engine: Engine, table: Sql): Promise<boolean> {
+  const onDelete = 1 << 3;
+  return selectValue(
+    engine,
+    sql`select exists (select from pg_trigger where not tgisinternal and tgtype::integer & ${onDelete} <> 0
+          and (tgrelid = ${oidOf(table)} or tgrelid in (select relid from pg_partition_tree(${oidOf(table)}))))`,
+  );
+}
+
+/** For a table that is not `isReferenced`. */
 export async function deleteRows(engine: Engine, { table, where = sql`true` }: OldRows): Promise<void> {
   const rows = await ownRows(engine, table);
   await ensureReplicaIdentity(engine, table);
@@ -46,7 +56,7 @@ export async function deleteRows(engine: Engine, { table, where = sql`true` }: O
 }
 
 /**
- * Replaces rows in place and changes no other table: a row whose key stays is updated, so that no cascade fires,
+ * Replaces rows in place and changes no other table: a row whose key stays is updated, so that no cascade or delete trigger fires,
  * and a key that would leave while another row refers to it is refused.
  */
 export async function replaceRows(engine: Engine, replacement: RowReplacement): Promise<void> {
@@ -54,7 +64,7 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
   const names = columns.map((name) => id(name));
   const insert = sql`insert into ${table} (${names}) overriding system value select ${names} from ${source} as ${NEW}`;
   const references = await referencesTo(engine, table);
-  if (references.length === 0) {
+  if (references.length === 0 && !(await hasDeleteTrigger(engine, table))) {
     await deleteRows(engine, replacement);
     await engine.query(insert);
     return;
