@@ -129,9 +129,10 @@ export async function countFailures(
   const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
   const failures = failed.map(({ rule, rows }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
-    // A multi-line cell may contain other rows, sensitive cells included. In a cut value the line break may not show.
+    // A multi-line cell or nested JSON may contain other rows, sensitive cells included. A cut value may hide its line break.
     const mayHoldRows = !!inputs[file]?.tally?.multiline && /[\r\n]|.{201}/.test(value ?? "");
-    const exposed = mayHoldRows ? contract.columns : shownColumns(rule);
+    const isNested = /^\s*[[{]/.test(value ?? "");
+    const exposed = mayHoldRows || isNested ? contract.columns : shownColumns(rule);
     const isHidden = value === null || exposed.some((column) => column.sensitive);
     return {
       check: rule.name,

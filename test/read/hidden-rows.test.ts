@@ -52,6 +52,25 @@ test("a row above the header is told by its types, in a workbook too", async () 
   expect((await sift(sheet, columns, { read: { skip: 2 } }, "in.xlsx")).good).toEqual([{ id: 2, v: "y" }]);
 });
 
+test("faulty or short rows above the header refuse the file, and padded titles do not", async () => {
+  const sparse = {
+    name: columns.v,
+    v: { type: "decimal(9,2)", nullable: true },
+    note: { type: "text", optional: true },
+  };
+  const under = (lines) => sift(`${lines}name;v;note\nAna;1,50;x\n`, sparse);
+  for (const lines of ["a;1,00\n", "a;n/a;x\n".repeat(3), "a;;\n".repeat(11)])
+    expect((await under(lines)).error).toContain("in.csv:1: this line reads as a row");
+  expect((await under("Sales;;\nBy seller\nPeriod;January;\n;;\n")).good).toHaveLength(1);
+});
+
+test("rows with a bad cell do not hide the stray quotes, and an address stays one cell", async () => {
+  const three = { id: columns.id, v: columns.id, a: columns.v };
+  for (const rest of ['2,n/a,y\n3,n/a,y\n4,n/a,z"', '?,n/a,y\n?,n/a,y\n4,4,z"'])
+    expect((await sift(`id,v,a\n1,1,"x\n${rest}\n`, three)).reasons).toEqual(["2 quote"]);
+  expect((await sift('id,v\n1,"Rua A\nfundos, casa 2"\n', columns)).good).toHaveLength(1);
+});
+
 test("multiline keeps a cell whose lines look like rows", async () => {
   const { good } = await sift(`id,v\n${joined}\n`, columns, { read: { multiline: true } });
   expect(good).toEqual([{ id: 100, v: "5 inch\n1,x\n2,x\n101,pipe 3" }]);
@@ -120,6 +139,15 @@ test("sensitive values do not show through joined rows", async () => {
   const files = ["j.xml", "r.html"].map((name) => readFileSync(join(cwd, name), "utf8"));
   for (const text of [outputs[0], outputs[1], ...files]) expect(text).toContain("max_length");
   expect([...outputs, ...files].join()).not.toContain("SECRET");
+});
+
+test("nor through an object that is given for another column", async () => {
+  const people = defineContract({
+    name: "t",
+    columns: { id: columns.id, cpf: { type: "text", sensitive: true } },
+  });
+  const { tables } = await check(people, file("a.jsonl", '{"id":{"cpf":"SECRET"},"cpf":"x"}\n'));
+  expect(tables.t.failures).toMatchObject([{ column: "id", example: { value: null } }]);
 });
 
 test("nor through the refusal of a header, while a clear header's columns keep their names", async () => {

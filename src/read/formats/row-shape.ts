@@ -11,6 +11,17 @@ const MAX_VALUE_LENGTH = 100;
 const SAMPLE_LINES = 1000;
 /** In a file of one text column any line is a row, so only a cell longer than an address is suspect. */
 const MAX_PLAIN_LINES = 3;
+/** A title may look like a faulty row, or like a row of one text, but not in more lines than these. */
+const MAX_FAULTY_TITLES = 2;
+const MAX_LONE_TITLES = 10;
+
+/** How a line's cells suit their columns. */
+interface Match {
+  /** The cells that fail their type, or are required and empty. */
+  faults: number;
+  /** The valid cells of a type other than text. */
+  values: number;
+}
 
 /**
  * Tells a row of data from other text, such as a title or a line of an address.
@@ -26,19 +37,7 @@ export class RowShape {
   ) {}
 
   fits(cells: readonly string[]): boolean {
-    const { width, fields } = this.binding;
-    return (
-      cells.length === width &&
-      this.layout.columns.every((column, index) => {
-        const text = cells[fields[index] ?? -1]?.trim();
-        if (text === undefined) return true;
-        if (text === "" || column.null_values?.some((word) => String(word) === text))
-          return column.nullable?.value ?? column.optional;
-        if (column.type === "text") return true;
-        this.patterns[index] ??= new RegExp(`^(?:${valuePatterns(column, this.layout).join("|")})$`, "i");
-        return text.length <= MAX_VALUE_LENGTH && this.patterns[index].test(text);
-      })
-    );
+    return cells.length === this.binding.width && this.match(cells).faults === 0;
   }
 
   /** Refuses a file with data above its header, as after a sort. Such rows would be counted as title lines. */
@@ -48,18 +47,31 @@ export class RowShape {
     file: string,
   ): void {
     const isSkipped = skipTest(this.layout);
+    const { width } = this.binding;
+    const lone: number[] = [];
+    const faulty: number[] = [];
     for (const { cells, line } of rows) {
       if (line >= header) return;
-      const firstText = cells.find((cell) => cell.trim() !== "");
-      if (firstText === undefined || isSkipped?.(firstText) || !this.fits(cells)) continue;
+      const texts = cells.filter((cell) => cell.trim() !== "");
+      if (texts[0] === undefined || isSkipped?.(texts[0]) || cells.length > width) continue;
+      const { faults, values } = this.match(cells);
+      // A spreadsheet pads a title with empty cells.
+      const isLone = width > 1 && texts.length === 1 && values === 0;
+      if (faults === 0 && isLone) lone.push(line);
+      const isMostlyFilled = texts.length > Math.max(1, width / 2);
+      if (isMostlyFilled && faults > 0 && faults <= Math.max(1, values)) faulty.push(line);
+      let row = faults === 0 && !isLone ? line : undefined;
+      if (lone.length > MAX_LONE_TITLES) row = lone[0];
+      if (faulty.length > MAX_FAULTY_TITLES) row = faulty[0];
+      if (row === undefined) continue;
       throw new RefusedError(
-        `${file}:${line}: this line reads as a row, but stands above the header on line ${header}. ` +
+        `${file}:${row}: this line reads as a row, but stands above the header on line ${header}. ` +
           `Move the header to the top or, if the lines above it are no data, set "skip: ${header - 1}" under "read".`,
       );
     }
   }
 
-  /** Whether the lines of a record are rows, which two stray quotes have joined. One in four may be faulty. */
+  /** Whether the lines of a record are rows, which two stray quotes have joined. One in four may be no row at all. */
   isJoinedRows(cells: readonly string[], delimiter: string, newline: string): boolean {
     const lines: string[][] = [[]];
     for (const cell of cells) {
@@ -72,7 +84,31 @@ export class RowShape {
     const filled = lines.filter((line) => line.some((cell) => cell.trim() !== ""));
     const isOneText = this.binding.width === 1 && this.layout.columns.every(({ type }) => type === "text");
     if (isOneText && filled.length <= MAX_PLAIN_LINES) return false;
-    return filled.filter((line) => this.fits(line)).length >= 0.75 * filled.length;
+    const hasRowsAtEnds = [filled[0], filled.at(-1)].every((line = []) => this.fits(line));
+    const rows = filled.filter((line) => {
+      if (line.length !== this.binding.width) return false;
+      const { faults, values } = this.match(line);
+      return hasRowsAtEnds || faults <= values;
+    });
+    return rows.length >= 0.75 * filled.length;
+  }
+
+  /** A cell that the line lacks counts as empty. */
+  private match(cells: readonly string[]): Match {
+    const match = { faults: 0, values: 0 };
+    for (const [index, column] of this.layout.columns.entries()) {
+      const field = this.binding.fields[index] ?? -1;
+      if (field < 0) continue;
+      const text = cells[field]?.trim() ?? "";
+      if (text === "" || column.null_values?.some((word) => String(word) === text)) {
+        if (!(column.nullable?.value ?? column.optional)) match.faults++;
+      } else if (column.type !== "text") {
+        this.patterns[index] ??= new RegExp(`^(?:${valuePatterns(column, this.layout).join("|")})$`, "i");
+        if (text.length <= MAX_VALUE_LENGTH && this.patterns[index].test(text)) match.values++;
+        else match.faults++;
+      }
+    }
+    return match;
   }
 }
 
