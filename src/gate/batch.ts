@@ -15,6 +15,7 @@ import { countObjections, inputObjections } from "./rules/batch.js";
 import { ruleContext } from "./rules/context.js";
 import { driftObjections } from "./rules/drift.js";
 import { measureOutliers, outlierRules } from "./rules/outliers.js";
+import { referencedContent } from "./rules/references.js";
 import { lastRows, totalRowRule, withShortTotals, withTotalRule } from "./rules/total-rows.js";
 import { assertAllCounted, collectResults } from "./validate.js";
 
@@ -25,6 +26,7 @@ export interface BatchPlan extends Plan {
   reapplied: Reapplied;
   finder: FormatFinder;
   statistics: Statistic[];
+  referenced: string | undefined;
 }
 
 /** Applies earlier corrections, finds the batch's formats and statistics, and plans its validation. */
@@ -33,6 +35,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
   const { contract, executor } = run;
   const { checkFiles } = read;
   try {
+    const referenced = await referencedContent(run);
     const reapplied = await reapplyDecisions(run, read);
     const { corrected, released, notices } = reapplied;
     const batch = await withShortTotals(contract, reapplied.batch, executor);
@@ -52,7 +55,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
     const totalRule = await totalRowRule(context, batch.rows, lastRows(batch), { mayBeData: true });
     const statistics = await measureOutliers(context, withTotalRule(rules, totalRule));
     const plan = await planValidation(context, [...rules, ...outlierRules(context, statistics)], totalRule);
-    return { ...plan, batch, reapplied, finder, statistics };
+    return { ...plan, batch, reapplied, finder, statistics, referenced };
   } catch (error) {
     return explainFailure({ contract, checkFiles })(error);
   }
@@ -63,7 +66,7 @@ export async function collectBatchResults(
   plan: BatchPlan,
   published: number,
 ): Promise<{ result: TableResult; flagged: Flagged; baseline: Baseline }> {
-  const { context, batch, reapplied, finder, statistics } = plan;
+  const { context, batch, reapplied, finder, statistics, referenced } = plan;
   const { contract, executor } = context;
   const { result: counted, flagged } = await collectResults(plan, published, batch.sources);
   const failing = textRowsOf({ rows: sql`select * from ${flagged.relation}`, sources: batch.sources });
@@ -92,7 +95,11 @@ export async function collectBatchResults(
   };
   assertAllCounted(contract.name, result);
   await batch.release();
-  return { result, flagged, baseline: { spellings: context.formats, proved: finder.proved, statistics } };
+  return {
+    result,
+    flagged,
+    baseline: { spellings: context.formats, proved: finder.proved, statistics, referenced },
+  };
 }
 
 /** Adds to the result what the breaker, the drift rules and the table's history object to. */

@@ -46,6 +46,16 @@ onEachDestination((fresh, kind) => {
 
   if (kind === "folder") return;
 
+  test("a file whose rows were deleted is not skipped beside a new one", async () => {
+    const to = await fresh();
+    await load(appending, csv(1, 2), { to });
+    await byHand(to, "delete from a where k = 1");
+    expect((await load(appending, [csv(1, 2), csv(3)], { to })).error).toMatch(/has 1 of its 2 rows/);
+    await byHand(to, "delete from a");
+    await load(appending, [csv(1, 2), csv(3)], { to });
+    expect(await keys(to, "a")).toEqual([1, 2, 3]);
+  });
+
   test("a table with deleted rows is never unchanged", async () => {
     const to = await fresh();
     await load(replacing, csv(1, 2), { to });

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { defineContract, load, replay, sql } from "../../src/index.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
@@ -15,6 +16,22 @@ const csv = (...rows) => ["id,boss,age", ...rows].join("\n");
 const ids = async (on) => (await sql("select id from t order by id", { on })).map((row) => row.id);
 
 onEachDestination((fresh) => {
+  test("the same rows are checked again when a referenced file has changed", async () => {
+    const [to, known, input] = [await fresh(), file("known.csv", "id\n1\n"), file("in.csv", "id\n1\n2\n")];
+    const columns = { id: { type: "integer", references: { file: known } } };
+    const contract = defineContract({
+      name: "t",
+      mode: "replace",
+      breaker: { max_quarantined: "90%" },
+      columns,
+    });
+    await load(contract, input, { to });
+    expect((await load(contract, input, { to })).status).toBe("unchanged");
+    writeFileSync(known, "id\n2\n");
+    await load(contract, input, { to });
+    expect(await ids(to)).toEqual([2]);
+  });
+
   test("rows that hang from a quarantined row of their own table go with it, and come back with it", async () => {
     const to = await fresh();
     const input = file("in.csv", csv("1,,5", "2,1,-1", "3,2,4", "4,3,4", "5,1,4", "6,6,4", "7,99,4"));

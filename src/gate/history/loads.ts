@@ -17,6 +17,7 @@ import { type Sql, sql } from "../../sql/sql.js";
 import type { ProvedFormats } from "../convert/formats.js";
 import type { InputFormats } from "../convert/typed-rows.js";
 import { emptyResult, type Objection, type Statistic, sensitiveNames, type TableResult } from "../result.js";
+import { referencedContent } from "../rules/references.js";
 import type { TableRun } from "../run.js";
 import { BATCH_COLUMN, type WriteMode, writeModeOf } from "../write-modes.js";
 import { checkStoredUniqueness, forgetDeletedBatches, hasColumns, staleObjections } from "./stored-rows.js";
@@ -27,6 +28,8 @@ export interface Baseline {
   /** What this load or an earlier one proved. Format version 1 has none: its formats were guesses. */
   proved?: ProvedFormats;
   statistics: Statistic[];
+  /** The content of the files that the rows were checked against. */
+  referenced?: string;
 }
 
 /** An input, with its fingerprint once it has been read. */
@@ -86,6 +89,7 @@ export class LoadHistory {
       format === this.table?.format &&
       destination.table(quarantineOf(contract)) !== undefined &&
       haveStoredNames(files, last.inputs, contract) &&
+      (last.baseline as Baseline | undefined)?.referenced === (await referencedContent(this.run)) &&
       (await haveContent(files, last.inputs, workspace)) &&
       (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0
     );
@@ -95,8 +99,9 @@ export class LoadHistory {
   async read(files: InputFile[]): Promise<Batch> {
     const { contract, destination } = this.run;
     const batch = await this.readUnknown(files);
-    if (batch.sources.length > 0 || !destination) return batch;
+    if (batch.known.length === 0 || !destination) return batch;
     if (!(await forgetDeletedBatches(contract, batch.known, destination))) return batch;
+    await batch.release();
     this.table = destination.table(contract);
     return this.readUnknown(files);
   }

@@ -1,3 +1,4 @@
+import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
@@ -5,6 +6,7 @@ import { agreedConvention, conventionOf } from "../../contract/readings.js";
 import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import { MissingColumnsError } from "../../read/header.js";
+import { Fingerprint } from "../../read/inputs/fingerprint.js";
 import { resolveInputs } from "../../read/inputs/inputs.js";
 import { readBatch } from "../../read/read.js";
 import { QueryError } from "../../runtime/engine.js";
@@ -14,6 +16,7 @@ import { quotedList } from "../../text.js";
 import { FormatFinder } from "../convert/formats.js";
 import { TypedRows, textRowsOf } from "../convert/typed-rows.js";
 import { compileRules, goodRows, withFlags } from "../flags.js";
+import type { TableRun } from "../run.js";
 import type { RuleContext } from "./context.js";
 import { hasMatch, hasValues } from "./duplicates.js";
 
@@ -58,6 +61,19 @@ export function referencesOf(contract: Contract): Reference[] {
 function targetNamed(name: string): { table: string; column?: string } {
   const [, table = name, column] = /^(.+)\.([^.]+)$/.exec(name) ?? [];
   return { table, column };
+}
+
+/** The fingerprints of the files that the contract refers to; nothing if there is none. */
+export async function referencedContent({
+  contract,
+  workspace,
+  executor,
+}: TableRun): Promise<string | undefined> {
+  const fingerprints: string[] = [];
+  for (const name of referencesOf(contract).flatMap(({ file }) => file ?? []))
+    for (const file of await resolveInputs(resolve(contract.dir, name), contract, workspace, executor))
+      fingerprints.push(await Fingerprint.of(createReadStream(await file.path())));
+  return fingerprints.join() || undefined;
 }
 
 export async function referenceRules(context: RuleContext): Promise<Rule[]> {
