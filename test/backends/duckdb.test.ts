@@ -1,0 +1,55 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { build, recipe } from "../../src/index.js";
+import { project, verdicts } from "../models/support.js";
+import { recipeFiles } from "../recipes/support.js";
+
+const ATTACHED = `select index_name as found from duckdb_indexes() where table_name = 't'
+  union all select comment from duckdb_tables() where table_name = 't'
+  union all select comment from duckdb_columns() where table_name = 't' and comment is not null order by all`;
+
+const attach = (table) =>
+  `create index mine on ${table} (a); comment on table ${table} is 'my table'; comment on column ${table}.a is 'my column'`;
+
+test("a rebuilt recipe keeps the user's comments and indexes, and follows its own", async () => {
+  const { address: on, query } = await project("duckdb", {});
+  const path = recipeFiles({ t: "create table t as select 1 as a; create index first on t (a)" })("t");
+  await recipe(path, { on });
+  await query(attach("t"));
+  writeFileSync(path, "create table t as select 2 as a; create index second on t (a)");
+  await recipe(path, { on });
+  expect((await query(ATTACHED)).map(({ found }) => found)).toEqual([
+    "mine",
+    "my column",
+    "my table",
+    "second",
+  ]);
+});
+
+test("a rebuilt model keeps the user's comments and indexes, beside its hook's", async () => {
+  const { projectDir, query } = await project("duckdb", {
+    "models/t.sql":
+      "{{ config(materialized='table', post_hook='create index hooked on {{ this }} (a)') }} select 1 as a",
+  });
+  await build({ projectDir });
+  await query(attach("dw.t"));
+  expect(verdicts(await build({ projectDir }))).toEqual({ t: "success" });
+  expect((await query(ATTACHED)).map(({ found }) => found)).toEqual([
+    "hooked",
+    "mine",
+    "my column",
+    "my table",
+  ]);
+});
+
+test("a source that is refused for its encoding is told whose flag that is", async () => {
+  const { projectDir } = await project("duckdb", {
+    "models/sources.yml":
+      "sources: [{ name: raw, tables: [{ name: t, meta: { crivo: { contract: t.yml, inputs: t.csv } } }] }]",
+    "t.yml": "name: t\nmode: replace\ncolumns: { a: { type: text } }",
+  });
+  writeFileSync(join(projectDir, "t.csv"), Buffer.from("a\nS\xe3o\nJo\xe3o\n", "latin1"));
+  const { results } = await build({ projectDir });
+  expect(results[0].message).toMatch(/pass --encoding\.\nThat flag belongs to: crivo load \S*t\.yml FILE/);
+});
