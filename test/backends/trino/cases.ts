@@ -7,6 +7,10 @@ export type Case = [column: Column, good: Record<string, unknown>, bad: string[]
 
 const same = (...cells: string[]) => Object.fromEntries(cells.map((cell) => [cell, cell]));
 
+/** Enough amounts to prove a decimal mark, against the bad cells that use the other one. */
+const proofs = (mark: string, fraction: string) =>
+  Object.fromEntries(Array.from({ length: 20 }, (_, whole) => [`${whole}${mark}25`, `${whole}.${fraction}`]));
+
 export const TYPES: Record<string, Case> = {
   whole: [
     { type: "integer" },
@@ -19,6 +23,7 @@ export const TYPES: Record<string, Case> = {
   money: [
     { type: "decimal(9,2)" },
     {
+      ...proofs(".", "25"),
       "1.5": "1.50",
       ".5": "0.50",
       "-0.01": "-0.01",
@@ -33,6 +38,7 @@ export const TYPES: Record<string, Case> = {
   comma: [
     { type: "decimal(38,4)" },
     {
+      ...proofs(",", "2500"),
       "1,5": "1.5000",
       "1.234,56": "1234.5600",
       "(0,0001)": "-0.0001",

@@ -28,7 +28,7 @@ describeTrino("Trino's protocol", () => {
       "select * from absent": "missing table",
       [`create view ${view} as select 1 as a`]: "already exists",
       [`show create table ${view}`]: "statement",
-      [`alter view ${view} rename to ${table}`]: "statement",
+      [`alter view ${view} rename to ${table}`]: "already exists",
       [`drop table ${view}`]: "statement",
       [`select cast(a as integer) from ${table}`]: "data",
       "select 'unclosed": "statement",
