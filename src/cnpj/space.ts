@@ -13,7 +13,7 @@ const TEXT_PER_ZIP_BYTE = 3.7;
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
 export class SpaceCheck {
   private readonly sizes = new Map<string, Size>();
-  private verdict: Promise<void> | undefined;
+  private comparison: Promise<void> | undefined;
 
   constructor(private readonly options: { to: string; tempDir?: string }) {}
 
@@ -22,8 +22,8 @@ export class SpaceCheck {
   }
 
   verify(): Promise<void> {
-    this.verdict ??= this.compare();
-    return this.verdict;
+    this.comparison ??= this.compare();
+    return this.comparison;
   }
 
   /** In bytes: in the temporary folder, downloads included, and at the destination. */

@@ -1,5 +1,6 @@
 import { isAscii, isUtf8, transcode } from "node:buffer";
-import { RefusedError, UsageError } from "../errors.js";
+import { UsageError } from "../errors.js";
+import { SettingsError } from "./settings-error.js";
 
 const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
   ["efbbbf", "utf-8"],
@@ -55,8 +56,9 @@ async function iconvDecoder(encoding: string, file: string): Promise<Decoder> {
     try {
       return Buffer.from((chunk ? decoder.write(chunk) : decoder.end()) ?? "");
     } catch {
-      throw new RefusedError(
-        `${file}: the text is not valid ${encoding}. Set the right "encoding" under "read", or pass --encoding.`,
+      throw new SettingsError(
+        `${file}: the text is not valid ${encoding}`,
+        `Set the right "encoding" under "read", or pass --encoding.`,
         { flag: "--encoding" },
       );
     }
@@ -74,8 +76,9 @@ function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder 
       tail = bytes.subarray(bytes.findLastIndex((byte) => byte < 0x80 || byte >= 0xc0));
       isValid = isUtf8(bytes.subarray(0, -tail.length));
       if (isValid && !chunk) {
-        throw new RefusedError(
-          `${file}: the text is UTF-8, and ${encoding} would garble its accents. Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
+        throw new SettingsError(
+          `${file}: the text is UTF-8, and ${encoding} would garble its accents`,
+          `Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
           { flag: "--encoding" },
         );
       }

@@ -4,18 +4,9 @@ import type { Column, Contract } from "../contract/model.js";
 import { RefusedError } from "../errors.js";
 import { fold, quotedList } from "../text.js";
 import type { LeftOut } from "./inputs/left-out.js";
+import { SettingsError } from "./settings-error.js";
 
-/** A header lacks columns. `finding` says so without the advice, which fits only a contract's own inputs. */
-export class MissingColumnsError extends RefusedError {
-  constructor(
-    readonly finding: string,
-    alsoFound: string | false,
-  ) {
-    super(
-      `${finding}: give its name in the file with "header", or mark it "optional"${alsoFound ? `; ${alsoFound}` : ""}.`,
-    );
-  }
-}
+export class MissingColumnsError extends SettingsError {}
 
 /** What a reader needs of a contract. */
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
@@ -145,20 +136,25 @@ export class HeaderMatcher {
       .filter((column, index) => fields[index] === -1 && !column.optional)
       .map(({ name }) => name);
     if (fields.every((field) => field === -1)) {
-      throw new RefusedError(
-        `${where}: no row names the contract's columns (${quotedList(columns.map(({ name }) => name))} are missing). ` +
-          `Check the file. Under "read", set "header: false" if it has no header, or if more than ${MAX_TITLE_ROWS} lines stand above that, "skip".`,
+      throw new SettingsError(
+        `${where}: no row names the contract's columns (${quotedList(columns.map(({ name }) => name))} are missing)`,
+        `Check the file. Under "read", set "header: false" if it has no header, or if more than ${MAX_TITLE_ROWS} lines stand above that, "skip".`,
       );
     }
     // What UTF-8's accents look like in Windows-1252.
     if (missing.length > 0 && cells.some((cell) => /Ã[\u00a1-\u00bf]/.test(cell))) {
-      throw new RefusedError(
-        `${where}: the header looks like UTF-8 read in another encoding. Set "encoding: utf-8" under "read".`,
+      throw new SettingsError(
+        `${where}: the header looks like UTF-8 read in another encoding`,
+        `Set "encoding: utf-8" under "read".`,
       );
     }
     const extra = extra_columns === "refuse" && unexpected.length > 0 && this.unexpectedColumns(cells);
     if (missing.length > 0)
-      throw new MissingColumnsError(`${where}: missing column ${quotedList(missing)}`, extra);
+      throw new MissingColumnsError(
+        `${where}: missing column ${quotedList(missing)}`,
+        `give its name in the file with "header", or mark it "optional"${extra ? `; ${extra}` : ""}.`,
+        { separator: ": " },
+      );
     if (extra) throw new RefusedError(`${where}: ${extra}.`);
     const dropped = this.unknownNames(cells).map((name): LeftOut => ({ kind: "dropped", name }));
     return {
@@ -203,9 +199,9 @@ export class HeaderMatcher {
     const { columns, extra_columns } = this.layout;
     const required = columns.findLastIndex((column) => !column.optional) + 1;
     if (width < required || (width > columns.length && extra_columns === "refuse")) {
-      throw new RefusedError(
-        `${where}: its rows have ${width} fields, and the contract has ${columns.length} columns. ` +
-          'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
+      throw new SettingsError(
+        `${where}: its rows have ${width} fields, and the contract has ${columns.length} columns`,
+        'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
       );
     }
     const fields = columns.map((_, index) => (index < width ? index : -1));

@@ -5,10 +5,10 @@ import type { Column, Contract } from "../../contract/model.js";
 import { agreedConvention, conventionOf } from "../../contract/readings.js";
 import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
 import { RefusedError, UsageError } from "../../errors.js";
-import { MissingColumnsError } from "../../read/header.js";
 import { Fingerprint } from "../../read/inputs/fingerprint.js";
 import { resolveInputs } from "../../read/inputs/inputs.js";
 import { readBatch } from "../../read/read.js";
+import { SettingsError } from "../../read/settings-error.js";
 import { QueryError } from "../../runtime/engine.js";
 import { displayName, type TableName } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
@@ -204,9 +204,9 @@ async function fileValues(
   ).catch((error) => {
     if (!(error instanceof RefusedError)) throw error;
     // The reader's advice names settings that apply only to the inputs.
-    const cause = error instanceof MissingColumnsError ? error.finding : firstSentence(error.message);
+    const cause = error instanceof SettingsError ? `${error.finding}.` : error.message;
     throw new RefusedError(
-      `${cause}. ${contract.name} refers to this file, which must be UTF-8 with a header that has ${quotedList(reference.to)}.`,
+      `${cause} ${contract.name} refers to this file, which must be UTF-8 with a header that has ${quotedList(reference.to)}.`,
     );
   });
   const damaged = batch.sources.find((source) => source.tally.broken > 0);
@@ -224,8 +224,4 @@ async function fileValues(
   const formats = await finder.find();
   await finder.confirm(rows, () => true);
   return rows.values(formats);
-}
-
-function firstSentence(text: string): string {
-  return text.replace(/\. [A-Z].*|\.$/s, "");
 }

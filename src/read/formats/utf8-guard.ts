@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
-import { RefusedError } from "../../errors.js";
 import { plural } from "../../text.js";
 import { ENCODING_HINT } from "../encoding.js";
+import { SettingsError } from "../settings-error.js";
 import type { Sink } from "../spool/sink.js";
 
 /** Quarantines records that are not UTF-8, and refuses a file that is in another encoding throughout. */
@@ -34,8 +34,9 @@ export class Utf8Guard {
     const { records } = this.sink.tally;
     const isEveryAccent = this.faults >= 2 && this.faults > records / 10 && !this.sawValidAccent;
     if (isEveryAccent || this.faults > records / 2) {
-      throw new RefusedError(
-        `${this.sink.name}:${this.firstLine}: the file is not UTF-8 (${plural(this.faults, "record")} of ${records} so far). ${ENCODING_HINT}.`,
+      throw new SettingsError(
+        `${this.sink.name}:${this.firstLine}: the file is not UTF-8 (${plural(this.faults, "record")} of ${records} so far)`,
+        `${ENCODING_HINT}.`,
         { flag: "--encoding" },
       );
     }

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { RefusedError } from "../../../errors.js";
 import { ENCODING_HINT } from "../../encoding.js";
 import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "../../header.js";
+import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
 import { RowShape } from "../row-shape.js";
 import { type CsvRecord, csvRecords, isSpacedHeader, type Place } from "./records.js";
@@ -50,10 +51,11 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
     );
   const where = `${name}:${found.line}`;
   if (!isUtf8(found.raw))
-    throw new RefusedError(`${where}: the header is not UTF-8. ${ENCODING_HINT}.`, { flag: "--encoding" });
+    throw new SettingsError(`${where}: the header is not UTF-8`, `${ENCODING_HINT}.`, { flag: "--encoding" });
   if (found.raw.includes(0)) {
-    throw new RefusedError(
-      `${where}: this is not UTF-8 text. If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
+    throw new SettingsError(
+      `${where}: this is not UTF-8 text`,
+      `If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
       { flag: "--encoding" },
     );
   }

@@ -3,6 +3,7 @@ import { RefusedError } from "../../../errors.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { fold, quotedList } from "../../../text.js";
 import { type Binding, continuesHeader, HeaderMatcher, MAX_TITLE_ROWS, skipTest } from "../../header.js";
+import { SettingsError } from "../../settings-error.js";
 import { RowBlock } from "../../spool/row-block.js";
 import type { Sink } from "../../spool/sink.js";
 import { withDecimalMark } from "../../value-text.js";
@@ -113,8 +114,9 @@ function findTable(sheets: Sheet[], matcher: HeaderMatcher, { name, layout, tall
   );
   const rivals = [...new Set(filled.map(({ sheet }) => sheet))];
   if (rivals.length > 1) {
-    throw new RefusedError(
-      `${name}: the sheets ${quotedList(rivals)} all have ${header ? "the contract's columns" : "rows"}. Choose one with "sheet" under "read", or save each as a file of its own.`,
+    throw new SettingsError(
+      `${name}: the sheets ${quotedList(rivals)} all have ${header ? "the contract's columns" : "rows"}`,
+      `Choose one with "sheet" under "read", or save each as a file of its own.`,
     );
   }
   const found = filled[0] ?? matcher.pick(starts);
@@ -141,9 +143,9 @@ function findTable(sheets: Sheet[], matcher: HeaderMatcher, { name, layout, tall
   if (near) {
     const found = matcher.columnsIn(near.cells);
     const missing = layout.columns.filter((column, index) => !column.optional && !found.has(index));
-    throw new RefusedError(
-      `${name}:${near.line}: the sheet ${quotedList([near.sheet])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}. ` +
-        `Mend it and save each sheet as a file of its own, or choose ${quotedList([sheet])} with "sheet" under "read".`,
+    throw new SettingsError(
+      `${name}:${near.line}: the sheet ${quotedList([near.sheet])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}`,
+      `Mend it and save each sheet as a file of its own, or choose ${quotedList([sheet])} with "sheet" under "read".`,
     );
   }
   return { sheet, binding, shape, rows: data.slice(line), firstLine: line + 1 };
@@ -172,8 +174,9 @@ function fieldReader(
   const { doubt } = evidence;
   const mark = sink.layout.read.decimal ?? ownReading(evidence);
   if (mark === undefined && doubt) {
-    throw new RefusedError(
-      `${sink.name}:${table.firstLine + cells.indexOf(doubt.value)}: the column "${name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,
+    throw new SettingsError(
+      `${sink.name}:${table.firstLine + cells.indexOf(doubt.value)}: the column "${name}" has a number stored as text, and its mark is ambiguous`,
+      `Set decimal: "." or decimal: "," under "read".`,
     );
   }
   if (mark !== "." && mark !== ",") {
