@@ -46,6 +46,8 @@ export class DatabaseCatalog {
   /** Entries whose table is gone or is another's. They stay on record, since it may come back. */
   private absent: Entry[] = [];
   private state: Found | undefined;
+  /** The connection's role, once it is known to lack a right. */
+  private role = "";
 
   constructor(protected readonly database: Host) {}
 
@@ -60,6 +62,8 @@ export class DatabaseCatalog {
     const catalog = parseCatalog(json ?? undefined, this.database.label);
     const entries: Entry[] = catalog.tables;
     const relations = await this.find(entries);
+    if ([this.state, ...relations].some((relation) => relation?.isReadable === false))
+      this.role = await selectValue<string>(this.database.engine, sql`select current_user`);
     const resolved = new Set(entries.flatMap((entry) => (entry.schema ? this.keyOf(entry) : [])));
     for (const [index, entry] of entries.entries()) {
       const [key, relation] = [this.keyOf(entry), relations[index]];
@@ -215,7 +219,9 @@ export class DatabaseCatalog {
 
   private unreadable(table: TableName): string {
     const { schema, name } = this.placeOf(table);
-    return `This role may not read ${schema}.${name} in ${this.database.label}. Grant it usage on the schema and rights on the table, or connect as the table's owner.`;
+    const role = id(this.role).text;
+    const grants = `GRANT USAGE ON SCHEMA ${id(schema).text} TO ${role}; GRANT SELECT ON ${id(schema, name).text} TO ${role};`;
+    return `This role may not read ${schema}.${name} in ${this.database.label}. Connect as its owner, or have an administrator run: ${grants}`;
   }
 
   private storedName(name: string): string {

@@ -31,10 +31,11 @@ export class DatabaseState extends DatabaseCatalog implements State {
 
   async save(catalog: Catalog, entries: readonly HistoryEntry[]): Promise<void> {
     const [state, history] = [this.database.nameOf(STATE), this.database.nameOf(HISTORY)];
-    if (
-      (await this.database.relations({ schemas: [STATE_SCHEMA], names: [STATE.name, HISTORY.name] })).length <
-      2
-    ) {
+    const existing = await this.database.relations({
+      schemas: [STATE_SCHEMA],
+      names: [STATE.name, HISTORY.name],
+    });
+    if (existing.length < 2) {
       await this.database.ensureSchema(STATE_SCHEMA);
       await this.database.engine.query(sql`create table if not exists ${state} (name varchar, value varchar);
         create table if not exists ${history}
@@ -42,8 +43,10 @@ export class DatabaseState extends DatabaseCatalog implements State {
     }
     const documents: [name: string, value: object][] = [["catalog", await this.toStore(catalog, true)]];
     if (changesManifest(catalog, entries)) documents.push(["manifest", manifestOf(catalog)]);
+    const deletion = sql`delete from ${state} where name in (${documents.map(([name]) => name)})`;
     const statements = [
-      sql`delete from ${state} where name in (${documents.map(([name]) => name)})`,
+      // Where changes are replicated, a table that was just created allows no delete yet.
+      ...(existing.some(({ name }) => name === STATE.name) ? [deletion] : []),
       sql`insert into ${state} values ${documents.map(([name, value]) => sql`(${name}, ${JSON.stringify(value)})`)}`,
       ...entries.map(
         ({ run, table, status, finishedAt, detail }) =>

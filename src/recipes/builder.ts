@@ -97,8 +97,12 @@ export class Builder {
       const body = this.text(step.body);
       const { database } = this.destination;
       const target = { table: this.nameInCatalog(step.table), kind: step.relation, shadows: true };
-      const staged = await database.stage(target, async (_, at) => {
-        return (await this.engine.query(sql`${raw(step.head)} ${database.nameOf(at)} ${body}`)).changed;
+      const staged = await database.stage(target, async (head, at) => {
+        // The database chooses how to make a plain table, such as unseen by its subscribers.
+        const create = /^create table$/i.test(step.head)
+          ? head
+          : sql`${raw(step.head)} ${database.nameOf(at)}`;
+        return (await this.engine.query(sql`${create} ${body}`)).changed;
       });
       this.created.set(this.key(step.table), staged);
     } else {

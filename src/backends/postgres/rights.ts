@@ -1,7 +1,7 @@
 import { STATE_SCHEMA } from "../../database/catalog.js";
 import { UsageError } from "../../errors.js";
-import type { Engine } from "../../runtime/engine.js";
-import { id, sql } from "../../sql/sql.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
 
 /** The server names the object of a missing right only in its message. */
 const GRANTS: [message: RegExp, grant: (object: string, role: string) => string][] = [
@@ -53,4 +53,19 @@ export async function requireStateRights(engine: Engine, label: string): Promise
     `This role may not read ${STATE_SCHEMA}.state in ${label} or write to it, where crivo keeps its records. ` +
       `Have an administrator run:\n${rows.join("\n")}`,
   );
+}
+
+/** A table and its quarantine share a name, and the server's refusal would not say which of them it means. */
+export async function requireTableRights(
+  engine: Engine,
+  table: Sql,
+  rights: readonly string[],
+): Promise<void> {
+  const grant = await selectValue<string | null>(
+    engine,
+    sql`select 'GRANT ' || string_agg(needed, ', ') || format(' ON %s TO %I;', ${table.text}, current_user)
+        from unnest(array[${[...rights]}]) as needed where not has_table_privilege(to_regclass(${table.text}), needed)`,
+  );
+  if (grant)
+    throw new UsageError(`This role may not write to ${table.text}. Have an administrator run: ${grant}`);
 }

@@ -21,6 +21,7 @@ import { withoutTimeouts } from "./locks.js";
 import { lookUp } from "./lookup.js";
 import { type Prepared, prepare } from "./publish.js";
 import { createStaged } from "./replication.js";
+import { requireTableRights } from "./rights.js";
 import { deleteRows, isReferenced, replaceRows } from "./rows.js";
 
 const SMALL_TABLE_ROWS = 100_000;
@@ -99,6 +100,7 @@ export class Uploads {
     };
     const old = { table: name, where: kept && within(write.part) };
     const clears = write.cleared.length > 0;
+    await requireTableRights(postgres, name, clears ? ["INSERT", "DELETE"] : ["INSERT"]);
     const isWidened = kept?.columns.length !== columns.length || this.widening.has(name.text);
     if (!isWidened && !(clears && (await isReferenced(postgres, name)))) {
       if (clears) await deleteRows(postgres, old);

@@ -92,7 +92,9 @@ describe.skipIf(!hasPostgres)("logical replication", () => {
     return (rows) => expect.poll(() => rowsOf(copy, "t"), { timeout: 20_000 }).toBe(rows);
   }
 
-  test.each(MAIN_WRITERS.flatMap((name) => ["tables in schema public"].map((scope) => [name, scope])))(
+  test.each(
+    MAIN_WRITERS.flatMap((name) => ["all tables", "tables in schema public"].map((scope) => [name, scope])),
+  )(
     "a subscriber follows a %s under a publication for %s",
     async (name, scope) => {
       const to = await database();
@@ -138,7 +140,7 @@ describe.skipIf(!hasPostgres)("ordinary roles", () => {
     }
   }
 
-  test.each(["model"])(
+  test.each(MAIN_WRITERS)(
     "a %s names the grants that each of two roles needs",
     async (name) => {
       const [to, ana, bob] = [await freshDestination("postgres"), newRole(), newRole()];
