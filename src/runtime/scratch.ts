@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { messageOf, UsageError } from "../errors.js";
 import { type FileLock, lockFile } from "./lock.js";
 
-const PREFIX = "crivo-scratch-";
+const PREFIX = "crivo-run-";
 const LOCK = "in-use";
 /** Stands in a folder until it is locked, so that no sweep takes it for an abandoned one. */
 const STARTING = "starting";

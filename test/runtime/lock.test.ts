@@ -100,12 +100,12 @@ test("processes that remove the file as they leave never hold the lock together"
 test("a run sweeps abandoned scratch folders, and leaves live and starting ones", async () => {
   const dir = folder();
   for (const name of ["dead", "live", "new"]) {
-    mkdirSync(join(dir, `crivo-scratch-${name}`));
-    writeFileSync(join(dir, `crivo-scratch-${name}`, "in-use"), "");
+    mkdirSync(join(dir, `crivo-run-${name}`));
+    writeFileSync(join(dir, `crivo-run-${name}`, "in-use"), "");
   }
-  writeFileSync(join(dir, "crivo-scratch-new", "starting"), "");
-  const holder = await holderOf(join(dir, "crivo-scratch-live", "in-use"));
+  writeFileSync(join(dir, "crivo-run-new", "starting"), "");
+  const holder = await holderOf(join(dir, "crivo-run-live", "in-use"));
   await (await Scratch.create(dir)).remove();
   await holder.kill();
-  expect(readdirSync(dir).sort()).toEqual(["crivo-scratch-live", "crivo-scratch-new"]);
+  expect(readdirSync(dir).sort()).toEqual(["crivo-run-live", "crivo-scratch-new"]);
 });
