@@ -40,6 +40,7 @@ const UNMARKED = "unmarked";
 export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Database {
   readonly traits: Traits = DUCKDB_TRAITS;
   readonly embedded: DuckDbEngine = this.engine;
+  private access: Access | undefined;
   /** Of the tables that this transaction has dropped. */
   private saved: SavedAttachments[] = [];
 
@@ -94,6 +95,7 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
 
   /** Opening the file has locked out other writers. */
   async begin(access?: Access): Promise<void> {
+    this.access = access;
     await this.engine.query(access ? sql`set timezone = 'UTC'; begin` : sql`begin`);
   }
 
@@ -161,8 +163,10 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     await this.engine.query(sql`rollback; begin`);
   }
 
-  close(): Promise<void> {
-    return this.engine.close();
+  /** The gate turns an optimizer off, which holds for every connection to the file. */
+  async close(): Promise<void> {
+    if (this.access) await this.engine.cleanUp(sql`rollback`, sql`reset disabled_optimizers`);
+    await this.engine.close();
   }
 
   /** Leaves the target's name free. */
