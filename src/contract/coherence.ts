@@ -2,6 +2,7 @@ import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import { literalProblem, literalRank } from "./literals.js";
 import type { Column, Contract, ContractPath, Problem } from "./model.js";
+import { positionProblems } from "./positions.js";
 import type { DriftOptions } from "./shape.js";
 import { formatProblem } from "./times.js";
 
@@ -25,6 +26,7 @@ export function* incoherences(contract: Contract): Problems {
   yield* nameProblems(contract);
   for (const column of contract.columns) yield* columnProblems(column, contract);
   yield* timeProblems(contract.read, ["read"]);
+  yield* positionProblems(contract);
   yield* tableRuleProblems(contract);
   for (const drift of contract.drift ?? []) {
     if ((drift.of ?? "row_count") !== "row_count") {

@@ -12,6 +12,12 @@ const percent = z.string().check(z.regex(/^(100|\d{1,2}(\.\d+)?) ?%$/, "expected
 const duration = z
   .string()
   .check(z.regex(/^\d+ ?(m|min|minutes?|h|hours?|d|days?)$/, "expected a duration, such as 90m, 12h or 2d"));
+const characters = z.union([
+  z
+    .string()
+    .check(z.regex(/^[1-9]\d{0,6}( ?- ?\d{1,7})?$/, "expected characters counted from 1, such as 13-24")),
+  z.int().check(z.positive()),
+]);
 const rowAction = z.enum(["quarantine", "warn", "nullify", "stop"]);
 const batchAction = z.enum(["stop", "warn"]);
 
@@ -93,6 +99,8 @@ export const columnShape = z.strictObject({
   sensitive: z.optional(z.boolean()),
   header: z.optional(oneOrMore(text)),
   follows: z.optional(text),
+  path: z.optional(text),
+  at: z.optional(characters),
   from: z.optional(z.literal("dq_source")),
   null_values,
   date_format: z.optional(oneOrMore(text)),
@@ -135,6 +143,11 @@ const readShape = z.strictObject({
   skip_rows: z.optional(z.union([oneOrMore(text), z.array(text)])),
   subtotals: z.optional(text),
   sheet: z.optional(z.union([text, z.int().check(z.positive())])),
+  quote: z.optional(z.enum(['"', "'", "none"])),
+  escape: z.optional(z.literal("\\")),
+  short_rows: z.optional(z.enum(["quarantine", "pad"])),
+  only_rows: z.optional(text),
+  records: z.optional(text),
 });
 
 /** A rule on the whole row or batch: exactly one of `sql`, `aggregate`, `unique` and `references`. */

@@ -12,7 +12,7 @@ export class MissingColumnsError extends SettingsError {}
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
     Column,
-    "name" | "header" | "follows" | "from" | "optional" | "type" | "date_format" | "sensitive"
+    "name" | "header" | "follows" | "path" | "at" | "from" | "optional" | "type" | "date_format" | "sensitive"
   > &
     Partial<Pick<Column, "nullable">> &
     FixSettings)[];

@@ -192,6 +192,8 @@ async function fileValues(
   const columns = reference.columns.map((column, index) => ({
     ...column,
     header: [reference.to[index] ?? ""],
+    path: undefined,
+    at: undefined,
     optional: false,
   }));
   const layout: Contract = { ...contract, columns, extra_columns: "drop", read: {} };

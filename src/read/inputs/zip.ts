@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
-import { pipeline } from "node:stream";
+import { PassThrough, pipeline, Writable } from "node:stream";
 import { crc32, createInflateRaw } from "node:zlib";
-import { type Entry, Reader, ZipReader } from "@zip.js/zip.js";
+import { type Entry, type FileEntry, Reader, ZipReader } from "@zip.js/zip.js";
 import { messageOf, RefusedError } from "../../errors.js";
 
 export interface ZipMember {
@@ -15,6 +15,7 @@ export interface ZipMember {
 
 const STORED = 0;
 const DEFLATED = 8;
+const DEFLATED_64 = 9;
 /** zlib works only one chunk ahead of a busy reader, so a chunk is as much as that reads at a time. */
 const CHUNK_BYTES = 1 << 20;
 
@@ -63,10 +64,9 @@ export async function zipMembers(path: string, name: string): Promise<ZipMember[
     }));
 }
 
-/** zlib inflates several times faster than the zip library, and off the main thread. */
 async function* inflate(path: string, entry: Entry, name: string): AsyncGenerator<Buffer> {
-  const { compressionMethod, compressedSize, uncompressedSize, encrypted, offset } = entry;
-  if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+  const { compressionMethod, compressedSize, uncompressedSize, encrypted } = entry;
+  if (encrypted || ![STORED, DEFLATED, DEFLATED_64].includes(compressionMethod)) {
     const cause = encrypted ? "is encrypted" : `uses compression method ${compressionMethod}, not Deflate`;
     throw new RefusedError(`${name}: ${entry.filename} ${cause}. Unzip it and load the file itself.`);
   }
@@ -74,17 +74,9 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
   let size = 0;
   let checksum = 0;
   try {
-    const header = await readRange(path, offset, 30);
-    const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
-    const packed = createReadStream(path, {
-      start,
-      end: start + compressedSize - 1,
-      highWaterMark: CHUNK_BYTES,
-    });
-    const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 4 * CHUNK_BYTES };
-    for await (const chunk of compressionMethod === STORED
-      ? packed
-      : pipeline(packed, createInflateRaw(options), () => {})) {
+    for await (const chunk of compressionMethod === DEFLATED_64
+      ? inflate64(entry as FileEntry)
+      : await inflateNatively(path, entry)) {
       size += chunk.length;
       if (size > uncompressedSize) break;
       checksum = crc32(chunk, checksum);
@@ -95,4 +87,25 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
   }
   if (size !== uncompressedSize || checksum !== entry.signature)
     throw damaged(name, `${entry.filename} fails its checksum`);
+}
+
+/** zlib inflates several times faster than the zip library, and off the main thread. */
+async function inflateNatively(path: string, entry: Entry): Promise<AsyncIterable<Buffer>> {
+  const { compressionMethod, compressedSize, offset } = entry;
+  const header = await readRange(path, offset, 30);
+  const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
+  const packed = createReadStream(path, {
+    start,
+    end: start + compressedSize - 1,
+    highWaterMark: CHUNK_BYTES,
+  });
+  const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 4 * CHUNK_BYTES };
+  return compressionMethod === STORED ? packed : pipeline(packed, createInflateRaw(options), () => {});
+}
+
+/** Windows writes Deflate64 for large files, and zlib cannot read it. */
+function inflate64(entry: FileEntry): AsyncIterable<Buffer> {
+  const output = new PassThrough();
+  entry.getData(Writable.toWeb(output), { useWebWorkers: false }).catch((error) => output.destroy(error));
+  return output;
 }
