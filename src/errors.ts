@@ -18,10 +18,52 @@ export class UsageError extends CrivoError {
   readonly exitCode = 2;
 }
 
+export type RefusalCode =
+  | "missing_columns"
+  | "unexpected_columns"
+  | "repeated_column"
+  | "no_header"
+  /** The rows do not form one table: a second header, rows above the header, another number of fields. */
+  | "layout"
+  | "encoding"
+  /** A number, a date, a sheet or a list of records could be read in two ways. */
+  | "ambiguous"
+  | "empty"
+  | "damaged"
+  | "unsupported"
+  | "too_large"
+  /** The input could not be fetched, or changed while it was read. */
+  | "unavailable"
+  | "other";
+
+/** Why an input was refused, in parts that a program can act on. */
+export interface Refusal {
+  code: RefusalCode;
+  /** The columns at fault, if any. */
+  columns: string[];
+  /** For whoever sent the file. */
+  message: string;
+  /** For whoever owns the contract: the setting that would accept the file. */
+  advice?: string;
+}
+
+export type RefusalOptions = ErrorOptions & { flag?: LoadFlag } & Partial<Pick<Refusal, "code" | "columns">>;
+
 /** An input cannot be read as a whole. The destination stays as it was. */
 export class RefusedError extends CrivoError {
   override readonly name: string = "RefusedError";
   readonly exitCode = 1;
+  readonly #options: RefusalOptions;
+
+  constructor(message: string, options: RefusalOptions = {}) {
+    super(message, options);
+    this.#options = options;
+  }
+
+  get refusal(): Refusal {
+    const { code = "other", columns = [] } = this.#options;
+    return { code, columns, message: this.message };
+  }
 }
 
 export function messageOf(error: unknown): string {

@@ -5,10 +5,10 @@ export type { Contract, ContractInput } from "./contract/model.js";
 export { readContract } from "./contract/yaml.js";
 export type { DemoResult } from "./demo/demo.js";
 export type { QueryOptions } from "./destination/query.js";
-export { CrivoError, RefusedError, UsageError } from "./errors.js";
+export { CrivoError, type Refusal, type RefusalCode, RefusedError, UsageError } from "./errors.js";
 export type { CheckOptions } from "./gate/check.js";
 export type { LoadOptions, TableJob } from "./gate/load.js";
-export type { Failure, LoadResult, Objection, Status, TableResult } from "./gate/result.js";
+export type { Failure, LoadResult, Objection, RowError, Status, TableResult } from "./gate/result.js";
 export type { InferOptions, InferResult } from "./infer/infer.js";
 export {
   build,

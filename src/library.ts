@@ -25,6 +25,7 @@ const FLAG = "true or false";
 
 const LOAD: OptionKinds<loads.LoadOptions> = {
   to: "text",
+  headers: "a value",
   batch: "text",
   encoding: "text",
   format: "text",
@@ -87,15 +88,19 @@ const loadJobs = (jobs: readonly loads.TableJob[], options: loads.LoadOptions): 
 export const load: typeof loads.load = withOptionChecks("load", loads.load, 2, LOAD);
 export const loadTables: typeof loadJobs = withOptionChecks("loadTables", loadJobs, 1, LOAD);
 export const check: typeof checks.check = withOptionChecks("check", checks.check, 2, {
+  rows: "a number",
+  headers: "a value",
   on: "text",
   batch: "text",
   encoding: "text",
 });
 export const infer: typeof inference.infer = withOptionChecks("infer", inference.infer, 1, {
+  headers: "a value",
   name: "text",
   encoding: "text",
 });
 export const replay: typeof replays.replay = withOptionChecks("replay", replays.replay, 1, {
+  headers: "a value",
   to: "text",
   from: "a value",
   encoding: "text",

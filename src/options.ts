@@ -23,6 +23,12 @@ export interface RunOptions {
   onProgress?: (event: ProgressEvent) => void;
 }
 
+/** The options of a command that takes inputs. */
+export interface InputOptions {
+  /** Sent with each HTTP input, and never to another origin that it redirects to. */
+  headers?: Record<string, string>;
+}
+
 /** Rejects on abort, for work that takes no signal itself, such as waiting for a caller's next record. */
 export function untilAborted<T>(work: Promise<T>, { signal }: RunOptions): Promise<T> {
   return new Promise((resolve, reject) => {

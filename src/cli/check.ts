@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
-import { type CommonFlags, encodingFlag, printLoad, withCommonFlags } from "./common.js";
+import { type CommonFlags, encodingFlag, headerFlag, printLoad, withCommonFlags } from "./common.js";
 import { junitFlag, withReporters } from "./reporters.js";
 
 export function addCheck(program: Command): void {
@@ -8,9 +8,11 @@ export function addCheck(program: Command): void {
     .command("check")
     .description("validate files and write nothing")
     .argument("<contract>", "the contract's file")
-    .argument("<input...>", "files, globs or URLs")
+    .argument("<input...>", "files, globs, URLs or DEST#TABLE")
     .option("--on <dest>", "judge as a load into this destination would, and only read it")
     .option("--batch <name>", "under append, the batch there that the inputs would replace")
+    .option("--rows <n>", "list every reason of the first so many bad rows", Number)
+    .addOption(headerFlag())
     .addOption(encodingFlag())
     .addOption(junitFlag());
   withCommonFlags(command).action(

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { UsageError } from "../errors.js";
 import type { LoadResult } from "../gate/result.js";
 import type { RunOptions } from "../options.js";
 import { showProgress } from "../report/progress.js";
@@ -22,6 +23,19 @@ export function jsonFlag(): Option {
 
 export function encodingFlag(): Option {
   return new Option("--encoding <name>", "the inputs' encoding, such as windows-1252");
+}
+
+/** Gathers each `--header` into the option `headers`. */
+export function headerFlag(): Option {
+  const option = new Option("--header <header>", "send 'Name: value' with each HTTP input; may be repeated");
+  option.attributeName = () => "headers";
+  return option.argParser((line, headers?: Record<string, string>) => {
+    const colon = line.indexOf(":");
+    // Commander's own error would print the argument, which may be a token.
+    if (colon < 1) throw new UsageError("Write --header as 'Name: value', in quotes.");
+    const [name, value] = [line.slice(0, colon).trim().toLowerCase(), line.slice(colon + 1).trim()];
+    return { ...headers, [name]: headers?.[name] ? `${headers[name]}, ${value}` : value };
+  });
 }
 
 export function destinationFlag(name: "to" | "on"): Option {

@@ -1,13 +1,21 @@
 import type { Command } from "commander";
 import type { InferOptions } from "../infer/infer.js";
-import { type CommonFlags, encodingFlag, print, withCommonFlags, withProgress } from "./common.js";
+import {
+  type CommonFlags,
+  encodingFlag,
+  headerFlag,
+  print,
+  withCommonFlags,
+  withProgress,
+} from "./common.js";
 
 export function addInfer(program: Command): void {
   const command = program
     .command("infer")
     .description("print a starting contract for a file")
-    .argument("<input...>", "files, globs or URLs of one layout")
+    .argument("<input...>", "files, globs, URLs or DEST#TABLE of one layout")
     .option("--name <table>", "the table's name (default: the file's)")
+    .addOption(headerFlag())
     .addOption(encodingFlag());
   withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
     const { infer } = await import("../infer/infer.js");

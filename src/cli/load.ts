@@ -1,6 +1,13 @@
 import { type Command, Option } from "commander";
 import type { LoadOptions } from "../gate/load.js";
-import { type CommonFlags, destinationFlag, encodingFlag, printLoad, withCommonFlags } from "./common.js";
+import {
+  type CommonFlags,
+  destinationFlag,
+  encodingFlag,
+  headerFlag,
+  printLoad,
+  withCommonFlags,
+} from "./common.js";
 import { alertFlag, withReporters } from "./reporters.js";
 
 export function addLoad(program: Command): void {
@@ -8,10 +15,11 @@ export function addLoad(program: Command): void {
     .command("load")
     .description("validate files, publish the good rows and quarantine the rest")
     .argument("<contract>", "the contract's file")
-    .argument("<input...>", "files, globs or URLs")
+    .argument("<input...>", "files, globs, URLs or DEST#TABLE")
     .addOption(destinationFlag("to"))
     .addOption(new Option("--format <format>", "the files of a folder").choices(["parquet", "csv"]))
     .option("--batch <name>", "name the batch; under append, the same name again replaces it")
+    .addOption(headerFlag())
     .addOption(encodingFlag())
     .option("--accept", "publish although the breaker or a batch rule objects")
     .option("--force", "replace a table that crivo did not create, or load again under replace")

@@ -10,7 +10,8 @@ import { sql } from "../sql/sql.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
-import { isStopped, type LoadResult, type TableResult } from "./result.js";
+import { isStopped, type LoadResult, type RowError, type TableResult } from "./result.js";
+import { checkRowLimit, rowErrors } from "./row-errors.js";
 import { type GateOptions, type Outcome, type TableRun, timed, withWorkspaceFor } from "./run.js";
 import { checkFit } from "./table-changes.js";
 import { runPlan } from "./validate.js";
@@ -20,6 +21,8 @@ export interface CheckOptions extends GateOptions {
   on?: string;
   /** Under `append`, the batch that the inputs would replace there. */
   batch?: string;
+  /** Returns `errors`, with every reason of the first so many bad rows. */
+  rows?: number;
 }
 
 /** Validates the inputs and writes nothing. */
@@ -29,11 +32,12 @@ export function check(
   options: CheckOptions = {},
 ): Promise<LoadResult> {
   return timed(async () => {
-    const { on, encoding, batch: batchName } = options;
+    const { on, encoding, batch: batchName, rows } = options;
+    checkRowLimit(rows);
     const contract = await resolveContract(source, encoding);
     return withWorkspaceFor([contract], options, async (workspace) => {
       const checkOn = (executor: Executor, destination?: Destination): Promise<Outcome> =>
-        runCheck({ contract, executor, workspace, destination, batchName }, inputs);
+        runCheck({ contract, executor, workspace, destination, batchName }, inputs, rows);
       if (on === undefined) return withExecutor([inputs].flat()[0], "table", workspace, checkOn);
       return withDestination(on, { access: "read" }, workspace, (destination) =>
         checkOn(destination.executor, destination),
@@ -43,14 +47,15 @@ export function check(
 }
 
 /** The steps of a load, with the good rows counted and not staged. */
-async function runCheck(run: TableRun, inputs: Inputs): Promise<Outcome> {
+async function runCheck(run: TableRun, inputs: Inputs, rows: number | undefined): Promise<Outcome> {
   const { contract, destination, executor, workspace } = run;
   await dryRunContract(contract, executor);
   if (destination?.table(contract)) await checkFit({ ...run, destination });
   const history = await LoadHistory.open(run);
   const files = await resolveInputs(inputs, contract, workspace, executor);
-  const outcome = (status: Outcome["status"], result: TableResult): Outcome => ({
+  const outcome = (status: Outcome["status"], result: TableResult, errors: RowError[] = []): Outcome => ({
     status,
+    ...(rows !== undefined && { errors }),
     tables: { [contract.name]: { ...result, notices: [...result.notices, ...leftOutNotices(files)] } },
   });
 
@@ -66,7 +71,7 @@ async function runCheck(run: TableRun, inputs: Inputs): Promise<Outcome> {
       sql`${withClause(good)}select count(*) from (${good.select}) as dq_good`,
     ),
   );
-  const { result } = await collectBatchResults(plan, published);
+  const { result, flagged } = await collectBatchResults(plan, published);
   await checkBatch(history, plan, result);
-  return outcome("checked", result);
+  return outcome("checked", result, rows ? await rowErrors(plan, flagged, rows) : []);
 }

@@ -102,6 +102,25 @@ export function blamedValue(rule: Rule, contract: Contract): Sql {
 /** An input, as far as an example needs it. A replay has no tally. */
 export type ExampleSource = Pick<Source, "name"> & Partial<Pick<Source, "tally">>;
 
+/** What a result may show of the first 201 characters that a rule failed. */
+export function shownValue(
+  value: string | null,
+  rule: Rule,
+  contract: Contract,
+  source: ExampleSource | undefined,
+): string | null {
+  if (value === null) return null;
+  // A multi-line cell or nested JSON may contain other rows, sensitive cells included. A cut value may hide its line break.
+  const mayHoldRows = !!source?.tally?.multiline && /[\r\n]|.{201}/.test(value);
+  if (mayHoldRows || /^\s*[[{]/.test(value)) return shownRecord(value, contract);
+  return shownColumns(rule).some((column) => column.sensitive) ? null : shorten(value, 200);
+}
+
+/** What a result may show of a text that may hold any of the contract's columns. */
+export function shownRecord(text: string, { columns }: Contract): string | null {
+  return columns.some((column) => column.sensitive) ? null : shorten(text, 200);
+}
+
 /** Counts the rejected rows, and each rule's failures with its first example. */
 export async function countFailures(
   relation: Sql,
@@ -129,11 +148,6 @@ export async function countFailures(
   const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
   const failures = failed.map(({ rule, rows }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
-    // A multi-line cell or nested JSON may contain other rows, sensitive cells included. A cut value may hide its line break.
-    const mayHoldRows = !!inputs[file]?.tally?.multiline && /[\r\n]|.{201}/.test(value ?? "");
-    const isNested = /^\s*[[{]/.test(value ?? "");
-    const exposed = mayHoldRows || isNested ? contract.columns : shownColumns(rule);
-    const isHidden = value === null || exposed.some((column) => column.sensitive);
     return {
       check: rule.name,
       column: blamedName(rule),
@@ -143,7 +157,7 @@ export async function countFailures(
       example: {
         source: inputs[file]?.name ?? "",
         line,
-        value: isHidden ? null : shorten(value, 200),
+        value: shownValue(value, rule, contract, inputs[file]),
       },
     };
   });
@@ -166,13 +180,12 @@ export async function countBroken(batch: Batch, contract: Contract, engine: Engi
           min_by(dq_line, dq_n) as line, min_by(substr(${storable(sql`dq_raw`)}, 1, 201), dq_n) as value
         from (${batch.broken}) as dq_broken group by dq_check order by min(dq_n)`,
   );
-  const isHidden = contract.columns.some((column) => column.sensitive);
   return groups.map(({ dq_check, rows, message, file, line, value }) => ({
     check: dq_check,
     column: null,
     onFail: "quarantine",
     message,
     rows,
-    example: { source: batch.sources[file]?.name ?? "", line, value: isHidden ? null : shorten(value, 200) },
+    example: { source: batch.sources[file]?.name ?? "", line, value: shownRecord(value, contract) },
   }));
 }

@@ -1,5 +1,6 @@
 import type { Contract } from "../contract/model.js";
 import type { BatchAction, DriftOptions, RowAction } from "../contract/shape.js";
+import type { Refusal } from "../errors.js";
 
 export type Status = "published" | "unchanged" | "checked" | "tripped" | "refused";
 
@@ -9,6 +10,10 @@ export interface LoadResult {
   tables: Record<string, TableResult>;
   /** Why the input was refused. */
   error?: string;
+  /** The same, in parts. */
+  refusal?: Refusal;
+  /** Under `check` with `rows`: every reason of the first bad rows. */
+  errors?: RowError[];
   /** Set when the run was published over objections. */
   accepted?: boolean;
   /** The recipes whose inputs this run changed. A load never runs them. */
@@ -56,6 +61,17 @@ export interface Failure {
   rows: number;
   /** The first such row. A sensitive column shows no value. */
   example: { source: string; line: number | null; value: string | null };
+}
+
+/** One reason why a row would be quarantined. */
+export interface RowError {
+  source: string;
+  line: number | null;
+  column: string | null;
+  check: string;
+  /** The text that failed, cut at 200 characters. A sensitive column shows none. */
+  value: string | null;
+  message: string;
 }
 
 export interface Reading {

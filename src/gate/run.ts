@@ -3,14 +3,14 @@ import type { Provenance } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
 import { RefusedError } from "../errors.js";
-import type { RunOptions } from "../options.js";
+import type { InputOptions, RunOptions } from "../options.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import type { ColumnType } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
 import { type LoadResult, sensitiveNames } from "./result.js";
 
-export interface GateOptions extends RunOptions {
+export interface GateOptions extends RunOptions, InputOptions {
   /** Overrides the contract's `read.encoding`. */
   encoding?: string;
 }
@@ -47,8 +47,8 @@ export type Outcome = Omit<LoadResult, "seconds">;
 export async function timed<T extends Outcome>(run: () => Promise<T>): Promise<LoadResult & Partial<T>> {
   const start = performance.now();
   const outcome = await run().catch((error) => {
-    if (error instanceof RefusedError) return { status: "refused", tables: {}, error: error.message };
-    throw error;
+    if (!(error instanceof RefusedError)) throw error;
+    return { status: "refused", tables: {}, error: error.message, refusal: error.refusal };
   });
   return { ...outcome, seconds: Math.round(performance.now() - start) / 1000 } as LoadResult & Partial<T>;
 }

@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
+import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { CrivoError, codeOf, messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { VERSION } from "../package.js";
 import { plural, withoutSecrets } from "../text.js";
+import { following } from "./redirects.js";
 import {
   BadReply,
   DEFAULT_RETRY_POLICY,
@@ -32,6 +33,8 @@ export interface Request {
   method?: string;
   /** Names are in lower case. A function is asked at each attempt. */
   headers?: Record<string, string> | (() => Promise<Record<string, string>>);
+  /** Headers that a redirect to another origin must not carry. Asked at each attempt. */
+  secretHeaders?(): Record<string, string> | Promise<Record<string, string>>;
   body?: string;
   /** Statuses that go to the reader, beside 2xx. */
   accept?: readonly number[];
@@ -54,7 +57,6 @@ export async function withHttp<T>(options: HttpOptions, work: (http: HttpClient)
 export class HttpClient {
   private readonly retryPolicy: RetryPolicy;
   private readonly agent: Dispatcher;
-  private readonly following: Dispatcher;
   private readonly streams: Streams;
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
@@ -68,7 +70,6 @@ export class HttpClient {
       headersTimeout: timeout,
       bodyTimeout: timeout,
     });
-    this.following = this.agent.compose(interceptors.redirect({ maxRedirections: 10 }));
     this.streams = new Streams(options.streams ?? 4);
     this.signal = AbortSignal.any([this.closing.signal, ...(options.signal ? [options.signal] : [])]);
     setMaxListeners(0, this.signal);
@@ -122,17 +123,19 @@ export class HttpClient {
     const { url, method = "GET", body, accept } = wanted;
     const { username, password } = new URL(url);
     const credentials = Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
+    const secrets = (await wanted.secretHeaders?.()) ?? {};
     const headers = {
       "user-agent": `crivo/${VERSION}`,
       "accept-encoding": "identity",
       ...((username || password) && { authorization: `Basic ${credentials}` }),
       ...this.options.headers,
+      ...secrets,
       ...(typeof wanted.headers === "function" ? await wanted.headers() : wanted.headers),
     };
     let reply: Reply | undefined;
     try {
       // A redirect may turn a POST into a GET, whose 200 says nothing.
-      const dispatcher = method === "POST" ? this.agent : this.following;
+      const dispatcher = method === "POST" ? this.agent : following(this.agent, url, Object.keys(secrets));
       reply = await request(url, { dispatcher, signal: this.signal, method, headers, body });
       // Whoever reads the body gets its errors; one that comes earlier or later must not end the process.
       reply.body.on("error", () => {});

@@ -1,13 +1,13 @@
 import { createWriteStream } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { finished, pipeline } from "node:stream/promises";
-import { ifMissing, RefusedError } from "../errors.js";
-import type { RunOptions } from "../options.js";
+import { ifMissing, RefusedError, UsageError } from "../errors.js";
+import type { InputOptions, RunOptions } from "../options.js";
 import { grouped, withoutSecrets } from "../text.js";
 import { type HttpClient, headerOf, type Reply, type Request, withHttp } from "./client.js";
 import { BadReply, HttpError } from "./retry.js";
 
-export interface Download {
+export interface Download extends Pick<Request, "secretHeaders" | "label"> {
   url: string;
   path: string;
   /** Names the file in the progress display. Default: its address. */
@@ -19,10 +19,33 @@ export interface Download {
 }
 
 /** Saves an input that was given as an address. */
-export function download(url: string, path: string, { signal, onProgress }: RunOptions): Promise<void> {
-  return withHttp({ signal, onProgress }, (http) => saveFile(http, { url, path })).catch((error) => {
-    throw error instanceof HttpError && error.status ? new RefusedError(error.message) : error;
+export function download(
+  url: string,
+  path: string,
+  { signal, onProgress, headers }: RunOptions & InputOptions,
+): Promise<void> {
+  const given = checkedHeaders(headers ?? {});
+  const wanted = { url, path, secretHeaders: () => given };
+  return withHttp({ signal, onProgress }, (http) => saveFile(http, wanted)).catch((error) => {
+    if (!(error instanceof HttpError && error.status)) throw error;
+    const isDenied = error.status === 401 || error.status === 403;
+    const message = isDenied
+      ? `${error.problem}. Check the address, and any token that it needs in --header.`
+      : error.message;
+    throw new RefusedError(message, { code: "unavailable" });
   });
+}
+
+/** The headers with their names in lower case. */
+function checkedHeaders(headers: Record<string, string>): Record<string, string> {
+  try {
+    return Object.fromEntries(new Headers(headers));
+  } catch {
+    // That error quotes the value, which may be a token.
+    throw new UsageError(
+      "A header is not valid. Its name is one word, and its value one line of plain text.",
+    );
+  }
 }
 
 /** Saves a body to a file, resuming by `Range` where the server allows. The file gets its name only when whole. */
@@ -51,7 +74,8 @@ class PartialFile {
       this.length = canResume ? await this.sizeOnDisk() : 0;
       return this.length > 0 ? { range: `bytes=${this.length}-` } : {};
     };
-    this.request = { url: wanted.url, headers, accept: [416], progress: () => this.length };
+    const { url, label, secretHeaders } = wanted;
+    this.request = { url, label, secretHeaders, headers, accept: [416], progress: () => this.length };
   }
 
   async take(reply: Reply): Promise<void> {

@@ -14,7 +14,7 @@ import { TOTAL_ROW, totalRowRule } from "../gate/rules/total-rows.js";
 import { type LoadRun, timed, withWorkspaceFor } from "../gate/run.js";
 import { assertAllCounted, collectResults, runPlan } from "../gate/validate.js";
 import { writeModeOf } from "../gate/write-modes.js";
-import type { RunOptions } from "../options.js";
+import type { InputOptions, RunOptions } from "../options.js";
 import { logs } from "../quarantine/error-log.js";
 import { quarantineOf } from "../quarantine/tables.js";
 import type { Inputs } from "../read/inputs/inputs.js";
@@ -31,7 +31,7 @@ import { listOutcomes, type ReplayedRow } from "./outcomes.js";
 import { addition, release } from "./release.js";
 import { type QuarantineSnapshot, takeSnapshot } from "./snapshot.js";
 
-export interface ReplayOptions extends RunOptions {
+export interface ReplayOptions extends RunOptions, InputOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. */
   to: string;
   /** A corrected export. Default: the quarantine as it is. */

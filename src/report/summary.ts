@@ -4,6 +4,7 @@ import {
   hasFailed,
   type LoadResult,
   type Reading,
+  type RowError,
   type TableResult,
 } from "../gate/result.js";
 import { share } from "../gate/rules/batch.js";
@@ -33,6 +34,7 @@ export function summary(result: LoadResult, paint: Paint): string {
   }[result.status];
   return [
     ...tables,
+    ...(result.errors?.length ? [result.errors.map(errorLine).join("\n")] : []),
     ...staleNotice(result.staleRecipes, paint),
     paint(hasFailed(result) ? "red" : "green", closing),
   ].join("\n\n");
@@ -65,6 +67,11 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
   ];
   const heading = `${paint("bold", printable(name))}: ${isUnchanged ? `unchanged, ${plural(table.rows ?? 0, "row")}` : counts.join(", ")}`;
   return block(heading, details, failures.length > 0 ? "\n\n" : "\n");
+}
+
+function errorLine(error: RowError): string {
+  const value = error.value === null ? "" : `  "${shorten(error.value, 60)}"`;
+  return printable(`${placeOf(error)}: ${failureLabel(error)} ${error.message}${value}`);
 }
 
 export function failureLines(failures: readonly Failure[], paint: Paint): string[] {

@@ -1,4 +1,4 @@
-import type { RunOptions } from "../options.js";
+import type { InputOptions, RunOptions } from "../options.js";
 import { DuckDbEngine, openDuckDb } from "./duckdb.js";
 import { memorySettings } from "./memory.js";
 import { Scratch } from "./scratch.js";
@@ -7,7 +7,7 @@ import { Scratch } from "./scratch.js";
 export interface Workspace {
   duckdb: DuckDbEngine;
   scratch: Scratch;
-  options: RunOptions;
+  options: RunOptions & InputOptions;
 }
 
 /** `columns` is the width of the widest table that the run validates. `duckdb` is a connection to work in, in place of a new one. */
