@@ -42,6 +42,7 @@ export type { ProgressEvent, RunOptions } from "./options.js";
 export type { InitResult } from "./packs.js";
 export type { DiscardOptions, DiscardResult } from "./quarantine/discard.js";
 export type { ExportOptions, ExportResult } from "./quarantine/export.js";
+export type { InputData } from "./read/inputs/data.js";
 export type { Input, InputFile, Inputs } from "./read/inputs/inputs.js";
 export type { RecipeOptions, RecipeOutcome, RecipeResult } from "./recipes/run.js";
 export type { ListedRecipe, ListRecipesOptions } from "./recipes/status.js";

@@ -4,24 +4,13 @@ import { dirname, join, resolve } from "node:path";
 import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { check } from "../src/index.js";
-import { CLI, crivo } from "./support/cli.js";
+import { crivo } from "./support/cli.js";
+import { blocks, shell } from "./support/docs.js";
 import { file, folder } from "./support/files.js";
 
 const pages = [...readdirSync("."), ...readdirSync("docs").map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith(".md"),
 );
-
-const blocks = (page, language) =>
-  [...readFileSync(page, "utf8").matchAll(/```(\w+)\n(.*?)```/gs)]
-    .filter((match) => match[1] === language)
-    .map((match) => match[2]);
-
-function shell(script, cwd) {
-  return execFileSync("bash", ["-ec", `crivo() { "${process.execPath}" "${CLI}" "$@"; }\n${script}`], {
-    cwd,
-    encoding: "utf8",
-  });
-}
 
 test.each(pages)("the links of %s lead somewhere", (page) => {
   const links = [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(

@@ -14,7 +14,7 @@ onEachDestination((fresh) => {
     await load(contract, [{ a: "first" }], { to });
 
     await expect(load(contract, createReadStream(path), { to })).rejects.toThrow(
-      "Records must be objects; got Uint8Array. For a file's bytes or text, give its path.",
+      "Records must be objects; got Uint8Array. For a file's bytes, give its path or { name, data }.",
     );
     await expect(load(contract, path, { to, dryrun: true })).rejects.toThrow('load() has no option "dryrun"');
 

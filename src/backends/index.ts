@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import type { Database, OpenOptions } from "../database/database.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor } from "../database/executor.js";
+import type { ExportTable } from "../database/table-export.js";
 import { UsageError } from "../errors.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { withoutSecrets } from "../text.js";
@@ -11,6 +12,8 @@ export interface Backend {
   load(): Promise<{ open(address: string, options: OpenOptions, workspace: Workspace): Promise<Database> }>;
   /** For a database that runs the gate itself, and whose tables can therefore be inputs. */
   loadExecutor?(): Promise<WithExecutor>;
+  /** For a database whose tables are inputs by a copy, and that the embedded DuckDB cannot read. */
+  loadExport?(): Promise<ExportTable>;
   /** Whether its address is a path. */
   isLocal?: boolean;
   /** Whether its tables are files that other programs read, in the format that `--format` chooses. */
@@ -37,6 +40,7 @@ const BACKENDS: readonly (Backend & { takes(address: string): boolean })[] = [
   {
     takes: (address) => /^postgres(ql)?:\/\//i.test(address),
     load: async () => (await import("./postgres/database.js")).PostgresDatabase,
+    loadExport: async () => (await import("./postgres/export.js")).exportTable,
     diskUse: { scratch: 1.5, output: 0 },
   },
   {
@@ -78,6 +82,13 @@ export async function openDatabase(
     throw new UsageError("--format is parquet or csv, and applies only to a folder.");
   return (await backend.load()).open(address, options, workspace);
 }
+
+export const exportTable: ExportTable = async (request, workspace) => {
+  const own = await backendOf(request.address).loadExport?.();
+  if (own) return own(request, workspace);
+  const embedded = await import("./duckdb/export.js");
+  return embedded.exportTable(await openDatabase(request.address, { access: "read" }, workspace), request);
+};
 
 export function hasOwnExecutor(address: string): boolean {
   return backendOf(address).loadExecutor !== undefined;

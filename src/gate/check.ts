@@ -3,7 +3,8 @@ import { type ContractSource, resolveContract } from "../contract/resolve.js";
 import type { Executor } from "../database/executor.js";
 import { withClause } from "../database/write.js";
 import { type Destination, withDestination } from "../destination/destination.js";
-import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
+import { holdStreamErrors } from "../read/inputs/data.js";
+import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import { selectValue } from "../runtime/engine.js";
 import { sql } from "../sql/sql.js";
@@ -31,28 +32,35 @@ export function check(
   inputs: Inputs,
   options: CheckOptions = {},
 ): Promise<LoadResult> {
+  holdStreamErrors(inputs);
   return timed(async () => {
     const { on, encoding, batch: batchName, rows } = options;
     checkRowLimit(rows);
     const contract = await resolveContract(source, encoding);
     return withWorkspaceFor([contract], options, async (workspace) => {
-      const checkOn = (executor: Executor, destination?: Destination): Promise<Outcome> =>
-        runCheck({ contract, executor, workspace, destination, batchName }, inputs, rows);
-      if (on === undefined) return withExecutor([inputs].flat()[0], "table", workspace, checkOn);
+      const resolve = (executor: Executor): Promise<InputFile[]> =>
+        resolveInputs(inputs, contract, workspace, executor);
+      const checkOn = (files: InputFile[], executor: Executor, destination?: Destination): Promise<Outcome> =>
+        runCheck({ contract, executor, workspace, destination, batchName }, files, rows);
+      if (on === undefined)
+        return withExecutor([inputs].flat()[0], "table", workspace, async (executor) =>
+          checkOn(await resolve(executor), executor),
+        );
+      // Before the destination is opened, since an input may be one of its tables.
+      const files = await withExecutor(on, "schema", workspace, resolve);
       return withDestination(on, { access: "read" }, workspace, (destination) =>
-        checkOn(destination.executor, destination),
+        checkOn(files, destination.executor, destination),
       );
     });
   });
 }
 
 /** The steps of a load, with the good rows counted and not staged. */
-async function runCheck(run: TableRun, inputs: Inputs, rows: number | undefined): Promise<Outcome> {
-  const { contract, destination, executor, workspace } = run;
+async function runCheck(run: TableRun, files: InputFile[], rows: number | undefined): Promise<Outcome> {
+  const { contract, destination, executor } = run;
   await dryRunContract(contract, executor);
   if (destination?.table(contract)) await checkFit({ ...run, destination });
   const history = await LoadHistory.open(run);
-  const files = await resolveInputs(inputs, contract, workspace, executor);
   const outcome = (status: Outcome["status"], result: TableResult, errors: RowError[] = []): Outcome => ({
     status,
     ...(rows !== undefined && { errors }),

@@ -7,6 +7,7 @@ import { type Destination, withDestination } from "../destination/destination.js
 import { madeStaleBy } from "../destination/lineage.js";
 import { UsageError } from "../errors.js";
 import { quarantineOf } from "../quarantine/tables.js";
+import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import type { Workspace } from "../runtime/workspace.js";
@@ -74,6 +75,7 @@ export function loadTables(
   jobs: readonly (TableJob & { hooks?: TableHooks })[],
   options: LoadOptions,
 ): Promise<LoadResult> {
+  for (const { inputs } of jobs) holdStreamErrors(inputs);
   return timed(async () => {
     if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
     const { to, format, force, encoding } = options;

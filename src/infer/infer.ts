@@ -9,6 +9,7 @@ import type { GateOptions } from "../gate/run.js";
 import { type Batch, rawName } from "../read/batch.js";
 import { sniffFile } from "../read/content.js";
 import type { Layout } from "../read/header.js";
+import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { readBatch } from "../read/read.js";
 import { selectValue } from "../runtime/engine.js";
@@ -33,6 +34,7 @@ export interface InferResult {
 
 /** Writes a starting contract that accepts the inputs. The first one gives the layout; all give the values. */
 export function infer(inputs: Inputs, options: InferOptions = {}): Promise<InferResult> {
+  holdStreamErrors(inputs);
   return withWorkspace(options, async (workspace) => {
     const executor = embeddedExecutor(workspace);
     const files = await resolveInputs(

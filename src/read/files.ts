@@ -3,14 +3,14 @@ import { rm } from "node:fs/promises";
 import type { InputIdentity } from "../database/catalog.js";
 import { RefusedError } from "../errors.js";
 import type { Workspace } from "../runtime/workspace.js";
-import { noRows } from "../sql/column-type.js";
+import { isNumeric, isTemporal, noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { type Batch, type PreparsedColumn, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
 import type { RowsQuery } from "./formats/format.js";
 import { checkPages } from "./formats/parquet/parquet.js";
-import type { Layout } from "./header.js";
+import { HeaderMatcher, type Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
 import { unpack } from "./inputs/unpack.js";
@@ -89,6 +89,7 @@ class BatchReader {
       const first = spools.rows.rows;
       spools.rows.expectedBytes = content.size ?? before.size;
       const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
+      for (const column of typedColumns(file, this.layout)) native.add(column);
       const leftOut = sink.leftOut.concat(content.leftOut ?? []);
       const source = { ...identity, first, tally, native, withNul, leftOut };
       this.sources.push(source);
@@ -178,6 +179,14 @@ class BatchReader {
       );
     return sql`select dq_n, dq_file, dq_line, ${columns} from (${spooled(this.spools.rows, names)}) as dq_spool`;
   }
+}
+
+function typedColumns({ typedFields }: InputFile, layout: Layout): number[] {
+  if (!typedFields) return [];
+  const typed = new HeaderMatcher(layout).columnsIn(typedFields);
+  return layout.columns.flatMap(({ type }, column) =>
+    typed.has(column) && (isNumeric(type) || isTemporal(type)) ? column : [],
+  );
 }
 
 function spooled(spool: ThreadedSpool, names: readonly string[]): Sql {

@@ -1,6 +1,7 @@
 import { type ContractSource, resolveContract } from "../contract/resolve.js";
 import { rowRules } from "../contract/row-rules.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
+import { embeddedExecutor } from "../database/embedded-executor.js";
 import { withClause } from "../database/write.js";
 import { withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
@@ -17,7 +18,8 @@ import { writeModeOf } from "../gate/write-modes.js";
 import type { InputOptions, RunOptions } from "../options.js";
 import { logs } from "../quarantine/error-log.js";
 import { quarantineOf } from "../quarantine/tables.js";
-import type { Inputs } from "../read/inputs/inputs.js";
+import { holdStreamErrors } from "../read/inputs/data.js";
+import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { selectValue } from "../runtime/engine.js";
 import { displayName } from "../sql/column-type.js";
 import { sql } from "../sql/sql.js";
@@ -50,14 +52,26 @@ export interface ReplayResult extends LoadResult {
 
 /** Sends quarantined rows through the gate again, and moves those that pass to their batch in one commit. */
 export function replay(source: ContractSource, options: ReplayOptions): Promise<ReplayResult> {
+  holdStreamErrors(options?.from);
   return timed(async () => {
     if (!options?.to) throw new UsageError("Say where the quarantine is with --to DEST, or set CRIVO_DEST.");
     const contract = await resolveContract(source);
-    return withWorkspaceFor([contract], options, (workspace) =>
-      withDestination(options.to, { access: options.dryRun ? "read" : "write" }, workspace, (destination) =>
-        runReplay({ contract, executor: destination.executor, workspace, destination }, options),
-      ),
-    );
+    return withWorkspaceFor([contract], options, async (workspace) => {
+      let { from } = options;
+      // Before the destination is opened, since the corrections may be in one of its tables.
+      if (from && [from].flat().some((input) => typeof input === "string"))
+        from = await resolveInputs(from, contract, workspace, embeddedExecutor(workspace));
+      return withDestination(
+        options.to,
+        { access: options.dryRun ? "read" : "write" },
+        workspace,
+        (destination) =>
+          runReplay(
+            { contract, executor: destination.executor, workspace, destination },
+            { ...options, from },
+          ),
+      );
+    });
   });
 }
 

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startPostgres } from "../../scripts/postgres-server.js";
+import { hasS3Server } from "../../scripts/s3-server.js";
 import { hasPython } from "./python.js";
 
 export default async function setup() {
@@ -11,6 +12,12 @@ export default async function setup() {
     if (process.env.CI) throw new Error("Python's readers are not installed, and CI skips no test.");
     console.warn(
       "Python was not found in ~/.cache/crivo/python: its tests are skipped. .ci/run installs it.",
+    );
+  }
+  if (!hasS3Server) {
+    if (process.env.CI) throw new Error("SeaweedFS is not installed, and CI skips no test.");
+    console.warn(
+      "SeaweedFS was not found in ~/.cache/crivo/seaweedfs: the S3 tests are skipped. .ci/run installs it.",
     );
   }
   const root = mkdtempSync(join(tmpdir(), "crivo-test-"));

@@ -14,7 +14,7 @@ export interface TrinoTarget {
   session?: Record<string, string>;
 }
 
-/** Reads `trino://user@host:port/catalog/schema`, with `/table` after it for an input. */
+/** Reads `trino://user@host:port/catalog/schema`, with `#table` or `/table` after it for an input. */
 export function parseTrinoAddress(
   address: string,
   names: "schema" | "table",
@@ -24,6 +24,11 @@ export function parseTrinoAddress(
   try {
     const url = new URL(address);
     const path = url.pathname.split("/").filter(Boolean).map(decodeURIComponent);
+    if (names === "table" && url.hash) {
+      const parts = decodeURIComponent(url.hash.slice(1)).split(".");
+      // `#schema.table` takes the place of the address's own schema.
+      path.splice(Math.max(0, 3 - parts.length), path.length, ...parts);
+    }
     const { ssl, token = env.TRINO_TOKEN || undefined, ...session } = Object.fromEntries(url.searchParams);
     if (!url.username || path.length !== (names === "table" ? 3 : 2) || !/^(true|false)$/.test(ssl ?? "true"))
       throw new URIError();

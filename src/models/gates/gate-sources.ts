@@ -77,7 +77,7 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
 
 /** Files are named from the project's folder, so that the quarantine reads the same wherever the command ran. */
 async function inputsOf(pattern: string, dir: string): Promise<Gate["inputs"]> {
-  if (/^https?:\/\//i.test(pattern)) return [pattern];
+  if (/^(https?|s3):\/\//i.test(pattern)) return [pattern];
   const named = await matchFiles(resolve(dir, pattern));
   const found = named.paths.length > 0 ? named : await matchFiles(resolve(escapePath(dir), pattern));
   const leftOut = found.leftOut.map(({ kind, name }) => ({ kind, name: relative(dir, name) }));

@@ -1,16 +1,18 @@
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { hasOwnExecutor } from "../../backends/index.js";
+import { backendOf, hasOwnExecutor } from "../../backends/index.js";
 import type { Executor, SourceTable } from "../../database/executor.js";
 import { codeOf, UsageError } from "../../errors.js";
 import { untilAborted } from "../../options.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { withoutSecrets } from "../../text.js";
 import type { Layout } from "../header.js";
-import { isHiddenOrPartial, type LeftOut, leftOutNotices } from "./left-out.js";
+import { chunksOf, type InputData, isData } from "./data.js";
+import { type LeftOut, leftOutNotices, sortMatches } from "./left-out.js";
 import { jsonLines } from "./objects.js";
+import { copyTable } from "./table-copy.js";
 
 /** A file that is fetched only when it is about to be read, and not at all when its identity was loaded before. */
 export interface InputFile {
@@ -18,6 +20,8 @@ export interface InputFile {
   name: string;
   /** Stands for the content, which is then not hashed. */
   identity?: string;
+  /** Fields of text that a database wrote from numbers or dates, to which no decimal mark or date format applies. */
+  typedFields?: readonly string[];
   /** Called before any file of the run is opened, on those that will be. */
   expect?(): void;
   path(): Promise<string>;
@@ -30,11 +34,11 @@ export interface InputTable extends InputFile {
   table: SourceTable;
 }
 
-/** A path, glob or URL; or records as objects. */
-export type Input = string | InputFile | Iterable<object> | AsyncIterable<object>;
+/** A path, glob, URL or `DEST#TABLE`; a file's bytes; or records as objects. */
+export type Input = string | InputFile | InputData | Iterable<object> | AsyncIterable<object>;
 
 /** One input or several. An array that holds anything but paths and files is itself the records. */
-export type Inputs = Input | readonly (string | InputFile)[];
+export type Inputs = Input | readonly (string | InputFile | InputData)[];
 
 function isFile(input: unknown): input is InputFile {
   return typeof (input as InputFile | null)?.path === "function";
@@ -47,11 +51,12 @@ export async function resolveInputs(
   executor: Executor,
 ): Promise<InputFile[]> {
   if (isFile(inputs)) return [inputs];
+  if (isData(inputs)) return [await received(inputs, workspace)];
   if (typeof inputs === "string") return resolvePath(inputs, workspace, executor);
   if (
     Array.isArray(inputs) &&
     inputs.length > 0 &&
-    inputs.every((input) => typeof input === "string" || isFile(input))
+    inputs.every((input) => typeof input === "string" || isFile(input) || isData(input))
   ) {
     return (
       await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace, executor)))
@@ -71,28 +76,21 @@ export async function matchFiles(pattern: string): Promise<{ paths: string[]; le
   });
   if (found && !found.isDirectory()) return { paths: [pattern], leftOut: [] };
   const { glob, escapePath } = await import("tinyglobby");
-  const matches = await glob(found ? `${escapePath(pattern)}/*` : pattern, {
-    absolute: pattern.startsWith("/"),
+  const slashed = withSlashes(pattern);
+  const matches = await glob(found ? `${escapePath(slashed)}/*` : slashed, {
+    absolute: isAbsolute(pattern),
     expandDirectories: false,
     onlyFiles: false,
     dot: true,
   });
-  // A name that the pattern spells out is wanted, however it starts.
-  const spelled = new Set(pattern.replaceAll("\\", "").split("/"));
-  const entered = new Set(matches.map((path) => `${dirname(path)}/`));
-  const paths: string[] = [];
-  const leftOut: LeftOut[] = [];
-  for (const name of matches.sort()) {
-    if (name.endsWith("/")) {
-      if (!entered.has(name)) leftOut.push({ kind: "folder", name });
-    } else if (name.split("/").some((part) => isHiddenOrPartial(part) && !spelled.has(part))) {
-      leftOut.push({ kind: "file", name });
-    } else {
-      paths.push(name);
-    }
-  }
+  const { paths, leftOut } = sortMatches(matches, slashed);
   if (found) leftOut.push(...(await linkedFolders(pattern)));
   return { paths, leftOut };
+}
+
+/** A glob takes a backslash as an escape, where Windows takes it as the separator. */
+export function withSlashes(path: string, separator: string = sep): string {
+  return path.replaceAll(separator, "/");
 }
 
 /** A glob follows links to folders, but does not list them. */
@@ -111,20 +109,45 @@ async function resolvePath(input: string, workspace: Workspace, executor: Execut
     const { download } = await import("../../http/download.js");
     return [saved(withoutSecrets(input), workspace, (path) => download(input, path, workspace.options))];
   }
-  const { paths, leftOut } = await matchFiles(input);
+  if (/^s3:\/\//i.test(input)) {
+    const { files, leftOut } = await (await import("./s3/s3.js")).matchObjects(input, workspace);
+    if (files.length === 0) throw noMatch(input, leftOut);
+    return files.map((file) => ({ ...file, leftOut }));
+  }
+  const { paths, leftOut } = backendOf(input).isLocal ? await matchFiles(input) : { paths: [], leftOut: [] };
   if (paths.length === 0) {
-    const notices = leftOutNotices([{ leftOut }]);
-    throw new UsageError(
-      [`No file matches ${withoutSecrets(input)}.`, ...notices, "Check the path."].join(" "),
-    );
+    const table = await copyTable(input, workspace);
+    if (table) return [table];
+    throw noMatch(withoutSecrets(input), leftOut);
   }
   return Promise.all(
     paths.map(async (name) => {
       if ((await stat(name)).isFile()) return { name, path: async () => name, leftOut };
       // A pipe, such as /dev/stdin, can be read only once.
-      return saved(name, workspace, (path) => pipeline(createReadStream(name), createWriteStream(path)));
+      return saved(name, workspace, (path) => pipeline(openPipe(name), createWriteStream(path)));
     }),
   );
+}
+
+function noMatch(input: string, leftOut: readonly LeftOut[]): UsageError {
+  return new UsageError(
+    [`No file matches ${input}.`, ...leftOutNotices([{ leftOut }]), "Check the path."].join(" "),
+  );
+}
+
+/** Node gives a child a socket as its standard input, and that cannot be opened by name. */
+function openPipe(name: string): NodeJS.ReadableStream {
+  return /^\/dev\/(stdin|fd\/0)$/.test(name) ? process.stdin : createReadStream(name);
+}
+
+/** Saves the data at once, so that no lock on the destination waits for a slow sender. */
+async function received(input: InputData, workspace: Workspace): Promise<InputFile> {
+  const { signal } = workspace.options;
+  const file = saved(input.name, workspace, (path) =>
+    pipeline(chunksOf(input), createWriteStream(path), { signal }),
+  );
+  await file.path();
+  return file;
 }
 
 async function resolveTable(address: string, executor: Executor): Promise<InputTable> {

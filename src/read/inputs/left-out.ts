@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { grouped } from "../../text.js";
 
 const HEADINGS = {
@@ -30,6 +31,25 @@ export function leftOutNotices(inputs: readonly { leftOut?: readonly LeftOut[] }
     const more = names.length > MAX_NAMES ? ` and ${grouped(names.length - MAX_NAMES)} more` : "";
     return names.length > 0 ? `${heading}: ${names.slice(0, MAX_NAMES).join(", ")}${more}.` : [];
   });
+}
+
+/** Sorts what a folder or glob matched into the files to read and the rest. A folder's name ends in a slash. */
+export function sortMatches(matches: string[], pattern: string): { paths: string[]; leftOut: LeftOut[] } {
+  // A name that the pattern spells out is wanted, however it starts.
+  const spelled = new Set(pattern.replaceAll("\\", "").split("/"));
+  const entered = new Set(matches.map((path) => `${posix.dirname(path)}/`));
+  const paths: string[] = [];
+  const leftOut: LeftOut[] = [];
+  for (const name of matches.sort()) {
+    if (name.endsWith("/")) {
+      if (!entered.has(name)) leftOut.push({ kind: "folder", name });
+    } else if (name.split("/").some((part) => isHiddenOrPartial(part) && !spelled.has(part))) {
+      leftOut.push({ kind: "file", name });
+    } else {
+      paths.push(name);
+    }
+  }
+  return { paths, leftOut };
 }
 
 /** Whether a name is that of a hidden file, a marker such as `_SUCCESS`, Excel's lock, or a file still being written. */

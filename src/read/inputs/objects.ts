@@ -23,7 +23,9 @@ export async function* jsonLines(
   } else if (Symbol.iterator in Object(records)) {
     for (const record of records as Iterable<object>) if (lines.add(record)) yield lines.take();
   } else {
-    throw new UsageError("Give the inputs as a path, a list of paths, or an iterable of objects.");
+    throw new UsageError(
+      "Give the inputs as a path, a list of paths, { name, data } with bytes or a stream, or an iterable of objects.",
+    );
   }
   lines.checkKeys();
   yield lines.take();
@@ -100,7 +102,7 @@ class ObjectLines {
     const kind = kindOf(record);
     if (typeof record !== "object" || NO_RECORD.test(kind)) {
       const advice = /Uint8Array|string|number|stream/.test(kind)
-        ? "For a file's bytes or text, give its path"
+        ? "For a file's bytes, give its path or { name, data }"
         : "Give each row as { column: value }";
       throw new UsageError(`Records must be objects; got ${kind}. ${advice}.`);
     }
