@@ -59,7 +59,7 @@ async function iconvDecoder(encoding: string, file: string): Promise<Decoder> {
       throw new SettingsError(
         `${file}: the text is not valid ${encoding}`,
         `Set the right "encoding" under "read", or pass --encoding.`,
-        { flag: "--encoding" },
+        { code: "encoding", flag: "--encoding" },
       );
     }
   };
@@ -79,7 +79,7 @@ function refusingUtf8(decode: Decoder, encoding: string, file: string): Decoder 
         throw new SettingsError(
           `${file}: the text is UTF-8, and ${encoding} would garble its accents`,
           `Set "encoding: utf-8" under "read", or pass --encoding utf-8.`,
-          { flag: "--encoding" },
+          { code: "encoding", flag: "--encoding" },
         );
       }
     }

@@ -107,6 +107,7 @@ function refuseAmbiguous(file: string, column: Column, cells: readonly Change[],
   const [saved, , line] = doubtful;
   throw new RefusedError(
     `${file}:${line}: ${column.sensitive ? "the date" : `"${saved}"`} in the column "${column.name}" is ambiguous. Write it with the year first, as in 2026-01-31.`,
+    { code: "ambiguous", columns: [column.name] },
   );
 }
 

@@ -16,8 +16,8 @@ import {
 import { textOf } from "../../contract/row-rules.js";
 import { ISO } from "../../contract/times.js";
 import type { Executor } from "../../database/executor.js";
-import { RefusedError } from "../../errors.js";
 import type { Source } from "../../read/batch.js";
+import { SettingsError } from "../../read/settings-error.js";
 import { countWhere } from "../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
@@ -116,8 +116,10 @@ export class FormatFinder {
     const changed = settled.find(({ reading }, index) => reading !== this.settled[index]?.reading);
     if (changed) {
       const readings = [changed.reading, this.settled[settled.indexOf(changed)]?.reading];
-      throw new RefusedError(
-        `${this.sources[changed.file]?.name}: the column "${changed.column.name}" is written one way in the first and last rows, and another between them. ${settingFor(changed.column, readings)}.`,
+      throw new SettingsError(
+        `${this.sources[changed.file]?.name}: the column "${changed.column.name}" is written one way in the first and last rows, and another between them`,
+        `${settingFor(changed.column, readings)}.`,
+        { code: "ambiguous", columns: [changed.column.name] },
       );
     }
     this.settled = settled;
@@ -170,8 +172,10 @@ export class FormatFinder {
       const byHistory = followedReading(evidence, this.earlierConvention(column));
       if (byHistory) return { ...open, reading: byHistory, basis: "history" };
       const shown = column.sensitive ? "a value" : `"${evidence.doubt.value}"`;
-      throw new RefusedError(
-        `${this.sources[file]?.name}: ${shown} in the column "${column.name}" is ambiguous, and the other values there do not prove how to read it. ${settingFor(column, evidence.doubt.readings)}.`,
+      throw new SettingsError(
+        `${this.sources[file]?.name}: ${shown} in the column "${column.name}" is ambiguous, and the other values there do not prove how to read it`,
+        `${settingFor(column, evidence.doubt.readings)}.`,
+        { code: "ambiguous", columns: [column.name] },
       );
     });
   }

@@ -8,6 +8,7 @@ const BLOCK_BYTES = 1 << 20;
 export function recordTooLong(file: string, line: number): RefusedError {
   return new RefusedError(
     `${file}:${line}: the record is longer than 64 MiB, the most that one may have. Check that this is a text file, with its line ends.`,
+    { code: "too_large" },
   );
 }
 

@@ -37,7 +37,7 @@ export class Utf8Guard {
       throw new SettingsError(
         `${this.sink.name}:${this.firstLine}: the file is not UTF-8 (${plural(this.faults, "record")} of ${records} so far)`,
         `${ENCODING_HINT}.`,
-        { flag: "--encoding" },
+        { code: "encoding", flag: "--encoding" },
       );
     }
   }

@@ -24,6 +24,7 @@ export class Expansion {
     if (!isTooMuch(this.total, this.packedBytes) && !isTooMuch(bytes, from)) return;
     throw new RefusedError(
       `${this.name}: it unpacks to more than ${MAX_RATIO} times its size, and past 250 MB. If you trust it, unpack it and load the files in it.`,
+      { code: "too_large" },
     );
   }
 }

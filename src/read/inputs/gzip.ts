@@ -25,6 +25,7 @@ export async function* gunzip(path: string, name: string, expansion: Expansion):
     if (error instanceof RefusedError) throw error;
     throw new RefusedError(
       `${name}: the gzip is cut short or damaged (${messageOf(error)}). Get the file again.`,
+      { code: "damaged" },
     );
   } finally {
     file.destroy();

@@ -80,6 +80,7 @@ class ObjectLines {
     if (this.hasColumn || this.keys.size === 0 || this.layout.columns.length === 0) return;
     throw new RefusedError(
       `objects: no record has any of the contract's columns. Their keys are ${quotedList([...this.keys.keys()])}.`,
+      { code: "no_header" },
     );
   }
 

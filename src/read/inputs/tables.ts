@@ -61,6 +61,7 @@ export async function readTables(
     if ((await executor.openTable(address)).fingerprint !== fingerprint)
       throw new RefusedError(
         `${name}: the table changed while it was read. Run this again once it is complete.`,
+        { code: "unavailable" },
       );
     sources.push({ ...identity, tally: tallyOf(rows), first, ...found });
     copies.push(sql`select * from ${copy}`);

@@ -38,6 +38,7 @@ export async function untar(
     if (error instanceof RefusedError || codeOf(error) === "ENOSPC") throw error;
     throw new RefusedError(
       `${name}: the tar is cut short or damaged (${messageOf(error).replace(/\.$/, "")}). Get the file again.`,
+      { code: "damaged" },
     );
   }
   return content;

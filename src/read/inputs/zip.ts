@@ -44,7 +44,9 @@ class FileReader extends Reader<string> {
 }
 
 function damaged(name: string, cause: string): RefusedError {
-  return new RefusedError(`${name}: the zip is cut short or damaged (${cause}). Get the file again.`);
+  return new RefusedError(`${name}: the zip is cut short or damaged (${cause}). Get the file again.`, {
+    code: "damaged",
+  });
 }
 
 /** The files in a zip, without the folders and the litter of macOS and Windows. `name` is for messages. */
@@ -68,7 +70,9 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
   const { compressionMethod, compressedSize, uncompressedSize, encrypted } = entry;
   if (encrypted || ![STORED, DEFLATED, DEFLATED_64].includes(compressionMethod)) {
     const cause = encrypted ? "is encrypted" : `uses compression method ${compressionMethod}, not Deflate`;
-    throw new RefusedError(`${name}: ${entry.filename} ${cause}. Unzip it and load the file itself.`);
+    throw new RefusedError(`${name}: ${entry.filename} ${cause}. Unzip it and load the file itself.`, {
+      code: "unsupported",
+    });
   }
   if (compressedSize === 0 && uncompressedSize === 0) return;
   let size = 0;

@@ -101,5 +101,7 @@ export class Spool {
 
 export function checkRowCount(rows: number): void {
   if (rows > MAX_ROWS)
-    throw new RefusedError("A run takes at most 2 billion rows a table. Load fewer files at once.");
+    throw new RefusedError("A run takes at most 2 billion rows a table. Load fewer files at once.", {
+      code: "too_large",
+    });
 }

@@ -44,6 +44,7 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
     if (row !== null)
       throw new RefusedError(
         `${name}:${row}: the column "${binding.labels[field]}" holds bytes that are not UTF-8 text. Export it as text, such as hex, or leave it out of the contract.`,
+        { code: "encoding" },
       );
   }
   const cells = layout.columns.map(({ type }, column) => {
@@ -94,6 +95,8 @@ function unreadable(name: string): (error: unknown) => never {
       .replace(/value ".*"/s, "a value")
       .split("\n")[0]
       ?.replace(/\.$/, "");
-    throw new RefusedError(`${name}: the Parquet file cannot be read: ${cause}. Export it again.`);
+    throw new RefusedError(`${name}: the Parquet file cannot be read: ${cause}. Export it again.`, {
+      code: "damaged",
+    });
   };
 }
