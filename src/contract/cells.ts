@@ -1,6 +1,7 @@
 import { isNumeric, isTemporal, sqlType } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, sql } from "../sql/sql.js";
+import { clockConversion } from "./clocks.js";
 import type { Conversion } from "./conversion.js";
 import type { Column, Contract } from "./model.js";
 import { type NumberFormat, numberConversion } from "./numbers.js";
@@ -33,6 +34,7 @@ export function conversionOf(
       dialect,
     );
   }
+  if (type === "time") return clockConversion(column.date_format ?? [], dialect);
   if (type === "text") return undefined;
   return {
     guess: (text) => sql`${text} = 'true'`,

@@ -1,5 +1,6 @@
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
+import { clockFormatProblem } from "./clocks.js";
 import { literalProblem, literalRank } from "./literals.js";
 import type { Column, Contract, ContractPath, Problem } from "./model.js";
 import { positionProblems } from "./positions.js";
@@ -16,8 +17,9 @@ type Problems = Generator<Problem>;
 const NEEDS: [keys: (keyof Column)[], kind: string, fits: (column: Column) => boolean][] = [
   [["pattern", "min_length", "max_length", "is", "case"], "a text", ({ type }) => type === "text"],
   [["zscore", "mad"], "a number", ({ type }) => isNumeric(type)],
-  [["gt", "min", "lt", "max"], "a number or date", ({ type }) => isNumeric(type) || isTemporal(type)],
-  [["date_format", "freshness"], "a date or timestamp", ({ type }) => isTemporal(type)],
+  [["gt", "min", "lt", "max"], "a number, date or time", ({ type }) => type !== "text" && type !== "boolean"],
+  [["date_format"], "a date, time or timestamp", ({ type }) => isTemporal(type) || type === "time"],
+  [["freshness"], "a date or timestamp", ({ type }) => isTemporal(type)],
   [["timezone"], "a timestamptz", ({ type }) => type === "timestamptz"],
 ];
 
@@ -179,10 +181,10 @@ function* emptyRanges(column: Column): Problems {
 }
 
 function* timeProblems(
-  { date_format, timezone }: Pick<Column, "date_format" | "timezone">,
+  { type, date_format, timezone }: Partial<Pick<Column, "type" | "date_format" | "timezone">>,
   path: ContractPath,
 ): Problems {
-  for (const message of (date_format ?? []).map(formatProblem)) {
+  for (const message of (date_format ?? []).map(type === "time" ? clockFormatProblem : formatProblem)) {
     if (message) yield { path: [...path, "date_format"], message };
   }
   try {

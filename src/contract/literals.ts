@@ -7,11 +7,14 @@ export type Scalar = string | number | boolean;
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d(?:\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?$/;
+const CLOCK = /^([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$/;
 
 export function literalProblem(value: Scalar, type: ColumnType): string | undefined {
   const text = String(value);
   if (isNumeric(type) && !NUMBER.test(text)) return `expected a number; found "${text}".`;
   if (type === "boolean" && typeof value !== "boolean") return `expected true or false; found "${text}".`;
+  if (type === "time" && !CLOCK.test(text))
+    return `expected a time such as 08:30 or 18:30:15; found "${text}".`;
   if (!isTemporal(type)) return undefined;
   const [, day, , , offset] = TIME.exec(text) ?? [];
   if (!day || Number.isNaN(literalRank(text)) || !new Date(day).toISOString().startsWith(day)) {
@@ -22,6 +25,7 @@ export function literalProblem(value: Scalar, type: ColumnType): string | undefi
 
 /** Orders two bounds of the same column. */
 export function literalRank(value: Scalar): number {
+  if (CLOCK.test(String(value))) return Date.parse(`1970-01-01T${value}Z`);
   const [, day, clock = "00:00", seconds = "", offset = "Z"] = TIME.exec(String(value)) ?? [];
   return day ? Date.parse(`${day}T${clock}${seconds}${offset}`) : Number(value);
 }
@@ -35,6 +39,7 @@ export function typedLiteral(
 ): Sql {
   const text = String(value);
   if (type === "text") return sql`${text}`;
+  if (type === "time") return sql`time ${text.padEnd(8, ":00")}`;
   if (!isTemporal(type)) return raw(`(${text})`);
   const [, day, clock, seconds = ":00", offset] = TIME.exec(text) ?? [];
   if (type === "date" && !clock) return sql`date ${text}`;

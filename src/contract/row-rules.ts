@@ -174,6 +174,7 @@ function typeMessage(column: Column, contract: Contract): string {
   const messages: Record<string, string> = {
     integer: "must be a whole number",
     float: "must be a finite number",
+    time: `must be a time of day, written as ${column.date_format?.join(" or ") ?? "18:30 or 18:30:15"}`,
     boolean: "must be true or false",
   };
   return messages[column.type] ?? 'must not hold a NUL character, unless "strip_nul" is set';

@@ -1,4 +1,5 @@
 import type { ValueFormat } from "../contract/cells.js";
+import { CLOCK_PATTERN } from "../contract/clocks.js";
 import { validMarks } from "../contract/numbers.js";
 import {
   type Convention,
@@ -44,6 +45,7 @@ const numberReadings = validMarks("float");
 const PLACEHOLDER = /^\s*(n\/?[ad]|#n\/[ad]|null|nulo|none|nan|nat|-+|\?|\\N|)\s*$/i;
 const BOOLEAN = /^\s*(true|false|yes|no|sim|n[ãa]o|verdadeiro|falso)\s*$/i;
 const WHOLE = /^\s*([-\u2212]?\d+|\d+-|\(\d+\))\s*$/;
+const CLOCK = new RegExp(`^ *(?:${CLOCK_PATTERN}) *$`);
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[+-]?\d{1,3}$/i;
 const NUMBER_OR_DATE = /^[-\s(]*\d[\d.,:/ )TZ+-]*$/;
 /** A value that a number would not give back as written. */
@@ -90,6 +92,9 @@ function quoted(value: string): string {
 
 function guessStrictly(values: readonly string[], hints: Hints): Guess | undefined {
   if (values.every((value) => BOOLEAN.test(value))) return { type: "boolean" };
+  // `3:16` alone may be a score or a verse.
+  if (values.every((value) => CLOCK.test(value)) && values.some((value) => /\d\d:| [ap]m/i.test(value)))
+    return { type: "time" };
   const isCompact = values.every((value) => /^\d{8}$/.test(value));
   return (
     ((!isCompact || DATE_NAME.test(hints.name)) && guessTime(values, hints)) || guessNumber(values, hints)
@@ -182,7 +187,7 @@ export function declared(parquetType: string | undefined): Guess | undefined {
 
 function contractType(type: string): ColumnType {
   if (/^U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$/.test(type)) return "integer";
-  if (/^DECIMAL\(\d+,\d+\)$|^DATE$|^BOOLEAN$/.test(type)) return type.toLowerCase() as ColumnType;
+  if (/^DECIMAL\(\d+,\d+\)$|^DATE$|^TIME$|^BOOLEAN$/.test(type)) return type.toLowerCase() as ColumnType;
   if (/^(FLOAT|DOUBLE)$/.test(type)) return "float";
   if (/^TIMESTAMP[\w ]*$/.test(type)) return type.includes("ZONE") ? "timestamptz" : "timestamp";
   return "text";

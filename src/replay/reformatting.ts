@@ -84,6 +84,12 @@ export function rewritingOf(
     ]);
     return { isSure, isPossible: sql`${reading} = ${shown}`, provesSpreadsheet: isSure };
   }
+  if (column.type === "time") {
+    const isCutAt = (length: number): Sql =>
+      sql`${read()} = cast(substr(cast(${value} as varchar), 1, ${length}) as ${dialect.type("time")})`;
+    const isPossible = sql`${isCutAt(8)} or ${isCutAt(5)} and ${saved} not like '%:%:%'`;
+    return { isSure: sql`${read()} = ${value}`, isPossible: sql`(${isPossible})`, provesSpreadsheet: never };
+  }
   if (column.type === "boolean")
     return { isSure: sql`${read()} = ${value}`, isPossible: never, provesSpreadsheet: never };
 

@@ -8,6 +8,7 @@ import {
   JsonDuckDBValueConverter,
   ResultReturnType,
 } from "@duckdb/node-api";
+import accessors from "@duckdb/node-api/lib/vectors/dataAccessors.js";
 import { codeOf } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { type Sql, sql } from "../sql/sql.js";
@@ -21,6 +22,9 @@ import {
   type ValueKind,
 } from "./engine.js";
 import { Queue } from "./queue.js";
+
+// The client's own decoder takes a cell's leading U+FEFF for a byte order mark, and drops it.
+Object.assign(accessors, { textDecoder: new TextDecoder("utf-8", { ignoreBOM: true }) });
 
 const SETTINGS: Record<string, string> = {
   autoinstall_known_extensions: "false",
@@ -37,6 +41,7 @@ const KINDS: [ValueKind, RegExp][] = [
   ["float", /^(FLOAT|DOUBLE)$/],
   ["boolean", /^BOOLEAN$/],
   ["date", /^DATE$/],
+  ["time", /^TIME$/],
   ["timestamptz", /^TIMESTAMP_TZ/],
   ["timestamp", /^TIMESTAMP/],
 ];

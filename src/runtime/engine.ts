@@ -10,7 +10,7 @@ export type Value = null | boolean | number | string | Value[] | { [key: string]
 export type Row = Record<string, Value>;
 
 export type ValueKind =
-  "integer" | "decimal" | "float" | "boolean" | "date" | "timestamp" | "timestamptz" | "other";
+  "integer" | "decimal" | "float" | "boolean" | "date" | "time" | "timestamp" | "timestamptz" | "other";
 
 export interface Result {
   columns: { name: string; kind: ValueKind }[];

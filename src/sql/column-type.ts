@@ -6,6 +6,7 @@ export const PLAIN_TYPES = [
   "float",
   "boolean",
   "date",
+  "time",
   "timestamp",
   "timestamptz",
 ] as const;
@@ -29,6 +30,7 @@ const SQL_TYPES: Record<PlainType, string> = {
   float: "double precision",
   boolean: "boolean",
   date: "date",
+  time: "time",
   timestamp: "timestamp(6)",
   timestamptz: "timestamp with time zone",
 };
@@ -46,6 +48,7 @@ export function isNumeric(type: ColumnType): boolean {
   return type === "integer" || type === "float" || type.startsWith("decimal");
 }
 
+/** Whether the type has a day. A `time` has none. */
 export function isTemporal(type: ColumnType): boolean {
   return type === "date" || type === "timestamp" || type === "timestamptz";
 }

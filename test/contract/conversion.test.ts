@@ -232,3 +232,6 @@ test.each([
   const texts = content.split("\n");
   for (const row of quick.bad) expect(`${row.k},${row.v}`).toBe(texts[row.dq_line - 1]);
 });
+
+test("a cell's leading U+FEFF is kept", () =>
+  expectConversions({ type: "text" }, { "\ufeffa": "\ufeffa", "\ufeff": "\ufeff" }));

@@ -29,6 +29,7 @@ const KINDS: Record<number, ValueKind> = {
   [builtins.FLOAT8]: "float",
   [builtins.BOOL]: "boolean",
   [builtins.DATE]: "date",
+  [builtins.TIME]: "time",
   [builtins.TIMESTAMP]: "timestamp",
   [builtins.TIMESTAMPTZ]: "timestamptz",
 };

@@ -6,8 +6,14 @@ import { firstOf, join, raw, type Sql, sql } from "../../sql/sql.js";
 const SPACES =
   " \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000";
 
+/** Without a precision, Trino keeps only milliseconds. */
+const EXACT_TYPES: Record<string, Sql> = {
+  time: sql`time(6)`,
+  timestamptz: sql`timestamp(6) with time zone`,
+};
+
 export const trinoDialect: Dialect = {
-  type: (type) => (type === "timestamptz" ? sql`timestamp(6) with time zone` : sqlType(type)),
+  type: (type) => EXACT_TYPES[type] ?? sqlType(type),
   matches,
   replaceAll: (text, pattern, replacement) =>
     sql`regexp_replace(${text}, ${fromRe2(pattern)}, ${replacement.replace(/[\\$]/g, "\\$&")})`,

@@ -54,7 +54,7 @@ function asText(value: Sql, type: string): Sql {
   if (type === "varbinary") return sql`from_utf8(${value})`;
   if (/^timestamp.* with time zone/.test(type))
     return sql`${trimmed(sql`replace(cast(at_timezone(${value}, 'UTC') as varchar), ' UTC')`)} || '+00'`;
-  if (type.startsWith("timestamp")) return trimmed(text);
+  if (type.startsWith("time")) return trimmed(text);
   if (type !== "double" && type !== "real") return text;
   // Trino writes 1.5 as 1.5E0.
   const plain = sql`regexp_replace(cast(cast(${text} as decimal(38, 21)) as varchar), '(\\.\\d+?)0*$', '$1')`;

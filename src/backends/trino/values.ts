@@ -6,6 +6,7 @@ const KINDS: [ValueKind, RegExp][] = [
   ["float", /^(real|double)$/],
   ["boolean", /^boolean$/],
   ["date", /^date$/],
+  ["time", /^time(\(\d+\))?$/],
   ["timestamptz", /^timestamp.* with time zone$/],
   ["timestamp", /^timestamp/],
 ];
@@ -27,6 +28,7 @@ const TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(\.\d+)?(?: (.+))?$/;
 
 /** Writes a time as the other engines do: no trailing zeros, and instants in UTC. */
 export function toValue(value: Value, kind: ValueKind): Value {
+  if (kind === "time" && value !== null) return String(value).replace(/(\.\d*[1-9])0*$|\.0*$/, "$1");
   const match = kind.startsWith("timestamp") && TIME.exec(String(value));
   if (!match) return value;
   const [, day, clock, digits = "", zone] = match;

@@ -32,11 +32,11 @@ const DIRECTIVES: [RegExp, string][] = [
 ];
 
 /** A JDK date pattern as a `date_format`. Nothing, if it has a part that a `date_format` lacks. */
-export function dateFormat(pattern: string): string | undefined {
+export function dateFormat(pattern: string, required: RegExp = /%[Yy]/): string | undefined {
   const parts = (pattern.match(/'[^']*'|([A-Za-z])\1*|./g) ?? []).map((part) => {
     if (/^[A-Za-z]/.test(part)) return DIRECTIVES.find(([letters]) => letters.test(part))?.[1];
     return /[%[\]]/.test(part) ? undefined : part.replace(/^'(.+)'$|^'(')$/, "$1$2");
   });
   const format = parts.join("");
-  return parts.includes(undefined) || !/%[Yy]/.test(format) ? undefined : format;
+  return parts.includes(undefined) || !required.test(format) ? undefined : format;
 }

@@ -22,6 +22,7 @@ const IMPLIED: [RegExp, string][] = [
   [/^bool/, "boolean"],
   [/^(timestamp|datetime)/, "timestamp"],
   [/^date/, "date"],
+  [/^time(?!tz|.*with time zone)/, "time"],
 ];
 
 /** Adds a property's column, with the rules that its own keys and its type's options declare. */
@@ -69,7 +70,7 @@ function typeOf({ logicalType, physicalType, logicalTypeOptions }: Property): Co
   const physical = physicalType?.toLowerCase() ?? "";
   const implied = IMPLIED.find(([pattern]) => pattern.test(physical))?.[1];
   const logical = logicalType ?? implied;
-  if (logical === "integer" || logical === "boolean") return logical;
+  if (logical === "integer" || logical === "boolean" || logical === "time") return logical;
   if (logical === "number") {
     const [, precision, scale = 0] =
       /^(?:decimal|numeric|number) ?[([](\d+)(?:, ?(\d+))?/.exec(physical) ?? [];
@@ -103,11 +104,16 @@ function applyOption(translation: Translation, field: Field, option: string, val
   };
 
   if (option === "enum") return set("in", value);
-  if (Object.hasOwn(BOUNDS, option) && (isNumeric(type) || isTemporal(type))) {
+  if (Object.hasOwn(BOUNDS, option) && (isNumeric(type) || isTemporal(type) || type === "time")) {
     // In version 3.0 an exclusive bound is a flag on the plain one.
     const exclusive = option.replace(/^m/, "exclusiveM");
     return typeof value === "boolean" || set(BOUNDS[options[exclusive] === true ? exclusive : option], value);
   }
+  if (type === "time" && option === "format")
+    return (
+      /^HH:mm(:ss(\.S+)?)?$/.test(String(value)) ||
+      set("date_format", dateFormat(String(value), /^%[HI](?!.*%z)/))
+    );
   if (isTemporal(type)) {
     if (option === "defaultTimezone" && type === "timestamptz") return set("timezone", value);
     if (option !== "format") return option === "timezone" || option === "defaultTimezone";

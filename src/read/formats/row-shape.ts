@@ -1,4 +1,5 @@
 import { FALSE_WORDS, TRUE_WORDS } from "../../contract/cells.js";
+import { CLOCK_PATTERN } from "../../contract/clocks.js";
 import { numberPattern } from "../../contract/numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
 import { RefusedError } from "../../errors.js";
@@ -114,6 +115,7 @@ export class RowShape {
 
 function valuePatterns({ type, date_format }: Layout["columns"][number], { read }: Layout): string[] {
   if (isNumeric(type)) return [numberPattern("."), numberPattern(",")];
+  if (type === "time") return [CLOCK_PATTERN, ...(date_format ?? []).map(formatPattern)];
   if (!isTemporal(type)) return [...TRUE_WORDS, ...FALSE_WORDS];
   const known = KNOWN_DATES.flatMap((date) => KNOWN_CLOCKS.map((clock) => date + clock));
   return [ISO, ...(date_format ?? read.date_format ?? known)].map(formatPattern);

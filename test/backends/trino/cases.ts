@@ -63,6 +63,11 @@ export const TYPES: Record<string, Case> = {
     { true: true, FALSE: false, " yes ": true, NÃO: false, "0": false, "\u00a0s": true },
     ["2", "maybe", "\ttrue"],
   ],
+  clock: [
+    { type: "time", date_format: "%Hh%M", min: "01:00" },
+    { ...same("08:30:00", "23:59:59.999999"), "8:30 PM": "20:30:00", "8h05": "08:05:00" },
+    ["24:00:00", "00:30", "08:61:00"],
+  ],
   day: [
     { type: "date" },
     {
