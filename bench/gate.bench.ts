@@ -1,18 +1,22 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { type SampleOptions, writeTransactions } from "../src/demo/transactions.js";
 import { sql } from "../src/index.js";
 import { sql as query } from "../src/sql/sql.js";
 import { CRIVO, DATA_DIR, type Runner, race } from "./race.js";
+import { writeWorkbook } from "./shape-inputs.js";
 
 const { values: flags } = parseArgs({
   options: {
-    /** A Python with Pandera, pandas, Polars and PyArrow. Default: one made from conda-forge. */
+    /** A Python with Pandera, pandas, Polars, fastexcel and PyArrow. Default: one made from conda-forge. */
     python: { type: "string" },
-    /** Each is ROWS:FORMAT, or ROWS:unordered for a load alone, with shuffled keys, under --memory 1GB. */
-    cases: { type: "string", default: "1000:parquet,1000000:parquet,10000000:parquet,10000000:csv" },
+    /** Each is ROWS:FORMAT; ROWS:xlsx, from a workbook to Parquet; or ROWS:unordered for a load alone, with shuffled keys, under --memory 1GB. */
+    cases: {
+      type: "string",
+      default: "1000:parquet,1000000:parquet,10000000:parquet,10000000:csv,500000:xlsx",
+    },
     peers: { type: "string", default: "polars,pandas" },
     rounds: { type: "string", default: "3" },
   },
@@ -23,7 +27,7 @@ const OUT: string = join(DATA_DIR, "gate-out");
 function python(): string {
   const environment = join(DATA_DIR, "pandera");
   if (!flags.python && !existsSync(environment)) {
-    const packages = ["python=3.12", "pandera", "pandas", "polars", "pyarrow"];
+    const packages = ["python=3.12", "pandera", "pandas", "polars", "fastexcel", "pyarrow"];
     execFileSync("micromamba", ["create", "-y", "-p", environment, "-c", "conda-forge", ...packages], {
       stdio: "inherit",
     });
@@ -36,6 +40,15 @@ async function input(name: string, options: SampleOptions): Promise<string> {
   mkdirSync(DATA_DIR, { recursive: true });
   if (!existsSync(path))
     await writeTransactions(`${path}.part`, options).then(() => renameSync(`${path}.part`, path));
+  return path;
+}
+
+async function asWorkbook(csv: string): Promise<string> {
+  const path = csv.replace(/csv$/, "xlsx");
+  if (existsSync(path)) return path;
+  const [header = "", ...lines] = readFileSync(csv, "utf8").trimEnd().split("\n");
+  await writeWorkbook(`${path}.part`, header, lines);
+  renameSync(`${path}.part`, path);
   return path;
 }
 
@@ -70,9 +83,9 @@ async function verdicts(good: string, bad: string, line: string): Promise<string
   return JSON.stringify(await sql(text, { on: OUT }));
 }
 
-for (const [count = "", format = "parquet"] of flags.cases.split(",").map((each) => each.split(":"))) {
+for (const [count = "", kind = "parquet"] of flags.cases.split(",").map((each) => each.split(":"))) {
   const [rows, rounds] = [Number(count), Number(flags.rounds)];
-  if (format === "unordered") {
+  if (kind === "unordered") {
     // Multiplying by a prime shuffles the ids and keeps them distinct.
     const path = await input(`${rows}-unordered`, {
       rows,
@@ -82,23 +95,29 @@ for (const [count = "", format = "parquet"] of flags.cases.split(",").map((each)
     await race(`${rows} rows with unordered keys, --memory 1GB`, [crivo(path, "--memory", "1GB")], rounds);
     continue;
   }
-  const path = await input(count, { rows, dirty: 0.01 });
-  const backends = flags.peers.split(",");
+  const csv = await input(count, { rows, dirty: 0.01 });
+  const [path, format, backends] =
+    kind === "xlsx" ? [await asWorkbook(csv), "parquet", ["polars"]] : [csv, kind, flags.peers.split(",")];
   const peers = backends.map((backend) =>
     runner(backend, (out) => [python(), "bench/pandera_gate.py", backend, format, path, out]),
   );
-  await race(`${rows} rows to ${format}`, [crivo(path, "--format", format), ...peers], rounds, async () => {
-    const at = (file: string): string => join(OUT, `${file}.${format}`);
-    const ours = await verdicts(
-      at("crivo/silver/transactions"),
-      at("crivo/quarantine/transactions"),
-      "dq_line",
-    );
-    for (const backend of backends) {
-      const theirs = await verdicts(at(`${backend}/good`), at(`${backend}/bad`), "index");
-      if (theirs !== ours)
-        throw new Error(`The verdicts differ: crivo ${ours}, Pandera on ${backend} ${theirs}.`);
-    }
-  });
+  await race(
+    `${rows} rows ${kind === "xlsx" ? "from xlsx " : ""}to ${format}`,
+    [crivo(path, "--format", format), ...peers],
+    rounds,
+    async () => {
+      const at = (file: string): string => join(OUT, `${file}.${format}`);
+      const ours = await verdicts(
+        at("crivo/silver/transactions"),
+        at("crivo/quarantine/transactions"),
+        "dq_line",
+      );
+      for (const backend of backends) {
+        const theirs = await verdicts(at(`${backend}/good`), at(`${backend}/bad`), "index");
+        if (theirs !== ours)
+          throw new Error(`The verdicts differ: crivo ${ours}, Pandera on ${backend} ${theirs}.`);
+      }
+    },
+  );
 }
 rmSync(OUT, { recursive: true, force: true });

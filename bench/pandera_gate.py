@@ -43,7 +43,8 @@ def with_polars():
         sound = amount.filter(amount > 0)
         return data.lazyframe.select(((amount - sound.mean()) / sound.std()).abs() < 3)
 
-    frame = pl.read_csv(source, schema_overrides={"created_at": pl.Datetime})
+    read = pl.read_excel if source.endswith(".xlsx") else pl.read_csv
+    frame = read(source, schema_overrides={"created_at": pl.Datetime})
     failures = failures_of(schema_for(pa, zscore, pl.Datetime), frame)
     entries = pl.struct("column", "check", "failure_case").struct.json_encode().str.join(",")
     log = failures.group_by(pl.col("index").cast(pl.UInt32)).agg(dq_error_log=pl.format("[{}]", entries))

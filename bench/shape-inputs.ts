@@ -50,7 +50,7 @@ async function writeWideTable(stem: string, width: number, cellCount: number, du
 }
 
 /** As Excel saves it: shared strings, number cells, and dates as styled day numbers. */
-function writeWorkbook(path: string, header: string, lines: readonly string[]): Promise<void> {
+export function writeWorkbook(path: string, header: string, lines: readonly string[]): Promise<void> {
   const strings = new Map<string, number>();
   const cellEnd = (text: string): string => {
     if (/^-?[\d.]+$/.test(text)) return `><v>${Number(text)}</v></c>`;
@@ -72,6 +72,7 @@ function writeWorkbook(path: string, header: string, lines: readonly string[]): 
   ].map(([type, part]) => `<Relationship Id="${type}" Type="${relations}/${type}" Target="${part}.xml"/>`);
   return writeZip(path, {
     "[Content_Types].xml": "<Types/>",
+    "_rels/.rels": `<Relationships><Relationship Id="main" Type="${relations}/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
     "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets><sheet name="Sheet1" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${links.join("")}</Relationships>`,
     "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',

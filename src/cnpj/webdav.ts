@@ -1,6 +1,6 @@
-import sax from "sax";
 import { type HttpClient, textOf } from "../http/client.js";
 import { BadReply } from "../http/retry.js";
+import { xmlParser } from "../xml.js";
 
 /** A file or folder in a WebDAV listing. */
 export interface Entry {
@@ -24,27 +24,21 @@ export function listFolder(http: HttpClient, url: string): Promise<Entry[]> {
 
 /** Returns nothing unless the text is a whole `multistatus`. */
 export function parseListing(xml: string): Entry[] | undefined {
-  const parser = sax.parser(true, { xmlns: true });
   const entries: Entry[] = [];
   let properties = new Map<string, string>();
   let text = "";
   let isWhole = false;
-  parser.onopentag = () => (text = "");
-  parser.ontext = parser.oncdata = (more) => (text += more);
-  parser.onclosetag = () => {
-    const { uri, local } = parser.tag as unknown as sax.QualifiedTag;
-    if (uri !== "DAV:") return;
-    if (local === "multistatus") isWhole = true;
-    else if (local === "response") {
+  const close = (name: string): void => {
+    if (name === "multistatus") isWhole = true;
+    else if (name === "response") {
       entries.push(toEntry(properties));
       properties = new Map();
-    } else if (text.trim() !== "") properties.set(local, text.trim());
+    } else if (text.trim() !== "") properties.set(name, text.trim());
   };
-  parser.onerror = (error) => {
-    throw error;
-  };
+  const parser = xmlParser({ open: () => (text = ""), text: (more) => (text += more), close }, "DAV:");
   try {
-    parser.write(xml).close();
+    parser.write(xml);
+    parser.end();
   } catch {
     return undefined;
   }

@@ -3,6 +3,7 @@ import type { Dialect } from "../sql/dialect.js";
 import { tokenize } from "../sql/script.js";
 import { anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
+import { CELL_ERROR, holdsCellError } from "./cell-errors.js";
 import { zoneOf } from "./cells.js";
 import { FORMATS, hasFormat } from "./formats.js";
 import { type Scalar, typedLiteral } from "./literals.js";
@@ -53,11 +54,12 @@ const BOUNDS = [
   ["max", ">", "at most"],
 ] as const;
 
-/** The rules that need only one row. `withNul` has the columns in which the reader met a NUL. */
-export function rowRules(contract: Contract, withNul: ReadonlySet<Column>, dialect: Dialect): Rule[] {
-  const ofColumns = contract.columns.flatMap((column) => [
-    ...columnRules(column, withNul.has(column), contract, dialect),
-  ]);
+/** The columns in which the reader met a NUL, or a workbook's error. */
+type Met = Record<"withNul" | "withErrors", ReadonlySet<Column>>;
+
+/** The rules that need only one row. */
+export function rowRules(contract: Contract, met: Met, dialect: Dialect): Rule[] {
+  const ofColumns = contract.columns.flatMap((column) => [...columnRules(column, met, contract, dialect)]);
   const ofRows = contract.rules.flatMap((rule, index) =>
     rule.sql === undefined
       ? []
@@ -76,7 +78,7 @@ export function rowRules(contract: Contract, withNul: ReadonlySet<Column>, diale
 
 function* columnRules(
   column: Column,
-  hasNul: boolean,
+  { withNul, withErrors }: Met,
   contract: Contract,
   dialect: Dialect,
 ): Generator<Rule> {
@@ -89,12 +91,19 @@ function* columnRules(
     fails,
   });
 
-  if (column.type !== "text" || hasNul) {
-    const onFail = column.typeRule.on_fail;
-    // A cell with no value of its type can only be published as NULL, so its text must be recorded.
-    const setting = { ...column.typeRule, on_fail: onFail === "warn" ? "nullify" : onFail } as const;
-    yield rule("type", setting, typeMessage(column, contract), failsType(contract, column));
+  const onFail = column.typeRule.on_fail;
+  // A cell with no value of its type can only be published as NULL, so its text must be recorded.
+  const typeSetting = { ...column.typeRule, on_fail: onFail === "warn" ? "nullify" : onFail } as const;
+  let isMistyped = failsType(contract, column);
+  if (withErrors.has(column)) {
+    const isError = holdsCellError(textOf(contract, column), dialect);
+    const message =
+      "holds a spreadsheet's error, or a formula with no saved value: recalculate the workbook, mend the cell and save it";
+    yield rule(CELL_ERROR, { ...typeSetting, name: undefined }, message, sql`(${isMistyped} and ${isError})`);
+    isMistyped = sql`(${isMistyped} and not ${isError})`;
   }
+  if (column.type !== "text" || withNul.has(column))
+    yield rule("type", typeSetting, typeMessage(column, contract), isMistyped);
   if (!column.nullable.value) {
     yield rule(
       "not_null",

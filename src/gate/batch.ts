@@ -51,7 +51,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
       checkFiles,
       notices,
     });
-    const rules = rowRules(contract, rows.withNul, executor.dialect);
+    const rules = rowRules(contract, rows, executor.dialect);
     const totalRule = await totalRowRule(context, batch.rows, lastRows(batch), { mayBeData: true });
     const statistics = await measureOutliers(context, withTotalRule(rules, totalRule));
     const plan = await planValidation(context, [...rules, ...outlierRules(context, statistics)], totalRule);
@@ -77,8 +77,12 @@ export async function collectBatchResults(
     .catch(explainFailure(context));
   const total = (count: keyof Tally): number =>
     batch.sources.reduce((sum, { tally }) => sum + tally[count], 0);
+  const fixes = { ...counted.fixes };
+  for (const [name, cells] of batch.sources.flatMap((source) => [...(source.fixes ?? [])]))
+    fixes[name] = (fixes[name] ?? 0) + cells;
   const result: TableResult = {
     ...counted,
+    fixes,
     read: total("records") - reapplied.discarded,
     quarantined: counted.quarantined + total("broken") - reapplied.unbroken,
     alreadyLoaded: batch.known.map(({ name }) => name),

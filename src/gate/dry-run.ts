@@ -14,7 +14,9 @@ export async function dryRunContract(contract: Contract, { engine, dialect }: Ex
   const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
   const order = keepOrder(contract);
   const expressions: { path: ContractPath; expression: Sql }[] = [
-    ...rowRules(contract, new Set(), dialect).flatMap((rule) => rule.authored ?? []),
+    ...rowRules(contract, { withNul: new Set(), withErrors: new Set() }, dialect).flatMap(
+      (rule) => rule.authored ?? [],
+    ),
     ...contract.rules.flatMap(({ aggregate }, index) =>
       aggregate
         ? {

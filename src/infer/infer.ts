@@ -53,6 +53,7 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
     const fields = found.fields.map((field, position) => ({ ...field, name: names[position] as string }));
     const layoutUnder = (read: ReadOptions): Layout => ({
       read,
+      isInferring: true,
       extra_columns: found.hasUnnamed ? "drop" : "refuse",
       // Asking for a number makes the reader report which columns the file's format types itself.
       columns: fields.map(({ name, label, type }) => ({

@@ -5,7 +5,6 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { crc32, createDeflateRaw } from "node:zlib";
 import { UsageError } from "../errors.js";
-import { MAX_WORKBOOK_BYTES } from "../read/inputs/unpack.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { grouped } from "../text.js";
@@ -15,6 +14,8 @@ export const MAX_CELL_LENGTH = 16_000;
 const MAX_ROWS = 1_048_575;
 const DEFLATE = 8;
 
+/** More is of no use to a person with a spreadsheet program. */
+const MAX_SHEET_BYTES = 500e6;
 const SCHEMAS = "http://schemas.openxmlformats.org";
 const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
 const RELATIONS = `${SCHEMAS}/officeDocument/2006/relationships`;
@@ -71,7 +72,7 @@ export async function writeWorkbook(
   const { changed } = await duckdb.query(sql`copy (select ${rowXml(sql`dq_row`, cells)}
       from (select *, cast(row_number() over () + 1 as varchar) as dq_row from (${rows}) limit ${MAX_ROWS + 1}))
     to ${body} (format csv, header false, quote '', escape '', use_tmp_file false)`);
-  if (changed > MAX_ROWS || (await stat(body)).size > 0.95 * MAX_WORKBOOK_BYTES) {
+  if (changed > MAX_ROWS || (await stat(body)).size > MAX_SHEET_BYTES) {
     throw new UsageError(
       `These rows do not fit a workbook, which holds ${grouped(MAX_ROWS)} rows or 500 MB. Export a .csv file, or fewer rows with --batch or --rule.`,
     );

@@ -13,6 +13,10 @@ export interface Source extends InputIdentity {
   /** Columns, by position, whose values the format types. */
   native: ReadonlySet<number>;
   withNul: ReadonlySet<number>;
+  /** Columns in which a workbook's cell holds an error. */
+  withErrors?: ReadonlySet<number>;
+  /** The cells that the reader itself fixed, by `column.fix`. */
+  fixes?: ReadonlyMap<string, number>;
   leftOut?: readonly LeftOut[];
 }
 

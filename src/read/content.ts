@@ -76,14 +76,14 @@ export async function sniffFile(
 async function withInput<T>(
   { name, signature, chunks, path }: Content,
   layout: Layout,
-  { duckdb, options }: Workspace,
+  workspace: Workspace,
   use: (input: FormatInput) => Promise<T>,
 ): Promise<T> {
   const utf8 = asUtf8(chunks(), layout.read.encoding ?? "utf-8", name);
   let window: Promise<TextWindow> | undefined;
-  const text = (): Promise<TextWindow> => (window ??= TextWindow.open(name, utf8, options.signal));
+  const text = (): Promise<TextWindow> => (window ??= TextWindow.open(name, utf8, workspace.options.signal));
   try {
-    return await use({ name, signature, layout, duckdb, path, text });
+    return await use({ ...workspace, name, signature, layout, path, text });
   } finally {
     await utf8.return(undefined);
   }

@@ -85,13 +85,13 @@ class BatchReader {
         continue;
       }
       const sink = new Sink(content.name, this.layout, this.sources.length, spools);
-      const { tally, native, withNul } = sink;
+      const { tally, native, withNul, withErrors, fixes } = sink;
       const first = spools.rows.rows;
       spools.rows.expectedBytes = content.size ?? before.size;
       const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
       for (const column of typedColumns(file, this.layout)) native.add(column);
       const leftOut = sink.leftOut.concat(content.leftOut ?? []);
-      const source = { ...identity, first, tally, native, withNul, leftOut };
+      const source = { ...identity, first, tally, native, withNul, withErrors, fixes, leftOut };
       this.sources.push(source);
       known.add(identity);
       if (query) this.inPlace.push({ source, query, checkUnchanged });

@@ -16,6 +16,8 @@ export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   > &
     Partial<Pick<Column, "nullable">> &
     FixSettings)[];
+  /** The columns' types are not known yet, so a workbook's number keeps the leading zeros that it is shown with. */
+  isInferring?: boolean;
 }
 
 /** How a file's fields line up with the contract's columns. */

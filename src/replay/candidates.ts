@@ -1,8 +1,10 @@
+import { CELL_ERROR } from "../contract/cell-errors.js";
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import type { Executor } from "../database/executor.js";
 import { type InputFormats, rawOf, type TextRows } from "../gate/convert/typed-rows.js";
 import type { RuleContext } from "../gate/rules/context.js";
+import { logs } from "../quarantine/error-log.js";
 import { countWhere } from "../runtime/engine.js";
 import { anyOf, type Sql, sql } from "../sql/sql.js";
 
@@ -21,6 +23,8 @@ export interface Candidates {
     /** Whether a spreadsheet may as well have made the change. */
     isDoubtful: Sql;
   }[];
+  /** The columns, by position, in which a cell of the corrected export holds an error. */
+  withErrors?: number[];
   notices: string[];
 }
 
@@ -50,13 +54,15 @@ export async function unclearEditRules(
 /** The candidates that have cells. A record that could not be split is left out until a person gives it some. */
 export async function splitRows(
   contract: Contract,
-  { rows, edits, formatOf }: Candidates,
+  { rows, edits, formatOf, withErrors = [] }: Candidates,
   { engine, dialect }: Executor,
 ): Promise<TextRows & { count: number; unsplit: number }> {
   const cells = contract.columns.map((column) => rawOf(contract, column));
   const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
   const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
-  const [count = 0, unsplit = 0, ...nuls] = await countWhere(engine, totals, rows);
+  const wereErrors = contract.columns.map(({ name }) => logs({ column: name, check: CELL_ERROR }, dialect));
+  const [count = 0, unsplit = 0, ...counts] = await countWhere(engine, [...totals, ...wereErrors], rows);
+  const [nuls, errors] = [counts.slice(0, cells.length), counts.slice(cells.length)];
   // The symbol stands for a NUL, and must not be published in its place.
   const texts = cells.map((cell, position) =>
     nuls[position] ? sql`replace(${cell}, '␀', chr(0)) as ${cell}` : cell,
@@ -66,8 +72,13 @@ export async function splitRows(
   );
   return {
     rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_quarantined where ${hasCells}`,
-    withNul: new Set(nuls.flatMap((cells, position) => (cells > 0 ? position : []))),
+    withNul: new Set(positionsOf(nuls)),
+    withErrors: new Set([...positionsOf(errors), ...withErrors]),
     count,
     unsplit,
   };
+}
+
+function positionsOf(counts: readonly number[]): number[] {
+  return counts.flatMap((count, position) => (count > 0 ? position : []));
 }

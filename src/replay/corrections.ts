@@ -103,6 +103,7 @@ export async function correctedRows(
     rows,
     formats: written.formats,
     formatOf,
+    withErrors: file.sources.flatMap(({ withErrors = [] }) => [...withErrors]),
     edits: columns.map((column) => ({
       column,
       isEdited: edited(column),

@@ -148,7 +148,7 @@ async function planReplay(
   // A row that was quarantined as a total stays one for as long as it has the label.
   const totals = sql`select dq_n from (${snapshot.rows}) as dq_quarantined where ${logs({ check: TOTAL_ROW }, dialect)}`;
   const totalRule = await totalRowRule(context, text.rows, totals);
-  const own = rowRules(contract, rows.withNul, dialect);
+  const own = rowRules(contract, rows, dialect);
   const rules = [
     ...own.filter((rule) => !isWindowRule(rule)),
     ...(await batchWindowRules(context, own.filter(isWindowRule), snapshot, candidates)),

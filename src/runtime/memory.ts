@@ -19,11 +19,16 @@ export function memorySettings(
   memory: string | undefined,
   columns = 0,
 ): { memory_limit: string; threads: string } {
-  const bytes = memory === undefined ? defaultMemory(columns) : parseMemory(memory);
+  const bytes = memoryBytes(memory, columns);
   const limit = Math.floor((bytes - MEMORY_OUTSIDE_DUCKDB) * USABLE_SHARE);
   const threadsThatFit = Math.floor(limit / Math.max(MEMORY_PER_THREAD, columns * MEMORY_PER_COLUMN));
   const threads = Math.max(MIN_THREADS, Math.min(availableParallelism(), threadsThatFit));
   return { memory_limit: `${limit}B`, threads: String(threads) };
+}
+
+/** What the whole process may take. */
+export function memoryBytes(memory: string | undefined, columns = 0): number {
+  return memory === undefined ? defaultMemory(columns) : parseMemory(memory);
 }
 
 function parseMemory(memory: string): number {

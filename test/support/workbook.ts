@@ -7,11 +7,15 @@ import {
   ZipReader,
   ZipWriter,
 } from "@zip.js/zip.js";
-import readWorkbook from "read-excel-file/node";
+import { python } from "./python.js";
 
-/** The first sheet's rows as objects, by the header in its first row. */
+/** The first sheet's rows as objects, by the header in its first row, as openpyxl reads them. */
 export async function sheetRows(path: string) {
-  const [{ data }] = await readWorkbook(path, { trim: false });
+  const script = `import json, sys, openpyxl
+from openpyxl.utils.escape import unescape
+rows = openpyxl.load_workbook(sys.argv[1]).active.values
+print(json.dumps([[unescape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]))`;
+  const data = JSON.parse(await python(script, path));
   return data.slice(1).map((row) => Object.fromEntries(row.map((cell, index) => [data[0][index], cell])));
 }
 

@@ -1,3 +1,4 @@
+import { holdsCellError } from "../../contract/cell-errors.js";
 import { conversionOf, type ValueFormat } from "../../contract/cells.js";
 import type { Conversion } from "../../contract/conversion.js";
 import { type Fix, fixesOf } from "../../contract/fixes.js";
@@ -15,6 +16,8 @@ export type InputFormats = Record<string, ValueFormat>[];
 export interface TextRows extends Pick<Batch, "rows" | "preparsed"> {
   /** The columns, by position, in which a cell holds a NUL. */
   withNul?: ReadonlySet<number>;
+  /** The columns, by position, in which a workbook's cell holds an error. */
+  withErrors?: ReadonlySet<number>;
   /** The columns, by position, for which `rows` also has a `correctionName`. */
   corrected?: ReadonlySet<number>;
 }
@@ -24,7 +27,9 @@ export function textRowsOf({
   preparsed,
   sources,
 }: Pick<Batch, "rows" | "preparsed" | "sources">): TextRows {
-  return { rows, preparsed, withNul: new Set(sources.flatMap((source) => [...source.withNul])) };
+  const withNul = new Set(sources.flatMap((source) => [...source.withNul]));
+  const withErrors = new Set(sources.flatMap((source) => [...(source.withErrors ?? [])]));
+  return { rows, preparsed, withNul, withErrors };
 }
 
 /** Holds what a person put in a cell: a plain number, an ISO date or text; '' for emptied, and NULL for untouched. */
@@ -45,6 +50,7 @@ export function rowOrder(contract: Contract, isUnordered = false): Sql {
 export class TypedRows {
   /** The columns that hold a NUL after the form fixes. */
   readonly withNul: ReadonlySet<Column>;
+  readonly withErrors: ReadonlySet<Column>;
   private readonly fixes: Map<Column, Fix[]>;
 
   constructor(
@@ -56,6 +62,7 @@ export class TypedRows {
   ) {
     const metNul = contract.columns.filter((_, position) => input.withNul?.has(position));
     this.withNul = new Set(contract.read.strip_nul ? [] : metNul);
+    this.withErrors = new Set(contract.columns.filter((_, position) => input.withErrors?.has(position)));
     const stripsNul = (column: Column): boolean => metNul.includes(column) && !this.withNul.has(column);
     this.fixes = new Map(
       contract.columns.map((column) => [column, fixesOf(column, stripsNul(column), dialect)]),
@@ -111,6 +118,8 @@ export class TypedRows {
       let value = this.withNul.has(column)
         ? sql`case when strpos(${text}, chr(0)) = 0 then ${text} end`
         : text;
+      if (this.withErrors.has(column))
+        value = firstOf([[sql`not ${holdsCellError(text, this.dialect)}`, value]]);
       if (byFile) {
         guesses.push(sql`${byFile((conversion) => conversion.guess(text))} as ${guess}`);
         value = byFile((conversion) =>

@@ -6,12 +6,11 @@ import type { Sink } from "../spool/sink.js";
 import type { TextWindow } from "./text-window.js";
 
 /** One unpacked input. A format reads it either as a file or as a stream of text. */
-export interface FormatInput {
+export interface FormatInput extends Workspace {
   name: string;
   /** The first bytes, in hex. */
   signature: string;
   layout: Layout;
-  duckdb: Workspace["duckdb"];
   path(): Promise<string>;
   /** The text in UTF-8. Every call gives the same window. */
   text(): Promise<TextWindow>;

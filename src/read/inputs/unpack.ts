@@ -29,7 +29,6 @@ type Member = Omit<Content, "signature" | "path"> & Partial<Pick<Content, "path"
 const CHUNK_BYTES = 1 << 20;
 const PEEK_BYTES = 1 << 18;
 const MAX_NESTING = 3;
-export const MAX_WORKBOOK_BYTES = 500e6;
 
 /** What comes in an archive beside the data. Any other name, such as `notes.txt` or `readme.csv`, may hold rows and is read. */
 const DOCUMENT =
@@ -139,10 +138,6 @@ async function zipData(path: string, name: string, expansion: Expansion): Promis
   if (holds("mimetype") && holds("content.xml"))
     throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
   if (!holds("[Content_Types].xml")) return dataFiles(members, name, "zip");
-  if (size > MAX_WORKBOOK_BYTES) {
-    throw new RefusedError(
-      `${name}: the workbook unpacks to more than 500 MB, and is read in memory. Save the sheet as CSV.`,
-    );
   }
   return undefined;
 }

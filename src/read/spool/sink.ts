@@ -33,6 +33,8 @@ export class Sink {
   /** Columns with numbers or dates that the format itself types, so that no decimal mark or date format applies. */
   readonly native = new Set<number>();
   readonly withNul = new Set<number>();
+  readonly withErrors = new Set<number>();
+  readonly fixes = new Map<string, number>();
   readonly leftOut: LeftOut[] = [];
   private readonly droppedFields = new Set<number>();
   private broken: RowBlock | undefined;
@@ -57,6 +59,10 @@ export class Sink {
     this.broken.addRow([losslessText(raw), check, message], line);
     this.tally.records++;
     this.tally.broken++;
+  }
+
+  countFix(name: string): void {
+    this.fixes.set(name, (this.fixes.get(name) ?? 0) + 1);
   }
 
   /** For a value in a field with no name: notes that it is dropped, or else returns why its record is broken. */

@@ -1,74 +1,136 @@
-import { buffer } from "node:stream/consumers";
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
-import readWorkbook from "read-excel-file/node";
-import { messageOf, RefusedError } from "../../../errors.js";
-import { type ZipMember, zipMembers } from "../../inputs/zip.js";
-import { timestampText } from "../../value-text.js";
+import { posix } from "node:path";
+import { getHeapStatistics } from "node:v8";
+import { RefusedError } from "../../../errors.js";
+import { memoryBytes } from "../../../runtime/memory.js";
+import { localName, xmlText } from "../../../xml.js";
+import { zipMembers } from "../../inputs/zip.js";
+import type { FormatInput } from "../format.js";
+import { type NumberStyle, numberStyle } from "./cells.js";
+import { damaged, Part } from "./parts.js";
+import { RichText, unescaped } from "./rich-text.js";
+import { Sheet } from "./sheet.js";
 
-/** A number keeps the digits that the file has. */
-export type Cell = string | boolean | Date | { digits: string } | null;
+/** The shared texts stay in memory, where they can take three times the size of their XML. */
+const MEMORY_PER_TEXT_BYTE = 5;
 
-export interface Sheet {
-  sheet: string;
-  data: Cell[][];
+interface Relationship {
+  id: string;
+  /** The last word of its type, such as `worksheet`. */
+  type: string;
+  target: string;
 }
 
-const ERROR_TYPE = ' t="e"';
+/** Reads all of a workbook but its cells, and returns its sheets. A chart on a tab of its own is no sheet. */
+export async function openWorkbook(input: FormatInput): Promise<Sheet[]> {
+  const { name, options } = input;
+  const members = await zipMembers(await input.path(), name);
+  const parts = new Map(
+    members.map((member) => [partKey(member.name), new Part(member, name, options.signal)]),
+  );
+  const partAt = (path: string): Part | undefined => parts.get(partKey(path));
 
-export async function readSheets(path: string, name: string): Promise<Sheet[]> {
-  const source = await withErrorsAsText(path, name);
-  try {
-    // The library's types know neither `parseNumber`'s result nor that a date cell is an instance.
-    return (await readWorkbook(source, {
-      trim: false,
-      parseNumber: (digits) => ({ digits }),
-    })) as unknown as Sheet[];
-  } catch (error) {
+  const main = (await relationshipsOf("", partAt)).find(({ type }) => type === "officeDocument");
+  const path = main?.target ?? "xl/workbook.xml";
+  if (path.endsWith(".bin"))
+    throw new RefusedError(`${name}: this is a binary workbook (.xlsb). Save it as .xlsx or CSV.`);
+  const index = await readIndex(partAt(path));
+  if (index.tabs.length === 0)
+    throw new RefusedError(`${name}: this Office file has no sheets. Save its table as .xlsx or CSV.`);
+  const links = await relationshipsOf(path, partAt);
+  const linked = (kind: string): Part | undefined =>
+    partAt(links.find(({ type }) => type === kind)?.target ?? `xl/${kind}.xml`);
+
+  const shared = {
+    is1904: index.is1904,
+    styles: await readStyles(linked("styles")),
+    strings: await readStrings(linked("sharedStrings"), input),
+  };
+  const linkById = new Map(links.map((link) => [link.id, link]));
+  return index.tabs.flatMap(({ title, id }) => {
+    const link = linkById.get(id);
+    // Excel lists an old macro module as a sheet with no id.
+    if (link ? link.type !== "worksheet" : id === "") return [];
+    const part = link && partAt(link.target);
+    if (!part) throw damaged(name, `the sheet "${title}" is missing`);
+    return new Sheet(title, part, shared, input);
+  });
+}
+
+/** Part names ignore letter case, and some programs write them with backslashes. */
+function partKey(path: string): string {
+  return path.replaceAll("\\", "/").replace(/^\//, "").toLowerCase();
+}
+
+async function relationshipsOf(
+  path: string,
+  partAt: (path: string) => Part | undefined,
+): Promise<Relationship[]> {
+  const { dir, base } = posix.parse(path);
+  const found: Relationship[] = [];
+  await partAt(posix.join(dir, "_rels", `${base}.rels`))?.parse({
+    open(name, attributes) {
+      if (name !== "Relationship") return;
+      const { Id: id = "", Type = "", Target = "" } = attributes();
+      const target = posix.resolve("/", dir, xmlText(Target).replaceAll("\\", "/"));
+      found.push({ id, type: posix.basename(Type), target });
+    },
+  });
+  return found;
+}
+
+async function readIndex(
+  part: Part | undefined,
+): Promise<{ tabs: { title: string; id: string }[]; is1904: boolean }> {
+  const tabs: { title: string; id: string }[] = [];
+  let is1904 = false;
+  await part?.parse({
+    open(name, attributes) {
+      if (name === "workbookPr") is1904 ||= /^(1|true)$/i.test(attributes().date1904 ?? "");
+      if (name !== "sheet") return;
+      const [, id = ""] = Object.entries(attributes()).find(([key]) => localName(key) === "id") ?? [];
+      tabs.push({ title: unescaped(xmlText(attributes().name ?? "")), id });
+    },
+  });
+  return { tabs, is1904 };
+}
+
+/** By a cell's style number. */
+async function readStyles(part: Part | undefined): Promise<NumberStyle[]> {
+  const patterns = new Map<number, string>();
+  const formatIds: number[] = [];
+  let list = "";
+  await part?.parse({
+    open(name, attributes) {
+      if (name === "numFmts" || name === "cellXfs") list = name;
+      if (name === "xf" && list === "cellXfs") formatIds.push(Number(attributes().numFmtId ?? 0));
+      if (name === "numFmt" && list === "numFmts")
+        patterns.set(Number(attributes().numFmtId), xmlText(attributes().formatCode ?? ""));
+    },
+    close(name) {
+      if (name === list) list = "";
+    },
+  });
+  const styles = new Map([...new Set(formatIds)].map((id) => [id, numberStyle(patterns.get(id) ?? id)]));
+  return formatIds.map((id) => styles.get(id) as NumberStyle);
+}
+
+async function readStrings(part: Part | undefined, { name, options }: FormatInput): Promise<string[]> {
+  const room =
+    Math.min(memoryBytes(options.memory), getHeapStatistics().heap_size_limit) / MEMORY_PER_TEXT_BYTE;
+  if (part && part.size > room) {
     throw new RefusedError(
-      `${name}: the workbook cannot be read: ${messageOf(error)}. Save it again as .xlsx or CSV.`,
+      `${name}: the workbook's texts take ${Math.ceil(part.size / 1e6)} MB, and this run has memory for ${Math.floor(room / 1e6)} MB. Raise --memory, or save the sheet as CSV.`,
     );
   }
-}
-
-/** The library reads a cell such as `#DIV/0!` as empty, which would publish it as NULL. */
-async function withErrorsAsText(path: string, name: string): Promise<string | Buffer> {
-  const members = (await zipMembers(path, name)).filter((member) => /\.(xml|rels)$/.test(member.name));
-  if (!(await haveErrorCells(members))) return path;
-  const zip = new ZipWriter(new Uint8ArrayWriter(), { level: 0, useWebWorkers: false });
-  for (const member of members) {
-    const xml = (await buffer(member.chunks()))
-      .toString("latin1")
-      .replace(/(<(?:\w+:)?c(?: [^>]*?)?) t="e"/g, '$1 t="str"');
-    await zip.add(member.name, new Uint8ArrayReader(new Uint8Array(Buffer.from(xml, "latin1"))));
-  }
-  return Buffer.from(await zip.close());
-}
-
-async function haveErrorCells(members: readonly ZipMember[]): Promise<boolean> {
-  for (const member of members.filter(({ name }) => name.includes("worksheets/"))) {
-    let tail = "";
-    for await (const chunk of member.chunks()) {
-      const seam = tail + chunk.toString("latin1", 0, ERROR_TYPE.length);
-      if (seam.includes(ERROR_TYPE) || chunk.includes(ERROR_TYPE)) return true;
-      tail = chunk.subarray(-ERROR_TYPE.length).toString("latin1");
-    }
-  }
-  return false;
-}
-
-export function isNumber(cell: Cell | undefined): boolean {
-  return typeof cell === "object" && cell !== null && "digits" in cell;
-}
-
-export function cellText(cell: Cell): string {
-  if (cell === null || typeof cell !== "object") return String(cell ?? "");
-  if (cell instanceof Date) {
-    // A time is stored as a fraction of a day, which can come back a millisecond short.
-    const rounded = new Date(Math.round(cell.getTime() / 10) * 10);
-    return Number.isNaN(rounded.getTime()) ? "#DATE!" : timestampText(rounded).replace(/ 00:00:00$/, "");
-  }
-  if (/^-?\d+$/.test(cell.digits)) return cell.digits;
-  // A spreadsheet keeps 15 digits; the file may have two more, of binary noise.
-  const value = Number(cell.digits);
-  return String(cell.digits.length > 15 ? Number(value.toPrecision(15)) : value);
+  const strings: string[] = [];
+  const rich = new RichText();
+  await part?.parse(
+    {
+      open: (element) => rich.open(element),
+      text: (text) => rich.add(text),
+      close: (element) => (element === "si" ? strings.push(rich.take()) : rich.close(element)),
+    },
+    "si",
+  );
+  return strings;
 }

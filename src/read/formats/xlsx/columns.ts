@@ -1,0 +1,102 @@
+import { validMarks } from "../../../contract/numbers.js";
+import { type CountedText, ownReading, weigh } from "../../../contract/readings.js";
+import { RefusedError } from "../../../errors.js";
+import { decimalDigits, isNumeric } from "../../../sql/column-type.js";
+import type { Binding, Layout } from "../../header.js";
+import type { Sink } from "../../spool/sink.js";
+import { type Cell, cellText, numberOf, numberText } from "./cells.js";
+import type { Row } from "./sheet.js";
+
+/** Gives a cell's text for one column. */
+export type CellReader = (cell: Cell) => string;
+
+/** A sum such as 0.1 + 0.2 is off by far less than this share of a column's last place. */
+const MAX_NOISE = 1e-6;
+
+/** A reader for each column. `rows` is read only where a decimal mark must be found. */
+export async function cellReaders(
+  rows: AsyncIterable<Row[]>,
+  binding: Binding,
+  sink: Sink,
+): Promise<CellReader[]> {
+  const { columns, read, isInferring } = sink.layout;
+  const marks = read.decimal ? undefined : await marksOfTexts(rows, binding, sink);
+  return columns.map((column, position) => {
+    const mark = read.decimal ?? marks?.get(position);
+    const readNumber = isNumeric(column.type) ? numberReader(column, mark, sink) : undefined;
+    return (cell) => {
+      if (typeof cell === "string") return cell;
+      if (typeof cell === "object" && cell.kind === "error") sink.withErrors.add(position);
+      const number = isInferring && typeof cell === "object" ? undefined : numberOf(cell);
+      if (!readNumber || (number !== undefined && !mark)) sink.native.add(position);
+      if (readNumber && number !== undefined) return readNumber(number);
+      return cellText(cell);
+    };
+  });
+}
+
+/** Spells a number cell as the column's texts are, with their `mark`, so that all read alike. */
+function numberReader(
+  { name, type }: Layout["columns"][number],
+  mark: string | undefined,
+  sink: Sink,
+): (value: number | bigint) => string {
+  const scale = type === "float" ? undefined : (decimalDigits(type)?.scale ?? 0);
+  return (value) => {
+    let text = numberText(value);
+    if (typeof value === "bigint" || Number.isInteger(value)) return text;
+    if (scale !== undefined && (text.length - text.indexOf(".") - 1 > scale || text.includes("e"))) {
+      const rounded = Number(value.toFixed(scale));
+      if (Math.abs(value - rounded) < MAX_NOISE / 10 ** scale) {
+        text = numberText(rounded);
+        sink.countFix(`${name}.float_noise`);
+      }
+    }
+    // With a fourth place, 1.234 cannot be taken for thousands.
+    return mark ? text.replace(".", mark).replace(/^-?[1-9]\d{0,2}[.,]\d{3}$/, "$&0") : text;
+  };
+}
+
+/** By column, the decimal mark of the numbers that are stored as text among number cells. */
+async function marksOfTexts(
+  rows: AsyncIterable<Row[]>,
+  { fields }: Binding,
+  { name, layout }: Sink,
+): Promise<Map<number, string>> {
+  const numeric = layout.columns.flatMap((column, position) => {
+    if (!isNumeric(column.type)) return [];
+    // Texts with the same marks and zeros read alike, so only their shapes are kept.
+    const shapes = new Map<string, { count: number; line: number }>();
+    const field = fields[position] ?? -1;
+    return { column, position, field, marksOf: validMarks(column.type), shapes, hasNumber: false };
+  });
+  const marks = new Map<number, string>();
+  if (numeric.length === 0) return marks;
+  for await (const some of rows) {
+    for (const each of numeric) {
+      for (const { line, cells } of some) {
+        const cell = cells[each.field] ?? "";
+        each.hasNumber ||= numberOf(cell) !== undefined;
+        if (typeof cell !== "string" || each.marksOf(cell).length === 0) continue;
+        const shape = cell.replace(/[2-9]/g, "1");
+        const seen = each.shapes.get(shape) ?? { count: 0, line };
+        seen.count++;
+        each.shapes.set(shape, seen);
+      }
+    }
+  }
+  for (const { column, position, shapes } of numeric.filter(({ hasNumber }) => hasNumber)) {
+    const evidence = weigh(
+      column.type,
+      [...shapes].map(([shape, { count }]): CountedText => [shape, count]),
+    );
+    const mark = ownReading(evidence);
+    if (mark) marks.set(position, mark);
+    else if (evidence.doubt) {
+      throw new RefusedError(
+        `${name}:${shapes.get(evidence.doubt.value)?.line}: the column "${column.name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,
+      );
+    }
+  }
+  return marks;
+}

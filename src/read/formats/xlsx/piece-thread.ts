@@ -1,0 +1,13 @@
+import { parentPort } from "node:worker_threads";
+import { XmlError } from "../../../xml.js";
+import { type Piece, parsePiece } from "./piece.js";
+
+parentPort?.on("message", (piece: Piece) => {
+  try {
+    const parsed = parsePiece(piece);
+    parentPort?.postMessage(parsed, [parsed.entries.buffer as ArrayBuffer]);
+  } catch (error) {
+    if (!(error instanceof XmlError)) throw error;
+    parentPort?.postMessage(error.message);
+  }
+});

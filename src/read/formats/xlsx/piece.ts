@@ -1,0 +1,214 @@
+import { XmlError, xmlParser } from "../../../xml.js";
+import { RichText, unescaped } from "./rich-text.js";
+
+/** A run of a sheet's rows as XML. A piece can be parsed by itself, in any thread. */
+export interface Piece {
+  xml: Uint8Array;
+  isFirst: boolean;
+  isLast: boolean;
+}
+
+/** A piece's rows and filled cells, in a form that is cheap to pass between threads and to store. */
+export interface ParsedPiece {
+  /** Four numbers for each row or cell: its `Entry`, its column, its style and its value. */
+  entries: Float64Array;
+  texts: string[];
+  merges: Range[];
+  /** The columns up to the last that has a value. */
+  width: number;
+}
+
+/** Columns count from 0, and rows from 1. Both ends are included. */
+export interface Range {
+  left: number;
+  top: number;
+  right: number;
+  bottom: number;
+}
+
+/** A row's value is its number, or 0 for the next. From `text` on, the value is a position in `texts`. */
+export const Entry = {
+  row: 0,
+  number: 1,
+  shared: 2,
+  boolean: 3,
+  text: 4,
+  digits: 5,
+  iso: 6,
+  error: 7,
+} as const;
+export const ENTRY_LENGTH = 4;
+
+/** Column XFD. */
+const MAX_COLUMNS = 16_384;
+const MAX_LINE = 2 ** 31 - 1;
+
+/** The text of a formula that has no saved value. */
+const UNCOMPUTED = "#UNCOMPUTED!";
+
+export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
+  const source = Buffer.from(xml.buffer, xml.byteOffset, xml.length).toString();
+  const reader = new PieceReader();
+  const parser = xmlParser({
+    open: (name, attributes) => reader.open(name, attributes),
+    text: (text) => reader.text(text),
+    close: (name) => reader.close(name),
+  });
+  if (!isFirst) {
+    const [, prefix = ""] = /^<([\w.-]+:)?/.exec(source) ?? [];
+    parser.write(`<${prefix}worksheet><${prefix}sheetData>`);
+  }
+  parser.write(source);
+  if (isLast) parser.end();
+  return reader.result();
+}
+
+class PieceReader {
+  private entries = new Float64Array(1 << 16);
+  private length = 0;
+  private readonly texts: string[] = [];
+  private readonly merges: Range[] = [];
+  private readonly inline = new RichText();
+  private width = 0;
+  private isInData = false;
+  private isInValue = false;
+  /** Where the entry of the current row is, for as long as its number is unknown. */
+  private unnumberedRow = -1;
+  private column = -1;
+  private type = "";
+  private style = 0;
+  private value: string | undefined;
+  private hasFormula = false;
+  private isInline = false;
+
+  open(name: string, attributes: () => Record<string, string | undefined>): void {
+    if (!this.isInData) {
+      if (name === "sheetData") this.isInData = true;
+      else if (name === "mergeCell") this.merges.push(rangeOf(attributes().ref ?? ""));
+    } else if (name === "c") {
+      this.openCell(attributes());
+    } else if (name === "v") {
+      this.isInValue = true;
+      this.value = "";
+    } else if (name === "row") {
+      const { r } = attributes();
+      this.unnumberedRow = r === undefined ? this.length : -1;
+      this.column = -1;
+      this.add(Entry.row, r === undefined ? 0 : lineOf(r));
+    } else if (name === "f") {
+      this.hasFormula = true;
+    } else if (name === "is") {
+      this.isInline = true;
+    } else {
+      this.inline.open(name);
+    }
+  }
+
+  text(text: string): void {
+    if (this.isInValue) this.value += text;
+    else this.inline.add(text);
+  }
+
+  close(name: string): void {
+    if (!this.isInData) return;
+    if (name === "v") this.isInValue = false;
+    else if (name === "c") this.closeCell();
+    else if (name === "sheetData") this.isInData = false;
+    else this.inline.close(name);
+  }
+
+  result(): ParsedPiece {
+    const { texts, merges, width } = this;
+    return { entries: this.entries.slice(0, this.length), texts, merges, width };
+  }
+
+  private openCell({ r, t, s }: Record<string, string | undefined>): void {
+    this.column = r === undefined ? this.column + 1 : columnOf(r);
+    if (this.column < 0 || this.column >= MAX_COLUMNS)
+      throw new XmlError("a cell lies outside columns A to XFD");
+    if (r !== undefined && this.unnumberedRow >= 0) {
+      this.entries[this.unnumberedRow + ENTRY_LENGTH - 1] = lineOf(r);
+      this.unnumberedRow = -1;
+    }
+    this.type = t ?? "n";
+    this.style = s === undefined ? 0 : Number(s);
+    this.value = undefined;
+    this.hasFormula = this.isInline = false;
+  }
+
+  private closeCell(): void {
+    const { type, value } = this;
+    if (this.isInline) {
+      this.addText(Entry.text, this.inline.take());
+    } else if (!value) {
+      // A formula may well have saved an empty text.
+      const isSaved = type === "str" && value === "";
+      if (this.hasFormula && !isSaved) this.addText(Entry.error, UNCOMPUTED);
+    } else if (type === "n") {
+      this.addNumber(value);
+    } else if (type === "s") {
+      this.add(Entry.shared, Number(value));
+    } else if (type === "b") {
+      this.add(Entry.boolean, /^\s*(0|false)\s*$/i.test(value) ? 0 : 1);
+    } else if (type === "d" || type === "e") {
+      this.addText(type === "d" ? Entry.iso : Entry.error, value.trim());
+    } else {
+      this.addText(Entry.text, unescaped(value));
+    }
+  }
+
+  private addNumber(text: string): void {
+    const number = Number(text);
+    if (!Number.isFinite(number) || (number === 0 && text.trim() === ""))
+      this.addText(Entry.text, text.trim());
+    else if (Math.abs(number) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(text))
+      this.addText(Entry.digits, text);
+    else this.add(Entry.number, number);
+  }
+
+  private addText(entry: number, text: string): void {
+    if (text !== "") this.add(entry, this.texts.push(text) - 1);
+  }
+
+  private add(entry: number, value: number): void {
+    if (this.length === this.entries.length) {
+      const larger = new Float64Array(4 * this.length);
+      larger.set(this.entries);
+      this.entries = larger;
+    }
+    this.entries[this.length++] = entry;
+    this.entries[this.length++] = this.column;
+    this.entries[this.length++] = this.style;
+    this.entries[this.length++] = value;
+    if (this.column >= this.width) this.width = this.column + 1;
+  }
+}
+
+/** 27 for `AB12`. */
+function columnOf(address: string): number {
+  let column = 0;
+  for (let at = 0; at < address.length && address.charCodeAt(at) > 64; at++)
+    column = 26 * column + (address.charCodeAt(at) & 31);
+  return column - 1;
+}
+
+/** 12 for `AB12` or `12`. */
+function lineOf(address: string): number {
+  const line = Number(address) || Number(address.replace(/^[A-Z]+/i, ""));
+  if (!Number.isInteger(line) || line < 1 || line > MAX_LINE) throw new XmlError("a row has no valid number");
+  return line;
+}
+
+function rangeOf(reference: string): Range {
+  const [first = "", last = first] = reference.replaceAll("$", "").split(":");
+  // `A:B` is whole columns, and `2:3` whole rows.
+  const line = (address: string, otherwise: number): number =>
+    /\d/.test(address) ? lineOf(address) : otherwise;
+  const right = columnOf(last);
+  return {
+    left: Math.max(0, columnOf(first)),
+    top: line(first, 1),
+    right: right < 0 ? MAX_COLUMNS : right,
+    bottom: line(last, MAX_LINE),
+  };
+}
