@@ -3,6 +3,7 @@ import { type CellBlock, SLACK } from "./pages.js";
 /** The bytes that are always free for the next row. A block of about this size stays in the processor's cache. */
 export const ROW_ROOM: number = 1 << 16;
 const BLOCK_CELLS = 1 << 14;
+const SHORT_TEXT = 24;
 
 /** Gathers rows for a sink, which takes a block of them much faster than one at a time. */
 export class RowBlock {
@@ -44,7 +45,7 @@ export class RowBlock {
       const text = cells[column] ?? "";
       if (end + 3 * text.length + SLACK > this.bytes.length) this.grow(3 * text.length);
       const start = end;
-      if (text !== "") end += this.bytes.write(text, start);
+      end = this.write(text, start);
       this.setCell(column, start, end);
     }
     this.endRow(end, line);
@@ -65,6 +66,15 @@ export class RowBlock {
     bounds.fill(0, 0, 2 * fields.length * rows);
     this.length = 0;
     this.rows = 0;
+  }
+
+  /** Returns where the text ends. A loop copies a short ASCII text faster than a call into Node does. */
+  private write(text: string, start: number): number {
+    const { bytes } = this;
+    let at = 0;
+    if (text.length <= SHORT_TEXT)
+      for (; at < text.length && text.charCodeAt(at) < 128; at++) bytes[start + at] = text.charCodeAt(at);
+    return start + (at === text.length ? at : bytes.write(text, start));
   }
 
   private grow(more: number): void {

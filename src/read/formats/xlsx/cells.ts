@@ -86,6 +86,10 @@ export function isoCell(text: string, style: NumberStyle | undefined): Cell {
   return dateCell(midnight.getTime() + clock);
 }
 
+export function isFilled(cell: Cell): boolean {
+  return typeof cell !== "string" || cell.trim() !== "";
+}
+
 /** The cell's number, unless that is a date or a time. */
 export function numberOf(cell: Cell): number | bigint | undefined {
   if (typeof cell === "number" || typeof cell === "bigint") return cell;

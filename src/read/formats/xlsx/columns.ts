@@ -10,17 +10,16 @@ import type { Row } from "./sheet.js";
 /** Gives a cell's text for one column. */
 export type CellReader = (cell: Cell) => string;
 
+/** The sheet's rows, with only these fields. */
+type RowsOf = (fields: readonly number[]) => AsyncIterable<Iterable<Row>>;
+
 /** A sum such as 0.1 + 0.2 is off by far less than this share of a column's last place. */
 const MAX_NOISE = 1e-6;
 
-/** A reader for each column. `rows` is read only where a decimal mark must be found. */
-export async function cellReaders(
-  rows: AsyncIterable<Row[]>,
-  binding: Binding,
-  sink: Sink,
-): Promise<CellReader[]> {
+/** A reader for each column. The rows are read only where a decimal mark must be found. */
+export async function cellReaders(rowsOf: RowsOf, binding: Binding, sink: Sink): Promise<CellReader[]> {
   const { columns, read, isInferring } = sink.layout;
-  const marks = read.decimal ? undefined : await marksOfTexts(rows, binding, sink);
+  const marks = read.decimal ? undefined : await marksOfTexts(rowsOf, binding, sink);
   return columns.map((column, position) => {
     const mark = read.decimal ?? marks?.get(position);
     const readNumber = isNumeric(column.type) ? numberReader(column, mark, sink) : undefined;
@@ -59,7 +58,7 @@ function numberReader(
 
 /** By column, the decimal mark of the numbers that are stored as text among number cells. */
 async function marksOfTexts(
-  rows: AsyncIterable<Row[]>,
+  rowsOf: RowsOf,
   { fields }: Binding,
   { name, layout }: Sink,
 ): Promise<Map<number, string>> {
@@ -72,9 +71,9 @@ async function marksOfTexts(
   });
   const marks = new Map<number, string>();
   if (numeric.length === 0) return marks;
-  for await (const some of rows) {
-    for (const each of numeric) {
-      for (const { line, cells } of some) {
+  for await (const rows of rowsOf(numeric.map(({ field }) => field))) {
+    for (const { line, cells } of rows) {
+      for (const each of numeric) {
         const cell = cells[each.field] ?? "";
         each.hasNumber ||= numberOf(cell) !== undefined;
         if (typeof cell !== "string" || each.marksOf(cell).length === 0) continue;

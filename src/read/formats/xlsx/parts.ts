@@ -30,11 +30,13 @@ export class Part {
   }
 
   /** The XML in pieces of about a megabyte, all but the first of which start with an `element`. */
-  async *pieces(element?: string): AsyncGenerator<{ xml: Buffer; isLast: boolean }> {
-    let held: Uint8Array[] = [];
+  async *pieces(element?: string): AsyncGenerator<{ xml: Buffer<ArrayBuffer>; isLast: boolean }> {
+    let held: Buffer[] = [];
     let heldBytes = 0;
-    const take = (): Buffer => {
-      const xml = Buffer.concat(held);
+    const take = (): Buffer<ArrayBuffer> => {
+      // A piece has memory of its own, so that it can be handed to a thread.
+      const xml = Buffer.allocUnsafeSlow(held.reduce((sum, bytes) => sum + bytes.length, 0));
+      held.reduce((at, bytes) => at + bytes.copy(xml, at), 0);
       [held, heldBytes] = [[], 0];
       if (!isUtf8(xml)) throw new XmlError("its text is not UTF-8");
       return xml;

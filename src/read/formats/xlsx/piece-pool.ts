@@ -41,11 +41,14 @@ export async function* parsePieces(
 }
 
 class PieceThread {
-  readonly worker = new Worker(join(PACKAGE_DIR, "dist/read/formats/xlsx/piece-thread.js"), { execArgv: [] });
+  readonly worker = new Worker(join(PACKAGE_DIR, "dist/read/formats/xlsx/piece-thread.js"), {
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
+  });
   private readonly replies = on(this.worker, "message");
 
   async parse(piece: Piece): Promise<ParsedPiece> {
-    this.worker.postMessage(piece);
+    this.worker.postMessage(piece, [piece.xml.buffer]);
     const { done, value } = await this.replies.next();
     if (done) throw new Error("A workbook's thread has ended.");
     const [reply] = value as [ParsedPiece | string];

@@ -5,7 +5,7 @@ import { type Piece, parsePiece } from "./piece.js";
 parentPort?.on("message", (piece: Piece) => {
   try {
     const parsed = parsePiece(piece);
-    parentPort?.postMessage(parsed, [parsed.entries.buffer as ArrayBuffer]);
+    parentPort?.postMessage(parsed, [parsed.tags.buffer, parsed.values.buffer]);
   } catch (error) {
     if (!(error instanceof XmlError)) throw error;
     parentPort?.postMessage(error.message);

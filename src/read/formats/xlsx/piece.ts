@@ -3,16 +3,21 @@ import { RichText, unescaped } from "./rich-text.js";
 
 /** A run of a sheet's rows as XML. A piece can be parsed by itself, in any thread. */
 export interface Piece {
-  xml: Uint8Array;
+  xml: Uint8Array<ArrayBuffer>;
   isFirst: boolean;
   isLast: boolean;
 }
 
-/** A piece's rows and filled cells, in a form that is cheap to pass between threads and to store. */
-export interface ParsedPiece {
-  /** Four numbers for each row or cell: its `Entry`, its column, its style and its value. */
-  entries: Float64Array;
+/** Rows and filled cells, in a form that is cheap to pass between threads and to store. */
+export interface Entries {
+  /** Three for each row or cell: its `Entry`, its column and its style. */
+  tags: Uint16Array<ArrayBuffer>;
+  /** One for each. */
+  values: Float64Array<ArrayBuffer>;
   texts: string[];
+}
+
+export interface ParsedPiece extends Entries {
   merges: Range[];
   /** The columns up to the last that has a value. */
   width: number;
@@ -37,10 +42,10 @@ export const Entry = {
   iso: 6,
   error: 7,
 } as const;
-export const ENTRY_LENGTH = 4;
 
 /** Column XFD. */
 const MAX_COLUMNS = 16_384;
+const MAX_STYLE = 2 ** 16 - 1;
 const MAX_LINE = 2 ** 31 - 1;
 
 /** The text of a formula that has no saved value. */
@@ -64,7 +69,8 @@ export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
 }
 
 class PieceReader {
-  private entries = new Float64Array(1 << 16);
+  private tags = new Uint16Array(3 << 15);
+  private values = new Float64Array(1 << 15);
   private length = 0;
   private readonly texts: string[] = [];
   private readonly merges: Range[] = [];
@@ -118,8 +124,8 @@ class PieceReader {
   }
 
   result(): ParsedPiece {
-    const { texts, merges, width } = this;
-    return { entries: this.entries.slice(0, this.length), texts, merges, width };
+    const { tags, values, length, texts, merges, width } = this;
+    return { tags: tags.subarray(0, 3 * length), values: values.subarray(0, length), texts, merges, width };
   }
 
   private openCell({ r, t, s }: Record<string, string | undefined>): void {
@@ -127,11 +133,12 @@ class PieceReader {
     if (this.column < 0 || this.column >= MAX_COLUMNS)
       throw new XmlError("a cell lies outside columns A to XFD");
     if (r !== undefined && this.unnumberedRow >= 0) {
-      this.entries[this.unnumberedRow + ENTRY_LENGTH - 1] = lineOf(r);
+      this.values[this.unnumberedRow] = lineOf(r);
       this.unnumberedRow = -1;
     }
     this.type = t ?? "n";
     this.style = s === undefined ? 0 : Number(s);
+    if (this.style > MAX_STYLE) throw new XmlError("it has more than 65,536 cell styles");
     this.value = undefined;
     this.hasFormula = this.isInline = false;
   }
@@ -171,15 +178,17 @@ class PieceReader {
   }
 
   private add(entry: number, value: number): void {
-    if (this.length === this.entries.length) {
-      const larger = new Float64Array(4 * this.length);
-      larger.set(this.entries);
-      this.entries = larger;
+    if (this.length === this.values.length) {
+      const { tags, values } = this;
+      this.tags = new Uint16Array(2 * tags.length);
+      this.values = new Float64Array(2 * values.length);
+      this.tags.set(tags);
+      this.values.set(values);
     }
-    this.entries[this.length++] = entry;
-    this.entries[this.length++] = this.column;
-    this.entries[this.length++] = this.style;
-    this.entries[this.length++] = value;
+    this.tags[3 * this.length] = entry;
+    this.tags[3 * this.length + 1] = this.column;
+    this.tags[3 * this.length + 2] = this.style;
+    this.values[this.length++] = value;
     if (this.column >= this.width) this.width = this.column + 1;
   }
 }

@@ -1,13 +1,12 @@
-import { open, rm } from "node:fs/promises";
-import { deserialize, serialize } from "node:v8";
 import { isCellError } from "../../../contract/cell-errors.js";
 import { memoryBytes } from "../../../runtime/memory.js";
 import { quotedList } from "../../../text.js";
 import { MAX_TITLE_ROWS } from "../../header.js";
 import type { FormatInput } from "../format.js";
-import { type Cell, isoCell, type NumberStyle, numberCell } from "./cells.js";
+import { type Cell, isFilled, isoCell, type NumberStyle, numberCell } from "./cells.js";
+import { EntryFile } from "./entry-file.js";
 import { damaged, type Part } from "./parts.js";
-import { ENTRY_LENGTH, Entry, type ParsedPiece, type Piece, parsePiece, type Range } from "./piece.js";
+import { type Entries, Entry, type Piece, parsePiece, type Range } from "./piece.js";
 import { parsePieces } from "./piece-pool.js";
 
 /** A row that has a value. Its cells end at the last of them. */
@@ -20,8 +19,8 @@ export interface Row {
 export interface StoredSheet {
   width: number;
   merges: Range[];
-  /** The rows below a line, some thousands at a time. */
-  rowsBelow(line: number): AsyncGenerator<Row[]>;
+  /** The rows below a line, some thousands at a time. With `fields`, the other cells are left empty. */
+  rowsBelow(line: number, fields?: readonly number[]): AsyncGenerator<Iterable<Row>>;
 }
 
 /** What the sheets of a workbook share. */
@@ -30,8 +29,6 @@ interface Shared {
   styles: readonly NumberStyle[];
   is1904: boolean;
 }
-
-type Entries = Pick<ParsedPiece, "entries" | "texts">;
 
 export class Sheet {
   constructor(
@@ -61,40 +58,35 @@ export class Sheet {
   /** Parses the sheet into scratch space. No row can be used at once, since merged ranges are listed after the last. */
   async withStored(use: (stored: StoredSheet) => Promise<void>): Promise<void> {
     const { scratch, options } = this.input;
-    const path = scratch.path("sheet");
-    const file = await open(path, "w+");
-    const sizes: number[] = [];
+    const file = await EntryFile.create(scratch.path("sheet"));
     const rowReader = this.rowReader.bind(this);
     const stored: StoredSheet = {
       width: 0,
       merges: [],
-      async *rowsBelow(line): AsyncGenerator<Row[]> {
-        const rowsOf = rowReader(line);
-        let position = 0;
-        for (const size of sizes) {
+      async *rowsBelow(line, fields): AsyncGenerator<Iterable<Row>> {
+        const rowsOf = rowReader(line, fields);
+        for await (const entries of file.read()) {
           options.signal?.throwIfAborted();
-          const { buffer } = await file.read(Buffer.allocUnsafeSlow(size), 0, size, position);
-          position += size;
-          yield rowsOf(deserialize(buffer));
+          yield rowsOf(entries);
         }
       },
     };
     try {
-      const pieces = parsePieces(this.withProgress(), this.part.size, memoryBytes(options.memory));
-      for await (const { entries, texts, merges, width } of pieces) {
-        const bytes = serialize({ entries, texts });
-        await file.appendFile(bytes);
-        sizes.push(bytes.length);
-        stored.width = Math.max(stored.width, width);
+      for await (const piece of parsePieces(
+        this.withProgress(),
+        this.part.size,
+        memoryBytes(options.memory),
+      )) {
+        await file.add(piece);
+        stored.width = Math.max(stored.width, piece.width);
         // They all stand in the last piece.
-        stored.merges = merges;
+        stored.merges = piece.merges;
       }
       await use(stored);
     } catch (error) {
       throw this.part.explain(error);
     } finally {
-      await file.close();
-      await rm(path);
+      await file.remove();
     }
   }
 
@@ -118,31 +110,32 @@ export class Sheet {
   }
 
   /** Returns a function that takes the pieces in order, and gives the rows of each that lie below a line. */
-  private rowReader(above: number): (piece: Entries) => Row[] {
+  private rowReader(above: number, fields?: readonly number[]): (piece: Entries) => Iterable<Row> {
+    const isWanted = new Uint8Array(1 << 16).fill(fields ? 0 : 1);
+    for (const field of fields ?? []) isWanted[field] = 1;
+    const cellOf = this.cellOf.bind(this);
     let line = 0;
-    return ({ entries, texts }) => {
-      const rows: Row[] = [];
-      let cells: Cell[] = [];
-      let hasValue = false;
-      for (let at = 0; at < entries.length; at += ENTRY_LENGTH) {
-        const entry = entries[at] as number;
-        const value = entries[at + 3] as number;
-        if (entry === Entry.row) {
-          line = value || line + 1;
-          cells = [];
-          hasValue = false;
-        } else if (line > above) {
-          const cell = this.cellOf(entry, entries[at + 2] as number, value, texts);
+    return function* ({ tags, values, texts }): Generator<Row> {
+      for (let at = 0; at < values.length; ) {
+        if (tags[3 * at] === Entry.row) line = values[at++] || line + 1;
+        const cells: Cell[] = [];
+        let hasValue = false;
+        for (; at < values.length && tags[3 * at] !== Entry.row; at++) {
+          const column = tags[3 * at + 1] as number;
+          if (line <= above || !isWanted[column]) continue;
+          const cell = cellOf(
+            tags[3 * at] as number,
+            tags[3 * at + 2] as number,
+            values[at] as number,
+            texts,
+          );
           if (cell === "") continue;
-          const column = entries[at + 1] as number;
           while (cells.length < column) cells.push("");
           cells[column] = cell;
-          if (hasValue || (typeof cell === "string" && cell.trim() === "")) continue;
-          hasValue = true;
-          rows.push({ line, cells });
+          hasValue ||= isFilled(cell);
         }
+        if (hasValue) yield { line, cells };
       }
-      return rows;
     };
   }
 

@@ -4,7 +4,7 @@ import type { Sink } from "../../spool/sink.js";
 import type { FormatInput, SniffedLayout } from "../format.js";
 import { RowShape } from "../row-shape.js";
 import { filledCells, sniffRows } from "../sniff.js";
-import { type Cell, cellText } from "./cells.js";
+import { type Cell, cellText, isFilled } from "./cells.js";
 import { cellReaders } from "./columns.js";
 import { MergedCells } from "./merges.js";
 import type { Row, StoredSheet } from "./sheet.js";
@@ -30,7 +30,7 @@ async function readRows(
   const { name, layout, tally } = sink;
   const { width, fields, labels } = binding;
   sink.leftOut.push(...binding.leftOut);
-  const readers = await cellReaders(stored.rowsBelow(headerLine), binding, sink);
+  const readers = await cellReaders((only) => stored.rowsBelow(headerLine, only), binding, sink);
   const merged = new MergedCells(stored.merges, headerLine, width);
   const shape = new RowShape(layout, binding);
   const isSkipped = skipTest(layout);
@@ -44,7 +44,7 @@ async function readRows(
   const readRow = (row: Row): void => {
     const { line, cells } = row;
     const shown = merged.fill(row);
-    const firstText = cellText(cells.find((cell) => typeof cell !== "string" || cell.trim() !== "") ?? "");
+    const firstText = cellText(cells.find(isFilled) ?? "");
     tally.blank += Math.max(0, line - lastLine - 1);
     lastLine = line;
     if (subheadersLeft > 0 && !continuesHeader(texts(cells), binding)) subheadersLeft = 0;

@@ -1,0 +1,45 @@
+import { type FileHandle, open, rm } from "node:fs/promises";
+import type { Entries } from "./piece.js";
+
+/** A sheet's parsed pieces in scratch space. */
+export class EntryFile {
+  private readonly pieces: { count: number; size: number }[] = [];
+
+  private constructor(
+    private readonly path: string,
+    private readonly file: FileHandle,
+  ) {}
+
+  static async create(path: string): Promise<EntryFile> {
+    return new EntryFile(path, await open(path, "w+"));
+  }
+
+  async add({ tags, values, texts }: Entries): Promise<void> {
+    const parts = [values, tags, Buffer.from(JSON.stringify(texts))];
+    for (const { buffer, byteOffset, byteLength } of parts)
+      await this.file.appendFile(new Uint8Array(buffer, byteOffset, byteLength));
+    this.pieces.push({ count: values.length, size: parts.reduce((sum, part) => sum + part.byteLength, 0) });
+  }
+
+  /** Each piece lasts until the next is asked for. */
+  async *read(): AsyncGenerator<Entries> {
+    const bytes = Buffer.allocUnsafeSlow(this.pieces.reduce((most, { size }) => Math.max(most, size), 0));
+    let position = 0;
+    for (const { count, size } of this.pieces) {
+      await this.file.read(bytes, 0, size, position);
+      position += size;
+      const values = new Float64Array(bytes.buffer, 0, count);
+      const tags = new Uint16Array(bytes.buffer, values.byteLength, 3 * count);
+      yield {
+        tags,
+        values,
+        texts: JSON.parse(bytes.toString("utf8", values.byteLength + tags.byteLength, size)),
+      };
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.file.close();
+    await rm(this.path);
+  }
+}
