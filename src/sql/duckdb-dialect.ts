@@ -54,8 +54,8 @@ function asGlob(pattern: string): string | undefined {
 export const SCRATCH_FORMAT: Sql = sql`compression uncompressed, dictionary_size_limit 0`;
 
 /** Reads exactly these Parquet files: DuckDB would take `[` or `*` in a path as a pattern, and `a=b` as a column. */
-export function readParquet(paths: readonly string[]): Sql {
-  return sql`read_parquet([${paths.map(literalPath)}], hive_partitioning = false)`;
+export function readParquet(paths: readonly string[], ...options: Sql[]): Sql {
+  return sql`read_parquet([${paths.map(literalPath)}], ${[sql`hive_partitioning = false`, ...options]})`;
 }
 
 export function literalPath(path: string): string {

@@ -36,7 +36,7 @@ for (const name of readdirSync(CASES)) {
   } else if (published || !inferred) {
     test(`${name} loads`, async () => {
       const on = join(folder(), "out");
-      const { error, tables } = await load(at("contract.yml"), input, { to: on });
+      const { error, tables } = await load(at("contract.yml"), input, { to: on, accept: true });
       expect(error).toBeUndefined();
       const [{ good, bad }] = await sql(
         `select (select list(cells) from (select concat_ws('|', *columns(*)) as cells

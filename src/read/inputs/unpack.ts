@@ -138,7 +138,6 @@ async function zipData(path: string, name: string, expansion: Expansion): Promis
   if (holds("mimetype") && holds("content.xml"))
     throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
   if (!holds("[Content_Types].xml")) return dataFiles(members, name, "zip");
-  }
   return undefined;
 }
 

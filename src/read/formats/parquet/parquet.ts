@@ -1,12 +1,13 @@
 import { RefusedError } from "../../../errors.js";
 import { type Engine, QueryError, select, selectValue } from "../../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
-import { literalPath, readParquet } from "../../../sql/duckdb-dialect.js";
+import { readParquet } from "../../../sql/duckdb-dialect.js";
 import { id, type Sql, sql } from "../../../sql/sql.js";
 import { rawName } from "../../batch.js";
 import { HeaderMatcher } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
 import type { FormatInput, RowsQuery, SniffedLayout } from "../format.js";
+import { parquetLeaves, refuseInexact } from "./exactness.js";
 
 export async function read({ path, duckdb }: FormatInput, sink: Sink): Promise<RowsQuery> {
   const file = await path();
@@ -29,24 +30,36 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
   const { name, layout, tally } = sink;
   const fields = await parquetFields(path, name, engine);
   // The fields go by position, since one named `file_row_number` would hide the engine's own.
-  const file = sql`${readParquet([path])} as dq_parquet (${fields.map((_, field) => fieldAt(field))})`;
+  const fileWith = (...options: Sql[]): Sql =>
+    sql`${readParquet([path], ...options)} as dq_parquet (${fields.map((_, field) => fieldAt(field))})`;
   const binding = new HeaderMatcher(layout).bind(
     fields.map((field) => field.column_name),
     name,
   );
   sink.leftOut.push(...binding.leftOut);
-  // Hive, Impala and early Spark store text as plain bytes.
-  for (const field of binding.fields.filter((each) => fields[each]?.column_type === "BLOB")) {
-    const row = await selectValue<number | null>(
-      engine,
-      sql`select min(file_row_number) + 1 from ${file} where ${fieldAt(field)} is not null and try(decode(${fieldAt(field)})) is null`,
-    ).catch(unreadable(name));
-    if (row !== null)
+  const wanted = new Map(
+    binding.fields.filter((field) => field >= 0).map((field) => [field, binding.labels[field] ?? ""]),
+  );
+  const leaves = await parquetLeaves(path, engine).catch(unreadable(name));
+  await refuseInexact({ path, name }, leaves, wanted, engine).catch(unreadable(name));
+  const int96 = new Set(
+    leaves.flatMap(({ field, type }) => (type === "INT96" && wanted.has(field) ? field : [])),
+  );
+  for (const [field, label] of wanted) {
+    const fault = faultIn(fieldAt(field), fields[field]?.column_type, int96.has(field));
+    const row =
+      fault &&
+      (await selectValue<number | null>(
+        engine,
+        sql`select min(file_row_number) + 1 from ${fileWith()} where ${fault.where}`,
+      ).catch(unreadable(name)));
+    if (fault && row)
       throw new RefusedError(
-        `${name}:${row}: the column "${binding.labels[field]}" holds bytes that are not UTF-8 text. Export it as text, such as hex, or leave it out of the contract.`,
-        { code: "encoding" },
+        `${name}:${row}: the column "${label}" ${fault.cause}, or leave it out of the contract.`,
       );
   }
+  // As a timestamp, Spark's old INT96 would lose either its nanoseconds or the years past 2262.
+  const file = int96.size > 0 ? fileWith(sql`int96_as = 'struct'`) : fileWith();
   const cells = layout.columns.map(({ type }, column) => {
     const field = binding.fields[column] ?? -1;
     const stored = fields[field]?.column_type;
@@ -58,15 +71,33 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
     }
     if (/^(STRUCT|MAP)|\]$/.test(stored)) return sql`cast(to_json(${value}) as varchar)`;
     if (isNumeric(type) || isTemporal(type)) sink.native.add(column);
+    if (int96.has(field))
+      return sql`cast(${value}."date" as varchar) || ' ' || cast(${value}."time" as varchar)`;
     return sql`cast(${value} as varchar)`;
   });
-  tally.records = await selectValue(
-    engine,
-    sql`select num_rows from parquet_file_metadata(${literalPath(path)})`,
+  // Some writers leave the total in the footer at 0.
+  tally.records = await selectValue<number>(engine, sql`select count(*) from ${file}`).catch(
+    unreadable(name),
   );
   return (first) => sql`select cast(file_row_number + ${first} as integer) as dq_n, ${sink.file} as dq_file,
       cast(file_row_number + 1 as integer) as dq_line, ${cells.map((cell, column) => sql`${cell} as ${id(rawName(column))}`)}
     from ${file}`;
+}
+
+/** The values that a field of this type may hold, and that have no right text. */
+function faultIn(
+  value: Sql,
+  type: string | undefined,
+  isInt96: boolean,
+): { where: Sql; cause: string } | undefined {
+  // Hive, Impala and early Spark store text as plain bytes.
+  if (type === "BLOB") {
+    const where = sql`${value} is not null and try(decode(${value})) is null`;
+    return { where, cause: "holds bytes that are not UTF-8 text. Export it as text, such as hex" };
+  }
+  if (!isInt96 || type !== "TIMESTAMP") return undefined;
+  const where = sql`${value} not between timestamp '0001-01-01' and timestamp '9999-12-31 23:59:59.999999'`;
+  return { where, cause: "holds a timestamp outside the years 1 to 9999. Mend it" };
 }
 
 function fieldAt(position: number): Sql {
