@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
+import { TextReader, Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import { expect, test } from "vitest";
 import { check, defineContract, load, sql } from "../../src/index.js";
 import { checkRowCount } from "../../src/read/spool/spool.js";
 import { CLI } from "../support/cli.js";
 import { file, folder } from "../support/files.js";
-import { workbook } from "../support/workbook.js";
+import { workbook, workbookOf } from "../support/workbook.js";
 
 const CONTRACT = "{ name: t, columns: { k: { type: integer }, v: { type: text } } }";
 const MB = 2 ** 20;
@@ -61,9 +61,31 @@ test.each([
     "nested more than 3 deep",
   ],
   [
-    "a large workbook",
-    () => zip({ "[Content_Types].xml": Buffer.alloc(2 * MB) }, declaring(600e6)),
-    "more than 500 MB",
+    "a workbook with more text than memory",
+    async () => {
+      const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false });
+      await writer.add("[Content_Types].xml", new TextReader("<Types/>"));
+      await writer.add("xl/workbook.xml", new TextReader('<workbook><sheet name="a"/></workbook>'));
+      await writer.add("xl/sharedStrings.xml", new TextReader("unread"), declaring(200e6));
+      return writer.close();
+    },
+    "texts take 200 MB",
+  ],
+  [
+    "a workbook's long row",
+    () =>
+      workbook({
+        S: [
+          ["k", "v"],
+          [1, "a".repeat(66 * MB)],
+        ],
+      }),
+    "64 MiB",
+  ],
+  [
+    "a cell past the last column",
+    () => workbookOf('<row><c r="XFE1"><v>1</v></c></row>'),
+    "outside columns A to XFD",
   ],
   ["a long record", () => joinedGzip("k,v\n1,a\n2,", "a", 200), "64 MiB"],
   ["a long JSON record", () => joinedGzip('[{"k":1,"v":"', "a", 200), "64 MiB"],

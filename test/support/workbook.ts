@@ -45,8 +45,6 @@ type Cell = string | number | boolean | Date | null | undefined;
 
 /** A workbook with these sheets, whose numbers, booleans, dates and errors are typed cells. */
 export async function workbook(sheets: Record<string, Cell[][]>) {
-  const schemas = "http://schemas.openxmlformats.org";
-  const relations = `${schemas}/officeDocument/2006/relationships`;
   const cellXml = (cell: Cell, address: string) => {
     if (cell === null || cell === undefined) return "";
     if (cell instanceof Date) return `<c r="${address}" s="1"><v>${cell.getTime() / 864e5 + 25_569}</v></c>`;
@@ -58,18 +56,28 @@ export async function workbook(sheets: Record<string, Cell[][]>) {
   };
   const rowXml = (row: Cell[], index: number) =>
     `<row r="${index + 1}">${row.map((cell, field) => cellXml(cell, `${String.fromCharCode(65 + field)}${index + 1}`)).join("")}</row>`;
+  const xml = Object.entries(sheets).map(([name, rows]) => [name, sheetXml(rows.map(rowXml).join(""))]);
+  return workbookFrom(Object.fromEntries(xml));
+}
+
+const sheetXml = (rows: string, after = "") =>
+  `<worksheet><sheetData>${rows}</sheetData>${after}</worksheet>`;
+
+/** A workbook of one sheet, from the XML of its rows and of what follows them. Style 1 is a date and time. */
+export function workbookOf(rows: string, after = "") {
+  return workbookFrom({ Sheet1: sheetXml(rows, after) });
+}
+
+/** A workbook with this XML for each sheet. */
+export function workbookFrom(sheets: Record<string, string>) {
+  const relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
   const names = Object.keys(sheets);
   const parts = {
     "[Content_Types].xml": "<Types/>",
     "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets>${names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="s${n}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="styles" Type="${relations}/styles" Target="styles.xml"/>${names.map((_, n) => `<Relationship Id="s${n}" Type="${relations}/worksheet" Target="worksheets/sheet${n}.xml"/>`).join("")}</Relationships>`,
     "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
-    ...Object.fromEntries(
-      names.map((name, n) => [
-        `xl/worksheets/sheet${n}.xml`,
-        `<worksheet><sheetData>${sheets[name].map(rowXml).join("")}</sheetData></worksheet>`,
-      ]),
-    ),
+    ...Object.fromEntries(names.map((name, n) => [`xl/worksheets/sheet${n}.xml`, sheets[name]])),
   };
   return zipped(parts);
 }

@@ -1,9 +1,9 @@
 import { AwsV4Signer } from "aws4fetch";
-import sax from "sax";
 import { RefusedError, UsageError } from "../../../errors.js";
 import { type HttpClient, headerOf, type Request, textOf } from "../../../http/client.js";
 import { saveFile } from "../../../http/download.js";
 import { BadReply, HttpError } from "../../../http/retry.js";
+import { xmlParser } from "../../../xml.js";
 
 /** What a server says to a request that it will not serve, however often it is asked. */
 const REFUSALS = [301, 400, 401, 403, 404];
@@ -156,25 +156,24 @@ type Xml = ReadonlyMap<string, string[]>;
 
 /** Text that is not whole XML has no elements. */
 function parseXml(xml: string): Xml {
-  const parser = sax.parser(true);
   const elements = new Map<string, string[]>();
   const open: string[] = [];
   let text = "";
-  parser.onopentag = ({ name }) => {
-    open.push(name);
-    text = "";
-  };
-  parser.ontext = parser.oncdata = (more) => (text += more);
-  parser.onclosetag = () => {
-    const path = open.join("/");
-    if (!elements.get(path)?.push(text)) elements.set(path, [text]);
-    open.pop();
-  };
-  parser.onerror = (error) => {
-    throw error;
-  };
+  const parser = xmlParser({
+    open(name) {
+      open.push(name);
+      text = "";
+    },
+    text: (more) => (text += more),
+    close() {
+      const path = open.join("/");
+      if (!elements.get(path)?.push(text)) elements.set(path, [text]);
+      open.pop();
+    },
+  });
   try {
-    parser.write(xml).close();
+    parser.write(xml);
+    parser.end();
     return elements;
   } catch {
     return new Map();
