@@ -76,6 +76,7 @@ class BatchReader {
       if (now?.size === before.size && now.mtimeMs === before.mtimeMs) return;
       throw new RefusedError(
         `${file.name}: the file changed while it was read. Run this again once it is complete.`,
+        { code: "unavailable" },
       );
     };
     for await (const content of unpack(path, file.name, workspace.scratch)) {

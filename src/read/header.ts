@@ -36,6 +36,7 @@ export interface Binding {
 /** How many rows may stand above the header. */
 export const MAX_TITLE_ROWS = 200;
 const MAX_NAMES = 8;
+const UNEXPECTED_ADVICE = 'add it to the contract, or set "extra_columns: drop"';
 
 /** Matches names in a file to the contract's columns, regardless of order, letter case, spaces and accents. */
 export class HeaderMatcher {
@@ -87,6 +88,7 @@ export class HeaderMatcher {
     if (binding.fields.every((field, column) => columns.indexOf(column) === field)) return true;
     throw new RefusedError(
       `${where}: a second header starts here, with other columns than the first. Save each block as a file of its own.`,
+      { code: "layout" },
     );
   }
 
@@ -131,6 +133,7 @@ export class HeaderMatcher {
         throw new RefusedError(
           `${where}: the column "${cell.trim()}" is repeated, at positions ${(fields[column] ?? 0) + 1} and ${field + 1}. ` +
             "Remove or rename one of them.",
+          { code: "repeated_column", columns: [cell.trim()] },
         );
       }
     }
@@ -141,6 +144,7 @@ export class HeaderMatcher {
       throw new SettingsError(
         `${where}: no row names the contract's columns (${quotedList(columns.map(({ name }) => name))} are missing)`,
         `Check the file. Under "read", set "header: false" if it has no header, or if more than ${MAX_TITLE_ROWS} lines stand above that, "skip".`,
+        { code: "no_header", columns: missing },
       );
     }
     // What UTF-8's accents look like in Windows-1252.
@@ -148,16 +152,17 @@ export class HeaderMatcher {
       throw new SettingsError(
         `${where}: the header looks like UTF-8 read in another encoding`,
         `Set "encoding: utf-8" under "read".`,
+        { code: "encoding" },
       );
     }
-    const extra = extra_columns === "refuse" && unexpected.length > 0 && this.unexpectedColumns(cells);
+    const extra = extra_columns === "refuse" && unexpected.length > 0;
     if (missing.length > 0)
       throw new MissingColumnsError(
         `${where}: missing column ${quotedList(missing)}`,
-        `give its name in the file with "header", or mark it "optional"${extra ? `; ${extra}` : ""}.`,
-        { separator: ": " },
+        `give its name in the file with "header", or mark it "optional"${extra ? `; ${this.unexpectedColumns(cells)}` : ""}.`,
+        { separator: ": ", code: "missing_columns", columns: missing },
       );
-    if (extra) throw new RefusedError(`${where}: ${extra}.`);
+    if (extra) throw this.unexpectedError(cells, where);
     const dropped = this.unknownNames(cells).map((name): LeftOut => ({ kind: "dropped", name }));
     return {
       width: cells.length,
@@ -170,13 +175,28 @@ export class HeaderMatcher {
 
   /** The cause and the cure, for labels of which some name no column. */
   unexpectedColumns(labels: readonly string[]): string {
+    return `${this.unexpectedFinding(labels)}: ${UNEXPECTED_ADVICE}`;
+  }
+
+  unexpectedError(labels: readonly string[], where: string): SettingsError {
+    return new SettingsError(`${where}: ${this.unexpectedFinding(labels)}`, `${UNEXPECTED_ADVICE}.`, {
+      separator: ": ",
+      code: "unexpected_columns",
+      columns: this.unknownNames(labels, (label) => label.trim()),
+    });
+  }
+
+  private unexpectedFinding(labels: readonly string[]): string {
     const names = this.unknownNames(labels);
     const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
-    return `unexpected column ${names.slice(0, MAX_NAMES).join(", ") || "with no name"}${more}: add it to the contract, or set "extra_columns: drop"`;
+    return `unexpected column ${names.slice(0, MAX_NAMES).join(", ") || "with no name"}${more}`;
   }
 
   /** The labels that name no column. They may be sensitive data if the row is not clearly a header, and are then given by position. */
-  private unknownNames(labels: readonly string[]): string[] {
+  private unknownNames(
+    labels: readonly string[],
+    show = (label: string): string => quotedList([label]),
+  ): string[] {
     const { columns } = this.layout;
     const known = this.columnsIn(labels).size;
     const isClear =
@@ -186,7 +206,7 @@ export class HeaderMatcher {
     return this.columnsOf(labels).flatMap((column, field) => {
       const label = labels[field] ?? "";
       if (column !== undefined || label.trim() === "") return [];
-      return isShown ? quotedList([label]) : fieldName(field);
+      return isShown ? show(label) : fieldName(field);
     });
   }
 
@@ -204,6 +224,7 @@ export class HeaderMatcher {
       throw new SettingsError(
         `${where}: its rows have ${width} fields, and the contract has ${columns.length} columns`,
         'Check "delimiter" and "skip" under "read", and whether the layout has changed.',
+        { code: "layout" },
       );
     }
     const fields = columns.map((_, index) => (index < width ? index : -1));

@@ -31,6 +31,7 @@ export async function openTable({ engine, target }: TrinoCluster, address: strin
   if (format) {
     throw new RefusedError(
       `${label} is stored as ${format}, and Trino's reader pads, cuts and splits such rows without an error. Land the data as Parquet.`,
+      { code: "unsupported" },
     );
   }
   const fields = (rows as [name: string, type: string][]).map(([name, type]) => ({

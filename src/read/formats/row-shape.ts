@@ -68,6 +68,7 @@ export class RowShape {
       throw new RefusedError(
         `${file}:${row}: this line reads as a row, but stands above the header on line ${header}. ` +
           `Move the header to the top or, if the lines above it are no data, set "skip: ${header - 1}" under "read".`,
+        { code: "layout" },
       );
     }
   }

@@ -71,12 +71,15 @@ export async function* unpack(path: string, name: string, scratch: Scratch): Asy
     if (OLE_SIGNATURE.test(signature))
       throw new RefusedError(
         `${name}: this is an old or encrypted Excel file. Save it as .xlsx or CSV, with no password.`,
+        { code: "unsupported" },
       );
     const isZip = ZIP_SIGNATURE.test(signature);
     const isTar = TAR_MARK.test(start.toString("latin1", 0, HEAD_BYTES));
     if (!isZip && !isTar && !GZIP_SIGNATURE.test(signature)) return undefined;
     if (depth > MAX_NESTING)
-      throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`);
+      throw new RefusedError(`${name}: archives are nested more than ${MAX_NESTING} deep. Unpack it first.`, {
+        code: "too_large",
+      });
     if (isTar) return tarData(content, scratch);
     const file = await content.path();
     return isZip ? zipData(file, name, expansion) : [{ name, chunks: () => gunzip(file, name, expansion) }];
@@ -105,7 +108,9 @@ async function tarData({ name, chunks }: Content, scratch: Scratch): Promise<Mem
 /** The members that may hold rows, each named under its archive. The others are added to `skipped`. */
 function dataFiles(members: Member[], name: string, kind: "zip" | "tar", skipped: LeftOut[] = []): Member[] {
   if (members.length === 0)
-    throw new RefusedError(`${name}: the ${kind} holds no file. Check the export that made it.`);
+    throw new RefusedError(`${name}: the ${kind} holds no file. Check the export that made it.`, {
+      code: "empty",
+    });
   const files = members.filter((member) => !DOCUMENT.test(member.name));
   const finished = files.filter((member) => !member.name.split("/").some(isHiddenOrPartial));
   // Some exports zip their one file under its temporary name.
@@ -113,6 +118,7 @@ function dataFiles(members: Member[], name: string, kind: "zip" | "tar", skipped
   if (data.length === 0)
     throw new RefusedError(
       `${name}: the ${kind} holds no data, only ${quotedList(members.map((member) => member.name))}. Check the export that made it.`,
+      { code: "empty" },
     );
   const isData = new Set(data);
   const leftOut = members
@@ -136,7 +142,9 @@ async function zipData(path: string, name: string, expansion: Expansion): Promis
   expansion.note(path, size);
   const holds = (part: string): boolean => members.some((member) => member.name === part);
   if (holds("mimetype") && holds("content.xml"))
-    throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`);
+    throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`, {
+      code: "unsupported",
+    });
   if (!holds("[Content_Types].xml")) return dataFiles(members, name, "zip");
   return undefined;
 }

@@ -42,6 +42,7 @@ export async function refuseInexact(
   const refusal = ({ field }: Leaf, cause: string, cure: string): RefusedError =>
     new RefusedError(
       `${name}: the column "${wanted.get(field)}" ${cause}. Export it ${cure}, or leave it out of the contract.`,
+      { code: "unsupported" },
     );
   const wide = leaves.find(({ field, precision }) => wanted.has(field) && precision > MAX_DIGITS);
   if (wide) {

@@ -56,6 +56,7 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
     if (fault && row)
       throw new RefusedError(
         `${name}:${row}: the column "${label}" ${fault.cause}, or leave it out of the contract.`,
+        { code: "unsupported" },
       );
   }
   // As a timestamp, Spark's old INT96 would lose either its nanoseconds or the years past 2262.

@@ -94,6 +94,7 @@ async function marksOfTexts(
     else if (evidence.doubt) {
       throw new RefusedError(
         `${name}:${shapes.get(evidence.doubt.value)?.line}: the column "${column.name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,
+        { code: "ambiguous", columns: [column.name] },
       );
     }
   }

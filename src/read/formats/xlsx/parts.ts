@@ -54,6 +54,7 @@ export class Part {
       if (heldBytes > MAX_RECORD_BYTES) {
         throw new RefusedError(
           `${this.file}: ${element ? "one row or text in " : ""}${this.member.name} takes more than 64 MiB. Save the sheet as CSV.`,
+          { code: "too_large" },
         );
       }
     }
@@ -67,7 +68,9 @@ export class Part {
 }
 
 export function damaged(file: string, cause: string): RefusedError {
-  return new RefusedError(`${file}: the workbook is damaged (${cause}). Save it again as .xlsx or CSV.`);
+  return new RefusedError(`${file}: the workbook is damaged (${cause}). Save it again as .xlsx or CSV.`, {
+    code: "damaged",
+  });
 }
 
 /** Where the last opening tag of an element starts, or 0. */

@@ -1,6 +1,7 @@
 import { RefusedError } from "../../../errors.js";
 import { fold, quotedList } from "../../../text.js";
 import { type Binding, type HeaderMatcher, MAX_TITLE_ROWS } from "../../header.js";
+import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
 import { RowShape } from "../row-shape.js";
 import { cellText } from "./cells.js";
@@ -44,12 +45,17 @@ export async function findTable(
   const filled = starts.filter(({ cells, next }) => next && (!header || matcher.isHeader(cells)));
   const rivals = [...new Set(filled.map(({ sheet }) => sheet.title))];
   if (rivals.length > 1) {
-    throw new RefusedError(
-      `${name}: the sheets ${quotedList(rivals)} all have ${header ? "the contract's columns" : "rows"}. Choose one with "sheet" under "read", or save each as a file of its own.`,
+    throw new SettingsError(
+      `${name}: the sheets ${quotedList(rivals)} all have ${header ? "the contract's columns" : "rows"}`,
+      `Choose one with "sheet" under "read", or save each as a file of its own.`,
+      { code: "ambiguous" },
     );
   }
   const found = filled[0] ?? matcher.pick(starts);
-  if (!found) throw new RefusedError(`${name}: the workbook is empty. Check the export that made it.`);
+  if (!found)
+    throw new RefusedError(`${name}: the workbook is empty. Check the export that made it.`, {
+      code: "empty",
+    });
   const { sheet, cells, line } = found;
   for (const other of used.filter((each) => each !== sheet))
     sink.leftOut.push({ kind: "sheet", name: `${quotedList([other.title])} of ${name}` });
@@ -80,8 +86,10 @@ export function chosenSheets(
   const sheet =
     sheets.find(({ title }) => fold(title) === fold(String(wanted))) ?? sheets[Number(wanted) - 1];
   if (sheet) return [sheet];
-  throw new RefusedError(
-    `${name}: there is no sheet "${wanted}". Set "sheet" to one of ${quotedList(sheets.map(({ title }) => title))}.`,
+  throw new SettingsError(
+    `${name}: there is no sheet "${wanted}"`,
+    `Set "sheet" to one of ${quotedList(sheets.map(({ title }) => title))}.`,
+    { code: "layout" },
   );
 }
 
@@ -115,5 +123,6 @@ function refuseNearHeader(
   throw new RefusedError(
     `${name}:${near.line}: the sheet ${quotedList([near.sheet.title])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}. ` +
       `Mend it and save each sheet as a file of its own, or choose ${quotedList([header.sheet.title])} with "sheet" under "read".`,
+    { code: "layout" },
   );
 }

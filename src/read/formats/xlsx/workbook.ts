@@ -32,10 +32,14 @@ export async function openWorkbook(input: FormatInput): Promise<Sheet[]> {
   const main = (await relationshipsOf("", partAt)).find(({ type }) => type === "officeDocument");
   const path = main?.target ?? "xl/workbook.xml";
   if (path.endsWith(".bin"))
-    throw new RefusedError(`${name}: this is a binary workbook (.xlsb). Save it as .xlsx or CSV.`);
+    throw new RefusedError(`${name}: this is a binary workbook (.xlsb). Save it as .xlsx or CSV.`, {
+      code: "unsupported",
+    });
   const index = await readIndex(partAt(path));
   if (index.tabs.length === 0)
-    throw new RefusedError(`${name}: this Office file has no sheets. Save its table as .xlsx or CSV.`);
+    throw new RefusedError(`${name}: this Office file has no sheets. Save its table as .xlsx or CSV.`, {
+      code: "unsupported",
+    });
   const links = await relationshipsOf(path, partAt);
   const linked = (kind: string): Part | undefined =>
     partAt(links.find(({ type }) => type === kind)?.target ?? `xl/${kind}.xml`);
@@ -120,6 +124,7 @@ async function readStrings(part: Part | undefined, { name, options }: FormatInpu
   if (part && part.size > room) {
     throw new RefusedError(
       `${name}: the workbook's texts take ${Math.ceil(part.size / 1e6)} MB, and this run has memory for ${Math.floor(room / 1e6)} MB. Raise --memory, or save the sheet as CSV.`,
+      { code: "too_large" },
     );
   }
   const strings: string[] = [];
