@@ -30,6 +30,7 @@ export function* incoherences(contract: Contract): Problems {
   yield* timeProblems(contract.read, ["read"]);
   yield* positionProblems(contract);
   yield* tableRuleProblems(contract);
+  yield* mergeProblems(contract);
   for (const drift of contract.drift ?? []) {
     if ((drift.of ?? "row_count") !== "row_count") {
       yield { path: ["drift"], message: `drift of ${drift.of} belongs under a column.` };
@@ -236,4 +237,17 @@ function* tableRuleProblems(contract: Contract): Problems {
       yield { path, message: 'nullify needs "column", naming the nullable column to clear.' };
     }
   }
+}
+
+function* mergeProblems({ mode, key, delete_when, columns }: Contract): Problems {
+  if (mode !== "merge") {
+    if (delete_when) yield { path: ["delete_when"], message: 'delete_when needs "mode: merge".' };
+    return;
+  }
+  if (!key) return yield { path: ["mode"], message: 'a merge finds rows by their key, so it needs a "key".' };
+  const settings = columns
+    .filter(({ name }) => key.value.includes(name))
+    .flatMap(({ typeRule, nullable }) => [typeRule, nullable]);
+  if ([key, ...settings].some(({ on_fail }) => on_fail === "warn"))
+    yield { path: ["key"], message: 'a merge needs a whole, unique key, so take out "on_fail: warn".' };
 }

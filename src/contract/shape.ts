@@ -175,11 +175,12 @@ export const contractShape = z.strictObject({
   schema: z.optional(text),
   description: z.optional(z.string()),
   version: z._default(z.union([count, text]), 1),
-  mode: z._default(z.enum(["append", "replace"]), "append"),
+  mode: z._default(z.enum(["append", "replace", "merge"]), "append"),
   read: z._default(readShape, {}),
   extra_columns: z._default(z.enum(["refuse", "drop"]), "refuse"),
   key: rule(oneOrMore(text)),
   keep: z._default(z.union([z.enum(["none", "first", "last"]), z.strictObject({ order_by: text })]), "none"),
+  delete_when: z.optional(text),
   columns: z.record(z.string(), columnShape),
   rules: z._default(
     z.array(tableRule) as Part<z.output<typeof tableRule>[], readonly z.input<typeof tableRule>[]>,

@@ -68,6 +68,8 @@ export interface StoredTable extends TableName {
   /** Changes whenever the rows do. */
   revision: string;
   parts: Part[];
+  /** Set when rows are merged into it. Its parts then only count rows, and its loads are listed here, oldest first. */
+  merge?: { key: string[]; loads: Provenance[] };
   recipe?: RecipeRun;
   isView?: boolean;
 }
@@ -119,7 +121,8 @@ export function isWithin(part: Part, key: PartKey): boolean {
 
 /** The loads whose rows the table holds. */
 export function loadsOf(table: StoredTable | undefined): Provenance[] {
-  return table?.parts.flatMap((part) => part.provenance ?? []) ?? [];
+  if (!table || table.parts.length === 0) return [];
+  return table.merge?.loads ?? table.parts.flatMap((part) => part.provenance ?? []);
 }
 
 export function rowsOf(table: StoredTable | undefined): number {

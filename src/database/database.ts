@@ -1,13 +1,14 @@
 import type { DuckDbEngine } from "../runtime/duckdb.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
+import type { KeyedChanges } from "../sql/merge.js";
 import type { Sql } from "../sql/sql.js";
 import type { Catalog, FileFormat, StoredTable } from "./catalog.js";
 import type { Executor, Rows } from "./executor.js";
 import type { Column, Relation, RelationFilter, RelationName } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
-import type { ReadRequest, Write, Written } from "./write.js";
+import type { Merged, MergeWrite, ReadRequest, Write, Written } from "./write.js";
 
 /**
  * One connection to a place that holds tables. Loads, recipes and models all change a table in the same steps:
@@ -46,6 +47,8 @@ export interface Database {
 
   /** Stages the gate's rows. */
   stageRows(write: Write, rows: Rows, workspace: Workspace): Promise<Staged & Written>;
+  /** Stages the gate's changes to single rows. */
+  stageChanges(write: MergeWrite, changes: KeyedChanges, workspace: Workspace): Promise<Staged & Merged>;
   /** Stages a table or view, from a query or by the caller's own statements. */
   stage(target: Target, source: Sql | Fill): Promise<Staged>;
   /** Says that no more statements will change what `stage` made, and returns what the catalog keeps of it. */

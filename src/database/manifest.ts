@@ -4,6 +4,7 @@ import {
   FORMAT_VERSION,
   type HistoryEntry,
   isWhole,
+  loadsOf,
   rowsOf,
   type StoredTable,
 } from "./catalog.js";
@@ -49,7 +50,7 @@ export function manifestOf(catalog: Catalog): object {
 
 function entryOf(table: StoredTable): TableEntry {
   const { schema, parts } = table;
-  const loads = parts.flatMap((part) => part.provenance ?? []);
+  const loads = loadsOf(table);
   const file = parts[0]?.file;
   return {
     schema,

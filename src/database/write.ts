@@ -1,5 +1,6 @@
 import { type Engine, selectValue } from "../runtime/engine.js";
-import { sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { columnNames, sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
+import type { KeyedChanges } from "../sql/merge.js";
 import { allOf, id, type Sql, sql } from "../sql/sql.js";
 import type { Part, PartKey, Role, StoredTable } from "./catalog.js";
 import type { Rows } from "./executor.js";
@@ -21,8 +22,8 @@ export interface Change {
   columns: TypedColumn[];
   /** The part that the rows belong to. Default: the whole table. */
   part?: PartKey;
-  /** What goes when they come: the whole table, the rows within the part's key, or nothing. */
-  replaces: "table" | "part" | "nothing";
+  /** What goes when they come: the whole table, the rows within the part's key, the rows with their keys, or nothing. */
+  replaces: "table" | "part" | "keys" | "nothing";
   key?: string[];
   indexes?: string[][];
 }
@@ -41,6 +42,14 @@ export interface Write extends Change {
 /** How many rows a database wrote, and what the catalog must know about their storage. */
 export type Written = Pick<Part, "rows" | "file" | "sizeBytes" | "checksum"> &
   Pick<StoredTable, "format" | "isView">;
+
+/** A write that merges rows by their key. */
+export interface MergeWrite extends Write {
+  key: string[];
+}
+
+/** The table after a merge. Only a database that splits it into files has parts to report. */
+export type Merged = Partial<Pick<StoredTable, "parts" | "format">>;
 
 /** Says that a reader needs only the rows that match one of `rows` in `columns`. A database may still give it more. */
 export interface KeyFilter {
@@ -67,4 +76,9 @@ export function definitions(columns: readonly TypedColumn[]): Sql {
 
 export function within(key: PartKey): Sql {
   return allOf(Object.entries(key).map(([column, value]) => sql`${id(column)} = ${value}`));
+}
+
+/** What a merge into a new table writes. */
+export function insertedRows({ columns }: Write, { rows }: KeyedChanges): Rows {
+  return { select: sql`select ${columnNames(columns)} from ${rows} as dq_new where dq_action = 'insert'` };
 }

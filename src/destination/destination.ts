@@ -6,12 +6,15 @@ import {
   isSameTable,
   isWhole,
   isWithin,
+  loadsOf,
   type Part,
   type PartKey,
   type Provenance,
   type RecipeRun,
+  rowsOf,
   type StoredTable,
 } from "../database/catalog.js";
+import { storedColumn, valuesAs } from "../database/column-changes.js";
 import type { Database, OpenOptions } from "../database/database.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor, Rows } from "../database/executor.js";
@@ -22,6 +25,7 @@ import { RefusedError, UsageError } from "../errors.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
+import type { KeyedChanges } from "../sql/merge.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
 
@@ -98,6 +102,15 @@ export class Destination {
   /** The table as a query for the run's engine. `columns` says which are needed, and as which types. */
   async read(table: TableName, columns?: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
     return this.database.read({ table, stored: this.readable(table), columns, among }, this.workspace);
+  }
+
+  /** Exactly these columns of the table, with NULL for any that it has yet to gain. */
+  async readAs(table: TableName, columns: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
+    const stored = this.table(table)?.columns ?? [];
+    const present = columns.flatMap((column) => storedColumn(stored, column) ?? []);
+    const isFilterable = among?.columns.every(({ name }) => stored.some((own) => own.name === name));
+    const rows = await this.read(table, present, isFilterable ? among : undefined);
+    return rows && sql`select ${valuesAs(stored, columns)} from (${rows}) as dq_stored`;
   }
 
   /** Why the table cannot be read, such as a missing file or a missing grant. */
@@ -179,6 +192,27 @@ export class Destination {
     return staged.rows;
   }
 
+  /** Stages changes to single rows, found by the change's key. The table is a merged one from then on. */
+  async merge(change: Change, changes: KeyedChanges): Promise<void> {
+    const { table, role, key = [] } = change;
+    const write = {
+      ...(await this.plan({ ...change, replaces: this.table(table) ? "keys" : "table" })),
+      key,
+    };
+    const staged = await this.database.stageChanges(write, changes, this.workspace);
+    this.staged.push(staged);
+    this.enter(write, {
+      schema: table.schema,
+      name: table.name,
+      role,
+      columns: write.columns,
+      format: staged.format,
+      revision: this.run,
+      parts: staged.parts ?? [{ key: {}, rows: rowsOf(write.kept) + changes.inserted - changes.deleted }],
+      merge: { key, loads: loadsOf(write.kept) },
+    });
+  }
+
   /** Stages a recipe's table: one that its statements have finished, or a query's rows. */
   async stageDerived(write: Write, source: Staged | Sql, recipe: RecipeRun): Promise<void> {
     if ("target" in source)
@@ -189,8 +223,15 @@ export class Destination {
 
   /** Records where the rows of a part that was just staged came from. */
   setProvenance(table: TableName, key: PartKey, provenance: Provenance): void {
-    const part = this.table(table)?.parts.find((each) => isWithin(each, key));
-    if (part) part.provenance = provenance;
+    const { parts, merge } = this.table(table) ?? {};
+    const part = parts?.find((each) => isWithin(each, key));
+    if (merge) {
+      // A batch that is sent again is the newest. One that is replayed keeps its place.
+      const isReplayed = merge.loads.some(({ run }) => run === provenance.run);
+      merge.loads = isReplayed
+        ? merge.loads.map((load) => (load.run === provenance.run ? provenance : load))
+        : [...merge.loads.filter(({ batch }) => batch !== provenance.batch), provenance];
+    } else if (part) part.provenance = provenance;
   }
 
   /** Publishes all that is staged, with an entry in the history for each table. Nothing is staged after it. */
@@ -237,6 +278,10 @@ export class Destination {
       recipe,
       isView,
     };
+    this.enter(write, stored);
+  }
+
+  private enter(write: Write, stored: StoredTable): void {
     const tables = write.previous
       ? this.tables.map((table) => (table === write.previous ? stored : table))
       : [...this.tables, stored];
@@ -252,14 +297,16 @@ export class Destination {
 }
 
 /** A table that keeps its rows may gain columns, at the end, and change in no other way. */
-function widenedColumns(kept: StoredTable, { columns, part = {} }: Change): TypedColumn[] {
+function widenedColumns(kept: StoredTable, { columns, part = {}, replaces }: Change): TypedColumn[] {
   const refuse = (cause: string): RefusedError =>
     new RefusedError(
       `${displayName(kept)} cannot take these rows: ${cause}. Undo that in the contract, give the contract a new name, ` +
         "or drop the table and load all its files again.",
     );
-  if (kept.parts.some((each) => isWhole(each.key) !== isWhole(part)))
-    throw refuse("it was loaded under another mode");
+  const isSameMode = kept.merge
+    ? replaces === "keys"
+    : kept.parts.every((each) => isWhole(each.key) === isWhole(part));
+  if (!isSameMode) throw refuse("it was loaded under another mode");
   for (const { name, type } of kept.columns) {
     const now = columns.find((column) => column.name === name);
     if (!now) throw refuse(`its column "${name}" is gone`);

@@ -10,7 +10,7 @@ import { countBroken, type Flagged } from "./flags.js";
 import type { Baseline, LoadHistory } from "./history/loads.js";
 import { type Reapplied, reapplyDecisions } from "./history/reapply.js";
 import { type Plan, planValidation } from "./plan.js";
-import type { Statistic, TableResult } from "./result.js";
+import type { MergeCounts, Statistic, TableResult } from "./result.js";
 import { countObjections, inputObjections } from "./rules/batch.js";
 import { ruleContext } from "./rules/context.js";
 import { driftObjections } from "./rules/drift.js";
@@ -65,6 +65,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
 export async function collectBatchResults(
   plan: BatchPlan,
   published: number,
+  merged?: MergeCounts,
 ): Promise<{ result: TableResult; flagged: Flagged; baseline: Baseline }> {
   const { context, batch, reapplied, finder, statistics, referenced } = plan;
   const { contract, executor } = context;
@@ -83,6 +84,7 @@ export async function collectBatchResults(
   const result: TableResult = {
     ...counted,
     fixes,
+    ...merged,
     read: total("records") - reapplied.discarded,
     quarantined: counted.quarantined + total("broken") - reapplied.unbroken,
     alreadyLoaded: batch.known.map(({ name }) => name),

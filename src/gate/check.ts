@@ -11,11 +11,13 @@ import { sql } from "../sql/sql.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
+import { planBatchMerge } from "./merge.js";
 import { isStopped, type LoadResult, type RowError, type TableResult } from "./result.js";
 import { checkRowLimit, rowErrors } from "./row-errors.js";
 import { type GateOptions, type Outcome, type TableRun, timed, withWorkspaceFor } from "./run.js";
 import { checkFit } from "./table-changes.js";
 import { runPlan } from "./validate.js";
+import { mergesRows } from "./write-modes.js";
 
 export interface CheckOptions extends GateOptions {
   /** A destination, which is only read. The inputs are validated as a load into it would validate them. */
@@ -73,13 +75,16 @@ async function runCheck(run: TableRun, files: InputFile[], rows: number | undefi
     return outcome(isStopped(result) ? "checked" : "unchanged", result);
   }
   const plan = await planBatch(history, read);
-  const published = await runPlan(plan, (good) =>
-    selectValue<number>(
-      executor.engine,
-      sql`${withClause(good)}select count(*) from (${good.select}) as dq_good`,
-    ),
-  );
-  const { result, flagged } = await collectBatchResults(plan, published);
+  const merge = mergesRows(contract) ? await planBatchMerge(run, plan, run.batchName ?? "") : undefined;
+  const published =
+    merge?.published ??
+    (await runPlan(plan, (good) =>
+      selectValue<number>(
+        executor.engine,
+        sql`${withClause(good)}select count(*) from (${good.select}) as dq_good`,
+      ),
+    ));
+  const { result, flagged } = await collectBatchResults(plan, published, merge?.counts);
   await checkBatch(history, plan, result);
   return outcome("checked", result, rows ? await rowErrors(plan, flagged, rows) : []);
 }

@@ -28,6 +28,9 @@ export async function dryRunContract(contract: Contract, { engine, dialect }: Ex
     ...contract.columns.flatMap(({ name, pad }) =>
       pad?.when ? { path: ["columns", name, "pad"], expression: dialect.matches(sql`''`, pad.when) } : [],
     ),
+    ...(contract.delete_when
+      ? [{ path: ["delete_when"], expression: authoredSql(contract.delete_when) }]
+      : []),
     ...(order && typeof contract.keep === "object"
       ? [{ path: ["keep"], expression: sql`row_number() over (order by ${order}) = 1` }]
       : []),
@@ -74,6 +77,7 @@ function blameAuthoredSql(error: unknown, contract: Contract): unknown {
     else if (sql && !canCatch(sql)) suspects.push([["rules", index], sql]);
   }
   if (typeof keep === "object") suspects.push([["keep"], keep.order_by]);
+  if (contract.delete_when) suspects.push([["delete_when"], contract.delete_when]);
   if (suspects.length === 0) return error;
   const isHidden = suspects.some(([, text]) =>
     columnsReadBy(text, contract).some((column) => column.sensitive),

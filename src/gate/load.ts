@@ -15,6 +15,7 @@ import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
 import { hasNewMark, recordingMarks } from "./history/sensitive-marks.js";
+import { planBatchMerge, stageMerge } from "./merge.js";
 import { readAhead } from "./read-ahead.js";
 import type { Rejects } from "./rejects.js";
 import { emptyResult, isStopped, type LoadResult, type TableResult } from "./result.js";
@@ -29,6 +30,7 @@ import {
 } from "./run.js";
 import { nameBatch, recordProvenance, stageGoodRows, stageQuarantine, stageRejected } from "./stage.js";
 import { checkFit } from "./table-changes.js";
+import { mergesRows } from "./write-modes.js";
 
 export interface LoadOptions extends GateOptions {
   /** A folder, a `.duckdb` file, or a `postgres://` or `trino://` URL. */
@@ -136,13 +138,16 @@ async function runLoad(
     }
     const names = nameBatch(run, read);
     const plan = await planBatch(history, read);
-    const published = await stageGoodRows(run, plan, names.batchName);
-    const { result, flagged, baseline } = await collectBatchResults(plan, published);
+    const merge = mergesRows(run.contract) ? await planBatchMerge(run, plan, names.batchName) : undefined;
+    const published = merge?.published ?? (await stageGoodRows(run, plan, names.batchName));
+    const { result, flagged, baseline } = await collectBatchResults(plan, published, merge?.counts);
     await checkBatch(history, plan, result);
     table.result = { ...result, batch: names.batchName };
     table.rejects = { ...names, batch: plan.batch, flagged, count: result.quarantined };
+    if (!accept && isStopped(result)) continue;
+    if (merge) await stageMerge(run, merge);
     recordProvenance(run, history, table.rejects, result, baseline);
-    if (accept || !isStopped(result)) await stageQuarantine(run, table.rejects);
+    await stageQuarantine(run, table.rejects);
   }
 
   for (const { result, files } of tables) result.notices.push(...leftOutNotices(files));

@@ -6,6 +6,7 @@ import { type CompiledRule, compileRules, flaggedRows, goodRows, withFlags } fro
 import { profileQueries } from "./profile.js";
 import { type AggregateRule, aggregateRules } from "./rules/batch.js";
 import type { RuleContext } from "./rules/context.js";
+import { exemptingDeletions } from "./rules/deletions.js";
 import { duplicateRules } from "./rules/duplicates.js";
 import { referenceRules, selfReferenceRules } from "./rules/references.js";
 import { withTotalRule } from "./rules/total-rows.js";
@@ -30,7 +31,7 @@ export async function planValidation(
   totalRule: Rule | undefined,
 ): Promise<Plan> {
   const { contract, executor, rows, formats } = context;
-  const all = [...given];
+  const all = given.map((rule) => exemptingDeletions(contract, rule));
   // The order matters: a key prefers the copy that passes the rules before it.
   await executor.track(`comparing the rows of ${contract.name}`, async () => {
     all.push(...(await referenceRules(context)));

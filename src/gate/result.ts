@@ -1,6 +1,7 @@
 import type { Contract } from "../contract/model.js";
 import type { BatchAction, DriftOptions, RowAction } from "../contract/shape.js";
 import type { Refusal } from "../errors.js";
+import type { ChangeCounts } from "../sql/merge.js";
 
 export type Status = "published" | "unchanged" | "checked" | "tripped" | "refused";
 
@@ -21,7 +22,13 @@ export interface LoadResult {
   seconds: number;
 }
 
-export interface TableResult {
+/** What the published rows did to a merged table. The four add up to `published`. */
+export interface MergeCounts extends ChangeCounts {
+  /** Rows that equal the stored one, lose to another version, or delete a key that is not there. */
+  unchanged: number;
+}
+
+export interface TableResult extends Partial<MergeCounts> {
   /** Always `published + quarantined`. When the run does not publish, those say what it would have done. */
   read: number;
   published: number;

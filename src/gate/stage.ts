@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../database/write.js";
 import { archiveQuarantine } from "../quarantine/archive.js";
 import { idPrefixOf, quarantineColumns, rejectedOf } from "../quarantine/tables.js";
@@ -10,7 +11,7 @@ import { failureLabel, type TableResult } from "./result.js";
 import type { LoadRun } from "./run.js";
 import { changesOf } from "./table-changes.js";
 import { runPlan } from "./validate.js";
-import { writeModeOf } from "./write-modes.js";
+import { mergesRows, writeModeOf } from "./write-modes.js";
 
 /** A batch that was given no name is named for its content. */
 export function nameBatch(run: LoadRun, { sources }: Batch): Pick<Rejects, "batchName" | "idPrefix"> {
@@ -73,7 +74,12 @@ export async function stageQuarantine(run: LoadRun, rejects: Rejects): Promise<v
   const { contract, destination, executor } = run;
   const part = writeModeOf(contract).partOf(rejects.batchName);
   await archiveQuarantine(destination, contract, { reason: "replaced", part }, executor.dialect);
-  await stageRejects(run, changesOf(run, rejects.batchName).quarantine, rejects);
+  const { quarantine } = changesOf(run, rejects.batchName);
+  const { kept, cleared, columns } = await destination.plan(quarantine);
+  // Merges are many and mostly clean, and an empty part for each would add up.
+  const isNeedless =
+    mergesRows(contract) && rejects.count + cleared.length === 0 && isDeepStrictEqual(kept?.columns, columns);
+  if (!isNeedless) await stageRejects(run, quarantine, rejects);
   await stageFindings(run, { ...rejects, inputs: rejects.batch.sources }, "part");
 }
 

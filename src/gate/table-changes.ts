@@ -41,7 +41,7 @@ export function changesOf(run: LoadRun, batchName: string): { table: Change; qua
       role: "rejects",
       columns: quarantineColumns(contract),
       part,
-      replaces,
+      replaces: replaces === "keys" ? "part" : replaces,
     },
   };
 }

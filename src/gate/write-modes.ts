@@ -38,8 +38,21 @@ const WRITE_MODES: Record<Contract["mode"], WriteMode> = {
     loadsContentOnce: true,
     replacedLabel: "the batch",
   },
+  merge: {
+    partOf: (batchName) => ({ dq_batch: batchName }),
+    replaces: "keys",
+    addedColumns: [BATCH_COLUMN],
+    keepsRows: true,
+    loadsContentOnce: true,
+    replacedLabel: "the table",
+  },
 };
 
 export function writeModeOf({ mode }: Contract): WriteMode {
   return WRITE_MODES[mode];
+}
+
+/** Whether a row takes the place of the stored one with its key. */
+export function mergesRows(contract: Contract): boolean {
+  return writeModeOf(contract).replaces === "keys";
 }

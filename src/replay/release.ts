@@ -3,10 +3,13 @@ import type { PartKey } from "../database/catalog.js";
 import type { Change } from "../database/write.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
+import { type Merge, stageMerge } from "../gate/merge.js";
 import { stageFindings } from "../gate/rejects.js";
 import type { LoadRun } from "../gate/run.js";
 import { tableColumns } from "../gate/table-changes.js";
+import { mergesRows } from "../gate/write-modes.js";
 import { takeFromQuarantine } from "../quarantine/archive.js";
+import { selectValue } from "../runtime/engine.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
@@ -15,7 +18,8 @@ import type { QuarantineSnapshot } from "./snapshot.js";
 
 /** The change that adds rows to a part of the contract's table. */
 export function addition(run: LoadRun, part: PartKey): Change {
-  return { table: run.contract, role: "data", columns: tableColumns(run), part, replaces: "nothing" };
+  const replaces = mergesRows(run.contract) ? "keys" : "nothing";
+  return { table: run.contract, role: "data", columns: tableColumns(run), part, replaces };
 }
 
 /** Stages the good rows, each in its own batch, and the quarantine without them. */
@@ -23,7 +27,7 @@ export async function release(
   run: LoadRun,
   snapshot: QuarantineSnapshot,
   { rows, edits }: Pick<Candidates, "rows" | "edits">,
-  { good, flagged }: { good: Sql; flagged: Flagged },
+  { good, flagged, merge }: { good: Sql; flagged: Flagged; merge: Merge | undefined },
 ): Promise<void> {
   const { contract, destination, executor } = run;
   // A number or date is recorded as its value, which no later reading of the file's formats can change.
@@ -38,10 +42,12 @@ export async function release(
     from ${good} as dq_good join (select dq_n, dq_id, dq_batch from ${snapshot.relation}) as dq_quarantined on dq_quarantined.dq_n = dq_good.dq_n
     join (${rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`);
   const touched = (await executor.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
+  if (merge) await stageMerge(run, merge);
   for (const { name, part, owns } of snapshot.batches.filter(({ name }) => touched.includes(name))) {
-    const released = await destination.stage(addition(run, part.key), {
-      select: sql`select * from ${leaving} where dq_batch = ${name} order by dq_n`,
-    });
+    const own = sql`from ${leaving} where dq_batch = ${name}`;
+    const released = merge
+      ? await selectValue<number>(executor.engine, sql`select count(*) ${own}`)
+      : await destination.stage(addition(run, part.key), { select: sql`select * ${own} order by dq_n` });
     const { provenance } = part;
     if (provenance)
       destination.setProvenance(contract, part.key, {

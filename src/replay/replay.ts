@@ -14,7 +14,7 @@ import { ruleContext } from "../gate/rules/context.js";
 import { TOTAL_ROW, totalRowRule } from "../gate/rules/total-rows.js";
 import { type LoadRun, timed, withWorkspaceFor } from "../gate/run.js";
 import { assertAllCounted, collectResults, runPlan } from "../gate/validate.js";
-import { writeModeOf } from "../gate/write-modes.js";
+import { mergesRows, writeModeOf } from "../gate/write-modes.js";
 import type { InputOptions, RunOptions } from "../options.js";
 import { logs } from "../quarantine/error-log.js";
 import { quarantineOf } from "../quarantine/tables.js";
@@ -29,6 +29,7 @@ import { batchWindowRules, isWindowRule } from "./batch-windows.js";
 import { type Candidates, splitRows, unclearEditRules } from "./candidates.js";
 import { readExport } from "./corrected-file.js";
 import { correctedRows } from "./corrections.js";
+import { overtakenRules, planReplayMerge } from "./merged.js";
 import { listOutcomes, type ReplayedRow } from "./outcomes.js";
 import { addition, release } from "./release.js";
 import { type QuarantineSnapshot, takeSnapshot } from "./snapshot.js";
@@ -105,10 +106,12 @@ async function runReplay(
   const replayed = { rows: text.rows, edits: candidates.edits };
   const rows = await listOutcomes(contract, replayed, snapshot.inputs, flagged, executor);
   const isReleasing = !dryRun && published > 0;
-  if (isReleasing) await release(run, snapshot, replayed, { good, flagged });
+  const merge = mergesRows(contract) ? await planReplayMerge(run, snapshot, good) : undefined;
+  if (isReleasing) await release(run, snapshot, replayed, { good, flagged, merge });
 
   const detail: TableResult = {
     ...result,
+    ...merge?.counts,
     read: count + unsplit,
     quarantined: result.quarantined + unsplit,
     rows: rowsOf(destination.table(contract)),
@@ -141,7 +144,7 @@ async function planReplay(
     // Whatever the mode, a replay adds to the table, so all its rows count for keys and references.
     stored: async (columns, among) =>
       hasColumns(destination.table(contract), columns)
-        ? destination.read(contract, columns, among && { columns, rows: among })
+        ? destination.readAs(contract, columns, among)
         : undefined,
     notices: [],
   });
@@ -154,6 +157,7 @@ async function planReplay(
     ...(await batchWindowRules(context, own.filter(isWindowRule), snapshot, candidates)),
     ...(await batchOutlierRules(context, snapshot.batches)),
     ...(await unclearEditRules(candidates, context)),
+    ...(await overtakenRules(context, snapshot)),
   ];
   return planValidation(context, rules, totalRule);
 }

@@ -2,7 +2,7 @@ import type { ValueFormat } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { conventionOf } from "../contract/readings.js";
 import { ISO } from "../contract/times.js";
-import type { Part, StoredTable } from "../database/catalog.js";
+import { loadsOf, type Part, type StoredTable } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
 import type { ProvedFormats } from "../gate/convert/formats.js";
@@ -52,7 +52,15 @@ export async function takeSnapshot(
     provedFormats: [],
   };
   const files = [sql`(cast(null as varchar), cast(null as varchar), -1)`];
-  for (const part of stored.table.parts) {
+  // A merged table's parts are not batches, but its rows still name theirs.
+  const parts: Part[] = stored.table.merge
+    ? loadsOf(stored.table).map((provenance) => ({
+        key: { dq_batch: provenance.batch },
+        rows: 0,
+        provenance,
+      }))
+    : stored.table.parts;
+  for (const part of parts) {
     if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
     const { batch, inputs, baseline } = part.provenance;
     const { spellings: formats, proved = {}, statistics } = baseline as Baseline;

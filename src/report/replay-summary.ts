@@ -1,7 +1,7 @@
 import type { ReplayedRow } from "../replay/outcomes.js";
 import type { ReplayResult } from "../replay/replay.js";
 import { grouped, plural, shorten } from "../text.js";
-import { failureLines } from "./summary.js";
+import { failureLines, mergeLine } from "./summary.js";
 import { block, type Paint, placeOf, printable } from "./terminal.js";
 
 const MAX_ROWS = 50;
@@ -17,6 +17,7 @@ export function replaySummary({ status, tables, rows = [], seconds }: ReplayResu
     paint(table.quarantined > 0 ? "yellow" : "dim", `${grouped(table.quarantined)} still quarantined`),
   ];
   const details = [
+    mergeLine(table),
     isDry ? listing(rows, table.read, paint) : [],
     failureLines(table.failures, paint),
     table.notices.map((notice) => paint("dim", printable(notice))),

@@ -55,6 +55,7 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
     ([kind, place = ""]) => `${paint("dim", kind ?? "")}  ${printable(place.trimEnd())}`,
   );
   const details = [
+    mergeLine(table),
     failureLines(failures, paint),
     objections.map(({ check, onFail, message }) =>
       paint(
@@ -72,6 +73,13 @@ function tableSummary(name: string, table: TableResult, { status }: LoadResult, 
 function errorLine(error: RowError): string {
   const value = error.value === null ? "" : `  "${shorten(error.value, 60)}"`;
   return printable(`${placeOf(error)}: ${failureLabel(error)} ${error.message}${value}`);
+}
+
+/** What the good rows did to a merged table. */
+export function mergeLine({ inserted, updated, deleted, unchanged }: TableResult): string[] {
+  if (inserted === undefined) return [];
+  const counts = Object.entries({ inserted, updated, deleted, unchanged });
+  return [counts.map(([action, rows = 0]) => `${grouped(rows)} ${action}`).join(", ")];
 }
 
 export function failureLines(failures: readonly Failure[], paint: Paint): string[] {

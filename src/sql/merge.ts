@@ -1,4 +1,4 @@
-import { allOf, id, raw, type Sql, sql } from "./sql.js";
+import { allOf, id, join, raw, type Sql, sql } from "./sql.js";
 
 export interface Replacing {
   table: Sql;
@@ -35,4 +35,45 @@ export function deleteAndInsert({
     on dq_clears and ${allOf([...matches, ...predicates])}
     when matched then delete
     when not matched and not dq_clears then insert (${columns}) values (${cellNames})`;
+}
+
+/** How many rows a merge changes in each way. */
+export interface ChangeCounts {
+  inserted: number;
+  updated: number;
+  deleted: number;
+}
+
+export interface KeyedChanges extends ChangeCounts {
+  /** A relation with the table's columns, `dq_n` to order them, and `dq_action`: insert, update or delete. A key has one row. */
+  rows: Sql;
+}
+
+/** Holds where the rows `dq_old` and `dq_new` have the same key. */
+export function haveSameKey(key: readonly string[]): Sql {
+  return allOf(key.map((name) => sql`dq_old.${id(name)} = dq_new.${id(name)}`));
+}
+
+/** Running it twice has the same effect as once. It names only the actions that it needs, since each asks for a right. */
+export function mergeStatement(
+  table: Sql,
+  key: readonly string[],
+  columns: readonly string[],
+  { rows, inserted, updated, deleted }: KeyedChanges,
+): Sql {
+  const values = columns.map((name) => sql`dq_new.${id(name)}`);
+  const settings = columns
+    .filter((name) => !key.includes(name))
+    .map((name) => sql`${id(name)} = dq_new.${id(name)}`);
+  const clauses = [
+    deleted > 0 && sql`when matched and dq_action = 'delete' then delete`,
+    updated > 0 && sql`when matched then update set ${settings}`,
+    inserted > 0 &&
+      sql`when not matched and dq_action <> 'delete' then insert (${columns.map((name) => id(name))}) values (${values})`,
+  ].filter((clause) => clause !== false);
+  return sql`merge into ${table} as dq_old using ${rows} as dq_new on ${haveSameKey(key)} ${join(clauses, " ")}`;
+}
+
+export function isEmpty({ inserted, updated, deleted }: ChangeCounts): boolean {
+  return inserted + updated + deleted === 0;
 }

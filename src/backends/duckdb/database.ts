@@ -13,6 +13,9 @@ import type { Fill, Staged, Target } from "../../database/staged.js";
 import {
   addedColumns,
   definitions,
+  insertedRows,
+  type Merged,
+  type MergeWrite,
   type ReadRequest,
   type Write,
   type Written,
@@ -22,6 +25,7 @@ import {
 import type { DuckDbEngine } from "../../runtime/duckdb.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
+import { isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
 import { Attachments, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
 
@@ -110,6 +114,17 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     if (kept && cleared.length > 0) statements.push(sql`delete from ${name} where ${within(part)}`);
     statements.push(sql`${withClause(rows)}insert into ${name} (${columnNames(columns)}) ${rows.select}`);
     return { target, at: table, rows: (await this.engine.query(join(statements, ";\n"))).changed };
+  }
+
+  async stageChanges(write: MergeWrite, changes: KeyedChanges): Promise<Staged & Merged> {
+    if (!write.kept) return this.stageRows(write, insertedRows(write, changes));
+    const { table, key, columns } = write;
+    const name = this.nameOf(table);
+    for (const column of addedColumns(write))
+      await this.engine.query(sql`alter table ${name} add column ${definitions([column])}`);
+    const names = columns.map((column) => column.name);
+    if (!isEmpty(changes)) await this.engine.query(mergeStatement(name, key, names, changes));
+    return { target: { table, kind: "table" }, at: table, rows: changes.inserted };
   }
 
   async stage(target: Target, source: Sql | Fill): Promise<Staged> {

@@ -9,20 +9,23 @@ import {
   STATE_SCHEMA,
   type StoredTable,
 } from "../../database/catalog.js";
+import { valuesAs } from "../../database/column-changes.js";
 import type { OpenOptions, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import type { Staged, Target } from "../../database/staged.js";
 import { type FileLayout, readFilesQuery, writeTableFile } from "../../database/table-files.js";
-import type { ReadRequest, Write, Written } from "../../database/write.js";
+import type { Merged, MergeWrite, ReadRequest, Write, Written } from "../../database/write.js";
 import { codeOf, ifMissing, messageOf, UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { displayName, noRows, sqlType, type TableName } from "../../sql/column-type.js";
 import { literalPath, readParquet } from "../../sql/duckdb-dialect.js";
+import type { KeyedChanges } from "../../sql/merge.js";
 import { id, join as joinSql, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { DUCKDB_TRAITS, DuckDbDatabase } from "../duckdb/database.js";
 import { checksumOf, fileIn } from "./inspector.js";
 import { FolderJournal } from "./journal.js";
+import { mergeFiles } from "./merge.js";
 import { fileOf } from "./paths.js";
 import { CATALOG, FolderState, HISTORY, MANIFEST } from "./state.js";
 
@@ -126,6 +129,33 @@ export class FolderDatabase extends DuckDbDatabase {
       );
     }
     return { target, at: write.table, ...written };
+  }
+
+  override async stageChanges(write: MergeWrite, changes: KeyedChanges): Promise<Staged & Merged> {
+    const { table, kept, columns } = write;
+    const layout = { ...write, format: this.formatOf(write) };
+    const files = new Set(kept?.parts.map(fileIn));
+    const parts = await mergeFiles(write, changes, {
+      engine: this.engine,
+      read: (part) =>
+        sql`select ${valuesAs(kept?.columns ?? [], columns)} from (${this.query(kept ?? layout, [part])})`,
+      write: async (key, select) => {
+        const file = fileOf(table, key, layout.format);
+        files.add(file);
+        const rows = await this.journal.stage(file, (path) =>
+          writeTableFile(this.engine, path, layout, { select }),
+        );
+        return { key, rows, file, ...(await this.measure(file)) };
+      },
+    });
+    for (const file of files) if (!parts.some((part) => part.file === file)) this.journal.remove(file);
+    return {
+      target: { table, kind: "table" },
+      at: table,
+      rows: changes.inserted,
+      parts,
+      format: layout.format,
+    };
   }
 
   /** A recipe's view also ends as a file. */

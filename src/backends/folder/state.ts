@@ -68,9 +68,9 @@ export class FolderState extends FolderInspector implements State {
 
 /** Each changes when its part's file is rewritten, and not when a batch is added beside it. */
 function partVersions({ tables }: Catalog): string[] {
-  return tables.flatMap(({ parts, revision }) =>
+  return tables.flatMap(({ parts, revision, merge }) =>
     parts.map(({ key, file, sizeBytes, provenance }) =>
-      [file, sizeBytes, isWhole(key) ? revision : provenance?.run].join(),
+      [file, sizeBytes, isWhole(key) || merge ? revision : provenance?.run].join(),
     ),
   );
 }

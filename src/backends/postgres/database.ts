@@ -10,11 +10,18 @@ import {
 } from "../../database/relation.js";
 import { SqlDatabase } from "../../database/sql-database.js";
 import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
-import type { ReadRequest, Write, Written } from "../../database/write.js";
+import {
+  insertedRows,
+  type MergeWrite,
+  type ReadRequest,
+  type Write,
+  type Written,
+} from "../../database/write.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
+import type { KeyedChanges } from "../../sql/merge.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
 import type { Restore } from "./access.js";
@@ -137,6 +144,13 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
       at: table,
       rows: await this.uploads.add(write, rows, workspace),
     };
+  }
+
+  async stageChanges(write: MergeWrite, changes: KeyedChanges, workspace: Workspace): Promise<Staged> {
+    if (!write.kept) return this.stageRows(write, insertedRows(write, changes), workspace);
+    const { table } = write;
+    await this.uploads.addChanges(write, changes, workspace);
+    return { target: { table, kind: "table" }, at: table, rows: changes.inserted };
   }
 
   async stage(target: Target, source: Sql | Fill): Promise<PostgresStaged> {

@@ -29,7 +29,7 @@ const OLD = raw("DBT_INTERNAL_DEST");
 const NEW = raw("DBT_INTERNAL_SOURCE");
 
 /** The table without its inheriting children. A partitioned table's rows are all in its partitions. */
-async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
+export async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
   const kind = await selectValue(engine, sql`select relkind from pg_class where oid = ${oidOf(table)}`);
   return kind === "p" ? table : sql`only ${table}`;
 }
@@ -198,7 +198,7 @@ async function checkReference(
 }
 
 /** Refuses the keys of the query `leaving` if a row refers to one. `referringRows` defaults to the referrer's. */
-async function checkLeaving(
+export async function checkLeaving(
   engine: Engine,
   table: Sql,
   { name, referrer, referrerColumns, key }: Reference,
@@ -225,7 +225,7 @@ async function checkLeaving(
   );
 }
 
-function referencesTo(engine: Engine, table: Sql): Promise<Reference[]> {
+export function referencesTo(engine: Engine, table: Sql): Promise<Reference[]> {
   return select(
     engine,
     sql`select conname as name, conrelid::regclass::text as referrer, conrelid = confrelid as "isSelf",
@@ -237,7 +237,7 @@ function referencesTo(engine: Engine, table: Sql): Promise<Reference[]> {
 }
 
 /** Row security would hide rows in silence. With it off, the server refuses such a statement instead. */
-async function seeingAllRows(engine: Engine, statement: Sql): Promise<unknown> {
+export async function seeingAllRows(engine: Engine, statement: Sql): Promise<unknown> {
   await engine.query(sql`set local row_security = off`);
   const value = await selectValue(engine, statement);
   await engine.query(sql`set local row_security to default`);
@@ -253,7 +253,7 @@ function labelOf(engine: Engine, table: Sql): Promise<string> {
 }
 
 /** The names of a constraint's columns, from two fields of `pg_constraint`. */
-function namesOf(relation: string, numbers: string): Sql {
+export function namesOf(relation: string, numbers: string): Sql {
   return sql`array(select attname::text from unnest(${id(numbers)}) with ordinality as k (number, place)
     join pg_attribute on attrelid = ${id(relation)} and attnum = number order by place)`;
 }

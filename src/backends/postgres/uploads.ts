@@ -7,18 +7,21 @@ import {
   addedColumns,
   copyRows,
   definitions,
+  type MergeWrite,
   type ReadRequest,
   type Write,
   within,
 } from "../../database/write.js";
 import { inBackground } from "../../errors.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import { columnNames, displayName } from "../../sql/column-type.js";
+import { columnNames, displayName, type TypedColumn } from "../../sql/column-type.js";
+import type { KeyedChanges } from "../../sql/merge.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import type { PostgresEngine } from "./engine.js";
 import { followCsv } from "./growing-file.js";
 import { withoutTimeouts } from "./locks.js";
 import { lookUp } from "./lookup.js";
+import { mergeRows } from "./merge.js";
 import { type Prepared, prepare } from "./publish.js";
 import { createStaged } from "./replication.js";
 import { requireTableRights } from "./rights.js";
@@ -60,6 +63,37 @@ export class Uploads {
     if (!write.kept && changed <= SMALL_TABLE_ROWS) this.localCopies.set(name, path);
     else this.done = inBackground(this.done.finally(() => rm(path, { force: true })));
     return changed;
+  }
+
+  /** Sends the changes to a table that stays. */
+  async addChanges(write: MergeWrite, changes: KeyedChanges, workspace: Workspace): Promise<void> {
+    const { database } = this;
+    const { engine: postgres } = database;
+    const columns: TypedColumn[] = [...write.columns, { name: "dq_action", type: "text" }];
+    const path = workspace.scratch.path("changes.csv");
+    await writeFile(path, "");
+    const select = sql`select ${columnNames(columns)} from ${changes.rows}`;
+    const writing = copyRows(workspace.duckdb, { select }, path, sql`format csv, header`);
+    const name = database.nameOf(write.table);
+    const staged = { schema: database.schemaOf(write.table), name: `crivo_staged_${++this.count}` };
+    const source = id(staged.schema, staged.name);
+    const apply = async (): Promise<void> => {
+      const table = this.successors.get(name.text) ?? name;
+      for (const column of addedColumns(write))
+        await postgres.query(sql`alter table ${table} add column ${definitions([column])}`);
+      await mergeRows(postgres, table, write, { ...changes, rows: source });
+      await postgres.query(sql`drop table ${source}`);
+    };
+    const send = async (): Promise<void> => {
+      await postgres.query(sql`${await createStaged(postgres, staged)} (${definitions(columns)})`);
+      await postgres.copyIn(sql`copy ${source} from stdin (format csv, header)`, followCsv(path, writing));
+      await postgres.query(sql`analyze ${source} (${write.key.map((column) => id(column))})`);
+      if (addedColumns(write).length > 0) this.lastSteps.push(apply);
+      else await apply();
+    };
+    this.done = inBackground(this.done.then(() => withoutTimeouts(postgres, send)));
+    this.localCopies.delete(name.text);
+    await writing;
   }
 
   async read(

@@ -16,6 +16,8 @@ import { SqlDatabase } from "../../database/sql-database.js";
 import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
 import {
   addedColumns,
+  insertedRows,
+  type MergeWrite,
   type ReadRequest,
   type Write,
   type Written,
@@ -27,7 +29,7 @@ import type { RunOptions } from "../../options.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { TableName } from "../../sql/column-type.js";
-import { deleteAndInsert } from "../../sql/merge.js";
+import { deleteAndInsert, type KeyedChanges } from "../../sql/merge.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
 import { TrinoCluster } from "./cluster.js";
@@ -136,11 +138,26 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
   }
 
   async stageRows(write: Write, rows: Rows): Promise<Staged & Written> {
-    const typed = write.columns.map(
-      ({ name, type }) => sql`cast(${id(name)} as ${trinoDialect.type(type)}) as ${id(name)}`,
-    );
-    const query = sql`${withClause(rows)}select ${typed} from (${rows.select}) as dq_rows`;
+    const query = sql`${withClause(rows)}select ${typedValues(write)} from (${rows.select}) as dq_rows`;
     return { target: { table: write.table, kind: "table" }, ...(await this.addStep(write, query)) };
+  }
+
+  async stageChanges(write: MergeWrite, changes: KeyedChanges): Promise<Staged> {
+    if (!write.kept) return this.stageRows(write, insertedRows(write, changes));
+    const { table, columns, key } = write;
+    const { rows, ...counts } = changes;
+    const { name } = await this.cluster.stage(
+      sql`select ${typedValues(write)}, dq_action from ${rows} as dq_new`,
+    );
+    this.steps.push({
+      ...replacing(this.schemaOf(table), table.name, name),
+      role: write.role,
+      columns,
+      added: addedColumns(write),
+      replaces: "keys",
+      merge: { ...counts, key },
+    });
+    return { target: { table, kind: "table" }, at: { schema: STATE_SCHEMA, name }, rows: changes.inserted };
   }
 
   async stage(target: Target, source: Sql | Fill): Promise<TrinoStaged> {
@@ -269,6 +286,10 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
     return sql`${id(database, "information_schema", name)}
       where table_schema <> 'information_schema' and ${among("table_schema", schemas)} and ${among("table_name", names)}`;
   }
+}
+
+function typedValues({ columns }: Write): Sql[] {
+  return columns.map(({ name, type }) => sql`cast(${id(name)} as ${trinoDialect.type(type)}) as ${id(name)}`);
 }
 
 /** What a model's configuration puts between its name and its query. */

@@ -1,7 +1,7 @@
 import { type PartKey, STATE_SCHEMA } from "../../database/catalog.js";
 import { definitions, within } from "../../database/write.js";
 import { columnNames, type TypedColumn } from "../../sql/column-type.js";
-import { deleteAndInsert } from "../../sql/merge.js";
+import { type ChangeCounts, deleteAndInsert, haveSameKey, isEmpty, mergeStatement } from "../../sql/merge.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 
 /** One table's change, from rows that wait in a scratch table. It is atomic, and applying it twice has the same effect as once. */
@@ -13,7 +13,9 @@ export interface Step {
   /** The columns that the table lacks. */
   added: TypedColumn[];
   part: PartKey;
-  replaces: "table" | "part" | "nothing";
+  replaces: "table" | "part" | "keys" | "nothing";
+  /** Set where it replaces keys. The staged rows then also have `dq_action`. */
+  merge?: ChangeCounts & { key: string[] };
   /** The part's earlier row count. If the part has more, a step that only adds rows was applied already. */
   before: number;
   /** Set for a view, which has no staged rows. */
@@ -41,6 +43,11 @@ export function statementsFor(step: Step, catalog: string): Sql[] {
   const widening = step.added.map(
     (column) => sql`alter table ${table} add column if not exists ${definitions([column])}`,
   );
+  if (step.merge) {
+    if (isEmpty(step.merge)) return widening;
+    const columns = step.columns.map(({ name }) => name);
+    return [...widening, mergeStatement(table, step.merge.key, columns, { ...step.merge, rows: staged })];
+  }
   if (step.replaces === "nothing") {
     const isPending = sql`(select count(*) from ${table} where ${within(step.part)}) <= ${step.before}`;
     return [
@@ -58,6 +65,11 @@ export function rowsAfter(step: Step, before: Sql | undefined, catalog: string):
   const staged = sql`select * from ${id(catalog, STATE_SCHEMA, step.staged)}`;
   if (step.replaces === "table" || !before) return staged;
   const values = step.columns.map((column) => (step.added.includes(column) ? null : id(column.name)));
+  if (step.merge) {
+    return sql`select ${columnNames(step.columns)} from (${staged}) as dq_new where dq_action <> 'delete'
+      union all select ${values} from (${before}) as dq_old
+        where not exists (select 1 from (${staged}) as dq_new where ${haveSameKey(step.merge.key)})`;
+  }
   const stays = step.replaces === "part" ? sql`not coalesce(${within(step.part)}, false)` : sql`true`;
   return sql`${staged} union all select ${values} from (${before}) as dq_before where ${stays}`;
 }

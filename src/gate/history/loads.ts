@@ -8,6 +8,7 @@ import {
   rowsOf,
   type StoredTable,
 } from "../../database/catalog.js";
+import type { KeyFilter } from "../../database/write.js";
 import { quarantineOf } from "../../quarantine/tables.js";
 import type { Batch } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
@@ -19,8 +20,14 @@ import type { InputFormats } from "../convert/typed-rows.js";
 import { emptyResult, type Objection, type Statistic, sensitiveNames, type TableResult } from "../result.js";
 import { referencedContent } from "../rules/references.js";
 import type { TableRun } from "../run.js";
-import { BATCH_COLUMN, type WriteMode, writeModeOf } from "../write-modes.js";
-import { checkStoredUniqueness, forgetDeletedBatches, hasColumns, staleObjections } from "./stored-rows.js";
+import { BATCH_COLUMN, mergesRows, type WriteMode, writeModeOf } from "../write-modes.js";
+import {
+  checkStoredUniqueness,
+  forgetDeletedBatches,
+  hasColumns,
+  recountMerged,
+  staleObjections,
+} from "./stored-rows.js";
 
 /** What a load learnt from its batch. It is stored, so that a replay reads and measures the rows in the same way. */
 export interface Baseline {
@@ -57,16 +64,21 @@ export class LoadHistory {
     const isChecked = loadsOf(history.table).some(
       (load) => load.run === history.table?.revision && load.contract === contract.fingerprint,
     );
-    if (!isChecked) await checkStoredUniqueness(contract, (columns) => history.keptValues(columns), executor);
+    const heldKey = history.table?.merge?.key;
+    if (!isChecked)
+      await checkStoredUniqueness(contract, (columns) => history.keptValues(columns), executor, heldKey);
     return history;
   }
 
   /** The loads whose rows the new batch replaces. */
   get replaced(): Provenance[] {
+    if (mergesRows(this.run.contract))
+      return loadsOf(this.table).filter(({ batch }) => batch === this.run.batchName);
     return this.replacedParts.flatMap((part) => part.provenance ?? []);
   }
 
   get replacedRows(): number {
+    if (mergesRows(this.run.contract)) return rowsOf(this.table);
     return this.replacedParts.reduce((sum, part) => sum + part.rows, 0);
   }
 
@@ -79,7 +91,7 @@ export class LoadHistory {
   async isUnchanged(files: InputFile[]): Promise<boolean> {
     const { contract, destination, workspace, hooks } = this.run;
     const [last, ...others] = this.replaced;
-    if (!destination || !last || others.length > 0) return false;
+    if (!destination || !last || others.length > 0 || mergesRows(contract)) return false;
     const { force, format = this.table?.format } = destination.options;
     return (
       !force &&
@@ -99,6 +111,11 @@ export class LoadHistory {
   async read(files: InputFile[]): Promise<Batch> {
     const { contract, destination } = this.run;
     const batch = await this.readUnknown(files);
+    if (destination && mergesRows(contract)) {
+      if (batch.known.length > 0 || this.repeatedContent(batch).length > 0)
+        await recountMerged(contract, batch, destination);
+      return batch;
+    }
     if (batch.known.length === 0 || !destination) return batch;
     if (!(await forgetDeletedBatches(contract, batch.known, destination))) return batch;
     await batch.release();
@@ -142,16 +159,12 @@ export class LoadHistory {
   }
 
   /** These columns and `dq_batch` of the stored rows that stay. Rows that match none of `among` may be left out. */
-  async keptValues(columns: Column[], among?: Sql): Promise<Sql | undefined> {
+  async keptValues(columns: Column[], among?: KeyFilter): Promise<Sql | undefined> {
     const { contract, destination, batchName } = this.run;
     if (!this.mode.keepsRows || rowsOf(this.table) === 0 || !hasColumns(this.table, columns))
       return undefined;
-    const rows = await destination?.read(
-      contract,
-      [...columns, BATCH_COLUMN],
-      among && { columns, rows: among },
-    );
-    if (!rows || batchName === undefined) return rows;
+    const rows = await destination?.readAs(contract, [...columns, BATCH_COLUMN], among);
+    if (!rows || batchName === undefined || mergesRows(contract)) return rows;
     return sql`select * from (${rows}) as dq_table where dq_batch is distinct from ${batchName}`;
   }
 
@@ -169,6 +182,10 @@ export class LoadHistory {
     const skips = this.mode.loadsContentOnce && batchName === undefined;
     const known = skips ? recorded.filter((input) => !input.isEmpty) : [];
     const batch = await readBatch(files, contract, known, workspace, executor);
+    // A merge is not taken back by loading its name again, so there an old file under its own name is a retry too.
+    const own = mergesRows(contract) ? this.replaced.flatMap(everyInputOf) : [];
+    if (own.length > 0 && batch.sources.every(hasContentOf(own)))
+      return { ...batch, sources: [], known: [...batch.known, ...batch.sources] };
     // Loaded files that come again with the same empty file beside them are a retry, not a new batch.
     const isRetry = batch.known.some(hasContentOf(known)) && batch.sources.every(hasContentOf(recorded));
     return isRetry ? { ...batch, sources: [], known: [...batch.known, ...batch.sources] } : batch;

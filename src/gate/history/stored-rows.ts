@@ -3,6 +3,7 @@ import type { InputIdentity, Part, StoredTable } from "../../database/catalog.js
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { RefusedError } from "../../errors.js";
+import type { Batch } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
 import { columnNames, displayName } from "../../sql/column-type.js";
 import { type Sql, sql } from "../../sql/sql.js";
@@ -24,7 +25,7 @@ export async function staleObjections(
   { engine, dialect }: Executor,
 ): Promise<Objection[]> {
   const stored = destination.table(contract)?.columns ?? [];
-  const hasBatches = writeModeOf(contract).addedColumns.includes(BATCH_COLUMN);
+  const hasBatches = writeModeOf(contract).replaces === "part";
   const given = sql`select dq_batch from unnest(array[${[...batches]}]) as dq_given (dq_batch)`;
   const objections: Objection[] = [];
   for (const column of contract.columns) {
@@ -42,18 +43,20 @@ export async function staleObjections(
   return objections;
 }
 
-/** Refuses a `key` or `unique` that the stored rows break. `read` gives the columns with `dq_batch`, if it has rows in them. */
+/** Refuses a `key` or `unique` that the stored rows break. `read` gives the columns with `dq_batch`, if it has rows in them. Merges have kept `heldKey` unique. */
 export async function checkStoredUniqueness(
   contract: Contract,
   read: (columns: Column[]) => Promise<Sql | undefined>,
   { engine }: Executor,
+  heldKey?: readonly string[],
 ): Promise<void> {
   const rules = uniquenessRules(contract);
   const key = enforcedKey(contract) && rules.at(-1);
   for (const rule of rules) {
     const { name, columns, onFail } = rule;
     const names = quotedList(columns.map((column) => column.name));
-    const rows = onFail === "warn" ? undefined : await read(columns);
+    const isHeld = heldKey?.every((name) => columns.some((column) => column.name === name));
+    const rows = onFail === "warn" || isHeld ? undefined : await read(columns);
     if (!rows) continue;
     if (rule === key) {
       const [empty] = await select<{ total: number; batch: string }>(
@@ -107,4 +110,19 @@ export async function forgetDeletedBatches(
   }
   destination.forget(contract, (part) => short.includes(part));
   return short.length > 0;
+}
+
+/** Counts a merged table when content comes again. Refuses to call it unchanged after rows were deleted by hand. */
+export async function recountMerged(
+  contract: Contract,
+  batch: Batch,
+  destination: Destination,
+): Promise<void> {
+  const altered = await destination.alteredParts(contract);
+  const missing = altered.reduce((sum, { deleted = 0 }) => sum + deleted, 0);
+  if (missing <= 0 || batch.sources.length > 0) return;
+  throw new RefusedError(
+    `${displayName(contract)} has lost ${plural(missing, "row")} since this content was merged. ` +
+      "To merge it again, load it with a new --batch NAME and --accept. To leave the rows out, do not load it again.",
+  );
 }

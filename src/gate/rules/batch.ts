@@ -51,7 +51,7 @@ export function freshnessRule(
   };
 }
 
-/** The objections that follow from counts alone. `replaced` is the number of stored rows that the batch replaces. */
+/** The objections that follow from counts alone. `replaced` is the number of stored rows that the batch replaces or is merged into. */
 export function countObjections(contract: Contract, result: TableResult, replaced: number): Objection[] {
   const { published, failures } = result;
   // A report's total says nothing about the quality of its rows.
@@ -72,7 +72,9 @@ export function countObjections(contract: Contract, result: TableResult, replace
       `${grouped(quarantined)} of ${plural(read, "row")} (${share(quarantined, read)}) failed, and the limit is ${max_quarantined}`,
     );
   }
-  const shrinkage = excessShrinkage(contract, published, replaced);
+  const { inserted, deleted = 0 } = result;
+  const remaining = inserted === undefined ? published : replaced + inserted - deleted;
+  const shrinkage = excessShrinkage(contract, remaining, replaced);
   if (shrinkage) object("max_shrink", shrinkage);
   const { min = 0, max = Number.POSITIVE_INFINITY, name = "row_count", on_fail } = contract.row_count ?? {};
   const has = `the batch has ${plural(published, "good row")}`;
@@ -97,16 +99,16 @@ export function inputObjections({ breaker }: Contract, sources: readonly Source[
 }
 
 /** Says how much would be lost, if that is more than `max_shrink` allows. */
-function excessShrinkage(contract: Contract, published: number, replaced: number): string | undefined {
+function excessShrinkage(contract: Contract, remaining: number, replaced: number): string | undefined {
   const { max_shrink } = contract.breaker;
   const limit = max_shrink ? Number.parseFloat(max_shrink) : DEFAULT_MAX_SHRINK;
   const { keepsRows, replacedLabel: subject } = writeModeOf(contract);
   // A batch that only adds to the table may be empty.
   if (limit >= 100 || (keepsRows && replaced === 0)) return undefined;
-  if (published === 0) return `${subject} would be empty`;
-  const lost = replaced - published;
+  if (remaining === 0) return `${subject} would be empty`;
+  const lost = replaced - remaining;
   if (100 * lost <= limit * replaced) return undefined;
-  return `${subject} would shrink from ${grouped(replaced)} to ${plural(published, "row")} (${share(lost, replaced)}), and the limit is ${limit}%`;
+  return `${subject} would shrink from ${grouped(replaced)} to ${plural(remaining, "row")} (${share(lost, replaced)}), and the limit is ${limit}%`;
 }
 
 export function share(part: number, whole: number): string {

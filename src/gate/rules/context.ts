@@ -1,4 +1,5 @@
 import type { Column } from "../../contract/model.js";
+import type { KeyFilter } from "../../database/write.js";
 import type { Sql } from "../../sql/sql.js";
 import type { InputFormats, TypedRows } from "../convert/typed-rows.js";
 import type { TableRun } from "../run.js";
@@ -14,7 +15,7 @@ interface RowsToValidate {
   /** A query for the `dq_n` of the rows that a replay released when this content was last loaded. */
   released?: Sql;
   /** These columns of the stored rows that will stay. Rows that match none of `among` may be left out. */
-  stored(columns: Column[], among?: Sql): Promise<Sql | undefined>;
+  stored(columns: Column[], among?: KeyFilter): Promise<Sql | undefined>;
   /** For when a query has failed: refuses an input file that has changed or is damaged. */
   checkFiles?(): Promise<void>;
   /** Rules add to these. */

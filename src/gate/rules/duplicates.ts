@@ -6,6 +6,7 @@ import { columnNames } from "../../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { extend, rowOrder } from "../convert/typed-rows.js";
 import { nullifies, rejects } from "../flags.js";
+import { mergesRows } from "../write-modes.js";
 import type { RuleContext } from "./context.js";
 
 export type Uniqueness = Omit<Rule, "message" | "fails">;
@@ -47,20 +48,34 @@ export function keepOrder(contract: Contract, isUnordered = false): Sql | undefi
 export async function duplicateRules(context: RuleContext, earlier: readonly Rule[]): Promise<Rule[]> {
   const { contract, executor, rowCount, values } = context;
   const rules: Rule[] = [];
+  const mergeKey = columnsNamed(contract, (mergesRows(contract) && contract.key?.value) || []);
   for (const uniqueness of uniquenessRules(contract)) {
     const { columns } = uniqueness;
-    const candidates = (): Sql => keepingValues(context, columns, [...earlier, ...rules]);
-    const existing = await context.stored(columns, values(columns));
+    // The rows with one key are versions of one row: they do not repeat each other, and the merge chooses among them.
+    const isVersioned = mergeKey.length > 0 && mergeKey.every((column) => columns.includes(column));
+    if (isVersioned && keepOrder(contract, context.isUnordered)) continue;
+    const compared = [...new Set([...columns, ...mergeKey])];
+    const candidates = (): Sql => keepingValues(context, compared, [...earlier, ...rules]);
+    const existing = !isVersioned && (await context.stored(compared, { columns, rows: values(columns) }));
     const taken =
       existing &&
       (await executor.rowSet(
-        sql`select dq_n from (${candidates()}) as dq_new where ${hasMatch(columns, existing)}`,
+        sql`select dq_n from (${candidates()}) as dq_new where ${hasMatch(columns, existing, mergeKey)}`,
         rowCount,
       ));
     if (taken) rules.push({ ...uniqueness, message: "is already in the table", fails: taken });
+    if (
+      taken &&
+      contract.mode === "append" &&
+      String(contract.key?.value) === String(columns.map(({ name }) => name))
+    )
+      context.notices.push(
+        'Some keys are already in the table. If these rows should update it, set "mode: merge".',
+      );
     const duplicates = await duplicatesToReject(
       context,
       columns,
+      mergeKey,
       candidates(),
       [...earlier, ...rules].filter(rejects),
     );
@@ -86,10 +101,11 @@ function marked(values: Sql, rules: readonly Rule[]): Sql {
   ]);
 }
 
-/** Whether `other` has a row with the values that a row of `dq_new` has in these columns. */
-export function hasMatch(columns: readonly Column[], other: Sql): Sql {
-  const equal = columns.map(({ name }) => sql`dq_other.${id(name)} = dq_new.${id(name)}`);
-  return sql`exists (select 1 from (${other}) as dq_other where ${allOf(equal)})`;
+/** Whether `other` has a row with the values that a row of `dq_new` has in these columns, and not its `key`. */
+export function hasMatch(columns: readonly Column[], other: Sql, key: readonly Column[] = []): Sql {
+  const equal = ({ name }: Column): Sql => sql`dq_other.${id(name)} = dq_new.${id(name)}`;
+  const isOther = key.length > 0 ? [sql`not ${allOf(key.map(equal))}`] : [];
+  return sql`exists (select 1 from (${other}) as dq_other where ${allOf([...columns.map(equal), ...isOther])})`;
 }
 
 export function hasValues(columns: readonly Column[]): Sql {
@@ -99,6 +115,7 @@ export function hasValues(columns: readonly Column[]): Sql {
 async function duplicatesToReject(
   context: RuleContext,
   columns: Column[],
+  mergeKey: readonly Column[],
   candidates: Sql,
   others: readonly Rule[],
 ): Promise<Sql | undefined> {
@@ -136,8 +153,13 @@ async function duplicatesToReject(
   const rows = others.some((rule) => rule.authored && hasWindow(rule.fails.text))
     ? sql`select * from (${marked(values(), others)}) as dq_marked where ${isSuspect}`
     : marked(values(undefined, isSuspect), others);
+  const window = sql`(partition by ${names} order by ${[sql`dq_failing`, ...(isChosen ? [sql`${isChosen} desc`] : []), order]})`;
+  const isChosenKey = allOf(
+    columnNames(mergeKey).map((name) => sql`${name} = first_value(${name}) over ${window}`),
+  );
+  const rank = sql`row_number() over ${window}`;
   return rankedLower(
-    sql`row_number() over (partition by ${names} order by ${[sql`dq_failing`, ...(isChosen ? [sql`${isChosen} desc`] : []), order]})`,
+    mergeKey.length > 0 ? sql`case when ${isChosenKey} then 1 else ${rank} end` : rank,
     rows,
   );
 }

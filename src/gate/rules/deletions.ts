@@ -1,0 +1,21 @@
+import type { Contract } from "../../contract/model.js";
+import { authoredSql, columnsNamed, columnsReadBy, type Rule, textOf } from "../../contract/row-rules.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
+
+/** A row that deletes its key needs no other values, so a rule does not fail it for an empty cell. */
+export function exemptingDeletions(contract: Contract, rule: Rule): Rule {
+  const { delete_when, key, keep } = contract;
+  const [column, ...others] = rule.columns;
+  if (!delete_when || !column || others.length > 0) return rule;
+  const deciding = [
+    ...columnsNamed(contract, key?.value ?? []),
+    ...columnsReadBy(`${delete_when}\n${typeof keep === "object" ? keep.order_by : ""}`, contract),
+  ];
+  if (deciding.includes(column)) return rule;
+  const isEmpty = sql`${id(column.name)} is null and ${textOf(contract, column)} is null`;
+  return { ...rule, fails: sql`(${rule.fails}) and not (${isEmpty} and ${isDeletion(contract)})` };
+}
+
+export function isDeletion({ delete_when }: Contract): Sql {
+  return delete_when ? sql`coalesce(${authoredSql(delete_when)}, false)` : sql`false`;
+}
