@@ -97,6 +97,7 @@ export const check: typeof checks.check = withOptionChecks("check", checks.check
 export const infer: typeof inference.infer = withOptionChecks("infer", inference.infer, 1, {
   headers: "a value",
   name: "text",
+  sheet: "text",
   encoding: "text",
 });
 export const replay: typeof replays.replay = withOptionChecks("replay", replays.replay, 1, {

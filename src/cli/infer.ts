@@ -16,6 +16,7 @@ export function addInfer(program: Command): void {
     .argument("<input...>", "files, globs, URLs or DEST#TABLE of one layout")
     .option("--name <table>", "the table's name (default: the file's)")
     .addOption(headerFlag())
+    .option("--sheet <name>", "a workbook's sheet, by name or number (default: the first with a table)")
     .addOption(encodingFlag());
   withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
     const { infer } = await import("../infer/infer.js");

@@ -3,7 +3,7 @@ import { MAX_COLUMNS } from "../contract/coherence.js";
 import type { ReadOptions } from "../contract/model.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor } from "../database/executor.js";
-import { RefusedError } from "../errors.js";
+import { RefusedError, UsageError } from "../errors.js";
 import { TOTAL_LABEL } from "../gate/rules/total-rows.js";
 import type { GateOptions } from "../gate/run.js";
 import { type Batch, rawName } from "../read/batch.js";
@@ -11,6 +11,7 @@ import { sniffFile } from "../read/content.js";
 import type { Layout } from "../read/header.js";
 import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
+import { leftOutNotices } from "../read/inputs/left-out.js";
 import { readBatch } from "../read/read.js";
 import { selectValue } from "../runtime/engine.js";
 import { withWorkspace } from "../runtime/workspace.js";
@@ -22,6 +23,8 @@ import { contractYaml } from "./yaml.js";
 export interface InferOptions extends GateOptions {
   /** The table's name. Default: the file's, without its date. */
   name?: string;
+  /** A workbook's sheet, by name or number. Default: the first with a table. */
+  sheet?: string;
 }
 
 export interface InferResult {
@@ -44,21 +47,27 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
       executor,
     );
     const file = files[0] as InputFile;
-    const found = await sniffFile(file, options.encoding, workspace);
+    const { encoding, sheet } = options;
+    const found = await sniffFile(file, { encoding, sheet }, workspace);
+    if (sheet !== undefined && found.format !== "xlsx")
+      throw new UsageError(`${file.name} is not a workbook, so it has no sheet. Leave out --sheet.`);
     if (found.fields.length > MAX_COLUMNS)
       throw new RefusedError(
         `${file.name}: a contract has at most ${MAX_COLUMNS} columns, and this has ${found.fields.length}. Split the file.`,
       );
-    const names = columnNames(found.fields.map(({ label }) => label));
+    const names = columnNames(found.fields.map(({ label, name }) => name ?? label));
     const fields = found.fields.map((field, position) => ({ ...field, name: names[position] as string }));
     const layoutUnder = (read: ReadOptions): Layout => ({
       read,
       isInferring: true,
-      extra_columns: found.hasUnnamed ? "drop" : "refuse",
+      extra_columns: "refuse",
       // Asking for a number makes the reader report which columns the file's format types itself.
-      columns: fields.map(({ name, label, type }) => ({
+      columns: fields.map(({ name, label, type, follows, path, at }, position) => ({
         name,
         header: [label || name],
+        follows: follows ? names[position - 1] : undefined,
+        path,
+        at,
         type: type === "VARCHAR" ? "text" : "float",
       })),
     });
@@ -83,11 +92,22 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
       ...(broken > 0
         ? [`Left out: ${plural(broken, "record")} that cannot be read. "crivo check" says why.`]
         : []),
+      ...(found.notes ?? []),
+      ...leftOutNotices(batch.sources),
     ];
     const key = await likelyKey(name, columns, batch, executor);
     const hasNul = batch.sources.some((source) => source.withNul.size > 0) && found.format !== "parquet";
     if (hasNul) read = { ...read, strip_nul: true };
-    const yaml = contractYaml({ ...found, name, read, key, columns, comments, rowCount: batch.rowCount });
+    const yaml = contractYaml({
+      ...found,
+      fields,
+      name,
+      read,
+      key,
+      columns,
+      comments,
+      rowCount: batch.rowCount,
+    });
     return { name, yaml, read: batch.rowCount + broken };
   });
 }

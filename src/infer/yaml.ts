@@ -5,7 +5,7 @@ import { isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import type { InferredColumn } from "./columns.js";
 
-export interface InferredContract extends Omit<SniffedFile, "fields"> {
+export interface InferredContract extends SniffedFile {
   name: string;
   key: string | undefined;
   columns: InferredColumn[];
@@ -17,7 +17,7 @@ type Value = Scalar | readonly Scalar[] | undefined;
 
 /** The contract as a person would lay it out: a line for each column. */
 export function contractYaml(contract: InferredContract): string {
-  const { name, key, columns, comments, hasUnnamed } = contract;
+  const { name, key, columns, comments } = contract;
   const marks = columns.map(({ format }) => conventionOf(String(format)));
   const read = entries({ ...contract.read, decimal: agreedConvention("float", marks) });
   const lines = [
@@ -27,23 +27,27 @@ export function contractYaml(contract: InferredContract): string {
     ...(key
       ? [`key: [${scalar(key)}] # has no repeats here; a row whose key the table has is quarantined`]
       : []),
-    ...(hasUnnamed ? ["extra_columns: drop # the file has a column with no name"] : []),
     ...(read.length > 0 ? ["read:", ...read.map((entry) => `  ${entry}`)] : []),
     "",
     "columns:",
-    ...columns.map((column) => `  ${columnLine(column, contract)}`),
+    ...columns.map((column, position) => `  ${columnLine(column, position, contract)}`),
   ];
   return `${lines.join("\n")}\n`;
 }
 
-function columnLine(column: InferredColumn, { format: fileFormat, rowCount }: InferredContract): string {
+function columnLine(column: InferredColumn, position: number, contract: InferredContract): string {
+  const { hasOptionalKeys, rowCount, fields, columns } = contract;
+  const { path, at, follows } = fields[position] ?? {};
   const { name, label, type, format, nullValues, nulls, allowed } = column;
   const isEmpty = nulls === rowCount;
   // A key that few objects have may be in none of the next file's.
-  const optional = fileFormat === "json" && nulls > 0.9 * rowCount;
+  const optional = hasOptionalKeys && nulls > 0.9 * rowCount;
   const settings = entries({
     type,
     header: label === "" || fold(label) === name ? undefined : label.trim(),
+    follows: follows ? columns[position - 1]?.name : undefined,
+    path,
+    at,
     date_format: isTemporal(type) && !column.isUnproved ? format : undefined,
     null_values: nullValues,
     optional: optional || undefined,

@@ -55,11 +55,11 @@ export async function readContent(
 /** Guesses the format and layout of a file, or of the first file in an archive. */
 export async function sniffFile(
   file: InputFile,
-  encoding: string | undefined,
+  read: Layout["read"],
   workspace: Workspace,
 ): Promise<SniffedFile> {
   const layout: Layout = {
-    read: encoding === undefined ? {} : { encoding },
+    read,
     extra_columns: "drop",
     columns: [],
   };

@@ -29,13 +29,6 @@ test.each([
   expect(await sift(content, columns)).toMatchObject({ good: [records[0]], reasons: [`${line} k.type`] });
 });
 
-test("records inside an API's answer are named, with the way out", async () => {
-  const { error } = await sift(JSON.stringify({ count: 2, data: records }), columns, {
-    extra_columns: "drop",
-  });
-  expect(error).toMatch(/in.csv:1: the records stand under the key "data". Save that array/);
-});
-
 test("a line is a row exactly when it is a JSON object, however it differs from the lines before", async () => {
   const values = [
     "0",

@@ -1,4 +1,4 @@
-import type { ReadOptions } from "../../contract/model.js";
+import type { Column, ReadOptions } from "../../contract/model.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { Sql } from "../../sql/sql.js";
 import type { Layout } from "../header.js";
@@ -26,10 +26,22 @@ export interface Reader {
   sniff(input: FormatInput): Promise<SniffedLayout>;
 }
 
+export interface SniffedField extends Pick<Column, "path" | "at"> {
+  /** Empty unless the contract is to find the field by it. */
+  label: string;
+  /** Words for the column's name, where the label does not give them. */
+  name?: string;
+  /** It has no label, and is found as the field after the one before it. */
+  follows?: boolean;
+  /** Only Parquet has types, which are DuckDB's. */
+  type?: string;
+}
+
 export interface SniffedLayout {
   read: ReadOptions;
-  /** With no header, the labels are empty. Only Parquet has types, which are DuckDB's. */
-  fields: { label: string; type?: string }[];
-  /** Whether some field has values and no label. */
-  hasUnnamed?: boolean;
+  fields: SniffedField[];
+  /** Whether a record may leave a field out, as a JSON object may. */
+  hasOptionalKeys?: boolean;
+  /** What the contract's author should know or check, a sentence each. */
+  notes?: string[];
 }

@@ -1,5 +1,6 @@
 import { ZIP_SIGNATURE } from "../inputs/unpack.js";
 import * as csv from "./csv/csv.js";
+import * as fixed from "./fixed/fixed.js";
 import type { FormatInput, Reader } from "./format.js";
 import * as json from "./json/json.js";
 import * as parquet from "./parquet/parquet.js";
@@ -24,6 +25,7 @@ const FORMATS: readonly Format[] = [
     reader: () => import("./xlsx/xlsx.js"),
   },
   { name: "json", matches: json.isJson, reader: () => ({ read: json.read, sniff: json.sniff }) },
+  { name: "fixed", matches: fixed.isFixedWidth, reader: () => ({ read: fixed.read, sniff: fixed.sniff }) },
   { name: "csv", matches: () => true, reader: () => ({ read: csv.read, sniff: csv.sniff }) },
 ];
 

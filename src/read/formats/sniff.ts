@@ -1,5 +1,6 @@
 import { RefusedError } from "../../errors.js";
-import type { SniffedLayout } from "./format.js";
+import { fold } from "../../text.js";
+import type { SniffedField, SniffedLayout } from "./format.js";
 
 interface Row {
   cells: string[];
@@ -14,24 +15,85 @@ export function filledCells({ cells }: Row): number {
   return cells.filter((cell) => cell.trim() !== "").length;
 }
 
-/** The table starts at the first row that is mostly filled. That is its header, unless it has a number or a date. */
-export function sniffRows(rows: readonly Row[], name: string): SniffedLayout {
+/**
+ * The table starts at the first row that is mostly filled. That is its header, unless it has a number or a date.
+ * `all` also has the rows of other widths.
+ */
+export function sniffRows(rows: readonly Row[], name: string, all: readonly Row[] = rows): SniffedLayout {
   const fullest = Math.max(...rows.map(filledCells));
   const start = rows.findIndex((row) => filledCells(row) > fullest / 2);
   const first = rows[start];
   if (!first) throw noColumns(name);
-  const isValue = (cell: string): boolean => /^[-+(]?\d[\d.,:/ )TZ+-]*$/.test(cell.trim());
   const isPeriod = (cell: string): boolean => /^(\d\d\/)?(19|20)\d\d(-\d\d)?$/.test(cell.trim());
-  if (first.cells.some((cell) => isValue(cell) && !isPeriod(cell))) {
-    const read = { header: false, ...(first.line > 1 && { skip: first.line - 1 }) };
-    return { read, fields: first.cells.map(() => ({ label: "" })) };
-  }
-  const hasUnnamed = first.cells.some(
-    (label, field) => label.trim() === "" && rows.slice(start + 1).some(({ cells }) => cells[field]),
-  );
+  const layout = first.cells.some((cell) => isValue(cell) && !isPeriod(cell))
+    ? byPosition(
+        first.line - 1,
+        first.cells.map(() => ""),
+      )
+    : underHeader(first, rows.slice(start + 1));
+  const above = all.filter((row) => row.line < first.line && filledCells(row) > 1);
+  return { ...layout, notes: [...tableAbove(above, fullest), ...(layout.notes ?? [])] };
+}
+
+function isValue(cell: string): boolean {
+  return /^[-+(]?\d[\d.,:/ )TZ+-]*$/.test(cell.trim());
+}
+
+function hasText(cell = ""): boolean {
+  return cell.trim() !== "";
+}
+
+/** A title has a cell or two. More than that may be a table of its own, or a header that does not fit. */
+function tableAbove(rows: readonly Row[], width: number): string[] {
+  const [first, last] = [rows[0], rows.at(-1)];
+  if (!first || !last || (first === last && filledCells(first) <= width / 2)) return [];
+  const lines = first === last ? `line ${first.line}` : `lines ${first.line} to ${last.line}`;
+  return [
+    `The file may hold two tables. This contract leaves out ${lines}: to load that part, save it as a file of its own.`,
+  ];
+}
+
+function byPosition(skip: number, names: readonly string[]): SniffedLayout {
   return {
-    read: {},
-    fields: first.cells.filter((label) => label.trim() !== "").map((label) => ({ label })),
-    hasUnnamed,
+    read: { header: false, ...(skip > 0 && { skip }) },
+    fields: names.map((name) => ({ label: "", name })),
   };
+}
+
+/** Finds columns by their labels where these tell them apart, and else by position. No field with values is left out. */
+function underHeader(header: Row, rows: readonly Row[]): SniffedLayout {
+  const labels = header.cells;
+  const isUsed = labels.map(
+    (label, field) => hasText(label) || rows.some(({ cells }) => hasText(cells[field])),
+  );
+  const unnamed = labels.flatMap((label, field) => (isUsed[field] && !hasText(label) ? field : []));
+  const second = unnamed.length > 0 && isSecondHeader(header, rows, unnamed) ? rows[0] : undefined;
+  const names = labels.map((label, field) => second?.cells[field]?.trim() || label);
+  const named = labels.filter(hasText).map(fold);
+  const isRepeated = new Set(named).size < named.length;
+  if (isRepeated || unnamed.some((field) => !isUsed[field - 1])) {
+    const cause = isRepeated ? "repeats a name" : "leaves a column with no name";
+    return {
+      ...byPosition((second ?? header).line, names),
+      notes: [`The header ${cause}, so columns go by position, and a load does not check their order.`],
+    };
+  }
+  const fields = labels.map(
+    (label, field): SniffedField => ({
+      label: hasText(label) ? label : "",
+      name: names[field],
+      follows: !hasText(label),
+    }),
+  );
+  return { read: second ? { header_rows: 2 } : {}, fields: fields.filter((_, field) => isUsed[field]) };
+}
+
+/** Whether the row under a header names the fields that it leaves blank, above numbers or dates. */
+function isSecondHeader(header: Row, [next, ...rows]: readonly Row[], unnamed: readonly number[]): boolean {
+  return (
+    next?.line === header.line + 1 &&
+    !next.cells.some((cell) => /\d/.test(cell)) &&
+    unnamed.every((field) => hasText(next.cells[field])) &&
+    unnamed.some((field) => rows.some(({ cells }) => isValue(cells[field] ?? "")))
+  );
 }

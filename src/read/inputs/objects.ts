@@ -77,7 +77,8 @@ class ObjectLines {
 
   /** Records that name no column would all be rows of NULLs. */
   checkKeys(): void {
-    if (this.hasColumn || this.keys.size === 0 || this.layout.columns.length === 0) return;
+    const hasOnlyNames = this.layout.columns.every(({ path }) => path === undefined);
+    if (this.hasColumn || !hasOnlyNames || this.keys.size === 0 || this.layout.columns.length === 0) return;
     throw new RefusedError(
       `objects: no record has any of the contract's columns. Their keys are ${quotedList([...this.keys.keys()])}.`,
       { code: "no_header" },
@@ -93,7 +94,7 @@ class ObjectLines {
   /** The first record names every column, since a key left out of an object means NULL. */
   private absent(names: readonly string[]): string[] {
     const given = new Set(names.map((name) => this.keyOf(name).column));
-    const absent = this.layout.columns.filter((_, column) => !given.has(column));
+    const absent = this.layout.columns.filter(({ path }, column) => path === undefined && !given.has(column));
     return absent.map(({ name, header }) => `${JSON.stringify(header?.[0] ?? name)}:null`);
   }
 

@@ -1,13 +1,14 @@
 import { plural } from "../../../text.js";
-import { QUOTE, SPACE, TAB } from "../../ascii.js";
+import { SPACE, TAB } from "../../ascii.js";
 import { continuesHeader, HeaderMatcher, skipTest } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
 import type { FormatInput } from "../format.js";
+import { notePadded, wantedTest } from "../lines.js";
 import { RowShape } from "../row-shape.js";
 import { countByte, MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
 import { Utf8Guard } from "../utf8-guard.js";
 import { type CsvStart, findStart } from "./header.js";
-import { CsvScanner } from "./scanner.js";
+import { CsvScanner, type QuoteFault } from "./scanner.js";
 
 export { sniff } from "./sniff.js";
 
@@ -16,6 +17,7 @@ const SLICE_BYTES = 1 << 16;
 const QUOTE_MESSAGES = {
   unclosed: "has a quote that is never closed",
   stray: 'has a quote inside a quoted field, where it must be doubled ("")',
+  escape: "ends in a backslash, with no line after it",
 };
 
 /** Reads delimited text, and checks that every line is accounted for. */
@@ -36,6 +38,7 @@ export async function read(input: FormatInput, sink: Sink): Promise<undefined> {
     lines -= countByte(text.subarray(used), newline);
     await sink.drain();
   }
+  notePadded(reader.paddedRows, sink);
   const { records, blank, skipped, title } = sink.tally;
   const explained = records + reader.extraLines + blank + skipped + title + reader.headerLines;
   if (explained !== lines)
@@ -51,10 +54,12 @@ function cellHash(bytes: Buffer, start: number, end: number): number {
 class CsvReader {
   /** Lines that records take beyond their first. */
   extraLines = 0;
+  paddedRows = 0;
   readonly headerLines: number;
   private readonly scanner: CsvScanner;
   private readonly encoding: Utf8Guard;
   private readonly isSkipped: ReturnType<typeof skipTest>;
+  private readonly isWanted: ReturnType<typeof wantedTest>;
   private readonly matcher: HeaderMatcher;
   private readonly shape: RowShape;
   /** Marks the hash of each header label. Only a row with such a hash can be the header again. */
@@ -70,6 +75,7 @@ class CsvReader {
     this.scanner = new CsvScanner(start.syntax, start.line);
     this.encoding = new Utf8Guard(sink);
     this.isSkipped = skipTest(sink.layout);
+    this.isWanted = wantedTest(sink.layout);
     this.matcher = new HeaderMatcher(sink.layout);
     this.shape = new RowShape(sink.layout, start.binding);
     for (const label of start.binding.labels
@@ -146,15 +152,42 @@ class CsvReader {
       sink.tally.skipped++;
       return true;
     }
+    if (this.isWanted && this.setsAsideUnwanted(this.isWanted)) return true;
     if (this.encoding.rejects(text, position, end, line)) return true;
-    const message = fault ? QUOTE_MESSAGES[fault] : this.fieldCountProblem(index);
+    const message = fault ? this.quoteProblem(fault) : this.fieldCountProblem(index);
     if (message) sink.addBroken(scanner.raw, line, fault ? "quote" : "field_count", message);
     return message !== undefined;
   }
 
+  /** Skips a record that `only_rows` does not ask for, unless a quote has joined it to a line that it does. */
+  private setsAsideUnwanted(isWanted: (line: string) => boolean): boolean {
+    const { scanner, sink } = this;
+    const [first = "", ...rest] = scanner.raw.toString().split(/\r\n?|\n/);
+    if (isWanted(first)) return false;
+    const message = 'has a quote that joins it to a line that "only_rows" asks for';
+    if (rest.some(isWanted)) sink.addBroken(scanner.raw, scanner.startLine, "quote", message);
+    else sink.tally.skipped++;
+    return true;
+  }
+
+  private quoteProblem(fault: QuoteFault): string {
+    const { delimiter, hasBackslashes } = this.start.syntax;
+    const problem = QUOTE_MESSAGES[fault];
+    if (hasBackslashes) return problem;
+    if (this.scanner.raw.includes('\\"'))
+      return `${problem}. If the file writes \\" for a quote, set escape: '\\' under "read"`;
+    return delimiter === TAB
+      ? `${problem}. If the file quotes nothing, set "quote: none" under "read"`
+      : problem;
+  }
+
   private fieldCountProblem(index: number): string | undefined {
-    const { fields, bounds } = this.scanner;
     const { width, unnamed } = this.start.binding;
+    if (this.scanner.fields < width && this.sink.layout.read.short_rows === "pad") {
+      this.scanner.pad(index, width);
+      this.paddedRows++;
+    }
+    const { fields, bounds } = this.scanner;
     if (fields !== width)
       return `has too ${fields > width ? "many" : "few"} fields: ${fields} where ${width} are expected`;
     for (const field of unnamed) {
@@ -205,9 +238,10 @@ class CsvReader {
   /** Whether the record has only separators, spaces and empty quotes, as a spreadsheet's empty row does. */
   private isBlank(text: Buffer, start: number, end: number): boolean {
     const { delimiter } = this.start.syntax;
+    const { quote } = this.scanner;
     for (let at = start; at < end; at++) {
       const byte = text[at];
-      if (byte === QUOTE && text[at + 1] === QUOTE && text[at + 2] !== QUOTE) at++;
+      if (byte === quote && text[at + 1] === quote && text[at + 2] !== quote) at++;
       else if (byte !== delimiter && byte !== SPACE && byte !== TAB) return false;
     }
     return true;

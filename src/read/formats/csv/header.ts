@@ -1,12 +1,14 @@
 import { isUtf8 } from "node:buffer";
+import type { ReadOptions } from "../../../contract/model.js";
 import { RefusedError } from "../../../errors.js";
 import { ENCODING_HINT } from "../../encoding.js";
-import { type Binding, HeaderMatcher, MAX_TITLE_ROWS } from "../../header.js";
+import { type Binding, HeaderMatcher, type Layout, MAX_TITLE_ROWS } from "../../header.js";
 import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
+import { wantedTest } from "../lines.js";
 import { RowShape } from "../row-shape.js";
 import { type CsvRecord, csvRecords, isSpacedHeader, type Place } from "./records.js";
-import type { CsvSyntax } from "./scanner.js";
+import { type CsvSyntax, NO_QUOTE } from "./scanner.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 
@@ -32,16 +34,24 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
   }
   sink.tally.skipped += skipped.line - 1;
   const delimiters = delimiter ? [delimiter.replace("\\t", "\t")] : DELIMITERS;
-  const syntaxes = delimiters.map((mark) => ({ delimiter: mark.charCodeAt(0), newline }));
+  const syntaxes = delimiters.map((mark) => syntaxOf(mark, newline, layout.read));
   const rowsUnder = (syntax: CsvSyntax): Generator<HeadRow> => headRows(head, syntax, skipped);
+  const isWanted = wantedTest(layout);
+  const dataFrom = (syntax: CsvSyntax, place: Place): HeadRow[] =>
+    [...headRows(head, syntax, place)].filter(({ raw }) => isWanted?.(raw.toString()) ?? true);
 
   if (!header) {
     const wanted = layout.columns.length;
-    const options = syntaxes.map((syntax) => ({ syntax, ...usualWidth([...rowsUnder(syntax)], wanted) }));
+    const options = syntaxes.map((syntax) => ({ syntax, ...usualWidth(dataFrom(syntax, skipped), wanted) }));
     const { syntax, width } = options.reduce((best, next) =>
       (next.fitting - best.fitting || next.width - best.width) > 0 ? next : best,
     );
-    return { syntax, binding: matcher.bindByPosition(width || wanted, name), ...skipped };
+    const rows = dataFrom(syntax, skipped);
+    const isEnded =
+      width === wanted + 1 && rows.every(({ cells }) => cells.length !== width || cells.at(-1) === "");
+    const isShort = width === 0 || (width < wanted && layout.read.short_rows === "pad");
+    const binding = matcher.bindByPosition(isEnded || isShort ? wanted : width, name);
+    return { syntax, binding: isEnded ? withEmptyField(binding) : binding, ...skipped };
   }
 
   const found = matcher.pick(interleaved(syntaxes.map(rowsUnder)));
@@ -67,7 +77,34 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
     where,
   );
   new RowShape(layout, binding).refuseAbove(rowsUnder(syntax), found.line, name);
-  return { syntax, binding, ...found.next, header: found.raw };
+  const rows = dataFrom(syntax, found.next);
+  return { syntax, binding: fitLastSeparator(binding, rows, layout), ...found.next, header: found.raw };
+}
+
+export function syntaxOf(delimiter: string, newline: number, read: ReadOptions): CsvSyntax {
+  const quote = read.quote === "none" ? NO_QUOTE : read.quote?.charCodeAt(0);
+  return { delimiter: delimiter.charCodeAt(0), newline, quote, hasBackslashes: read.escape !== undefined };
+}
+
+/**
+ * Some programs end every row with a separator but not the header, or the reverse.
+ * It must be nearly every row, since a single one with an extra field has most likely shifted its cells.
+ */
+function fitLastSeparator(binding: Binding, rows: readonly HeadRow[], { columns }: Layout): Binding {
+  const { width, unnamed, labels, fields } = binding;
+  const withWidth = (count: number): HeadRow[] => rows.filter(({ cells }) => cells.length === count);
+  const needed = 10 * withWidth(width).length;
+  if (unnamed.at(-1) === width - 1 && withWidth(width - 1).length > needed)
+    return { ...binding, width: width - 1, unnamed: unnamed.slice(0, -1), labels: labels.slice(0, -1) };
+  const ended = withWidth(width + 1).filter(({ cells }) => cells.at(-1)?.trim() === "").length;
+  // Where the last column may be empty, one such row proves nothing.
+  const least = columns[fields.indexOf(width - 1)]?.nullable?.value ? 1 : 0;
+  return ended > Math.max(needed, least) ? withEmptyField(binding) : binding;
+}
+
+function withEmptyField(binding: Binding): Binding {
+  const { width, unnamed } = binding;
+  return { ...binding, width: width + 1, unnamed: [...unnamed, width] };
 }
 
 /** The records with any text, among those that may be the header. */

@@ -1,4 +1,4 @@
-import { QUOTE, RETURN, SPACE } from "../../ascii.js";
+import { BACKSLASH, QUOTE, RETURN, SPACE } from "../../ascii.js";
 import type { CellBlock } from "../../spool/pages.js";
 import { MAX_RECORD_BYTES } from "../text-window.js";
 
@@ -7,10 +7,17 @@ export interface CsvSyntax {
   newline: number;
   /** Whether a space after a separator belongs to it. */
   isSpaced?: boolean;
+  /** Default: `"`. */
+  quote?: number;
+  /** Whether a backslash makes plain text of a quote, a separator, a line end or another backslash. */
+  hasBackslashes?: boolean;
 }
 
+/** As `quote`, makes every quote plain text. */
+export const NO_QUOTE = -1;
+
 /** Why a record could not be split into fields. */
-export type QuoteFault = "unclosed" | "stray";
+export type QuoteFault = "unclosed" | "stray" | "escape";
 
 /**
  * Splits delimited text into records, one call a record, without making strings.
@@ -34,12 +41,14 @@ export class CsvScanner {
   private view: DataView = new DataView(new ArrayBuffer(0));
   private limit = 0;
   private isLast = false;
+  readonly quote: number;
 
   constructor(
     private readonly syntax: CsvSyntax,
     line: number,
   ) {
     this.line = line;
+    this.quote = syntax.quote ?? QUOTE;
   }
 
   /** The text must end in a newline and have slack after it. `isLast`: an open quote will find no end later. */
@@ -53,8 +62,9 @@ export class CsvScanner {
 
   /** Scans one record, keeping the bounds of at most `maxFields` fields. False when the text holds no further whole record. */
   next(index: number, maxFields: number): boolean {
-    const { bytes, view, limit } = this;
+    const { bytes, view, limit, quote } = this;
     const { delimiter, newline, isSpaced } = this.syntax;
+    const hasBackslashes = this.syntax.hasBackslashes === true;
     if (this.position >= limit) return false;
     if (index + 2 * maxFields > this.bounds.length) this.grow(index + 2 * maxFields);
     const { bounds } = this;
@@ -64,23 +74,30 @@ export class CsvScanner {
     let fields = 0;
     let breaks = 0;
     this.fault = undefined;
-    this.hasEscapes = false;
+    this.hasEscapes = hasBackslashes;
     for (;;) {
       let start = at;
       let end: number;
-      if (bytes[at] !== QUOTE) {
+      if (bytes[at] !== quote) {
         at = findEither(view, at, delimiters, newlines);
+        while (hasBackslashes && isEscaped(bytes, at)) {
+          if (at + 1 === limit) return this.cannotClose() && this.abandon(at, breaks, "escape");
+          if (bytes[at] === newline) breaks++;
+          at = findEither(view, at + 1, delimiters, newlines);
+        }
         end = at;
         if (bytes[at] === newline) while (end > start && bytes[end - 1] === RETURN) end--;
       } else {
         const breaksBefore = breaks;
         start++;
         for (at = start; ; at++) {
-          at = findEither(view, at, 0x22222222, newlines);
+          at = findEither(view, at, Math.imul(quote, 0x01010101), newlines);
           if (bytes[at] === newline) {
             if (at + 1 === limit) return this.cannotClose() && this.abandon(start, breaksBefore, "unclosed");
             breaks++;
-          } else if (bytes[at + 1] === QUOTE) {
+          } else if (hasBackslashes && isEscaped(bytes, at)) {
+            // The field goes on.
+          } else if (bytes[at + 1] === quote) {
             this.hasEscapes = true;
             at++;
           } else break;
@@ -118,25 +135,45 @@ export class CsvScanner {
   /** The text of a field of the last record. */
   text(index: number, field: number): string {
     const [start = 0, end] = this.bounds.subarray(index + 2 * field);
-    const text = this.bytes.toString("utf8", start, end);
-    return this.isQuoted(start) ? text.replaceAll('""', '"') : text;
+    if (!this.hasEscapes) return this.bytes.toString("utf8", start, end);
+    const copy = Buffer.from(this.bytes.subarray(start, end));
+    return copy.toString("utf8", 0, this.unescapeField(copy, 0, copy.length, this.isQuoted(start)));
   }
 
-  /** Turns each `""` of the last record into `"`, in place. */
+  /** Turns each `""` or `\"` of the last record into `"`, in place. */
   unescape(index: number): void {
     const { bytes, bounds } = this;
     for (let pair = index; pair < index + 2 * this.fields; pair += 2) {
-      let kept = bounds[pair] as number;
-      if (!this.isQuoted(kept)) continue;
-      for (let at = kept; at < (bounds[pair + 1] as number); at += bytes[at] === QUOTE ? 2 : 1) {
-        bytes[kept++] = bytes[at] as number;
-      }
-      bounds[pair + 1] = kept;
+      const start = bounds[pair] as number;
+      bounds[pair + 1] = this.unescapeField(bytes, start, bounds[pair + 1] as number, this.isQuoted(start));
     }
+  }
+
+  /** Gives the last record empty fields, up to `width`. */
+  pad(index: number, width: number): void {
+    this.bounds.fill(this.end, index + 2 * this.fields, index + 2 * width);
+    this.fields = width;
   }
 
   block(width: number, rows: number, lines: Int32Array): CellBlock {
     return { bytes: this.bytes, bounds: this.bounds, width, rows, lines };
+  }
+
+  /** Returns the field's new end. A backslash before any other character stays, as in `\N` or `C:\temp`. */
+  private unescapeField(bytes: Buffer, start: number, end: number, isQuoted: boolean): number {
+    const { quote } = this;
+    const { hasBackslashes, delimiter, newline } = this.syntax;
+    if (!isQuoted && !hasBackslashes) return end;
+    let kept = start;
+    for (let at = start; at < end; at++) {
+      if (isQuoted && bytes[at] === quote) at++;
+      else if (hasBackslashes && bytes[at] === BACKSLASH && at + 1 < end) {
+        const next = bytes[at + 1];
+        if (next === quote || next === BACKSLASH || next === delimiter || next === newline) at++;
+      }
+      bytes[kept++] = bytes[at] as number;
+    }
+    return kept;
   }
 
   /** Whether more text cannot close the open quote of this record. */
@@ -145,7 +182,7 @@ export class CsvScanner {
   }
 
   private isQuoted(start: number): boolean {
-    return this.bytes[start - 1] === QUOTE;
+    return this.bytes[start - 1] === this.quote;
   }
 
   private abandon(fieldStart: number, breaks: number, fault: QuoteFault): true {
@@ -170,6 +207,13 @@ export class CsvScanner {
     larger.set(this.bounds);
     this.bounds = larger;
   }
+}
+
+/** Whether an odd number of backslashes stands before an offset. */
+function isEscaped(bytes: Buffer, at: number): boolean {
+  let first = at;
+  while (bytes[first - 1] === BACKSLASH) first--;
+  return (at - first) % 2 === 1;
 }
 
 /** The first offset from `start` of either byte, each given four times over. Tests four bytes a step. */

@@ -30,16 +30,48 @@ export function endOfValue(bytes: Buffer, start: number, limit: number = bytes.l
   return -1;
 }
 
-/** The members of a valid JSON object: each key as it is written, and the offsets of its value. */
-export function* membersOf(object: Buffer): Generator<{ key: string; start: number; end: number }> {
-  const afterMark = (from: number): number => skipSpace(object, skipSpace(object, from) + 1);
-  for (let at = afterMark(0); object[at] === QUOTE; ) {
-    const keyEnd = endOfValue(object, at);
-    const start = afterMark(keyEnd);
-    const end = endOfValue(object, start);
-    yield { key: object.toString("utf8", at, keyEnd), start, end };
-    at = afterMark(end);
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** The members of the object at `from`: each key as it is written, and the offsets of its value. One that is cut short ends at -1. */
+export function* membersOf(bytes: Buffer, from = 0): Generator<Span & { key: string }> {
+  for (let at = afterMark(bytes, from); bytes[at] === QUOTE; ) {
+    const keyEnd = endOfValue(bytes, at);
+    if (keyEnd < 0) return;
+    const start = afterMark(bytes, keyEnd);
+    const end = endOfValue(bytes, start);
+    yield { key: bytes.toString("utf8", at, keyEnd), start, end };
+    if (end < 0 || bytes[skipSpace(bytes, end)] !== COMMA) return;
+    at = afterMark(bytes, end);
   }
+}
+
+/** The offsets of the items of the valid array at `from`. */
+export function* itemsOf(bytes: Buffer, from = 0): Generator<Span> {
+  for (let start = afterMark(bytes, from); bytes[start] !== CLOSE_ARRAY; ) {
+    const end = endOfValue(bytes, start);
+    yield { start, end };
+    if (bytes[skipSpace(bytes, end)] !== COMMA) return;
+    start = afterMark(bytes, end);
+  }
+}
+
+/** Where the text goes on after the next bracket, colon or comma. */
+function afterMark(bytes: Buffer, from: number): number {
+  return skipSpace(bytes, skipSpace(bytes, from) + 1);
+}
+
+/** A valid value as a cell: a string's text, nothing for null, and anything else as it is written. */
+export function textOf(bytes: Buffer, { start, end }: Span): string | undefined {
+  const written = bytes.toString("utf8", start, end);
+  if (bytes[start] === QUOTE) return written.includes("\\") ? JSON.parse(written) : written.slice(1, -1);
+  return written === "null" ? undefined : written;
+}
+
+export function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The value between these offsets, or nothing if it is not valid JSON. */
