@@ -53,9 +53,9 @@ const BAD_MONTHS = [
     () => withZip("Simples.zip", (zip) => zip.fill(7, directoryAt(zip) + 16, directoryAt(zip) + 20)),
   ],
   [
-    "a zip uses Deflate64",
-    /Cnaes\.zip: .*compression method 9/,
-    () => withZip("Cnaes.zip", (zip) => zip.fill(9, directoryAt(zip) + 10, directoryAt(zip) + 11)),
+    "a zip uses bzip2",
+    /Cnaes\.zip: .*compression method 12/,
+    () => withZip("Cnaes.zip", (zip) => zip.fill(12, directoryAt(zip) + 10, directoryAt(zip) + 11)),
   ],
   [
     "a zip is of another month",

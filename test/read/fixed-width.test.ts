@@ -111,7 +111,7 @@ test.each([
 ])("a row of %s is corrected and replayed", async (_, content, columns) => {
   const contract = { name: "t", mode: "replace", breaker: { max_quarantined: "100%" }, columns };
   const [to, out] = [join(folder(), "db"), join(folder(), "fix.csv")];
-  await load(contract, file("in.txt", content), { to });
+  await load(contract, file("in.txt", content), { to, accept: true });
   await exportQuarantine({ on: to, table: "t", out });
   writeFileSync(out, readFileSync(out, "utf8").replace("00x2", "12"));
   await replay(contract, { to, from: out });

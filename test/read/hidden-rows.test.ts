@@ -163,6 +163,6 @@ test("nor through the refusal of a header, while a clear header's columns keep t
     ["a.json", '{"SECRET": {"id": 1}}'],
   ])
     expect(await refusal(name, content)).toMatch(/^(?!.*SECRET).*unexpected column field \d/);
-  expect(await refusal("a.json", '{"SECRET": [{"id": 1}]}')).toContain("the records stand under a key.");
+  expect(await refusal("a.json", '{"SECRET": [{"id": 1}]}')).toMatch(/^(?!.*SECRET).*in one of its arrays/);
   expect(await refusal("a.csv", "id,cpf,note,city\n")).toContain('unexpected column "city"');
 });
