@@ -56,6 +56,9 @@ const PROJECT: OptionKinds<ProjectOptions> = {
   excludeResourceType: "a list",
   state: "text",
   warnError: FLAG,
+  warnErrorOptions: "a value",
+  versionCheck: FLAG,
+  print: FLAG,
   writeJson: FLAG,
   onEvent: "a function",
 };
@@ -66,6 +69,10 @@ const BUILD: OptionKinds<BuildOptions> = {
   fullRefresh: FLAG,
   failFast: FLAG,
   storeFailures: FLAG,
+  empty: FLAG,
+  defer: FLAG,
+  deferState: "text",
+  favorState: FLAG,
 };
 
 const SHARE: OptionKinds<share.ShareOptions> = {

@@ -1,22 +1,21 @@
 import type { Command } from "commander";
 import type { BuildCommand, BuildEvent } from "../models/result.js";
 import { painterFor } from "../report/terminal.js";
-import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
+import { addSwitch, optionsOf, type ProjectFlags, withProjectFlags, withRunFlags } from "./dbt-flags.js";
 import { alertFlag, junitFlag, withReporters } from "./reporters.js";
 
 const DESCRIPTIONS: Record<BuildCommand, string> = {
   build: "load a dbt project's seeds, build its models and run its tests",
   run: "build a dbt project's models",
-  test: "run a dbt project's data tests",
+  test: "run a dbt project's data tests and unit tests",
   seed: "load a dbt project's seeds",
   compile: "write a dbt project's SQL under target/compiled",
 };
 
 export function addBuildCommands(program: Command): void {
   for (const [name, description] of Object.entries(DESCRIPTIONS) as [BuildCommand, string][]) {
-    const command = withProjectFlags(program.command(name).description(description))
-      .option("--threads <count>", "how many nodes run at once", Number)
-      .option("-x, --fail-fast", "start no node after one fails");
+    const command = withRunFlags(withProjectFlags(program.command(name).description(description)));
+    if (name !== "test" && name !== "seed") addSwitch(command, "--empty", "give each ref and source no rows");
     if (name !== "test") command.option("-f, --full-refresh", "rebuild incremental models from nothing");
     if (name === "test" || name === "build")
       command.option("--store-failures", "keep each test's failing rows in a table").addOption(junitFlag());

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { RESOURCE_TYPES } from "../models/node.js";
 import { type BuildOptions, INDIRECT_SELECTIONS } from "../models/options.js";
 import { type CommonFlags, withCommonFlags } from "./common.js";
+import { applyVariables } from "./dbt-variables.js";
 
 export interface ProjectFlags extends BuildOptions, CommonFlags {
   quiet?: boolean;
@@ -12,7 +13,9 @@ export interface ProjectFlags extends BuildOptions, CommonFlags {
 
 /** These tune parts of dbt that crivo does not have. Orchestrators pass them, so they are taken and ignored. */
 const IGNORED_SWITCHES = [
-  "version-check",
+  "use-colors-file",
+  "use-experimental-parser",
+  "use-fast-test-edges",
   "partial-parse",
   "static-parser",
   "use-colors",
@@ -24,35 +27,50 @@ const IGNORED_SWITCHES = [
 ];
 const IGNORED_VALUES = ["log-path", "log-level", "log-level-file", "log-format-file", "printer-width"];
 
-function option(flags: string, description: string, variable?: string): Option {
-  const made = new Option(flags, description);
-  return variable ? made.env(`DBT_${variable}`) : made;
+const ON_BY_DEFAULT = {
+  "write-json": "write no artifacts, such as manifest.json",
+  print: "hide what templates print",
+  "version-check": "let deps choose a package that asks for another version of dbt",
+};
+
+/** Adds a flag with its opposite, as in `--defer` and `--no-defer`, so that either can overrule a variable. */
+export function addSwitch(command: Command, flags: string, description: string): Command {
+  return command.option(flags, description).addOption(new Option(flags.replace(/.*--/, "--no-")).hideHelp());
+}
+
+/** The flags of the commands that compile or run nodes. */
+export function withRunFlags(command: Command): Command {
+  command
+    .option("--threads <count>", "how many nodes run at once", Number)
+    .option("--defer-state <dir>", "the artifacts to defer to, if not those of --state");
+  addSwitch(command, "-x, --fail-fast", "start no node after one fails");
+  addSwitch(command, "--defer", "read what this target lacks from the run in --state");
+  return addSwitch(command, "--favor-state", "with --defer, do so for all that is not selected");
 }
 
 /** The flags that every command on a dbt project takes. */
 export function withProjectFlags(command: Command): Command {
   const types = [...RESOURCE_TYPES, "all", "default"];
   const options = [
-    option("-s, --select <selector...>", "the nodes to take, such as +orders or tag:nightly"),
-    option("--exclude <selector...>", "the nodes to leave"),
-    option("--selector <name>", "a selector of selectors.yml"),
-    option(
-      "--indirect-selection <mode>",
-      "which tests come with their parents",
-      "INDIRECT_SELECTION",
-    ).choices(INDIRECT_SELECTIONS),
-    option("--resource-type <type...>", "only nodes of these types").choices(types),
-    option("--exclude-resource-type <type...>", "no nodes of these types").choices(types),
-    option("--state <dir>", "an earlier run's artifacts, for state: and result:", "STATE"),
-    option("--project-dir <dir>", "the folder of dbt_project.yml", "PROJECT_DIR"),
-    option("--profiles-dir <dir>", "the folder of profiles.yml", "PROFILES_DIR"),
-    option("--profile <name>", "a profile other than the project's", "PROFILE"),
-    option("-t, --target <name>", "a target other than the profile's default", "TARGET"),
-    option("--target-path <dir>", "where artifacts go", "TARGET_PATH"),
-    option("--vars <yaml>", "variables, such as '{day: 2026-01-31}'"),
-    option("--warn-error", "treat warnings as errors"),
-    option("--no-write-json", "write neither manifest.json nor run_results.json"),
-    option("-q, --quiet", "print only results and failures"),
+    new Option("-s, --select <selector...>", "the nodes to take, such as +orders or tag:nightly"),
+    new Option("--exclude <selector...>", "the nodes to leave"),
+    new Option("--selector <name>", "a selector of selectors.yml"),
+    new Option("--indirect-selection <mode>", "which tests come with their parents").choices(
+      INDIRECT_SELECTIONS,
+    ),
+    new Option("--resource-type <type...>", "only nodes of these types").choices(types),
+    new Option("--exclude-resource-type <type...>", "no nodes of these types").choices(types),
+    new Option("--state <dir>", "an earlier run's artifacts, for state: and result:"),
+    new Option("--project-dir <dir>", "the folder of dbt_project.yml"),
+    new Option("--profiles-dir <dir>", "the folder of profiles.yml"),
+    new Option("--profile <name>", "a profile other than the project's"),
+    new Option("-t, --target <name>", "a target other than the profile's default"),
+    new Option("--target-path <dir>", "where artifacts go"),
+    new Option("--vars <yaml>", "variables, such as '{day: 2026-01-31}'"),
+    new Option(
+      "--warn-error-options <yaml>",
+      "warnings to treat as errors or to silence, such as '{error: all}'",
+    ),
   ];
   const hidden = [
     "-m, --models <selector...>",
@@ -63,7 +81,11 @@ export function withProjectFlags(command: Command): Command {
   ];
   for (const each of options) command.addOption(each);
   for (const flags of hidden) command.addOption(new Option(flags).hideHelp());
-  return withCommonFlags(command);
+  addSwitch(command, "--warn-error", "treat warnings as errors");
+  addSwitch(command, "-q, --quiet", "print only results and failures");
+  for (const [name, description] of Object.entries(ON_BY_DEFAULT))
+    command.addOption(new Option(`--${name}`).hideHelp()).option(`--no-${name}`, description);
+  return withCommonFlags(command).hook("preAction", applyVariables);
 }
 
 /** Maps dbt's alias flags to the library's options. */
@@ -80,9 +102,10 @@ export function optionsOf<T extends ProjectFlags>(flags: T): T {
 export function commandFirst(program: Command, args: string[]): string[] {
   if (!args[0]?.startsWith("-")) return args;
   const at = args.findIndex((name, index) => {
-    const options = program.commands.find((command) => command.name() === name)?.options ?? [];
+    const named = program.commands.find((command) => command.name() === name);
+    const options = (named?.commands[0] ?? named)?.options ?? [];
     const before = options.find(({ long, short }) => [long, short].includes(args[index - 1]));
     return options.some(({ long }) => long === "--project-dir") && !before?.required;
   });
-  return at < 0 ? args : [args[at] as string, ...args.toSpliced(at, 1)];
+  return at < 0 ? args : [...args.slice(at), ...args.slice(0, at)];
 }

@@ -1,4 +1,5 @@
-import { Artifacts } from "./artifacts.js";
+import { Artifacts } from "./artifacts/artifacts.js";
+import { entryOf } from "./artifacts/entries.js";
 import { type Node, RESOURCE_TYPES, type ResourceType } from "./node.js";
 import type { BuildOptions, ProjectOptions } from "./options.js";
 import { readProject } from "./project/project.js";
@@ -25,7 +26,7 @@ export function run(options: BuildOptions = {}): Promise<BuildResult> {
   return invoke("run", options);
 }
 
-/** Runs the selected data tests. */
+/** Runs the selected data tests and unit tests. */
 export function test(options: BuildOptions = {}): Promise<BuildResult> {
   return invoke("test", options);
 }
@@ -44,14 +45,22 @@ export function compile(options: BuildOptions = {}): Promise<BuildResult> {
 export async function ls(options: ProjectOptions = {}): Promise<Node[]> {
   const project = await readProject("list", options);
   const nodes = selectNodes(project, options, TYPES.ls).filter((node) => node.resource_type !== "operation");
-  if (options.writeJson !== false) new Artifacts(project).saveManifest();
-  if (nodes.length === 0) project.environment.warn("No nodes selected!");
-  return nodes.sort((a, b) => (a.unique_id < b.unique_id ? -1 : 1));
+  if (project.environment.options.writeJson !== false) new Artifacts(project).saveManifest();
+  if (nodes.length === 0) project.environment.warn("No nodes selected!", "NoNodesSelected");
+  return nodes
+    .sort((a, b) => (a.unique_id < b.unique_id ? -1 : 1))
+    .map((node) => ({
+      ...node,
+      ...entryOf(node, project.environment),
+      depends_on: node.depends_on,
+      fields: undefined,
+    }));
 }
 
-export async function invoke(command: BuildCommand, options: BuildOptions): Promise<BuildResult> {
+export async function invoke(command: BuildCommand, given: BuildOptions): Promise<BuildResult> {
   const start = performance.now();
-  const project = await readProject(command, options);
+  const project = await readProject(command, given);
+  const { options } = project.environment;
   const found: Partial<Record<ResourceType, number>> = {};
   for (const { resource_type: type } of project.graph.nodes) found[type] = (found[type] ?? 0) + 1;
   options.onEvent?.({ kind: "found", counts: found });
@@ -64,7 +73,7 @@ export async function invoke(command: BuildCommand, options: BuildOptions): Prom
   await invocation.run().finally(() => {
     if (options.writeJson === false) return;
     invocation.artifacts.saveManifest();
-    invocation.artifacts.saveResults(command, invocation.results, elapsed());
+    invocation.artifacts.saveResults(invocation.results, elapsed());
   });
   const results = [...invocation.results.values()];
   const counts = countResults(results);

@@ -19,7 +19,7 @@ export const RESOURCE_TYPES = [
 
 export type ResourceType = (typeof RESOURCE_TYPES)[number];
 
-/** Node types that exist only in YAML, other than sources. crivo puts them in the graph and builds none. */
+/** Node types that exist only in YAML, other than sources. None is built. */
 export const DECLARED_TYPES: readonly ResourceType[] = [
   "exposure",
   "unit_test",
@@ -61,7 +61,7 @@ export interface Reference {
   version: string | number | null;
 }
 
-/** A part of a project. The keys are dbt's, so one object serves the manifest, `ls`, `graph` and `model`. */
+/** A part of a project. The keys are dbt's, as in the manifest. */
 export interface Node {
   unique_id: string;
   resource_type: ResourceType;
@@ -101,6 +101,8 @@ export interface Node {
   test_metadata?: { name: string; kwargs: Settings; namespace: string | null };
   column_name?: string | null;
   attached_node?: string | null;
+  /** The manifest's fields that only this type of node has, such as an exposure's `owner`. */
+  fields?: Settings;
   /** Set when the node is compiled. */
   compiled?: boolean;
   compiled_code?: string;

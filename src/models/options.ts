@@ -26,6 +26,12 @@ export interface ProjectOptions extends RunOptions {
   /** The folder of an earlier run's artifacts, for `state:` and `result:`. */
   state?: string;
   warnError?: boolean;
+  /** Lists of warnings under `error`, `warn` and `silence`, or the same as YAML text. */
+  warnErrorOptions?: Settings | string;
+  /** False lets `deps` choose a package that asks for another version of dbt. */
+  versionCheck?: boolean;
+  /** False hides what templates `print`. */
+  print?: boolean;
   /** False writes neither manifest.json nor run_results.json. */
   writeJson?: boolean;
   onEvent?: (event: BuildEvent) => void;
@@ -36,4 +42,11 @@ export interface BuildOptions extends ProjectOptions {
   fullRefresh?: boolean;
   failFast?: boolean;
   storeFailures?: boolean;
+  /** Each `ref` and `source` gives no rows. */
+  empty?: boolean;
+  /** A `ref` to what this target lacks leads to the relation in the manifest under `deferState`, or else `state`. */
+  defer?: boolean;
+  deferState?: string;
+  /** Defers each node that is not selected, even if this target has it. */
+  favorState?: boolean;
 }

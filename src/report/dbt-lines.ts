@@ -116,7 +116,7 @@ function wordsFor(node: NodeResult): [lead: string, statusText: string] {
   if (status === "no-op") return [`NO-OP ${subject(node)}`, "NO-OP"];
   if (status === "skipped")
     return [resourceType === "model" ? `SKIP relation ${node.relation}` : `SKIP ${subject(node)}`, "SKIP"];
-  if (resourceType === "test") {
+  if (resourceType === "test" || resourceType === "unit_test") {
     const statusText = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
     return [`${statusText} ${name}`, statusText];
   }

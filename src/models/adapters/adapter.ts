@@ -17,6 +17,8 @@ export interface Adapter {
   readonly defaultSchema?: string;
   /** Whether a name without quotes is stored in lower case. */
   readonly lowersUnquoted?: boolean;
+  /** Whether a query in `from` must have an alias. */
+  readonly aliasesSubqueries?: boolean;
   /** The seed types that the engine spells in another way. */
   readonly seedTypes: Readonly<Record<string, string>>;
   /** Whether a seed's cell `null`, in any letter case, is NULL in a column of text too. */

@@ -20,6 +20,7 @@ const LIBPQ_SETTINGS = [
 
 export class PostgresAdapter implements Adapter {
   readonly type = "postgres";
+  readonly aliasesSubqueries = true;
   readonly database: string;
   readonly schema: string;
   readonly target: Settings;

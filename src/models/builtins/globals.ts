@@ -38,13 +38,17 @@ export function newRun({ parsing = false, native = false } = {}): Run {
 }
 
 /** The names that are the same for every node of a project. */
-export function builtinGlobals({ warn }: { warn(message: string): void }): ReadonlyMap<string, Value> {
+export function builtinGlobals({
+  warn,
+}: {
+  warn(message: string, name: "JinjaLogWarning"): void;
+}): ReadonlyMap<string, Value> {
   const exceptions = new Module("exceptions", {
     ...Object.fromEntries(
       RAISERS.map((name) => [name, define(name, ["msg", "node?"], (message) => fail(toText(message)))]),
     ),
     warn: define("warn", ["msg", "node?"], (message) => {
-      warn(toText(message));
+      warn(toText(message), "JinjaLogWarning");
       return "";
     }),
   });

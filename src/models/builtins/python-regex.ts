@@ -9,9 +9,9 @@ const ANY = String.raw`[\s\S]`;
 
 /** Python's pattern as a JavaScript one. They differ in anchors, group syntax, strictness and what a letter is. */
 export function translate(pattern: string, givenFlags: number): RegExp {
-  const [inline = "", letters = ""] = /^\(\?([aimsux]+)\)/.exec(pattern) ?? [];
+  const [inline = ""] = /^(\(\?[aimsux]+\))+/.exec(pattern) ?? [];
   const has = (flag: keyof typeof FLAGS): boolean =>
-    Boolean(givenFlags & FLAGS[flag]) || letters.includes(flag.toLowerCase());
+    Boolean(givenFlags & FLAGS[flag]) || inline.includes(flag.toLowerCase());
   const wordCharacters = has("A") ? String.raw`\w` : String.raw`\p{L}\p{N}_`;
   const word = `[${wordCharacters}]`;
   const boundary = `(?<=${word})(?!${word})|(?<!${word})(?=${word})`;

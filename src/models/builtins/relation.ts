@@ -29,6 +29,8 @@ export interface RelationFields extends Partial<Record<Part, string | null>> {
   type?: string | null;
   quote?: Partial<Policy>;
   include?: Partial<Policy>;
+  /** Under `--empty` it prints as a query with no rows, followed by this alias, which may be "". */
+  emptyAs?: string;
 }
 
 /** The name of a table or view, which prints as SQL. */
@@ -40,6 +42,7 @@ export class Relation extends HostObject {
   readonly type: string | null;
   readonly quote: Policy;
   readonly include: Policy;
+  readonly emptyAs: string | undefined;
 
   constructor(fields: RelationFields) {
     super();
@@ -49,6 +52,7 @@ export class Relation extends HostObject {
     this.type = fields.type ?? null;
     this.quote = amended(ALL_PARTS, fields.quote);
     this.include = amended(ALL_PARTS, fields.include);
+    this.emptyAs = fields.emptyAs;
   }
 
   with(changes: RelationFields): Relation {
@@ -98,6 +102,12 @@ export class Relation extends HostObject {
   }
 
   override toString(): string {
+    if (this.emptyAs === undefined) return this.render();
+    return `(select * from ${this.render()} where false limit 0) ${this.emptyAs}`.trimEnd();
+  }
+
+  /** The name alone. */
+  render(): string {
     let text = "";
     for (const part of PARTS) {
       const name = this[part];
@@ -154,7 +164,7 @@ function policyMethod(policy: "quote" | "include"): Method<Relation> {
 }
 
 const METHODS: ReadonlyMap<string, Method<Relation>> = table({
-  render: method([], String),
+  render: method([], (relation) => relation.render()),
   quote: policyMethod("quote"),
   include: policyMethod("include"),
   quoted: method(["identifier"], (_, name) => id(toText(name)).text),

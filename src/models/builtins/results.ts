@@ -7,6 +7,7 @@ import {
   fromJs,
   HostObject,
   integer,
+  iterate,
   Module,
   methodsOf,
   Tuple,
@@ -91,6 +92,7 @@ export class ResultTable extends HostObject {
   override attribute(name: string): Value | undefined {
     if (name === "rows") return this.rows;
     if (name === "column_names") return new Tuple(this.names);
+    if (name === "rename") return define(name, ["column_names"], (names) => this.renamed(names));
     if (name !== "columns") return undefined;
     const column = (label: string, index: number): NamedItems =>
       new NamedItems(
@@ -113,6 +115,16 @@ export class ResultTable extends HostObject {
 
   override get size(): number {
     return this.rows.size;
+  }
+
+  /** Takes new names by their old ones, or in order. */
+  private renamed(given: Value): ResultTable {
+    const nameFor = (name: string, index: number): Value | undefined =>
+      given instanceof Dict ? given.get(name) : iterate(given)[index];
+    return new ResultTable(
+      this.names.map((name, index) => toText(nameFor(name, index) ?? name)),
+      this.cells,
+    );
   }
 }
 

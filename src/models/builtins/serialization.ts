@@ -88,7 +88,7 @@ export const SERIALIZERS = {
 const filter = methodsOf<Value>();
 
 /** Parses a Python literal, such as `[1, True]`. Any other text is returned unchanged. */
-function literal(value: Value): Value {
+export function pythonLiteral(value: Value): Value {
   if (typeof value !== "string") return value;
   const json = value.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(?:True|False|None)\b/g, (token) => {
     if (token.startsWith("'")) return JSON.stringify(token.slice(1, -1).replace(/\\(['\\])/g, "$1"));
@@ -99,7 +99,7 @@ function literal(value: Value): Value {
 
 function converting(what: string, fits: (value: Value) => boolean): Method<Value> {
   return filter([], (value) =>
-    fits(literal(value)) ? literal(value) : fail(`${repr(value)} is not ${what}.`),
+    fits(pythonLiteral(value)) ? pythonLiteral(value) : fail(`${repr(value)} is not ${what}.`),
   );
 }
 
@@ -117,7 +117,7 @@ export const SQL_FILTERS = table({
 export const YAML_FILTERS = table({
   ...Object.fromEntries(SQL_FILTERS),
   as_text: filter([], toText),
-  as_native: filter([], literal),
+  as_native: filter([], pythonLiteral),
   as_bool: converting("True or False", (value) => typeof value === "boolean"),
   as_number: converting(
     "a number",

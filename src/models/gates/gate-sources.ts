@@ -46,15 +46,25 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
   const home = environment.packageOf(source);
   const refuse = (cause: string): UsageError =>
     new UsageError(`${environment.fileOf(source)}: source ${displayName(source)}: ${cause}.`);
-  const { contract: file, inputs: patterns, ...others } = settingsOf(source.meta.crivo);
-  if (typeof file !== "string" || textsOf(patterns).length === 0 || Object.keys(others).length > 0)
+  const { contract: file, inputs: patterns, optional = false, ...others } = settingsOf(source.meta.crivo);
+  if (
+    typeof file !== "string" ||
+    textsOf(patterns).length === 0 ||
+    typeof optional !== "boolean" ||
+    Object.keys(others).length > 0
+  )
     throw refuse(
-      'meta.crivo takes "contract" and "inputs", as in { contract: sales.yml, inputs: data/*.csv }',
+      'meta.crivo takes "contract", "inputs" and "optional", as in { contract: sales.yml, inputs: data/*.csv }',
     );
   const inputs = (await Promise.all(textsOf(patterns).map((pattern) => inputsOf(pattern, home.dir)))).flat();
   if (inputs.length === 0) {
     const message = `No file matches ${textsOf(patterns).join(", ")}, so the source ${displayName(source)} is left as it is.`;
-    environment.options.onEvent?.({ kind: "log", message });
+    if (optional) environment.options.onEvent?.({ kind: "log", message });
+    else
+      environment.warn(
+        `${message} If that is expected, add "optional: true" beside "inputs".`,
+        "NoSourceInputs",
+      );
     return undefined;
   }
 

@@ -85,6 +85,17 @@ export function resolveConfig(
   return config;
 }
 
+/** The part of a node's configuration that is not its type's default. */
+export function explicitConfig({ config, resource_type }: Node): Settings {
+  const defaults = DEFAULTS[resource_type] ?? {};
+  const explicit: Settings = {};
+  for (const key in config) if (config[key] !== defaults[key]) explicit[key] = config[key];
+  if (config.enabled) delete explicit.enabled;
+  if (config.tags.length === 0) delete explicit.tags;
+  if (Object.keys(config.meta).length === 0) delete explicit.meta;
+  return explicit;
+}
+
 function projectLayers({ settings }: Package, { resource_type, fqn }: Node): Settings[] {
   const layers: Settings[] = [];
   for (const section of SECTIONS[resource_type] ?? [pluralOf(resource_type)]) {

@@ -7,6 +7,7 @@ import {
   listOf,
   type Node,
   newNode,
+  pluralOf,
   type Settings,
   settingsOf,
 } from "../node.js";
@@ -90,6 +91,9 @@ function genericTest(declared: unknown, site: TestSite): { node: Node; config: S
     raw_code: `{{ ${namespace ? `${namespace}.` : ""}test_${testName}(**_dbt_generic_test_kwargs) }}`,
     test_metadata: { name: testName, kwargs, namespace },
     column_name: column?.name ?? null,
+    fields: {
+      file_key_name: `${pluralOf(String(target.resource_type))}.${target.source_name ?? target.name}`,
+    },
     attached_node: isSource ? null : (target.unique_id ?? null),
   });
   return { node, config };

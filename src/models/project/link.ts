@@ -1,5 +1,6 @@
 import { UsageError } from "../../errors.js";
 import { isTest, type Node, type Reference } from "../node.js";
+import type { Warn } from "./flags.js";
 
 const REFERABLE = new Set(["model", "seed", "snapshot"]);
 
@@ -10,6 +11,8 @@ export class NodeIndex {
   constructor(
     nodes: readonly Node[],
     private readonly rootName: string,
+    /** Whether a package's own node comes before the root project's of the same name. */
+    private readonly prefersOwnPackage: boolean,
   ) {
     for (const node of nodes) {
       if (!REFERABLE.has(node.resource_type) && node.resource_type !== "source") continue;
@@ -36,6 +39,7 @@ export class NodeIndex {
   private nearest(candidates: Node[], from: Node): Node | undefined {
     const rank = ({ config, package_name }: Node): number => {
       if (!config.enabled) return 0;
+      if (this.prefersOwnPackage && package_name === from.package_name) return 4;
       if (package_name === this.rootName) return 3;
       return package_name === from.package_name ? 2 : 1;
     };
@@ -48,7 +52,7 @@ export function link(
   nodes: readonly Node[],
   index: NodeIndex,
   fileOf: (node: Node) => string,
-  warn: (message: string) => void,
+  warn: Warn,
 ): Node[] {
   const faults: string[] = [];
   for (const node of nodes.filter(({ config }) => config.enabled)) {
@@ -66,7 +70,7 @@ export function link(
       const fault = `${fileOf(node)}: ${node.name} depends on ${call}, which ${parent ? "is disabled" : "was not found"}.`;
       if (isTest(node)) {
         node.config.enabled = false;
-        if (!parent) warn(`${fault} The test does not run.`);
+        if (!parent) warn(`${fault} The test does not run.`, "NodeNotFoundOrDisabled");
       } else {
         faults.push(`${fault} ${parent ? "Enable it" : "Check the name"}, or remove the call.`);
       }

@@ -1,12 +1,13 @@
 import { join, resolve } from "node:path";
-import { UsageError } from "../../errors.js";
 import { adapterFor } from "../adapters/index.js";
 import type { Gate } from "../gates/gate-sources.js";
 import { Graph } from "../graph.js";
-import type { Node, Settings } from "../node.js";
+import { type Node, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import { Environment } from "../templates/environment.js";
 import { renderSettings, settingsGlobals } from "../templates/settings.js";
+import { groupEntry, macroFields } from "./declared.js";
+import { type Warn, warnerFor, withProjectFlags } from "./flags.js";
 import { lineFinder } from "./lines.js";
 import { link, NodeIndex } from "./link.js";
 import { findPackages, findProjectDir, type Package, PROJECT_FILE } from "./packages.js";
@@ -25,23 +26,50 @@ export interface Project {
   index: NodeIndex;
   /** The sources that `build` loads. */
   gates: ReadonlyMap<Node, Gate>;
+  /** What only the manifest shows. */
+  disabled: Node[];
+  groups: Settings[];
+  macroProperties: ReadonlyMap<string, Settings>;
 }
 
-export async function readProject(command: string, options: BuildOptions): Promise<Project> {
-  options.signal?.throwIfAborted();
-  const dir = findProjectDir(options.projectDir);
-  const vars = typeof options.vars === "string" ? parseYaml(options.vars, "--vars") : (options.vars ?? {});
-  const warn = (message: string): void => {
-    if (options.warnError) throw new UsageError(`${message}\n--warn-error makes this warning an error.`);
-    options.onEvent?.({ kind: "warning", message });
-  };
+/** A project's folder, flags and variables, which can be read without its profile or packages. */
+export interface Basics<Options> {
+  dir: string;
+  /** The caller's, with the project's flags for those left out. */
+  options: Options;
+  /** `flags` in dbt_project.yml. */
+  flags: Settings;
+  vars: Settings;
+  warn: Warn;
+  /** dbt_project.yml, not yet rendered. */
+  settings: Settings;
+  /** Renders a file that may read secrets and has no `target`: a profile, or a list of packages. */
+  renderEarly(settings: Settings, file: string): Settings;
+}
 
+export function readBasics<Options extends BuildOptions>(given: Options): Basics<Options> {
+  given.signal?.throwIfAborted();
+  const dir = findProjectDir(given.projectDir);
+  const vars = typeof given.vars === "string" ? parseYaml(given.vars, "--vars") : (given.vars ?? {});
+  const settings = readYaml(join(dir, PROJECT_FILE), PROJECT_FILE) ?? {};
+  const globals = settingsGlobals({ vars, warn: warnerFor(given), allowSecrets: true });
   const lineOf = lineFinder(dir);
-  const renderProfile = (settings: Settings, file: string): Settings =>
-    renderSettings(settings, file, settingsGlobals({ vars, warn, allowSecrets: true }), lineOf);
-  const named = { profile: readYaml(join(dir, PROJECT_FILE), PROJECT_FILE)?.profile };
-  const profileName = options.profile ?? renderProfile(named, PROJECT_FILE).profile;
-  const profile = readProfile(dir, profileName, options, renderProfile);
+  const renderEarly = (each: Settings, file: string): Settings => renderSettings(each, file, globals, lineOf);
+  const flags = renderEarly(settingsOf(settings.flags), PROJECT_FILE);
+  const options = withProjectFlags(given, flags);
+  return { dir, options, flags, vars, warn: warnerFor(options), settings, renderEarly };
+}
+
+export function profileOf({ dir, options, settings, renderEarly }: Basics<BuildOptions>): Profile {
+  const name = options.profile ?? renderEarly({ profile: settings.profile }, PROJECT_FILE).profile;
+  return readProfile(dir, name, options, renderEarly);
+}
+
+export async function readProject(command: string, given: BuildOptions): Promise<Project> {
+  const basics = readBasics(given);
+  const { dir, options, flags, vars, warn } = basics;
+  const lineOf = lineFinder(dir);
+  const profile = profileOf(basics);
   const adapter = await adapterFor(profile, options);
   const target = {
     ...adapter.target,
@@ -56,11 +84,31 @@ export async function readProject(command: string, options: BuildOptions): Promi
 
   const globals = settingsGlobals({ vars, warn, target });
   const packages = findPackages(dir, (settings, file) => renderSettings(settings, file, globals, lineOf));
-  const environment = new Environment({ command, options, packages, adapter, target, vars, warn, lineOf });
+  const environment = new Environment({
+    command,
+    options,
+    flags,
+    packages,
+    adapter,
+    target,
+    vars,
+    warn,
+    lineOf,
+  });
   const { root } = environment;
+  // A broken docs block must stop the run now, and not when the manifest is written.
+  void environment.docs.all;
   const nodes: Node[] = [];
-  for (const home of packages) nodes.push(...(await new PackageReader(home, environment).read()));
-  const index = new NodeIndex(nodes, root.name);
+  const groups: Settings[] = [];
+  const macroProperties = new Map<string, Settings>();
+  for (const home of packages) {
+    const reader = new PackageReader(home, environment);
+    nodes.push(...(await reader.read()));
+    groups.push(...reader.properties.entries("groups").map((entry) => groupEntry(home.name, entry)));
+    for (const entry of reader.properties.entries("macros"))
+      macroProperties.set(`macro.${home.name}.${entry.body.name}`, macroFields(home.name, entry));
+  }
+  const index = new NodeIndex(nodes, root.name, flags.require_ref_searches_node_package_before_root === true);
   const linked = link(nodes, index, (node) => environment.fileOf(node), warn);
   const gated = linked.filter((node) => node.resource_type === "source" && "crivo" in node.meta);
   const gates =
@@ -69,5 +117,18 @@ export async function readProject(command: string, options: BuildOptions): Promi
       : new Map();
   const graph = new Graph(linked);
   const targetPath = resolve(dir, options.targetPath ?? String(root.settings["target-path"] ?? "target"));
-  return { dir, root, targetPath, profile, environment, graph, index, gates };
+  const disabled = nodes.filter(({ config }) => !config.enabled);
+  return {
+    dir,
+    root,
+    targetPath,
+    profile,
+    environment,
+    graph,
+    index,
+    gates,
+    disabled,
+    groups,
+    macroProperties,
+  };
 }

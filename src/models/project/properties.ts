@@ -10,8 +10,19 @@ export interface Entry {
   body: Settings & { name: string };
 }
 
-/** The semantic layer and unit tests have templates of their own, and crivo reads little but their names. */
-const RENDERED = new Set(["models", "seeds", "snapshots", "analyses", "sources", "exposures", "data_tests"]);
+/** The semantic layer has templates of its own, which stay as they are. */
+const RENDERED = new Set([
+  "models",
+  "seeds",
+  "snapshots",
+  "analyses",
+  "sources",
+  "exposures",
+  "data_tests",
+  "unit_tests",
+  "groups",
+  "macros",
+]);
 
 /** The YAML files that describe a package's nodes. */
 export class Properties {
@@ -77,7 +88,7 @@ function versionsOf({ file, body }: Entry): Entry[] {
 
 /** An entry's configuration, with the keys that older projects write beside `config`. */
 export function configOf(body: Settings): Settings[] {
-  const beside = ["tags", "meta", "access", "group"].filter((key) => body[key] != null);
+  const beside = ["tags", "meta", "access", "group", "docs"].filter((key) => body[key] != null);
   return [Object.fromEntries(beside.map((key) => [key, body[key]])), settingsOf(body.config)];
 }
 
@@ -93,6 +104,9 @@ export function columnsOf(body: Settings, file: PackageFile): [ColumnInfo, Setti
       constraints: listOf(entry.constraints).filter(isSettings),
       tags: [...textsOf(entry.tags), ...textsOf(config.tags)],
       meta: { ...settingsOf(entry.meta), ...settingsOf(config.meta) },
+      config: { meta: {}, tags: [], ...config },
+      granularity: entry.granularity ?? null,
+      doc_blocks: [],
     };
     return [column, entry];
   });

@@ -9,6 +9,7 @@ import {
   type Node,
   newNode,
   pluralOf,
+  type Reference,
   type ResourceType,
   type Settings,
   settingsOf,
@@ -18,15 +19,17 @@ import type { Environment } from "../templates/environment.js";
 import { ParseContext } from "../templates/parse-context.js";
 import { RelationNames } from "../templates/relation-names.js";
 import { asHook, resolveConfig } from "./config.js";
+import { declaredFields } from "./declared.js";
 import { declaredTests, type TestSite } from "./generic-tests.js";
 import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
 import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
+import { freshnessSettings } from "./sources.js";
 import { namedEntries } from "./yaml.js";
 
 /** Turns one package's files into nodes, disabled ones included. `link` resolves their parents later. */
 export class PackageReader {
   private readonly nodes: Node[] = [];
-  private readonly properties: Properties;
+  readonly properties: Properties;
   private readonly names: RelationNames;
 
   constructor(
@@ -49,7 +52,8 @@ export class PackageReader {
     this.readSnapshots();
     for (const entry of properties.entries("sources")) this.readSource(entry);
     for (const type of DECLARED_TYPES)
-      for (const entry of properties.entries(pluralOf(type))) this.readDeclared(type, entry);
+      for (const entry of properties.entries(pluralOf(type)))
+        for (const version of this.testedVersions(type, entry.body)) this.readDeclared(type, entry, version);
     for (const phase of ["on-run-start", "on-run-end"]) this.readHooks(phase);
     return this.nodes;
   }
@@ -76,7 +80,10 @@ export class PackageReader {
       this.add(node, entry, blankStart.split("\n").length);
     }
     for (const [name, { file }] of entries) {
-      this.environment.warn(`${file.shown} describes "${name}", which has no file. Its tests do not run.`);
+      this.environment.warn(
+        `${file.shown} describes "${name}", which has no file. Its tests do not run.`,
+        "NoNodeForYamlKey",
+      );
     }
   }
 
@@ -146,11 +153,20 @@ export class PackageReader {
         quoting: { ...settingsOf(source.quoting), ...settingsOf(table.quoting) },
       });
       node.fqn.splice(-1, 0, source.name);
-      this.configure(
-        node,
-        [source, table].flatMap((each) => [{ freshness: each.freshness }, ...configOf(each)]),
-      );
-      node.freshness = node.config.freshness ?? source.freshness ?? null;
+      this.configure(node, []);
+      const layers = [node.config, source, settingsOf(source.config), table, settingsOf(table.config)];
+      const { freshness, ...loadedAt } = freshnessSettings(layers);
+      this.configure(node, [...configOf(source), ...configOf(table), { freshness, ...loadedAt }]);
+      node.freshness = node.config.freshness;
+      node.fields = {
+        loaded_at_field: node.config.loaded_at_field,
+        loaded_at_query: node.config.loaded_at_query,
+        source_description: String(source.description ?? ""),
+        source_meta: { ...settingsOf(source.meta), ...settingsOf(settingsOf(source.config).meta) },
+        loader: String(source.loader ?? ""),
+        external: table.external ?? null,
+      };
+      this.environment.locate(node, file.shown, 1);
       node.tags = node.config.tags;
       node.relation_name = String(this.environment.relationOf(node));
       this.nodes.push(node);
@@ -158,12 +174,27 @@ export class PackageReader {
     }
   }
 
-  private readDeclared(type: ResourceType, { file, body }: Entry): void {
-    const node = this.nodeIn(file, type, body.name, { description: String(body.description ?? "") });
+  /** A unit test becomes one node for each version of its model that it includes. */
+  private testedVersions(type: ResourceType, { model, versions }: Settings): Reference["version"][] {
+    if (type !== "unit_test") return [null];
+    const { include, exclude } = settingsOf(versions);
+    const found = this.nodes.flatMap((node) => (node.name === model ? (node.version ?? []) : []));
+    if (found.length === 0) return [null];
+    return found.filter(
+      (each) => (!include || textsOf(include).includes(`${each}`)) && !textsOf(exclude).includes(`${each}`),
+    );
+  }
+
+  private readDeclared(type: ResourceType, { file, body }: Entry, version: Reference["version"]): void {
+    const node = this.nodeIn(file, type, body.name, {
+      description: String(body.description ?? ""),
+      fields: declaredFields(type, body),
+    });
     if (type === "unit_test") {
-      node.unique_id = `unit_test.${this.home.name}.${body.model}.${body.name}`;
+      node.unique_id = `unit_test.${this.home.name}.${body.model}.${body.name}${version === null ? "" : `_v${version}`}`;
+      node.version = version;
       node.fqn.splice(-1, 0, String(body.model));
-      node.refs.push({ name: String(body.model), package: null, version: null });
+      node.refs.push({ name: String(body.model), package: null, version });
     }
     this.environment.locate(node, file.shown, 1);
     this.configure(node, configOf(body));
@@ -184,6 +215,7 @@ export class PackageReader {
         original_file_path: PROJECT_FILE,
         raw_code: asHook(hook).sql,
         tags: [phase],
+        fields: { index },
         database: this.environment.adapter.database,
         schema: this.environment.adapter.schema,
       });
@@ -210,6 +242,7 @@ function describe(node: Node, { file, body }: Entry): void {
   node.patch_path = `${node.package_name}://${file.original}`;
   node.description = String(body.description ?? "");
   node.constraints = listOf(body.constraints).map(settingsOf);
+  if (body.deprecation_date) node.fields = { deprecation_date: String(body.deprecation_date) };
   if (body.v === undefined) return;
   node.version = body.v as Node["version"];
   node.latest_version = body.latest_version as Node["version"];

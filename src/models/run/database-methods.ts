@@ -67,7 +67,9 @@ export function databaseMethods(session: Session): Record<string, Callable> {
     ),
     rename_relation: define("rename_relation", ["from_relation", "to_relation"], async (from, to) => {
       const kind = (await kindOf(asRelation(from))).replace("_", " ");
-      return change(`alter ${kind} ${from} rename to ${id(String(asRelation(to).identifier)).text}`);
+      return change(
+        `alter ${kind} ${asRelation(from)} rename to ${id(String(asRelation(to).identifier)).text}`,
+      );
     }),
     // Statements outside a node's transaction commit by themselves.
     commit: () => "",
@@ -75,6 +77,6 @@ export function databaseMethods(session: Session): Record<string, Callable> {
 }
 
 function asRelation(value: Value | undefined): Relation {
-  if (value instanceof Relation) return value;
+  if (value instanceof Relation) return value.with({ emptyAs: undefined });
   throw new TemplateError("This method of adapter takes a relation, such as ref(...), source(...) or this.");
 }

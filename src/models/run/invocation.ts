@@ -2,14 +2,18 @@ import { CrivoError, UsageError } from "../../errors.js";
 import { fromJs, type Value } from "../../jinja/index.js";
 import { checkpoint } from "../../options.js";
 import { withoutValues } from "../../runtime/sensitive-errors.js";
-import { Artifacts, nodesByKind } from "../artifacts.js";
+import { Artifacts } from "../artifacts/artifacts.js";
+import { entryOf } from "../artifacts/entries.js";
+import { graphEntries } from "../artifacts/manifest.js";
+import { PythonObject } from "../builtins/index.js";
 import { reachesSensitive } from "../gates/sensitive.js";
-import { displayName, type Node, settingsOf } from "../node.js";
+import { displayName, type Node } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
 import { withoutEnvSecrets } from "../templates/settings.js";
 import { Connections } from "./connections.js";
+import { Deferral } from "./deferral.js";
 import { runInOrder } from "./scheduler.js";
 import { createsRelation, type RunState, type Task, taskFor } from "./tasks.js";
 
@@ -20,6 +24,7 @@ export class Invocation implements RunState {
   readonly connections: Connections;
   readonly artifacts: Artifacts;
   readonly results = new Map<Node, NodeResult>();
+  readonly deferral: Deferral | undefined;
   private graph: Value | undefined;
   private sensitive: Promise<boolean> | undefined;
 
@@ -31,6 +36,7 @@ export class Invocation implements RunState {
   ) {
     this.connections = new Connections(project.environment.adapter);
     this.artifacts = new Artifacts(project);
+    this.deferral = options.defer ? new Deferral(project, selected) : undefined;
   }
 
   async run(): Promise<void> {
@@ -41,7 +47,10 @@ export class Invocation implements RunState {
       if (task) tasks.set(node, task);
     }
     if (tasks.size === 0) {
-      project.environment.warn("Nothing to do. Try checking your model configs and model specification args");
+      project.environment.warn(
+        "Nothing to do. Try checking your model configs and model specification args",
+        "NothingToDo",
+      );
       return;
     }
     const threads = Number(project.environment.setup.target.threads);
@@ -51,7 +60,7 @@ export class Invocation implements RunState {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
       options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
       const hasStarted = await this.runHooks("on-run-start");
-      const mayRun = hasStarted || !settingsOf(project.root.settings.flags).skip_nodes_if_on_run_start_fails;
+      const mayRun = hasStarted || !project.environment.setup.flags.skip_nodes_if_on_run_start_fails;
       await this.runNodes(tasks, threads, mayRun);
       await this.runHooks("on-run-end");
     } catch (error) {
@@ -74,7 +83,7 @@ export class Invocation implements RunState {
   }
 
   graphValue(): Value {
-    this.graph ??= fromJs(nodesByKind(this.project.graph.nodes));
+    this.graph ??= fromJs(graphEntries(this.project));
     return this.graph;
   }
 
@@ -87,7 +96,13 @@ export class Invocation implements RunState {
       built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]),
     );
     return {
-      results: finished.map(([node, result]) => ({ node, ...this.artifacts.resultEntry(node, result) })),
+      results: finished.map(
+        ([node, result]) =>
+          new PythonObject({
+            node: new PythonObject(entryOf(node, this.project.environment)),
+            ...this.artifacts.resultEntry(node, result),
+          }),
+      ),
       schemas: [...new Set(built.map(([node]) => node.schema))],
       database_schemas: [...places.values()],
     };

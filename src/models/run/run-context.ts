@@ -1,4 +1,6 @@
 import {
+  type Awaitable,
+  after,
   type Callable,
   define,
   fromJs,
@@ -7,18 +9,23 @@ import {
   toText,
   type Value,
 } from "../../jinja/index.js";
+import { id } from "../../sql/sql.js";
+import type { Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Reference } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import { NodeContext } from "../templates/context.js";
 import type { Session } from "./connections.js";
 import { databaseMethods } from "./database-methods.js";
+import type { Deferral } from "./deferral.js";
 
 /** What templates can see of the run as a whole. */
 export interface RunInfo {
   project: Project;
   selected: readonly Node[];
   options: BuildOptions;
+  /** Set under `--defer`. */
+  deferral?: Deferral;
   /** The value of `graph`. */
   graphValue(): Value;
   /** The names that only `on-run-end` hooks have. */
@@ -43,26 +50,42 @@ export class RunContext extends NodeContext {
     return new RunContext(this.run, node, this.session);
   }
 
-  protected ref(reference: Reference): Value {
+  protected ref(reference: Reference): Awaitable<Value> {
     const { node } = this;
     const call = `ref('${reference.name}')`;
     const parent = this.enabled(this.run.project.index.ref(reference, node), call);
     if (
       node.resource_type !== "operation" &&
-      parent !== node &&
+      parent.unique_id !== node.unique_id &&
       !node.depends_on.nodes.includes(parent.unique_id)
     ) {
       throw new TemplateError(
         `${call} is reached only when the node runs, too late to order the run. Add "-- depends_on: {{ ${call} }}" at the top of ${node.name}.`,
       );
     }
-    if (isEphemeral(parent)) this.inlined.add(parent);
-    return this.environment.relationOf(parent);
+    return this.relationFor(parent);
   }
 
-  protected source(source: string, table: string): Value {
+  protected source(source: string, table: string): Awaitable<Value> {
     const found = this.run.project.index.source(source, table, this.node);
-    return this.environment.relationOf(this.enabled(found, `source('${source}', '${table}')`));
+    return this.relationFor(this.enabled(found, `source('${source}', '${table}')`));
+  }
+
+  /** What a `ref` or `source` gives for the node that it names. */
+  protected relationFor(parent: Node): Awaitable<Value> {
+    if (isEphemeral(parent)) this.inlined.add(parent);
+    return after(this.located(parent), (relation) => {
+      if (!this.run.options.empty) return relation;
+      const alias = id(`_dbt_limit_subq_${relation.identifier}`).text;
+      return relation.with({ emptyAs: this.environment.adapter.aliasesSubqueries ? alias : "" });
+    });
+  }
+
+  protected located(node: Node): Awaitable<Relation> {
+    const { deferral } = this.run;
+    return deferral && !isEphemeral(node)
+      ? deferral.locate(node, this.session)
+      : this.environment.relationOf(node);
   }
 
   protected configure(): void {}
@@ -82,7 +105,7 @@ export class RunContext extends NodeContext {
       case "log":
         return define(name, ["msg", "info?"], (message, info) => say(message, isTruthy(info ?? false)));
       case "print":
-        return define(name, ["msg"], (message) => say(message, true));
+        return define(name, ["msg"], (message) => say(message, run.options.print !== false));
       case "graph":
         return run.graphValue();
       case "selected_resources":

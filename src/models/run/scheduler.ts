@@ -30,6 +30,7 @@ export async function runInOrder({
       testsBlock && isTest(node) && selected.has(node) ? blockedBy(node, graph) : graph.childrenOf(node),
     ]),
   );
+  if (testsBlock) putUnitTestsFirst(followers, graph, selected);
   const waiting = new Map<Node, number>();
   for (const nodes of followers.values())
     for (const node of nodes) waiting.set(node, (waiting.get(node) ?? 0) + 1);
@@ -66,6 +67,16 @@ export async function runInOrder({
   } finally {
     await Promise.allSettled(running);
   }
+}
+
+/** A unit test waits for what its model waits for, and the model waits for the test. */
+function putUnitTestsFirst(followers: Map<Node, Node[]>, graph: Graph, selected: ReadonlySet<Node>): void {
+  const isUnitTest = (node: Node): boolean => node.resource_type === "unit_test" && selected.has(node);
+  if (!graph.nodes.some(isUnitTest)) return;
+  const withUnitTests = (node: Node): Node[] =>
+    isUnitTest(node) ? [] : [...graph.childrenOf(node).filter(isUnitTest), node];
+  for (const [node, after] of followers)
+    followers.set(node, isUnitTest(node) ? graph.parentsOf(node) : after.flatMap(withUnitTests));
 }
 
 /** The nodes that wait for a test: the nearest ones, other than tests, that descend from all of its parents. */

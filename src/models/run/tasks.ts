@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { utf8Text } from "../../authored-file.js";
-import type { Artifacts } from "../artifacts.js";
+import type { Artifacts } from "../artifacts/artifacts.js";
 import { type Node, pluralOf, type ResourceType } from "../node.js";
+import { levelOf } from "../project/flags.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, Outcome } from "../result.js";
 import { compileSql } from "./compile.js";
@@ -40,6 +41,9 @@ export function taskFor(node: Node, run: RunState): Task | undefined {
     );
   }
   if (node.resource_type === "operation") return task(runHook);
+  if (node.resource_type === "unit_test")
+    return () =>
+      connections.use(async (session) => (await import("./unit-test.js")).runUnitTest(node, session, run));
   if (node.raw_code === "" && ["model", "test"].includes(node.resource_type)) return undefined;
   if (command === "compile" && node.language === "sql") return task(compileOnly);
   const feature = unsupportedFeature(node, project);
@@ -63,7 +67,7 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
     node,
     relation,
     session,
-    flags: run.options,
+    flags: { ...run.options, warnError: levelOf("LogTestResult", run.options) === "error" },
     render: async (template) => templates.render(template),
     async compile(): Promise<string> {
       const text = await compileSql(node, templates);

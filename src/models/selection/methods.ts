@@ -11,7 +11,7 @@ import {
   valueAt,
 } from "../node.js";
 import type { Project } from "../project/project.js";
-import { resultMatcher, stateMatcher } from "./state.js";
+import { resultMatcher, sourceStatusMatcher, stateMatcher } from "./state.js";
 
 /** `keys` are the dotted parts after the method's name, as in `config.meta.owner`. */
 type Method = (value: string, project: Project, keys: string[]) => Matcher;
@@ -37,6 +37,7 @@ const METHODS: Record<string, Method> = {
   config: byConfig,
   state: stateMatcher,
   result: resultMatcher,
+  source_status: sourceStatusMatcher,
   tag: (value) => byText(value, (node) => node.tags),
   group: (value) => byText(value, ({ config }) => textsOf(config.group)),
   access: (value) => (node) => node.config.access === value,

@@ -46,7 +46,10 @@ function evaluate(spec: Spec, project: Project): Selection {
       if (project.graph.parentsOf(test).every((parent) => covered.has(parent))) chosen.add(test);
   }
   if (spec.text !== undefined && chosen.size === 0) {
-    project.environment.warn(`The selection criterion '${spec.text}' does not match any enabled nodes`);
+    project.environment.warn(
+      `The selection criterion '${spec.text}' does not match any enabled nodes`,
+      "NoNodesForSelectionCriteria",
+    );
   }
   return { chosen, candidates };
 }

@@ -33,7 +33,7 @@ const TERM = /^(?<at>@)?(?:(?<up>\d*)\+)?(?:(?<method>[\w.]+):)?(?<value>.*?)(?:
 export function specOf({ dir, root, environment }: Project, options: ProjectOptions): Spec {
   const { select = [], exclude = [], selector } = options;
   const indirect = checkedMode(
-    options.indirectSelection ?? settingsOf(root.settings.flags).indirect_selection ?? "eager",
+    options.indirectSelection ?? environment.setup.flags.indirect_selection ?? "eager",
   );
   const settings = environment.renderProperties(
     readYaml(join(dir, SELECTORS_FILE), SELECTORS_FILE) ?? {},

@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { readText } from "../../authored-file.js";
 import { UsageError } from "../../errors.js";
 import { withUnixNewlines } from "../../jinja/index.js";
 import { quotedList } from "../../text.js";
-import { checksumOf, manifestKeyOf } from "../artifacts.js";
+import { readArtifact } from "../artifacts/earlier.js";
+import { checksumOf, fullConfig } from "../artifacts/entries.js";
+import { manifestKeyOf } from "../artifacts/manifest.js";
 import { listOf, type Matcher, type Node, type Settings, settingsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
 
@@ -18,13 +17,28 @@ const RELATION_KEYS = ["database", "schema", "alias"];
 const NOT_COMPARED = new Set([...RELATION_KEYS, "tags", "group", "docs", "contract"]);
 
 export function resultMatcher(status: string, project: Project): Matcher {
-  const results = listOf(readArtifact(project, "run_results.json").results).map(settingsOf);
+  const results = listOf(earlierArtifact(project, "run_results.json").results).map(settingsOf);
   const ids = new Set(results.filter((result) => result.status === status).map(({ unique_id }) => unique_id));
   return (node) => ids.has(node.unique_id);
 }
 
+/** The sources whose newest row is newer than in an earlier run of `source freshness`. */
+export function sourceStatusMatcher(value: string, project: Project): Matcher {
+  if (value !== "fresher") throw new UsageError(`"${value}" is not a source status. Use "fresher".`);
+  const loadTimes = ({ results }: Settings): Map<unknown, number> =>
+    new Map(
+      listOf(results)
+        .map(settingsOf)
+        .map((each) => [each.unique_id, Date.parse(String(each.max_loaded_at))]),
+    );
+  const before = loadTimes(earlierArtifact(project, "sources.json"));
+  const advice = 'This selector needs the sources\' current state. Run "crivo source freshness" first.';
+  const now = loadTimes(readArtifact(project.targetPath, "sources.json", advice));
+  return ({ unique_id }) => Number(now.get(unique_id)) > (before.get(unique_id) || Number.NEGATIVE_INFINITY);
+}
+
 export function stateMatcher(value: string, project: Project): Matcher {
-  const manifest = readArtifact(project, "manifest.json");
+  const manifest = earlierArtifact(project, "manifest.json");
   const earlier = (node: Node): Earlier | undefined =>
     settingsOf(manifest[manifestKeyOf(node.resource_type)])[node.unique_id] as Earlier | undefined;
   const modifiedBy =
@@ -33,6 +47,14 @@ export function stateMatcher(value: string, project: Project): Matcher {
       const old = earlier(node);
       return !old || changes.some((change) => change(node, old));
     };
+  if (
+    project.environment.setup.flags.state_modified_compare_more_unrendered_values &&
+    value.includes("modified")
+  ) {
+    throw new UsageError(
+      'crivo compares rendered configuration. Remove the flag "state_modified_compare_more_unrendered_values", and make both manifests with one target.',
+    );
+  }
   const changes = changesSince(manifest, project);
   const modified = modifiedBy(...Object.values(changes));
   const matchers = new Map<string, Matcher>([
@@ -57,15 +79,20 @@ function changesSince(manifest: Settings, project: Project): Record<string, Chan
       .map(({ id }) => id),
   );
   // dbt's manifest lists defaults that crivo's omits, so a removed key counts only if crivo wrote the manifest.
-  const isOwn = "crivo_version" in settingsOf(manifest.metadata);
+  const isOwn = "crivo_version" in settingsOf(valueAt(manifest, ["metadata", "env"]));
   return {
     body: (node, old) =>
       node.resource_type === "seed"
-        ? checksumOf(node, project) !== old.checksum?.checksum
-        : !node.test_metadata && node.raw_code !== withUnixNewlines(old.raw_code ?? ""),
-    configs: ({ config }, old) =>
-      Object.keys(config).some((key) => !NOT_COMPARED.has(key) && differ(config[key], old.config[key])) ||
-      (isOwn && Object.keys(old.config).some((key) => !(key in config))),
+        ? checksumOf(node, project.environment) !== old.checksum?.checksum
+        : node.resource_type === "unit_test" || node.resource_type === "exposure"
+          ? Object.entries(node.fields ?? {}).some(([key, value]) => differ(value, old[key as keyof Node]))
+          : !node.test_metadata && node.raw_code !== withUnixNewlines(old.raw_code ?? ""),
+    configs(node, old): boolean {
+      const config = fullConfig(node);
+      return Object.keys({ ...node.config, ...(isOwn && old.config) }).some(
+        (key) => !NOT_COMPARED.has(key) && differ(config[key], old.config[key]),
+      );
+    },
     relation: (node, old) =>
       RELATION_KEYS.some((key) => differ(node.config[key], old.config[key])) ||
       (node.resource_type === "source" && (node.schema !== old.schema || node.identifier !== old.identifier)),
@@ -89,17 +116,7 @@ function differ(a: unknown, b: unknown): boolean {
   return text(a) !== text(b);
 }
 
-function readArtifact({ environment }: Project, name: string): Settings {
-  const { state } = environment.options;
-  const path = state === undefined ? undefined : join(state, name);
-  if (!path || !existsSync(path)) {
-    throw new UsageError(
-      `This selector compares with an earlier run. Name the folder of its ${name} with --state.`,
-    );
-  }
-  try {
-    return settingsOf(JSON.parse(readText(path, path)));
-  } catch {
-    throw new UsageError(`${path} is not JSON. Name another folder with --state.`);
-  }
+function earlierArtifact({ environment }: Project, name: string): Settings {
+  const advice = `This selector compares with an earlier run. Name the folder of its ${name} with --state.`;
+  return readArtifact(environment.options.state, name, advice);
 }

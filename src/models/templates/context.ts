@@ -18,6 +18,7 @@ import {
   type Value,
 } from "../../jinja/index.js";
 import { id } from "../../sql/sql.js";
+import { entryOf } from "../artifacts/entries.js";
 import { newRun, resultStore } from "../builtins/index.js";
 import { isSettings, type Node, type Reference, type Settings } from "../node.js";
 import { configModule, getter } from "./config-module.js";
@@ -42,8 +43,8 @@ export abstract class NodeContext {
     private readonly execute: boolean,
   ) {}
 
-  protected abstract ref(reference: Reference): Value;
-  protected abstract source(source: string, table: string): Value;
+  protected abstract ref(reference: Reference): Awaitable<Value>;
+  protected abstract source(source: string, table: string): Awaitable<Value>;
   protected abstract configure(settings: Settings): void;
   /** A method of `adapter` that needs the database. */
   protected abstract databaseMethod(name: string): Value | undefined;
@@ -107,6 +108,15 @@ export abstract class NodeContext {
     return macro.bind(this.globals);
   }
 
+  protected vars(): Settings {
+    return this.environment.varsOf(this.node.package_name);
+  }
+
+  /** What stands in for a name, or for a macro named as `package.macro`. */
+  protected replacement(_name: string): Value | undefined {
+    return undefined;
+  }
+
   /** Drops a name's cached value, so that it is built again. */
   protected forget(name: string): void {
     this.known.delete(name);
@@ -128,6 +138,8 @@ export abstract class NodeContext {
   /** A project's macro shadows a context name. `builtins` still gives the original. */
   private lookUp(name: string): Value | undefined {
     const { macros } = this.environment;
+    const replaced = this.replacement(name);
+    if (replaced !== undefined) return replaced;
     const own = macros.visibleFrom(this.node.package_name, name);
     if (own) return this.bind(own);
     const given = this.contextName(name);
@@ -138,7 +150,7 @@ export abstract class NodeContext {
 
   private packageMember(packageName: string, name: string): Value | undefined {
     const macro = this.environment.macros.inPackage(packageName, name);
-    return macro && this.bind(macro);
+    return macro && (this.replacement(`${packageName}.${name}`) ?? this.bind(macro));
   }
 
   private contextName(name: string): Value | undefined {
@@ -147,7 +159,11 @@ export abstract class NodeContext {
       case "execute":
         return this.execute;
       case "ref":
-        return (args, kwargs) => this.ref(referenceOf(args, kwargs));
+        return new Module(
+          name,
+          (member) => (member === "config" ? this.runtimeConfig() : undefined),
+          (args, kwargs) => this.ref(referenceOf(args, kwargs)),
+        );
       case "source":
         return define(name, ["source_name", "table_name"], (source, table) =>
           this.source(toText(source), toText(table)),
@@ -156,14 +172,14 @@ export abstract class NodeContext {
         return configModule(node, this.execute, (settings) => this.configure(settings));
       case "var":
         return varFunction(
-          environment.varsOf(node.package_name),
+          this.vars(),
           (value, run) => (typeof value === "string" ? this.render(value, run) : fromJs(value)),
           this.execute ? undefined : null,
         );
       case "this":
         return environment.relationOf(node);
       case "model":
-        return fromJs(node);
+        return fromJs(entryOf(node, environment));
       case "database":
       case "schema":
         return node[name];
@@ -185,8 +201,17 @@ export abstract class NodeContext {
     }
   }
 
+  /** The parts of dbt's Python-side configuration that packages reach through `ref.config` or `adapter.config`. */
+  private runtimeConfig(): Value {
+    const { root, setup, args } = this.environment;
+    const { target_name, profile_name, threads } = setup.target;
+    const project = { project_name: root.name, project_root: root.dir, version: root.settings.version };
+    return fromJs({ ...project, target_name, profile_name, threads, cli_vars: setup.vars, args });
+  }
+
   private adapterMethod(name: string): Value | undefined {
     const { adapter, macros } = this.environment;
+    if (name === "config") return this.runtimeConfig();
     if (name === "type") return () => adapter.type;
     if (name === "quote") return define(name, ["identifier"], (text) => id(toText(text)).text);
     if (name !== "dispatch") return undefined;

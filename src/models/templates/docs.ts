@@ -1,11 +1,19 @@
 import { readText } from "../../authored-file.js";
 import { type Callable, define, fail, findBlocks, toText } from "../../jinja/index.js";
-import { FOLDER_KINDS, type Package } from "../project/packages.js";
+import { FOLDER_KINDS, type Package, type PackageFile } from "../project/packages.js";
 
 const ANY_PACKAGE = "";
 
+interface DocsBlock {
+  packageName: string;
+  name: string;
+  file: PackageFile;
+  text: string;
+}
+
 /** The `{% docs %}` blocks of every package, read when the first is asked for. */
 export class Docs {
+  private blocks: DocsBlock[] | undefined;
   private texts: Map<string, string> | undefined;
 
   constructor(
@@ -23,7 +31,11 @@ export class Docs {
   }
 
   private find(name: string, packageNames: string[]): string {
-    this.texts ??= this.read();
+    this.texts ??= new Map(
+      this.all.flatMap(({ packageName, name, text }) =>
+        [packageName, ANY_PACKAGE].map((home) => [`${home}.${name}`, text] as const),
+      ),
+    );
     for (const packageName of packageNames) {
       const text = this.texts.get(`${packageName}.${name}`);
       if (text !== undefined) return text;
@@ -31,16 +43,17 @@ export class Docs {
     return fail(`There is no docs block "${name}". Check the name, or add the block to a .md file.`);
   }
 
-  private read(): Map<string, string> {
-    const texts = new Map<string, string>();
-    for (const home of this.packages) {
-      for (const file of FOLDER_KINDS.flatMap((kind) => home.files(kind, ".md"))) {
-        for (const { name, body } of findBlocks(readText(file.absolute, file.shown), file.shown, ["docs"])) {
-          const text = body.replace(/\{%-?\s*(end)?raw\s*-?%\}/g, "").trim();
-          texts.set(`${home.name}.${name}`, text).set(`${ANY_PACKAGE}.${name}`, text);
-        }
-      }
-    }
-    return texts;
+  get all(): DocsBlock[] {
+    this.blocks ??= this.packages.flatMap((home) =>
+      FOLDER_KINDS.flatMap((kind) => home.files(kind, ".md")).flatMap((file) =>
+        findBlocks(readText(file.absolute, file.shown), file.shown, ["docs"]).map(({ name, body }) => ({
+          packageName: home.name,
+          name,
+          file,
+          text: body.replace(/\{%-?\s*(end)?raw\s*-?%\}/g, "").trim(),
+        })),
+      ),
+    );
+    return this.blocks;
   }
 }

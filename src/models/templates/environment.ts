@@ -4,24 +4,30 @@ import type { Adapter } from "../adapters/adapter.js";
 import { builtinGlobals, CTE_PREFIX, DateTime, Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
+import type { Warn } from "../project/flags.js";
 import type { LineFinder } from "../project/lines.js";
 import type { Package } from "../project/packages.js";
 import { Docs } from "./docs.js";
 import { Macros } from "./macros.js";
-import { envVar, renderSettings, settingsGlobals } from "./settings.js";
+import { customEnvironment, envVar, renderSettings, settingsGlobals } from "./settings.js";
 
 interface Setup {
   command: string;
   options: BuildOptions;
+  /** `flags` in dbt_project.yml. */
+  flags: Settings;
   /** The root project first. */
   packages: Package[];
   adapter: Adapter;
   target: Settings;
   /** The variables from `--vars`. */
   vars: Settings;
-  warn(message: string): void;
+  warn: Warn;
   lineOf: LineFinder;
 }
+
+/** These are not data, or, like a webhook's address, are secret. */
+const UNRECORDED = new Set(["signal", "onEvent", "onProgress", "alert"]);
 
 /** What all templates of one invocation share. */
 export class Environment {
@@ -30,14 +36,16 @@ export class Environment {
   readonly root: Package;
   readonly adapter: Adapter;
   readonly options: BuildOptions;
-  readonly warn: (message: string) => void;
+  readonly warn: Warn;
+  /** The command and its options under dbt's names, as run_results.json records them for `retry`. */
+  readonly args: Settings;
   readonly macros: Macros;
   readonly globals: ReadonlyMap<string, Value>;
   private readonly origins = new Map<Node, { file: string; line: number }>();
   private readonly templates = new Map<string, Template>();
   private readonly vars = new Map<string, Settings>();
   private readonly propertyGlobals = new Map<Package, Globals>();
-  private readonly docs: Docs;
+  readonly docs: Docs;
 
   constructor(readonly setup: Setup) {
     const { command, options, packages, adapter, target, warn } = setup;
@@ -53,18 +61,29 @@ export class Environment {
       STORE_FAILURES: options.storeFailures === true,
       WARN_ERROR: options.warnError === true,
       FAIL_FAST: options.failFast === true,
+      EMPTY: options.empty === true,
     };
-    const { select = [], exclude = [] } = options;
+    const given = Object.entries(options).filter(
+      ([key, value]) => !UNRECORDED.has(key) && value !== undefined,
+    );
+    this.args = {
+      select: [],
+      exclude: [],
+      full_refresh: false,
+      ...Object.fromEntries(given.map(([key, value]) => [key.replace(/[A-Z]/g, "_$&").toLowerCase(), value])),
+      which: command,
+      target: target.name,
+      project_dir: this.root.dir,
+      vars: setup.vars,
+    };
     this.globals = new Map<string, Value>([
       ...builtinGlobals({ warn }),
       ["env_var", envVar(false)],
       ["target", fromJs(target)],
       ["flags", fromJs(flags)],
       ["invocation_id", this.invocationId],
-      [
-        "invocation_args_dict",
-        fromJs({ which: command, select, exclude, vars: setup.vars, full_refresh: flags.FULL_REFRESH }),
-      ],
+      ["invocation_args_dict", fromJs(this.args)],
+      ["dbt_metadata_envs", fromJs(customEnvironment())],
       ["run_started_at", DateTime.fromDate(this.startedAt)],
       ["project_name", this.root.name],
     ]);

@@ -8,6 +8,10 @@ import { synchronous } from "./settings.js";
 /** Matches a tag that may call something, which is any tag other than a plain `{{ name }}`. */
 const MAY_CALL = /\{%|\{\{(?!\s*\w+\s*\}\})/;
 
+const PYTHON_COMMENT = /("[^"\n]*"|'[^'\n]*')|#.*/g;
+/** dbt allows only literals in these calls, and Jinja spells them as Python does. */
+const PYTHON_CALL = /(?<=\bdbt\.)(ref|source|config)\(("[^"]*"|'[^']*'|[^()"'])+\)/g;
+
 /** The first pass over a node, with `execute` false: it records the calls to `ref`, `source` and `config`. */
 export class ParseContext extends NodeContext {
   private readonly inline: Settings[] = [];
@@ -26,7 +30,7 @@ export class ParseContext extends NodeContext {
   inspectCode(): Settings[] {
     const { test_metadata: test, language, raw_code } = this.node;
     if (language === "python") {
-      const calls = raw_code.match(/(?<=\bdbt\.)(ref|source)\((\s*("[^"]*"|'[^']*')\s*,?\s*)+\)/g) ?? [];
+      const calls = raw_code.replace(PYTHON_COMMENT, "$1").match(PYTHON_CALL) ?? [];
       this.inspect(calls.map((call) => `{{ ${call} }}`).join(""));
     } else if (test && !this.mayDeclare(this.testMacro())) synchronous(this.testArguments(test.kwargs));
     else synchronous(this.renderCode());

@@ -13,32 +13,44 @@ import {
   toText,
   type Value,
 } from "../../jinja/index.js";
-import { builtinGlobals, newRun } from "../builtins/index.js";
+import { builtinGlobals, newRun, pythonLiteral } from "../builtins/index.js";
 import { isSettings, type Settings } from "../node.js";
+import type { Warn } from "../project/flags.js";
 import type { LineFinder } from "../project/lines.js";
 
 const SECRET_PREFIX = "DBT_ENV_SECRET";
+const CUSTOM_PREFIX = "DBT_ENV_CUSTOM_ENV_";
+
+/** A conversion inside a block, as in `{% if x %}{{ y | as_bool }}{% endif %}`, which renders as text. */
+const CONVERTS_IN_BLOCK = /\{%.*\|\s*as_(bool|number|native)\b/s;
 
 /** These are rendered later, for the node that they belong to. */
-const DEFERRED = /^\+?((pre|post)[-_]hook|on-run-(start|end)|vars|query-comment|sql_header|(data_)?tests)$/;
+const DEFERRED =
+  /^\+?((pre|post)[-_]hook|on-run-(start|end)|vars|query-comment|loaded_at_query|sql_header|(data_)?tests)$/;
 
 /** Unwraps a render that cannot be asynchronous: only database calls are, and parsing makes none. */
 export function synchronous<T>(value: Awaitable<T>): T {
   return value as T;
 }
 
-export function envVar(allowSecrets: boolean): Callable {
+export function envVar(allowSecrets: boolean, overrides: Record<string, string> = {}): Callable {
   return define("env_var", ["var", "default?"], (given, fallback) => {
     const name = toText(given);
     if (name.startsWith(SECRET_PREFIX) && !allowSecrets) {
       throw new TemplateError(`${name} is a secret, which only profiles.yml may read.`);
     }
-    const value = process.env[name] ?? fallback;
+    const value = overrides[name] ?? process.env[name] ?? fallback;
     if (value !== undefined) return value;
     throw new TemplateError(
       `The environment variable ${name} is not set. Set it, or give env_var a default.`,
     );
   });
+}
+
+/** The `DBT_ENV_CUSTOM_ENV_*` variables, which artifacts record without that prefix. */
+export function customEnvironment(): Settings {
+  const entries = Object.entries(process.env).filter(([name]) => name.startsWith(CUSTOM_PREFIX));
+  return Object.fromEntries(entries.map(([name, value]) => [name.slice(CUSTOM_PREFIX.length), value]));
 }
 
 /** Masks secret environment variables, since a database's error may quote a setting of the profile. */
@@ -67,7 +79,7 @@ export function varFunction(
 
 interface SettingsScope {
   vars: Settings;
-  warn(message: string): void;
+  warn: Warn;
   target?: Settings;
   allowSecrets?: boolean;
 }
@@ -92,9 +104,9 @@ export function renderSettings(
   const visit = (value: unknown): unknown => {
     if (typeof value === "string") {
       if (!hasTemplateSyntax(value)) return value;
-      return toJs(
-        synchronous(parse(value, file, lineOf(file, value)).renderNative(globals, newRun({ native: true }))),
-      );
+      const template = parse(value, file, lineOf(file, value));
+      const rendered = synchronous(template.renderNative(globals, newRun({ native: true })));
+      return toJs(CONVERTS_IN_BLOCK.test(value) ? pythonLiteral(rendered) : rendered);
     }
     if ((!Array.isArray(value) && !isSettings(value)) || seen.has(value)) return value;
     seen.add(value);
