@@ -167,7 +167,6 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
       'crivo does not run the materialization "external". Run it with dbt, and pass --exclude odd here.',
       "crivo does not run snapshots. Run it with dbt, and pass --exclude-resource-type snapshot here.",
     ]);
-    expect(messageOf(await runTests({ projectDir }), "unit")).toMatch(/^crivo does not run unit tests/);
     expect(
       await build({ projectDir, exclude: ["py", "odd"], excludeResourceType: ["snapshot", "unit_test"] }),
     ).toMatchObject({ status: "success", counts: { pass: 2, noOp: 1 } });

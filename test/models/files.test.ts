@@ -81,7 +81,7 @@ test.each(["shop.v2.duckdb", "main.duckdb", "Temp.db", "warehouse"])(
   },
 );
 
-test("a gated source whose inputs match no file is named", async () => {
+test("a gated source whose inputs match no file is a warning", async () => {
   const projectDir = offline({
     "models/raw.yml":
       "sources: [{ name: raw, tables: [{ name: t, meta: { crivo: { contract: t.yml, inputs: dat/* } } }] }]",
@@ -89,8 +89,9 @@ test("a gated source whose inputs match no file is named", async () => {
   const events = [];
   await build({ projectDir, onEvent: (event) => events.push(event) });
   expect(events).toContainEqual({
-    kind: "log",
-    message: "No file matches dat/*, so the source raw.t is left as it is.",
+    kind: "warning",
+    message:
+      'No file matches dat/*, so the source raw.t is left as it is. If that is expected, add "optional: true" beside "inputs".',
   });
 });
 

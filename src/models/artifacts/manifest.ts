@@ -18,8 +18,10 @@ export function manifestKeyOf(type: ResourceType): string {
 /** The entries of `graph`: nodes by id, under the keys that the manifest gives their kinds. */
 export function graphEntries({ graph, environment, groups }: Project): Record<string, Settings> {
   const kinds: Record<string, Settings> = { groups: byId(groups) };
+  // dbt reads YAML last, and macros that loop over `graph` show the order.
+  const ordered = graph.nodes.toSorted((a, b) => Number("test_metadata" in a) - Number("test_metadata" in b));
   for (const key of new Set(RESOURCE_TYPES.map(manifestKeyOf))) {
-    const own = graph.nodes.filter((node) => manifestKeyOf(node.resource_type) === key);
+    const own = ordered.filter((node) => manifestKeyOf(node.resource_type) === key);
     kinds[key] = byId(own.map((node) => entryOf(node, environment)));
   }
   return kinds;

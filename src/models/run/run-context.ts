@@ -10,6 +10,7 @@ import {
   type Value,
 } from "../../jinja/index.js";
 import { id } from "../../sql/sql.js";
+import type { Artifacts } from "../artifacts/artifacts.js";
 import type { Relation } from "../builtins/index.js";
 import { isEphemeral, type Node, type Reference } from "../node.js";
 import type { BuildOptions } from "../options.js";
@@ -24,6 +25,7 @@ export interface RunInfo {
   project: Project;
   selected: readonly Node[];
   options: BuildOptions;
+  artifacts: Artifacts;
   /** Set under `--defer`. */
   deferral?: Deferral;
   /** The value of `graph`. */

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { utf8Text } from "../../authored-file.js";
-import type { Artifacts } from "../artifacts/artifacts.js";
 import { type Node, pluralOf, type ResourceType } from "../node.js";
 import { levelOf } from "../project/flags.js";
 import type { Project } from "../project/project.js";
@@ -22,7 +21,6 @@ export type Task = () => Promise<Outcome>;
 export interface RunState extends RunInfo {
   command: BuildCommand;
   connections: Connections;
-  artifacts: Artifacts;
   /** Whether a selected model of this name has yet to run. */
   isPending(schema: string, name: string): boolean;
 }

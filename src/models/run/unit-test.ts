@@ -10,13 +10,13 @@ import { withCtes } from "./compile.js";
 import type { Session } from "./connections.js";
 import { type FixtureColumn, fixtureQuery, namedColumns, readFixture } from "./fixtures.js";
 import { bracketed } from "./materializations/materialization.js";
-import type { RunState } from "./tasks.js";
+import type { RunInfo } from "./run-context.js";
 import { UnitTestContext } from "./unit-test-context.js";
 
 const MAX_SHOWN_ROWS = 20;
 
 /** Runs a model's SQL on the rows that the test gives, and compares the result with the expected rows in any order. */
-export async function runUnitTest(test: Node, session: Session, run: RunState): Promise<Outcome> {
+export async function runUnitTest(test: Node, session: Session, run: RunInfo): Promise<Outcome> {
   const { project } = run;
   const model = project.graph.parentsOf(test)[0] as Node;
   if (model.language !== "sql") throw new UsageError(`${model.name} is not in SQL, so it has no unit tests.`);
@@ -37,7 +37,7 @@ export async function runUnitTest(test: Node, session: Session, run: RunState): 
   const code = await context.renderCode();
   const actual = ctes.length > 0 ? withCtes(code, ctes) : code;
   run.artifacts.saveCompiled(test, actual);
-  if (run.command === "compile")
+  if (project.environment.setup.command === "compile")
     return { status: "success", failures: null, message: null, compiledCode: actual };
 
   const expected = readFixture(settingsOf(expect), test, project);
@@ -60,7 +60,7 @@ async function outputColumns(
   query: string,
   model: Node,
   session: Session,
-  run: RunState,
+  run: RunInfo,
 ): Promise<FixtureColumn[]> {
   const beside = {
     ...session.nameOf(run.project.environment.relationOf(model)),
