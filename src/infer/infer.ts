@@ -54,6 +54,7 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
     if (found.fields.length > MAX_COLUMNS)
       throw new RefusedError(
         `${file.name}: a contract has at most ${MAX_COLUMNS} columns, and this has ${found.fields.length}. Split the file.`,
+        { code: "too_large" },
       );
     const names = columnNames(found.fields.map(({ label, name }) => name ?? label));
     const fields = found.fields.map((field, position) => ({ ...field, name: names[position] as string }));
@@ -85,7 +86,7 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
     const columns = await executor.track(`describing ${file.name}`, () =>
       inferColumns(fields, batch, executor),
     );
-    const name = options.name ?? tableName(file.name);
+    const name = options.name ?? tableName(file);
     const broken = batch.sources.reduce((sum, { tally }) => sum + tally.broken, 0);
     const comments = [
       `Inferred from ${plural(batch.rowCount, "row")} of ${basename(file.name)}. Add the rules that only you know.`,
@@ -132,7 +133,9 @@ function columnNames(labels: readonly string[]): string[] {
   });
 }
 
-function tableName(file: string): string {
+function tableName({ name, typedFields }: InputFile): string {
+  // Only a table has typed fields, and its name ends in `#TABLE` or `#SCHEMA.TABLE`.
+  const file = typedFields ? name.replace(/^.*[#.]/s, "") : name;
   const stem = snakeCase(basename(file).replace(/(\.[a-z]\w*)+$/i, ""), 50).replace(/(_?\d{4,})(_\d+)*$/, "");
   return stem === "" || stem === "quarantine" ? "data" : stem;
 }

@@ -159,7 +159,7 @@ export class HeaderMatcher {
     if (missing.length > 0)
       throw new MissingColumnsError(
         `${where}: missing column ${quotedList(missing)}`,
-        `give its name in the file with "header", or mark it "optional"${extra ? `; ${this.unexpectedColumns(cells)}` : ""}.`,
+        `give its name in the file with "header", or mark it "optional"${extra ? `; ${this.unexpectedFinding(cells)}: ${UNEXPECTED_ADVICE}` : ""}.`,
         { separator: ": ", code: "missing_columns", columns: missing },
       );
     if (extra) throw this.unexpectedError(cells, where);
@@ -173,11 +173,7 @@ export class HeaderMatcher {
     };
   }
 
-  /** The cause and the cure, for labels of which some name no column. */
-  unexpectedColumns(labels: readonly string[]): string {
-    return `${this.unexpectedFinding(labels)}: ${UNEXPECTED_ADVICE}`;
-  }
-
+  /** The refusal for labels of which some name no column. */
   unexpectedError(labels: readonly string[], where: string): SettingsError {
     return new SettingsError(`${where}: ${this.unexpectedFinding(labels)}`, `${UNEXPECTED_ADVICE}.`, {
       separator: ": ",

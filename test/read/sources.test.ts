@@ -160,7 +160,9 @@ describe("DEST#TABLE", () => {
       const url = await freshDestination("postgres");
       await psql(url, create("numeric", "numeric"));
       await expectExact(url);
-      expect((await infer(`${url}#raw.Orders`)).yaml).toMatch(/amount:.*decimal.*day:.*date/s);
+      expect((await infer(`${url}#raw.Orders`)).yaml).toMatch(
+        /name: orders\n.*amount:.*decimal.*day:.*date/s,
+      );
       await psql(url, "create table n as select * from (values (1.0), (null), ('NaN'), (2.5)) as v (id)");
       const secret = url.replace("@", ":hush@");
       const { tables, errors } = await check(ids, `${secret}#N`, { rows: 9 });

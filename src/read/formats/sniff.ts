@@ -8,7 +8,9 @@ interface Row {
 }
 
 export function noColumns(name: string): RefusedError {
-  return new RefusedError(`${name}: the file has no columns to describe. Check the export that made it.`);
+  return new RefusedError(`${name}: the file has no columns to describe. Check the export that made it.`, {
+    code: "empty",
+  });
 }
 
 export function filledCells({ cells }: Row): number {

@@ -58,15 +58,19 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
   if (!found)
     throw new RefusedError(
       `${name}: the file is empty, with not even a header. Check the export that made it.`,
+      { code: "empty" },
     );
   const where = `${name}:${found.line}`;
   if (!isUtf8(found.raw))
-    throw new SettingsError(`${where}: the header is not UTF-8`, `${ENCODING_HINT}.`, { flag: "--encoding" });
+    throw new SettingsError(`${where}: the header is not UTF-8`, `${ENCODING_HINT}.`, {
+      code: "encoding",
+      flag: "--encoding",
+    });
   if (found.raw.includes(0)) {
     throw new SettingsError(
       `${where}: this is not UTF-8 text`,
       `If it is UTF-16, set "encoding: utf-16le" under "read", or pass --encoding.`,
-      { flag: "--encoding" },
+      { code: "encoding", flag: "--encoding" },
     );
   }
   sink.tally.title += found.line - skipped.line;

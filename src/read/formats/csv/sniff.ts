@@ -37,6 +37,7 @@ export async function sniff({ name, layout, text }: FormatInput): Promise<Sniffe
   const [first] = rows;
   if (first && (!isUtf8(first.raw) || first.raw.includes(0)))
     throw new RefusedError(`${name}:${first.line}: the text is not UTF-8. ${ENCODING_HINT}.`, {
+      code: "encoding",
       flag: "--encoding",
     });
   const found = sniffRows(withHeader(rows, all), name, all);

@@ -37,7 +37,10 @@ export async function looksFixedWidth(input: FormatInput): Promise<boolean> {
 export async function sniff(input: FormatInput): Promise<SniffedLayout> {
   const { name, layout, text } = input;
   if (!isUtf8(await (await text()).wholeLines(1)))
-    throw new RefusedError(`${name}: the text is not UTF-8. ${ENCODING_HINT}.`, { flag: "--encoding" });
+    throw new RefusedError(`${name}: the text is not UTF-8. ${ENCODING_HINT}.`, {
+      code: "encoding",
+      flag: "--encoding",
+    });
   const lines = await linesOf(input);
   const [first, second] = lines as [Line, Line | undefined];
   const isUnderlined = UNDERLINE.test(second?.text ?? "");

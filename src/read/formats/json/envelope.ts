@@ -1,7 +1,7 @@
 import { pathKeys, pathText } from "../../../contract/positions.js";
-import { RefusedError } from "../../../errors.js";
 import { quotedList } from "../../../text.js";
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "../../ascii.js";
+import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
 import { MAX_RECORD_BYTES, type TextWindow } from "../text-window.js";
 import { JsonKeys } from "./keys.js";
@@ -60,12 +60,13 @@ export async function findEnvelope(window: TextWindow, sink: Sink): Promise<Enve
     const endsFile = window.isLast && skipSpace(text, endOfValue(text, start)) === text.length;
     const isOnlyValue = endsFile || text.length > MAX_RECORD_BYTES;
     if (ownCount > 0 || arrays.length === 0 || !isOnlyValue) return undefined;
-    throw new RefusedError(
-      `${name}: neither the JSON object nor an array in it has the contract's columns. ` +
-        `If the records are in ${arrayNames(
-          arrays.map(({ keys }) => pathText(keys)),
-          sink,
-        )}, name the array with "records" under "read".`,
+    throw new SettingsError(
+      `${name}: neither the JSON object nor an array in it has the contract's columns`,
+      `If the records are in ${arrayNames(
+        arrays.map(({ keys }) => pathText(keys)),
+        sink,
+      )}, name the array with "records" under "read".`,
+      { code: "layout" },
     );
   }
 }
@@ -126,9 +127,10 @@ export class Envelope {
     if (endOfValue(text, skipSpace(text, at + 1)) < 0) return -1;
     const labels = labelsAt(text, at);
     if (labels && this.columns?.fits(labels)) {
-      throw new RefusedError(
-        `${sink.name}:${line}: more than one array has the contract's columns. ` +
-          `Choose ${arrayNames([this.path, path], sink)} with "records" under "read".`,
+      throw new SettingsError(
+        `${sink.name}:${line}: more than one array has the contract's columns`,
+        `Choose ${arrayNames([this.path, path], sink)} with "records" under "read".`,
+        { code: "ambiguous" },
       );
     }
     const name = `${arrayNames([path], sink)} of ${sink.name}`;
@@ -148,8 +150,10 @@ export class Envelope {
     if (this.isOpen) return at + 1;
     if (!this.hasRecords) {
       const name = this.columns ? arrayNames([this.path], this.sink) : quotedList([this.path]);
-      throw new RefusedError(
-        `${this.sink.name}:${line}: the JSON object that ends here has no records at ${name}. Check the file, and "records" under "read".`,
+      throw new SettingsError(
+        `${this.sink.name}:${line}: the JSON object that ends here has no records at ${name}`,
+        'Check the file, and "records" under "read".',
+        { code: "layout" },
       );
     }
     this.hasRecords = false;

@@ -112,7 +112,9 @@ async function readValues(
   let line = 1 + sink.tally.title + countByte(window.bytes.subarray(0, at), newline);
   let isClosed = false;
   const refuse = (cause: string): RefusedError =>
-    new RefusedError(`${sink.name}:${line}: ${cause}. Check that the file is whole, valid JSON.`);
+    new RefusedError(`${sink.name}:${line}: ${cause}. Check that the file is whole, valid JSON.`, {
+      code: "damaged",
+    });
   for (;;) {
     const text = window.bytes;
     records.startText(text);

@@ -45,9 +45,12 @@ export class JsonKeys {
     return this.countIn(keys) > this.layout.columns.filter(({ optional }) => !optional).length / 2;
   }
 
-  /** The cause and the cure, for a record's keys of which some lead to no column. */
-  unexpectedKeys(keys: readonly string[]): string {
-    return this.matcher.unexpectedColumns(keys.filter((key) => !this.root.children.has(key)));
+  /** The refusal for a record's keys of which some lead to no column. */
+  unexpectedError(keys: readonly string[], where: string): Error {
+    return this.matcher.unexpectedError(
+      keys.filter((key) => !this.root.children.has(key)),
+      where,
+    );
   }
 
   /** Names the required paths that no record has, if there are any. */

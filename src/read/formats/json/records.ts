@@ -1,5 +1,4 @@
 import { pathText } from "../../../contract/positions.js";
-import { RefusedError } from "../../../errors.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { quotedList } from "../../../text.js";
 import { OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "../../ascii.js";
@@ -222,9 +221,7 @@ export class JsonRecords {
     const node = this.keys.nodeOf(name);
     if (!node) {
       if (this.sink.layout.extra_columns === "refuse")
-        throw new RefusedError(
-          `${this.sink.name}:${line}: ${this.keys.unexpectedKeys(Object.keys(object))}.`,
-        );
+        throw this.keys.unexpectedError(Object.keys(object), `${this.sink.name}:${line}`);
       if (this.nodeByKey.size >= MAX_KEYS) return undefined;
       // A key may have the name of a column that lies elsewhere.
       (this.matcher.columnOf(name) === undefined ? this.dropped : this.droppedPaths).add(name);
