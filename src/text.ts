@@ -29,3 +29,8 @@ export function withoutSecrets(address: string): string {
     .replace(/^([a-z][\w+.-]*:\/\/[^:/]*?):.*@/is, "$1@")
     .replace(/^([a-z][\w+.-]*:\/\/[^?]*)\?.*/is, "$1");
 }
+
+/** A regular expression that matches just this text. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,6 +1,8 @@
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
 import { clockFormatProblem } from "./clocks.js";
+import { isEpoch } from "./epoch.js";
+import { fixProblems } from "./fix-problems.js";
 import { literalProblem, literalRank } from "./literals.js";
 import type { Column, Contract, ContractPath, Problem } from "./model.js";
 import { positionProblems } from "./positions.js";
@@ -16,7 +18,13 @@ type Problems = Generator<Problem>;
 
 const NEEDS: [keys: (keyof Column)[], kind: string, fits: (column: Column) => boolean][] = [
   [["pattern", "min_length", "max_length", "is", "case"], "a text", ({ type }) => type === "text"],
-  [["zscore", "mad"], "a number", ({ type }) => isNumeric(type)],
+  [["zscore", "mad", "currency"], "a number", ({ type }) => isNumeric(type)],
+  [["implied_decimals"], "a decimal or float", ({ type }) => isNumeric(type) && type !== "integer"],
+  [
+    ["round"],
+    "an integer, decimal, date or time",
+    ({ type }) => !["text", "boolean", "float"].includes(type),
+  ],
   [["gt", "min", "lt", "max"], "a number, date or time", ({ type }) => type !== "text" && type !== "boolean"],
   [["date_format"], "a date, time or timestamp", ({ type }) => isTemporal(type) || type === "time"],
   [["freshness"], "a date or timestamp", ({ type }) => isTemporal(type)],
@@ -114,6 +122,7 @@ function* columnProblems(column: Column, contract: Contract): Problems {
     }
   }
   yield* emptyRanges(column);
+  yield* fixProblems(column, contract);
   for (const [key, setting] of Object.entries(column)) {
     const onFail = (setting as { on_fail?: string })?.on_fail;
     if ((onFail === "nullify" || (onFail === "warn" && key === "typeRule")) && !column.nullable.value) {
@@ -121,7 +130,7 @@ function* columnProblems(column: Column, contract: Contract): Problems {
       yield { path, message: `${onFail} publishes NULL here, so "${column.name}" needs "nullable: true".` };
     }
   }
-  if (column.optional && !column.nullable.value) {
+  if (column.optional && !column.nullable.value && (column.derive ?? column.default) === undefined) {
     yield {
       path: at("optional"),
       message: "an optional column is NULL when the file lacks it, so it must be nullable.",
@@ -132,9 +141,6 @@ function* columnProblems(column: Column, contract: Contract): Problems {
       path: at("nullable"),
       message: `"${column.name}" is part of the key and cannot be nullable. Use "unique" instead.`,
     };
-  }
-  if (column.from && !(column.optional && column.type === "text")) {
-    yield { path: at("from"), message: 'this needs "type: text" and "optional: true".' };
   }
   if (column.follows !== undefined) {
     const above = contract.columns[contract.columns.indexOf(column) - 1];
@@ -187,6 +193,14 @@ function* timeProblems(
 ): Problems {
   for (const message of (date_format ?? []).map(type === "time" ? clockFormatProblem : formatProblem)) {
     if (message) yield { path: [...path, "date_format"], message };
+  }
+  if (
+    date_format?.some(isEpoch) &&
+    date_format.filter((format) => /^(%[^bB])+$|^epoch/.test(format)).length > 1
+  ) {
+    const message =
+      "date_format: an epoch cannot be told from another format of digits alone. Keep one of them.";
+    yield { path: [...path, "date_format"], message };
   }
   try {
     if (timezone !== undefined) new Intl.DateTimeFormat("en", { timeZone: timezone });

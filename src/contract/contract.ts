@@ -67,10 +67,11 @@ export function contractError(problems: readonly Problem[], { locate }: Origin):
 function toColumn(name: string, { columns, read }: z.output<typeof contractShape>): Column {
   const { type, ...column } = columns[name] as (typeof columns)[string];
   return {
-    null_values: read.null_values,
-    trim: read.trim,
-    nullable: { value: column.optional ?? false },
+    ...(column.derive === undefined && { null_values: read.null_values, trim: read.trim }),
+    nullable: { value: (column.optional ?? false) && column.default === undefined },
     ...column,
+    // No reader may ask a file for a derived column.
+    ...(column.derive !== undefined && { optional: true }),
     name,
     type: type.value,
     typeRule: type,
@@ -100,7 +101,13 @@ type ValueOf<C> = C extends { type: infer T }
         : string
   : never;
 
-type NullOf<C> = C extends { nullable: true | object } | { optional: true } ? null : never;
+type NullOf<C> = C extends { default: string | number | boolean }
+  ? C extends { nullable: true | object }
+    ? null
+    : never
+  : C extends { nullable: true | object } | { optional: true }
+    ? null
+    : never;
 
 type PublishedRow<Columns> = {
   -readonly [Name in keyof Columns]: ValueOf<Columns[Name]> | NullOf<Columns[Name]>;

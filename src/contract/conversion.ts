@@ -9,4 +9,6 @@ export interface Conversion {
   isSure(text: Sql, guess: Sql): Sql;
   /** The value, or NULL when the text has none of this type. Runs only where the guess was not sure. */
   exact(text: Sql): Sql;
+  /** Under `round`: the value of a text that is too fine for `exact`. */
+  rounded?(text: Sql): Sql;
 }

@@ -1,12 +1,27 @@
 import * as z from "zod/mini";
+import { type ColumnType, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
-import { firstOf, type Sql, sql } from "../sql/sql.js";
+import { authoredSql, firstOf, id, raw, type Sql, sql } from "../sql/sql.js";
+import { literalPattern } from "../text.js";
+import { withoutCurrency } from "./currency.js";
+import { type Epoch, epochAsIso, isEpoch } from "./epoch.js";
 import { count, oneOrMore, type Part, scalar, text } from "./shape-parts.js";
+
+interface FixedColumn {
+  name: string;
+  type: ColumnType;
+}
 
 /** A contract key that changes a cell's text before its type is read. */
 interface FormFix<Setting, Input> {
   shape: Part<Setting, Input>;
-  apply(cell: Sql, setting: Setting, dialect: Dialect): Sql;
+  apply?(cell: Sql, setting: Setting, dialect: Dialect, column: FixedColumn): Sql;
+  /** When the result is a value as a contract writes it, such as `0.5`. No later fix and no format of the file applies to it. */
+  givesPlain?(cell: Sql, setting: Setting, dialect: Dialect): Sql;
+  /** When the fix could not convert the cell, which then fails its type. */
+  fails?(before: Sql, after: Sql, setting: Setting): Sql;
+  /** The fix would convert a value twice, so it skips recorded corrections, or also the values typed into an export. */
+  skips?: "corrections" | "edits too";
   /**
    * Whether the fix can change a cell that is already a plain number or date, such as `12.50`.
    * The reader then leaves the column's cells as text. Default: it can.
@@ -14,12 +29,25 @@ interface FormFix<Setting, Input> {
   changesPlainValues?(setting: Setting, isPlain: (text: string) => boolean): boolean;
 }
 
+const isLost = (before: Sql, after: Sql): Sql => sql`(${before} is not null and ${after} is null)`;
+const asText = (expression: string): Sql => sql`cast(${authoredSql(expression)} as varchar)`;
+
 function formFix<Setting, Input>(fix: FormFix<Setting, Input>): FormFix<Setting, Input> {
   return fix;
 }
 
 /** The form fixes by key, in the order in which they apply. The contract's shape, the SQL and the counts follow from this. */
 const FORM_FIXES = {
+  derive: formFix({
+    shape: text,
+    apply: (_, expression, dialect, { type }) => {
+      const value = sql`nullif(try(${asText(expression)}), '')`;
+      // Trino prints the zone's name.
+      return type === "timestamptz" ? dialect.replaceAll(value, " UTC$", "Z") : value;
+    },
+    fails: (_, after, expression) =>
+      sql`(${after} is null and try(coalesce(${asText(expression)}, '')) is null)`,
+  }),
   strip_nul: formFix({
     shape: z.boolean(),
     apply: (cell) =>
@@ -32,6 +60,16 @@ const FORM_FIXES = {
       sql`nullif(${dialect.replaceAll(cell, "^[\\s\u00a0]+|[\\s\u00a0]+$", "")}, '')`,
     changesPlainValues: () => false,
   }),
+  strip: formFix({
+    shape: oneOrMore(text),
+    apply: (cell, texts, dialect) => {
+      const longestFirst = texts.toSorted((a, b) => b.length - a.length).map(literalPattern);
+      const run = `[ \u00a0]*(?:(?:${longestFirst.join("|")})[ \u00a0]*)+`;
+      return sql`nullif(${dialect.replaceAll(cell, `^${run}|${run}$`, "")}, '')`;
+    },
+    skips: "corrections",
+    changesPlainValues: (texts) => texts.some((each) => /^[\d .,:/-]+$/.test(each)),
+  }),
   null_values: formFix({
     shape: oneOrMore(scalar),
     apply: (cell, values, dialect) => {
@@ -43,6 +81,22 @@ const FORM_FIXES = {
   case: formFix({
     shape: z.enum(["upper", "lower"]),
     apply: (cell, letters) => (letters === "upper" ? sql`upper(${cell})` : sql`lower(${cell})`),
+  }),
+  map: formFix({
+    shape: z.record(z.string(), scalar),
+    apply: (cell, map) =>
+      firstOf(
+        Object.entries(map).map(([spelling, value]) => [sql`${cell} = ${spelling}`, sql`${String(value)}`]),
+        cell,
+      ),
+    givesPlain: (cell, map, dialect) =>
+      dialect.isAmong(
+        cell,
+        Object.keys(map).map((spelling) => sql`${spelling}`),
+        "text",
+      ),
+    skips: "corrections",
+    changesPlainValues: (map, isPlain) => Object.keys(map).some(isPlain),
   }),
   pad: formFix({
     shape: z.union([
@@ -62,6 +116,54 @@ const FORM_FIXES = {
       return firstOf([[sql`length(${cell}) < ${pad.width}`, padded]], cell);
     },
   }),
+  parse: formFix({
+    shape: text,
+    apply: (cell, expression, dialect, { name }) => {
+      const parsed = dialect.withName(cell, id(name), sql`try(${asText(expression)})`);
+      return firstOf([[sql`${cell} is not null`, sql`nullif(${parsed}, '')`]]);
+    },
+    fails: isLost,
+    skips: "edits too",
+  }),
+  currency: formFix({
+    // A contract declares one currency. Those that were found are listed by input.
+    shape: text as Part<string | readonly (string | undefined)[], string>,
+    apply: (cell, setting, dialect) => {
+      const byInput = [setting].flat();
+      const branches = [...new Set(byInput)].flatMap((currency): [Sql, Sql][] => {
+        const files = byInput.flatMap((each, file) => (each === currency ? file : []));
+        const applies = files.length === byInput.length ? sql`true` : sql`dq_file in (${files})`;
+        return currency ? [[applies, withoutCurrency(cell, currency, dialect)]] : [];
+      });
+      return firstOf(branches, cell);
+    },
+    changesPlainValues: () => false,
+  }),
+  implied_decimals: formFix({
+    shape: z.int().check(z.positive(), z.lte(17)),
+    apply: (cell, places, dialect) => {
+      const unit = raw(`0.${"1".padStart(places, "0")}`);
+      const factor = firstOf([[dialect.contains(cell, "-"), sql`-${unit}`]], unit);
+      const digits = sql`try_cast(replace(replace(${cell}, '-', ''), ' ', '') as decimal(18, 0))`;
+      const isDigits = dialect.matches(cell, String.raw` *(?:[+-]?\d+|\d+-) *`);
+      return firstOf([[isDigits, sql`cast(${digits} * ${factor} as varchar)`]]);
+    },
+    givesPlain: (cell) => sql`${cell} is not null`,
+    fails: isLost,
+    skips: "edits too",
+  }),
+  // Set by `date_format`.
+  epoch: formFix({
+    shape: z.custom<Epoch>(),
+    apply: (cell, epoch, dialect, { type }) => epochAsIso(cell, epoch, type, dialect),
+  }),
+  default: formFix({
+    shape: scalar,
+    apply: (cell, value) => sql`coalesce(${cell}, ${String(value)})`,
+    givesPlain: (cell) => sql`${cell} is null`,
+  }),
+  // Rounding needs the decimal mark, so the conversion does it.
+  round: formFix({ shape: z.enum(["down", "half_up"]), changesPlainValues: () => false }),
 };
 
 type FixName = keyof typeof FORM_FIXES;
@@ -76,14 +178,30 @@ export const FIX_SHAPES = Object.fromEntries(
 /** A form fix with one column's setting. */
 export interface Fix {
   name: string;
-  apply(cell: Sql): Sql;
+  apply?(cell: Sql): Sql;
+  givesPlain?(cell: Sql): Sql;
+  fails?(before: Sql, after: Sql): Sql;
+  skips?: "corrections" | "edits too";
 }
 
+/** What the inputs and `read` add to a column's own settings. */
+type Found = Pick<FixSettings, "strip_nul" | "currency"> & { date_format?: string[] };
+
 /** The column's fixes, in the order in which they apply. */
-export function fixesOf(column: FixSettings, stripNul: boolean, dialect: Dialect): Fix[] {
-  return enabledFixes({ ...column, strip_nul: stripNul }).map(({ name, fix, setting }) => ({
+export function fixesOf(column: FixedColumn & FixSettings & Found, found: Found, dialect: Dialect): Fix[] {
+  const { strip_nul, currency, date_format } = found;
+  const settings = {
+    ...column,
+    strip_nul,
+    currency: column.currency ?? ([currency].flat().some(Boolean) ? currency : undefined),
+    epoch: isTemporal(column.type) ? (column.date_format ?? date_format)?.find(isEpoch) : undefined,
+  };
+  return enabledFixes(settings).map(({ name, fix: { apply, givesPlain, fails, skips }, setting }) => ({
     name,
-    apply: (cell) => fix.apply(cell, setting, dialect),
+    skips,
+    apply: apply && ((cell) => apply(cell, setting, dialect, column)),
+    givesPlain: givesPlain && ((cell) => givesPlain(cell, setting, dialect)),
+    fails: fails && ((before, after) => fails(before, after, setting)),
   }));
 }
 
@@ -96,6 +214,7 @@ function enabledFixes(
 ): { name: string; fix: FormFix<unknown, unknown>; setting: unknown }[] {
   return Object.entries(FORM_FIXES).flatMap(([name, fix]) => {
     const setting = settings[name as FixName];
-    return setting === undefined || setting === false ? [] : { name, fix, setting };
+    const isOff = setting === undefined || (setting === false && name !== "default");
+    return isOff ? [] : { name, fix, setting };
   });
 }

@@ -17,7 +17,7 @@ const MINUS = "\u2212";
 const SPACES = " \u00a0\u202f";
 
 function digitsPattern(format: NumberFormat, fraction: string): string {
-  if (format === "whole") return String.raw`\d+(?:[.,]00?)?`;
+  if (format === "whole") return String.raw`(?:\d+|[1-9]\d{0,2}(?:[${SPACES}]\d{3})+)(?:[.,]00?)?`;
   const [mark, group] = format === "," ? [",", `[.${SPACES}]`] : [String.raw`\.`, `[,${SPACES}]`];
   const whole = format === "plain" ? String.raw`\d+` : String.raw`(?:\d+|[1-9]\d{0,2}(?:${group}\d{3})+)`;
   return `(?:${whole}(?:${mark}${fraction})?|${mark}(?:${fraction}))`;
@@ -34,7 +34,7 @@ export function numberPattern(mark: "." | ","): string {
 }
 
 /** The pattern of the texts whose digits a type holds, leaving aside their size. */
-function typePattern(type: ColumnType, format: NumberFormat): string {
+export function typePattern(type: ColumnType, format: NumberFormat): string {
   if (type === "float") return signed(`${digitsPattern(format, String.raw`\d+`)}(?:${EXPONENT})?`);
   const scale = decimalDigits(type)?.scale ?? 0;
   return signed(digitsPattern(format, scale === 0 ? "0+" : String.raw`\d{1,${scale}}0*`));
@@ -54,15 +54,24 @@ export function validMarks(type: ColumnType): (text: string) => ("." | ",")[] {
   return (text) => (/[.,]/.test(text) ? ([".", ","] as const).filter((mark) => isValid(text, mark)) : []);
 }
 
+/** One digit, perhaps a fraction, and an exponent: `5e-05`. */
+export function exponentPattern(format: NumberFormat, fraction: string, exponent: string): string {
+  const marks = { ".": ".", plain: ".", ",": ",", whole: ".," }[format];
+  return String.raw`-?\d(?:[${marks}]${fraction})?[eE]${exponent}`;
+}
+
+/** A number of this format as the engine reads one: no groups, a point, and its sign in front. */
+export function standardNumber(text: Sql, format: NumberFormat, dialect: Dialect): Sql {
+  const group = { ".": ",", ",": ".", plain: "", whole: "" }[format];
+  const bare = dialect.replaceAll(text, `[${group}${SPACES}\\t)+]|-[ \\t]*$`, "");
+  const sign = firstOf([[dialect.matches(text, ".*-[ \\t]*"), sql`'-'`]], sql`''`);
+  return sql`(${sign} || translate(${bare}, ${`(${MINUS},`}, '--.'))`;
+}
+
 export function numberConversion(type: ColumnType, format: NumberFormat, dialect: Dialect): Conversion {
   const cast = (text: Sql): Sql => sql`try_cast(${text} as ${sqlType(type)})`;
   const pointed = (text: Sql): Sql => (format === "," ? sql`replace(${text}, ',', '.')` : text);
-  const standard = (text: Sql): Sql => {
-    const group = { ".": ",", ",": ".", plain: "", whole: "" }[format];
-    const bare = dialect.replaceAll(text, `[${group}${SPACES}\\t)+]|-[ \\t]*$`, "");
-    const sign = firstOf([[dialect.matches(text, ".*-[ \\t]*"), sql`'-'`]], sql`''`);
-    return sql`(${sign} || translate(${bare}, ${`(${MINUS},`}, '--.'))`;
-  };
+  const standard = (text: Sql): Sql => standardNumber(text, format, dialect);
   const noGroups = (text: Sql): Sql => (format === "," ? sql`not ${dialect.contains(text, ".")}` : sql`true`);
 
   if (type === "float") {
@@ -96,13 +105,21 @@ export function numberConversion(type: ColumnType, format: NumberFormat, dialect
     exact: (text) => {
       const whole = scale === 0 ? dialect.replaceAll(standard(text), String.raw`\.0+$`, "") : standard(text);
       const branches: [Sql, Sql][] = [[dialect.matches(text, typePattern(type, format)), cast(whole)]];
-      // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents are believed.
-      if (format === "plain") {
-        const shaped = dialect.matches(text, String.raw`-?\d(?:\.\d{1,14})?${EXPONENT}`);
-        // Not every engine reads an exponent as an integer.
-        const value = type === "integer" ? cast(sql`try_cast(${text} as decimal(38, 0))`) : cast(text);
-        branches.push([sql`${shaped} and cast(${value} as double) = try_cast(${text} as double)`, value]);
-      }
+      const shaped = dialect.matches(
+        text,
+        exponentPattern(format, String.raw`\d{1,14}`, String.raw`[+-]?0?\d\d?`),
+      );
+      const places = sql`length(${dialect.replaceAll(text, "^[^.,]*[.,]?|[eE].*", "")})`;
+      // Spreadsheets cut long codes to 1.23457E+13, so only a program's exponents may add zeros at the end.
+      const isWritten =
+        format === "plain"
+          ? sql`true`
+          : sql`${places} >= try_cast(${dialect.replaceAll(text, ".*[eE]", "")} as integer)`;
+      const number = sql`replace(${text}, ',', '.')`;
+      // Not every engine reads an exponent as an integer.
+      const value = type === "integer" ? cast(sql`try_cast(${number} as decimal(38, 0))`) : cast(number);
+      const isExact = sql`cast(${value} as double) = try_cast(${number} as double)`;
+      branches.push([shaped, firstOf([[sql`${isWritten} and ${isExact}`, value]])]);
       return firstOf(branches);
     },
   };

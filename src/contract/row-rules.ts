@@ -1,7 +1,7 @@
 import { decimalDigits, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { tokenize } from "../sql/script.js";
-import { anyOf, id, raw, type Sql, sql } from "../sql/sql.js";
+import { anyOf, authoredSql, id, raw, type Sql, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import { CELL_ERROR, holdsCellError } from "./cell-errors.js";
 import { zoneOf } from "./cells.js";
@@ -91,6 +91,15 @@ function* columnRules(
     fails,
   });
 
+  // A derived column is not blamed for a cell that keeps its row out already.
+  const causes = columnsReadBy(column.derive ?? "", contract)
+    .filter((read) => read !== column && !["warn", "nullify"].includes(read.typeRule.on_fail ?? ""))
+    .map((read) =>
+      read.derive && !read.nullable.value ? sql`${id(read.name)} is null` : failsType(contract, read),
+    );
+  const unlessCaused = (fails: Sql): Sql =>
+    causes.length > 0 ? sql`(${fails} and not ${anyOf(causes)})` : fails;
+
   const onFail = column.typeRule.on_fail;
   // A cell with no value of its type can only be published as NULL, so its text must be recorded.
   const typeSetting = { ...column.typeRule, on_fail: onFail === "warn" ? "nullify" : onFail } as const;
@@ -102,14 +111,14 @@ function* columnRules(
     yield rule(CELL_ERROR, { ...typeSetting, name: undefined }, message, sql`(${isMistyped} and ${isError})`);
     isMistyped = sql`(${isMistyped} and not ${isError})`;
   }
-  if (column.type !== "text" || withNul.has(column))
-    yield rule("type", typeSetting, typeMessage(column, contract), isMistyped);
+  if (column.type !== "text" || withNul.has(column) || column.parse || column.derive)
+    yield rule("type", typeSetting, typeMessage(column, contract), unlessCaused(isMistyped));
   if (!column.nullable.value) {
     yield rule(
       "not_null",
       column.nullable,
       "must have a value",
-      sql`${value} is null and ${textOf(contract, column)} is null`,
+      unlessCaused(sql`${value} is null and ${textOf(contract, column)} is null`),
     );
   }
   for (const [key, breach, words] of BOUNDS) {
@@ -170,6 +179,13 @@ function failsType(contract: Contract, column: Column): Sql {
 }
 
 function typeMessage(column: Column, contract: Contract): string {
+  const key = column.derive ? "derive" : column.parse && "parse";
+  if (key && column.type === "text") return `must get a text from "${key}"`;
+  const fix = key ? `, after "${key}"` : column.implied_decimals && ", written as digits alone";
+  return valueMessage(column, contract) + (fix || "");
+}
+
+function valueMessage(column: Column, contract: Contract): string {
   const digits = decimalDigits(column.type);
   if (digits)
     return `must be a number with at most ${digits.precision - digits.scale} digits and ${digits.scale} decimal places`;
@@ -202,11 +218,6 @@ export function columnsReadBy(text: string, contract: Contract): Column[] {
     [...tokenize(text)].flatMap(({ parts = [] }) => parts.map((part) => part.toLowerCase())),
   );
   return contract.columns.filter((column) => names.has(column.name.toLowerCase()));
-}
-
-/** An author's expression, closed on a line of its own so that a trailing comment ends first. */
-export function authoredSql(text: string): Sql {
-  return raw(`(${text}\n)`);
 }
 
 /** `try` takes no subquery, window or volatile function. */

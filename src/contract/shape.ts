@@ -88,7 +88,7 @@ const referenceTarget = z.strictObject({
   column: z.optional(text),
 });
 
-const { strip_nul, null_values, ...otherFixes } = FIX_SHAPES;
+const { strip_nul, null_values, epoch: _, ...otherFixes } = FIX_SHAPES;
 
 // Stored fingerprints depend on the order of these keys: add keys, but never reorder them.
 export const columnShape = z.strictObject({
@@ -101,7 +101,6 @@ export const columnShape = z.strictObject({
   follows: z.optional(text),
   path: z.optional(text),
   at: z.optional(characters),
-  from: z.optional(z.literal("dq_source")),
   null_values,
   date_format: z.optional(oneOrMore(text)),
   timezone: z.optional(text),

@@ -1,7 +1,9 @@
 import { type ColumnType, sqlType } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { firstOf, type Sql, sql } from "../sql/sql.js";
+import { literalPattern } from "../text.js";
 import type { Conversion } from "./conversion.js";
+import { EPOCHS, isEpoch } from "./epoch.js";
 
 /** Stands for all of ISO 8601: any time of day, fraction and offset may follow the date. */
 export const ISO = "%Y-%m-%d";
@@ -78,21 +80,23 @@ function partsOf(format: string): string[] {
 }
 
 export function formatProblem(format: string): string | undefined {
+  if (isEpoch(format)) return undefined;
   const unknown = partsOf(format).find((part) => part.startsWith("%") && !DIRECTIVES[part]);
   if (unknown) return `date_format: ${unknown} is not one of ${Object.keys(DIRECTIVES).join(" ")}.`;
   return /%[Yy]/.test(format)
     ? undefined
-    : `date_format: "${format}" has no year. Write it as in "%d/%m/%Y".`;
+    : `date_format: "${format}" has no year. Write it as in "%d/%m/%Y", or use epoch_s or epoch_ms.`;
 }
 
 /** The pattern of the texts that a format stands for. Engines alone would read `2024011` as `%Y%m%d`. */
 export function formatPattern(format: string): string {
+  if (isEpoch(format)) return EPOCHS[format].pattern;
   if (format === ISO) return `${ISO_DAY}(?:${ISO_MINUTE}(?:${ISO_SECOND})? ?${OFFSET}?)?`;
   const parts = partsOf(format);
   const widthAt = (index: number): number | undefined => DIRECTIVES[parts[index] ?? ""]?.width;
   const patterns = parts.map((part, index) => {
     const directive = DIRECTIVES[part];
-    if (!directive) return part.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+    if (!directive) return literalPattern(part);
     const touchesDigits = widthAt(index - 1) || widthAt(index + 1);
     return `(?:${touchesDigits ? directive.pattern.replace("?", "") : directive.pattern})`;
   });

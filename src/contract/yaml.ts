@@ -21,6 +21,10 @@ const VALUE_KEYS = new Set([
   "lt",
   "max",
   "with",
+  "strip",
+  "default",
+  "parse",
+  "derive",
 ]);
 
 /** Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects. */
@@ -98,8 +102,11 @@ function keepAsWritten(document: Document, at: (offset: number) => string): void
       const keys = ancestors.filter(isPair).map((pair) => String(pair.key));
       const key = keys.findLast((name) => name !== "value") ?? "";
       const isSetting = keys[0] === "row_count" || (keys[0] === "read" && key === "header");
+      const isNull = node.value === null && (key === "default" || keys[2] === "map");
       const isBoolean = node.source === "true" || node.source === "false";
-      if (VALUE_KEYS.has(key) && !isSetting && !isBoolean && node.source) node.value = node.source;
+      const isMapped = keys[0] === "columns" && keys[2] === "map";
+      if ((VALUE_KEYS.has(key) || isMapped) && !isSetting && !isBoolean && !isNull && node.source)
+        node.value = node.source;
     },
   });
 }

@@ -4,7 +4,8 @@ import { leftOutNotices } from "../read/inputs/left-out.js";
 import type { Tally } from "../read/spool/sink.js";
 import { sql } from "../sql/sql.js";
 import { FormatFinder } from "./convert/formats.js";
-import { TypedRows, textRowsOf } from "./convert/typed-rows.js";
+import { findCurrencies } from "./convert/sample.js";
+import { type Currencies, TypedRows, textRowsOf } from "./convert/typed-rows.js";
 import { explainFailure } from "./dry-run.js";
 import { countBroken, type Flagged } from "./flags.js";
 import type { Baseline, LoadHistory } from "./history/loads.js";
@@ -25,6 +26,7 @@ export interface BatchPlan extends Plan {
   batch: Batch;
   reapplied: Reapplied;
   finder: FormatFinder;
+  currencies: Currencies;
   statistics: Statistic[];
   referenced: string | undefined;
 }
@@ -39,7 +41,8 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
     const reapplied = await reapplyDecisions(run, read);
     const { corrected, released, notices } = reapplied;
     const batch = await withShortTotals(contract, reapplied.batch, executor);
-    const rows = new TypedRows(contract, { ...textRowsOf(batch), corrected }, executor.dialect);
+    const currencies = await findCurrencies(contract, batch, executor);
+    const rows = new TypedRows(contract, { ...textRowsOf(batch, currencies), corrected }, executor.dialect);
     const finder = new FormatFinder(contract, batch.sources, rows, history.provedFormats, executor);
     const context = ruleContext(run, {
       rows,
@@ -55,7 +58,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
     const totalRule = await totalRowRule(context, batch.rows, lastRows(batch), { mayBeData: true });
     const statistics = await measureOutliers(context, withTotalRule(rules, totalRule));
     const plan = await planValidation(context, [...rules, ...outlierRules(context, statistics)], totalRule);
-    return { ...plan, batch, reapplied, finder, statistics, referenced };
+    return { ...plan, batch, reapplied, finder, currencies, statistics, referenced };
   } catch (error) {
     return explainFailure({ contract, checkFiles })(error);
   }
@@ -67,10 +70,13 @@ export async function collectBatchResults(
   published: number,
   merged?: MergeCounts,
 ): Promise<{ result: TableResult; flagged: Flagged; baseline: Baseline }> {
-  const { context, batch, reapplied, finder, statistics, referenced } = plan;
+  const { context, batch, reapplied, finder, currencies, statistics, referenced } = plan;
   const { contract, executor } = context;
   const { result: counted, flagged } = await collectResults(plan, published, batch.sources);
-  const failing = textRowsOf({ rows: sql`select * from ${flagged.relation}`, sources: batch.sources });
+  const failing = textRowsOf(
+    { rows: sql`select * from ${flagged.relation}`, sources: batch.sources },
+    currencies,
+  );
   await finder
     .confirm(new TypedRows(contract, failing, executor.dialect), ({ name }) =>
       counted.failures.some(({ column }) => column === name),
@@ -104,7 +110,7 @@ export async function collectBatchResults(
   return {
     result,
     flagged,
-    baseline: { spellings: context.formats, proved: finder.proved, statistics, referenced },
+    baseline: { spellings: context.formats, proved: finder.proved, currencies, statistics, referenced },
   };
 }
 

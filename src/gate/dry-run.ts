@@ -1,10 +1,10 @@
 import type { Contract, ContractPath } from "../contract/model.js";
-import { authoredSql, canCatch, columnsReadBy, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
+import { canCatch, columnsReadBy, GOOD_ROWS, rowRules } from "../contract/row-rules.js";
 import type { Executor } from "../database/executor.js";
 import { UsageError } from "../errors.js";
 import { QueryError } from "../runtime/engine.js";
 import { sqlType } from "../sql/column-type.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { authoredSql, id, type Sql, sql } from "../sql/sql.js";
 import type { RuleContext } from "./rules/context.js";
 import { keepOrder } from "./rules/duplicates.js";
 
@@ -13,7 +13,7 @@ export async function dryRunContract(contract: Contract, { engine, dialect }: Ex
   const nulls = contract.columns.map(({ name, type }) => sql`cast(null as ${sqlType(type)}) as ${id(name)}`);
   const table = sql`select 0 as dq_file, 0 as dq_n, ${nulls}`;
   const order = keepOrder(contract);
-  const expressions: { path: ContractPath; expression: Sql }[] = [
+  const expressions: { path: ContractPath; expression: Sql; from?: Sql }[] = [
     ...rowRules(contract, { withNul: new Set(), withErrors: new Set() }, dialect).flatMap(
       (rule) => rule.authored ?? [],
     ),
@@ -31,15 +31,30 @@ export async function dryRunContract(contract: Contract, { engine, dialect }: Ex
     ...(contract.delete_when
       ? [{ path: ["delete_when"], expression: authoredSql(contract.delete_when) }]
       : []),
+    ...contract.columns.flatMap(({ name, parse }) => {
+      if (parse === undefined) return [];
+      const parsed = dialect.withName(sql`cast(null as varchar)`, id(name), authoredSql(parse));
+      return {
+        path: ["columns", name, "parse"],
+        expression: sql`(${parsed} is null)`,
+        from: sql`select 0 as dq_n`,
+      };
+    }),
+    ...contract.columns.flatMap(({ name, derive }) => {
+      if (derive === undefined) return [];
+      const others = nulls.filter((_, position) => contract.columns[position]?.name !== name);
+      const from = sql`select '' as dq_source, cast(0 as bigint) as dq_line, ${others}`;
+      return { path: ["columns", name, "derive"], expression: sql`(${authoredSql(derive)} is null)`, from };
+    }),
     ...(order && typeof contract.keep === "object"
       ? [{ path: ["keep"], expression: sql`row_number() over (order by ${order}) = 1` }]
       : []),
   ];
   const problems: string[] = [];
-  for (const { path, expression } of expressions) {
+  for (const { path, expression, from = table } of expressions) {
     try {
       const { columns } = await engine.query(
-        sql`with ${GOOD_ROWS} as (${table}) select ${expression} from ${GOOD_ROWS} where false`,
+        sql`with ${GOOD_ROWS} as (${from}) select ${expression} from ${GOOD_ROWS} where false`,
       );
       if (columns[0]?.kind !== "boolean")
         problems.push(`${contract.locate(path)}: the SQL must be a condition, true or false.`);

@@ -1,3 +1,4 @@
+import { splitAmount } from "../contract/currency.js";
 import type { Column, Contract } from "../contract/model.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import { fold } from "../text.js";
@@ -23,8 +24,20 @@ const CAUSES: [fits: (value: string, column: Column) => boolean, hint: string][]
     "has an exponent, as a spreadsheet writes a number after dropping digits. Save the column with all its digits, or use the type float",
   ],
   [
-    (value, { type }) => isNumeric(type) && /\p{Sc}|%/u.test(value),
-    "has a currency or percent sign. Save the column as plain numbers",
+    (value, { type }) => isNumeric(type) && splitAmount(value) !== undefined,
+    'has a currency. Only the one that most of the column has is read, or the one that "currency" names',
+  ],
+  [
+    (value, { type, strip }) => isNumeric(type) && !strip && value.includes("%"),
+    'has a percent sign. strip: "%" takes it off',
+  ],
+  [
+    (value, { type }) => isTemporal(type) && /^(\d{10}|\d{13})$/.test(value),
+    'looks like a count from 1970. Set "date_format" to epoch_s for ten digits, or epoch_ms for thirteen',
+  ],
+  [
+    (value, { type, round }) => type !== "text" && !round && /:\d\d\.\d{7}/.test(value),
+    'is finer than a microsecond. "round: down" allows that',
   ],
   [
     (value, { trim }) => !trim && value !== value.trim(),

@@ -5,7 +5,7 @@ import type { Batch } from "../read/batch.js";
 import { noRows } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import { rawOf, rowOrder } from "./convert/typed-rows.js";
+import { rawOf, rowOrder, sourceName } from "./convert/typed-rows.js";
 import { blamedName, blamedValue, type Flagged, storable } from "./flags.js";
 import type { LoadRun } from "./run.js";
 import { writeModeOf } from "./write-modes.js";
@@ -19,10 +19,6 @@ export interface Rejects {
   batchName: string;
   /** Starts each `dq_id`. */
   idPrefix: string;
-}
-
-function sourceName(inputs: readonly { name: string }[]): Sql {
-  return sql`(array[${[...inputs.map(({ name }) => name), ""]}])[dq_file + 1]`;
 }
 
 /** The rejected rows and broken records, with the columns of the quarantine. */

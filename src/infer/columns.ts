@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { conversionOf } from "../contract/cells.js";
+import { splitAmount, withoutCurrency } from "../contract/currency.js";
 import type { Column, Contract } from "../contract/model.js";
 import {
   agreedConvention,
@@ -106,10 +107,14 @@ async function proveReadings(
     const { guess, sample, cell } = state;
     if (!guess.ambiguous && !conventionOf(String(guess.format))) continue;
     const type = guess.ambiguous ?? (isNumeric(guess.type) ? "float" : "timestamp");
-    let evidence = weigh(type, sample);
+    const text = guess.currency ? withoutCurrency(cell, guess.currency, executor.dialect) : cell;
+    let evidence = weigh(
+      type,
+      sample.map((value) => splitAmount(value)?.number ?? value),
+    );
     if (!hasAmpleProof(evidence))
       evidence = (
-        await weighColumn(sql`select 0 as dq_file, ${cell} from (${batch.rows})`, cell, type, executor)
+        await weighColumn(sql`select 0 as dq_file, ${cell} from (${batch.rows})`, text, type, executor)
       )(0);
     weighed.push({ state, type, evidence });
   }
@@ -167,15 +172,16 @@ async function tryGuesses(
 }
 
 /** The text if the guessed type does not take it, and otherwise NULL. */
-function ifMisfit(text: Sql, { type, format }: Guess, dialect: Dialect): Sql {
+function ifMisfit(cell: Sql, { type, format, currency }: Guess, dialect: Dialect): Sql {
   // A conversion reads only the type and the time zone.
   const conversion = conversionOf({ type } as Column, format, { read: {} } as Contract, dialect);
-  if (!conversion) return text;
+  if (!conversion) return cell;
+  const text = currency ? withoutCurrency(cell, currency, dialect) : cell;
   const isFine = type === "float" ? sql`false` : conversion.isSure(text, conversion.guess(text));
   const isCode = isNumeric(type) ? dialect.matches(text, CODE_PATTERN) : sql`false`;
   return firstOf([
     [isFine, sql`null`],
-    [sql`${isCode} or ${conversion.exact(text)} is null`, text],
+    [sql`${isCode} or ${conversion.exact(text)} is null`, cell],
   ]);
 }
 

@@ -1,5 +1,6 @@
 import type { ValueFormat } from "../contract/cells.js";
 import { CLOCK_PATTERN } from "../contract/clocks.js";
+import { splitAmount, usualCurrency } from "../contract/currency.js";
 import { validMarks } from "../contract/numbers.js";
 import {
   type Convention,
@@ -14,6 +15,7 @@ import {
 import { formatPattern, ISO } from "../contract/times.js";
 import { type ColumnType, isNumeric } from "../sql/column-type.js";
 import { shorten } from "../text.js";
+import { nearEpoch, nearType } from "./near-types.js";
 
 /** What some of a column's values suggest. */
 export interface Guess {
@@ -25,7 +27,8 @@ export interface Guess {
   /** The type whose values these would be, were they not ambiguous. */
   ambiguous?: ColumnType;
   nullValues?: string[];
-  /** Why the column stays text, where a reader would expect another type. */
+  currency?: string;
+  /** What else the column nearly was, or why it stays text. */
   note?: string;
 }
 
@@ -44,7 +47,7 @@ const numberReadings = validMarks("float");
 
 const PLACEHOLDER = /^\s*(n\/?[ad]|#n\/[ad]|null|nulo|none|nan|nat|-+|\?|\\N|)\s*$/i;
 const BOOLEAN = /^\s*(true|false|yes|no|sim|n[ãa]o|verdadeiro|falso)\s*$/i;
-const WHOLE = /^\s*([-\u2212]?\d+|\d+-|\(\d+\))\s*$/;
+const WHOLE = /^\s*([-\u2212]?\d+|-?[1-9]\d{0,2}([ \u00a0\u202f]\d{3})+|\d+-|\(\d+\))\s*$/;
 const CLOCK = new RegExp(`^ *(?:${CLOCK_PATTERN}) *$`);
 const SCIENTIFIC = /^-?\d+(\.\d+)?e[+-]?\d{1,3}$/i;
 const NUMBER_OR_DATE = /^[-\s(]*\d[\d.,:/ )TZ+-]*$/;
@@ -60,9 +63,16 @@ const DATE_NAME = /(^|_)(date|day|dt|data|dia|at|on)(_|$)/;
 export function guessType(texts: readonly string[], hints: Hints): Guess {
   const nullValues = [...new Set(texts.filter((text) => PLACEHOLDER.test(text)))].sort();
   const values = texts.filter((text) => !nullValues.includes(text));
-  const guess = values.length === 0 ? undefined : guessStrictly(values, hints);
+  if (values.length === 0)
+    return {
+      type: "text",
+      note: nullValues[0] && `only ${quoted(nullValues[0])} and the like here, so its type is unknown`,
+    };
+  const guess = guessStrictly(values, hints) ?? guessAmount(values, hints);
   if (guess) return guess.type === "text" || nullValues.length === 0 ? guess : { ...guess, nullValues };
 
+  const note = nearType(values);
+  if (note) return { type: "text", note };
   const usual = values.filter((value) => NUMBER_OR_DATE.test(value));
   const odd = values.find((value) => !NUMBER_OR_DATE.test(value));
   if (odd === undefined || usual.length < 4 * (values.length - usual.length)) return { type: "text" };
@@ -101,6 +111,19 @@ function guessStrictly(values: readonly string[], hints: Hints): Guess | undefin
   );
 }
 
+function guessAmount(values: readonly string[], hints: Hints): Guess | undefined {
+  const currency = usualCurrency(values);
+  // `CAD001` is a code.
+  if (!currency || values.some((value) => /^[A-Z]{3}\d+$/.test(value))) return undefined;
+  const numbers = values.map((value) => {
+    const amount = splitAmount(value);
+    return amount?.currency === currency ? amount.number : value;
+  });
+  const guess = guessNumber(numbers, { ...hints, name: "" });
+  // Whole amounts today may have cents tomorrow.
+  return guess && { ...guess, currency, ...(guess.type === "integer" && { type: "decimal(18,2)" }) };
+}
+
 function guessNumber(values: readonly string[], hints: Hints): Guess | undefined {
   const { name, isNative } = hints;
   const isNumber = (value: string): boolean =>
@@ -112,7 +135,8 @@ function guessNumber(values: readonly string[], hints: Hints): Guess | undefined
     const lengths = new Set(values.map((value) => value.replace(/\D/g, "").length));
     const longest = Math.max(...lengths);
     const isCode = !isNative && (CODE_NAME.test(name) || (lengths.size === 1 && [11, 14].includes(longest)));
-    return isCode || longest > 18 ? { type: "text", note: "a code, not a quantity" } : { type: "integer" };
+    if (isCode || longest > 18) return { type: "text", note: "a code, not a quantity" };
+    return { type: "integer", note: nearEpoch(values, name) };
   }
 
   const { reading, doubt } = readingOf("float", values, hints);

@@ -50,6 +50,7 @@ function columnLine(column: InferredColumn, position: number, contract: Inferred
     at,
     date_format: isTemporal(type) && !column.isUnproved ? format : undefined,
     null_values: nullValues,
+    currency: type === "text" ? undefined : column.currency,
     optional: optional || undefined,
     nullable: (!optional && (nulls > 0 || isEmpty)) || undefined,
     in: allowed,

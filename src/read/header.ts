@@ -12,7 +12,7 @@ export class MissingColumnsError extends SettingsError {}
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
     Column,
-    "name" | "header" | "follows" | "path" | "at" | "from" | "optional" | "type" | "date_format" | "sensitive"
+    "name" | "header" | "follows" | "path" | "at" | "optional" | "type" | "date_format" | "sensitive"
   > &
     Partial<Pick<Column, "nullable">> &
     FixSettings)[];
@@ -53,6 +53,9 @@ export class HeaderMatcher {
     for (const [index, { name }] of layout.columns.entries()) {
       const words = fold(name.replaceAll("_", " "));
       if (words && !this.columnByName.has(words)) this.columnByName.set(words, index);
+    }
+    for (const [name, index] of this.columnByName) {
+      if (layout.columns[index]?.derive) this.columnByName.delete(name);
     }
   }
 
@@ -208,13 +211,17 @@ export class HeaderMatcher {
 
   private absent(fields: readonly number[]): LeftOut[] {
     return this.layout.columns
-      .filter((column, index) => fields[index] === -1 && !column.from)
-      .map(({ name }) => ({ kind: "absent", name: quotedList([name]) }));
+      .filter((column, index) => fields[index] === -1 && !column.derive)
+      .map((column) => ({
+        kind: "absent",
+        name: quotedList([column.name]) + (column.default === undefined ? "" : " (but for its default)"),
+      }));
   }
 
   /** For a file with no header, whose rows have `width` fields. Optional columns may be absent from the end. */
   bindByPosition(width: number, where: string): Binding {
-    const { columns, extra_columns } = this.layout;
+    const { extra_columns } = this.layout;
+    const columns = this.layout.columns.filter(({ derive }) => !derive);
     const required = columns.findLastIndex((column) => !column.optional) + 1;
     if (width < required || (width > columns.length && extra_columns === "refuse")) {
       throw new SettingsError(
@@ -223,7 +230,7 @@ export class HeaderMatcher {
         { code: "layout" },
       );
     }
-    const fields = columns.map((_, index) => (index < width ? index : -1));
+    const fields = this.layout.columns.map((column) => columns.slice(0, width).indexOf(column));
     const unnamed = Array.from({ length: width }, (_, field) => field).slice(columns.length);
     return { width, fields, unnamed, labels: [], leftOut: this.absent(fields) };
   }

@@ -8,7 +8,6 @@ import { KnownContent } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
 import { areTables, readTables, sendBatch } from "./inputs/tables.js";
 import { unpack } from "./inputs/unpack.js";
-import { withSourceColumns } from "./source-column.js";
 
 /** Whether the files hold exactly this content, in this order. Reads them only if the sizes allow it. */
 export async function haveContent(
@@ -43,6 +42,6 @@ export async function readBatch(
   executor: Executor,
 ): Promise<Batch> {
   if (areTables(files)) return readTables(files, layout, known, executor);
-  const batch = withSourceColumns(await readFiles(files, layout, known, workspace), layout);
+  const batch = await readFiles(files, layout, known, workspace);
   return executor.isEmbedded ? batch : sendBatch(batch, layout, executor);
 }

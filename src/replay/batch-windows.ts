@@ -71,10 +71,7 @@ async function wholeBatches(
   const texts = columns.map((column) => textOf(contract, column));
   const noNumber = sql`cast(null as bigint)`;
   const replayed = context.values(columns);
-  const others = new TypedRows(contract, { rows: snapshot.rows }, executor.dialect).values(
-    snapshot.formats,
-    columns,
-  );
+  const others = new TypedRows(contract, snapshot, executor.dialect).values(snapshot.formats, columns);
   const stored = destination?.table(contract)?.columns ?? [];
   const isWanted = (name: string): boolean =>
     name === "dq_batch" || columns.some((each) => each.name === name);

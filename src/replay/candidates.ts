@@ -44,11 +44,20 @@ export async function unclearEditRules(
       sql`select dq_n from (${rows}) as dq_quarantined where ${isDoubtful}`,
       rowCount,
     );
-    const message =
-      "may have been changed by a spreadsheet, or cut. Put the original back, or make the change in an export of the other kind, xlsx or CSV";
+    const message = unclearMessage(column);
     if (fails) rules.push({ name: "unclear_edit", columns: [column], onFail: "quarantine", message, fails });
   }
   return rules;
+}
+
+function unclearMessage({ implied_decimals, parse }: Column): string {
+  if (implied_decimals)
+    return "may be the value or the file's digits. Write it with a decimal mark, or with a leading zero for the file's form";
+  const rewritten =
+    "may have been changed by a spreadsheet, or cut. Put the original back, or make the change in an export of the other kind, xlsx or CSV";
+  return parse
+    ? `may be the value or a text for "parse": write it as the file would. Or it ${rewritten}`
+    : rewritten;
 }
 
 /** The candidates that have cells. A record that could not be split is left out until a person gives it some. */
@@ -56,7 +65,7 @@ export async function splitRows(
   contract: Contract,
   { rows, edits, formatOf, withErrors = [] }: Candidates,
   { engine, dialect }: Executor,
-): Promise<TextRows & { count: number; unsplit: number }> {
+): Promise<Omit<TextRows, "inputs"> & { count: number; unsplit: number }> {
   const cells = contract.columns.map((column) => rawOf(contract, column));
   const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
   const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];

@@ -11,6 +11,7 @@ import { plural } from "../text.js";
 import type { Candidates } from "./candidates.js";
 import { idOf, lineOf } from "./corrected-file.js";
 import { editFormats } from "./edit-formats.js";
+import { bareNumber, editedValue } from "./edit-values.js";
 import { rewritingOf } from "./reformatting.js";
 import type { QuarantineSnapshot } from "./snapshot.js";
 
@@ -33,6 +34,7 @@ export async function correctedRows(
 
   const cells = columns.map((column) => {
     const [text, old] = [sql`dq_new.${original(column)}`, sql`dq_old.${original(column)}`];
+    if (column.derive) return sql`${old} as ${saved(column)}`;
     // A CSV export guards formulas with an apostrophe, which a spreadsheet may keep or drop.
     const isGuarded = sql`${asSpreadsheetText(old, dialect)} <> ${old}
       and (substr(${old}, 1, 1) <> '''' or substr(${text}, 2, 1) = '''')`;
@@ -40,15 +42,26 @@ export async function correctedRows(
     // Most cells are unchanged, and skip the slow patterns.
     return sql`${firstOf([[sql`${text} is distinct from ${old}`, edit]], text)} as ${saved(column)}`;
   });
+  const changesDerived = columns
+    .filter(({ derive }) => derive)
+    .map((column) => sql`dq_new.${original(column)} is distinct from dq_old.${original(column)}`);
   // A load under another contract may have given the id to another row, so the line must agree too.
-  const pairs = await executor.keep(sql`select dq_old.*, dq_new.dq_line as dq_saved_line, ${cells}
+  const pairs = await executor.keep(sql`select dq_old.*, dq_new.dq_line as dq_saved_line, ${cells},
+      ${anyOf(changesDerived)} as dq_changes_derived
     from (${snapshot.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
       and coalesce(try_cast(dq_new.${lineOf(contract)} as bigint) = dq_old.dq_line, true)`);
-  const compared = new TypedRows(contract, { rows: sql`select * from ${pairs}` }, dialect).values(
-    snapshot.formats,
-  );
+  const compared = new TypedRows(
+    contract,
+    { ...snapshot, rows: sql`select * from ${pairs}` },
+    dialect,
+  ).values(snapshot.formats);
   const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
-  const written = await editFormats(name, compared, comparisons, snapshot, executor);
+  const bare = (column: Column): Sql => bareNumber(column, saved(column), snapshot, dialect);
+  const bareCells = comparisons.map((cell) => ({
+    ...cell,
+    saved: firstOf([[sql`${cell.saved} = ${cell.original}`, cell.saved]], bare(cell.column)),
+  }));
+  const written = await editFormats(name, compared, bareCells, snapshot, executor);
 
   // A spreadsheet converts nothing in an xlsx export. A workbook made from a CSV export has numbers under `dq_line`.
   const holdsText = (position: number): boolean =>
@@ -74,17 +87,20 @@ export async function correctedRows(
     // A spreadsheet that converts cells does it to all. But in a cell that failed a rule, a person may have made the same change.
     const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
     const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
+    const isAmbiguous = editedValue(column, cell.saved, contract, dialect)?.isDoubtful ?? sql`false`;
     return [
       sql`(${isEdited}) as ${edited(column)}`,
-      sql`(${isEdited} and ${possible(column)}) as ${doubtful(column)}`,
+      sql`(${isEdited} and (${possible(column)} or ${isAmbiguous})) as ${doubtful(column)}`,
     ];
   });
   const merged = columns.flatMap((column) => {
     const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
+    const isValue = editedValue(column, saved(column), contract, dialect)?.isValue ?? sql`true`;
+    const format = firstOf([[isValue, written.choose(column, bare(column))]], sql`dq_file`);
     return [
       sql`${ifEdited(saved(column), original(column))} as ${original(column)}`,
       sql`${ifEdited(original(column))} as ${before(column)}`,
-      sql`${ifEdited(written.choose(column, saved(column)), sql`dq_file`)} as ${formatOf(column)}`,
+      sql`${ifEdited(format, sql`dq_file`)} as ${formatOf(column)}`,
       edited(column),
       doubtful(column),
     ];
@@ -94,10 +110,14 @@ export async function correctedRows(
   );
   const relation =
     await executor.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
-    ${anyOf(undone)} as dq_reformatted from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
+    ${anyOf(undone)} as dq_reformatted, dq_changes_derived from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
 
   const rows = sql`select * from ${relation}`;
-  const [known = 0, reformatted = 0] = await countWhere(engine, [sql`true`, sql`dq_reformatted`], rows);
+  const [known = 0, reformatted = 0, derived = 0] = await countWhere(
+    engine,
+    [sql`true`, sql`dq_reformatted`, sql`dq_changes_derived`],
+    rows,
+  );
   const unknown = file.rowCount - known;
   return {
     rows,
@@ -115,6 +135,8 @@ export async function correctedRows(
         `Left out, as the quarantine no longer has their dq_id: ${plural(unknown, "row")} of ${name}.`,
       reformatted > 0 &&
         `Cells that a spreadsheet only reformatted keep their original text, in ${plural(reformatted, "row")}.`,
+      derived > 0 &&
+        `Derived cells are computed again, so changes to them are not used, in ${plural(derived, "row")}.`,
     ].filter((notice) => notice !== false),
   };
 }

@@ -81,6 +81,7 @@ export function rewritingOf(
       sql`${reading} = ${value}`,
       sql`${reading} = ${shown} and ${isReformatted}`,
       sql`${value} is not null and ${hasSameDigits}`,
+      isAbridged(cell, dialect),
     ]);
     return { isSure, isPossible: sql`${reading} = ${shown}`, provesSpreadsheet: isSure };
   }

@@ -132,11 +132,11 @@ async function planReplay(
   run: LoadRun,
   snapshot: QuarantineSnapshot,
   candidates: Candidates,
-  text: TextRows,
+  text: Omit<TextRows, "inputs">,
 ): Promise<Plan> {
   const { contract, destination, executor } = run;
   const { dialect } = executor;
-  const rows = new TypedRows(contract, text, dialect, candidates.formatOf);
+  const rows = new TypedRows(contract, { ...text, inputs: snapshot.inputs }, dialect, candidates.formatOf);
   const context = ruleContext(run, {
     rows,
     formats: candidates.formats,

@@ -6,7 +6,7 @@ import { loadsOf, type Part, type StoredTable } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
 import type { ProvedFormats } from "../gate/convert/formats.js";
-import type { InputFormats } from "../gate/convert/typed-rows.js";
+import type { InputFormats, RowSource } from "../gate/convert/typed-rows.js";
 import type { Baseline } from "../gate/history/loads.js";
 import type { Statistic } from "../gate/result.js";
 import { rawName } from "../read/batch.js";
@@ -30,7 +30,7 @@ export interface QuarantineSnapshot {
   rows: Sql;
   batches: SnapshotBatch[];
   /** By `dq_file`: the inputs of those batches, and the formats of each. */
-  inputs: { name: string }[];
+  inputs: RowSource[];
   formats: InputFormats;
   /** Those of `formats` that are declared or proved, and so can settle an ambiguous edit. */
   provedFormats: InputFormats;
@@ -63,13 +63,13 @@ export async function takeSnapshot(
   for (const part of parts) {
     if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
     const { batch, inputs, baseline } = part.provenance;
-    const { spellings: formats, proved = {}, statistics } = baseline as Baseline;
+    const { spellings: formats, proved = {}, currencies, statistics } = baseline as Baseline;
     const first = snapshot.inputs.length;
     const seen = new Set<string>();
     for (const [index, { name }] of inputs.entries()) {
       if (!seen.has(name)) files.push(sql`(${batch}, ${name}, ${snapshot.inputs.length})`);
       seen.add(name);
-      snapshot.inputs.push({ name });
+      snapshot.inputs.push({ name, currencies });
       snapshot.formats.push(currentFormats(contract, formats[index] ?? {}));
       snapshot.provedFormats.push(currentFormats(contract, provedOnly(formats[index] ?? {}, proved)));
     }

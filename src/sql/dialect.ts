@@ -22,6 +22,9 @@ export interface Dialect {
   instantAt(timestamp: Sql, zone: string): Sql;
   /** What clocks in the zone show at this instant. */
   clockAt(instant: Sql, zone: string): Sql;
+  nextMicrosecond(time: Sql, type: ColumnType): Sql;
+  /** An expression in which `name` stands for the value. */
+  withName(value: Sql, name: Sql, expression: Sql): Sql;
   isFinite(float: Sql): Sql;
   /** The code point of the character at a position, counted from 1. */
   codePoint(text: Sql, position: number): Sql;

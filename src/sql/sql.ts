@@ -18,6 +18,11 @@ export function raw(text: string): Sql {
   return new Sql(text);
 }
 
+/** An author's expression, closed on a line of its own so that a trailing comment ends first. */
+export function authoredSql(text: string): Sql {
+  return raw(`(${text}\n)`);
+}
+
 /** A quoted name. Several parts make a qualified one; a dot inside a part stays a dot. */
 export function id(...parts: (string | undefined)[]): Sql {
   const present = parts.filter((part) => part !== undefined);

@@ -56,6 +56,6 @@ test("YAML does not get to turn codes into numbers", async () => {
 
 test("a contract written in TypeScript is checked alike", async () => {
   await expect(sift("a\n1", { a: { type: "text", gt: 1 } })).rejects.toThrow(
-    /contract t, columns.a.gt: gt needs a number or date/,
+    /contract t, columns.a.gt: gt needs a number, date or time/,
   );
 });

@@ -25,24 +25,18 @@ onEachDestination((fresh) => {
 
   test("a column can hold the name of each row's file, and follows a renamed one", async () => {
     const to = await fresh();
-    const origin = { type: "text", optional: true, from: "dq_source" };
+    const origin = { type: "text", derive: "dq_source" };
     const contract = defineContract({ name: "t", mode: "replace", columns: { ...columns, origin } });
     const first = file("l'été.csv", "unit,item,amount\na,pen,1\n");
-    const second = file("b.csv", "unit,item,amount,origin\nb,pen,2,\nb,ink,3,typed\n");
+    const second = file("b.csv", "unit,item,amount\nb,pen,2\n");
     const origins = async () =>
       (await sql("select origin from t order by amount", { on: to })).map((row) => row.origin);
     await load(contract, [first, second], { to });
-    expect(await origins()).toEqual([first, second, "typed"]);
+    expect(await origins()).toEqual([first, second]);
     expect((await load(contract, [first, second], { to })).status).toBe("unchanged");
 
     renameSync(second, `${second}.txt`);
     await load(contract, [first, `${second}.txt`], { to });
-    expect(await origins()).toEqual([first, `${second}.txt`, "typed"]);
+    expect(await origins()).toEqual([first, `${second}.txt`]);
   });
-});
-
-test("a column that holds the file's name must be optional text", () => {
-  expect(() =>
-    defineContract({ name: "t", columns: { origin: { type: "text", from: "dq_source" } } }),
-  ).toThrow('this needs "type: text" and "optional: true"');
 });

@@ -109,7 +109,7 @@ test.each([
   [{ type: "date" }, "02/01/26", /two-digit year/],
   [{ type: "integer" }, "1,23457E+13", /exponent/],
   [money, "Total", /skip_rows/],
-  [money, "R$ 5,00", /currency/],
+  [{ ...money, currency: "R$" }, "US$ 5,00", /currency/],
   [{ type: "text", in: ["BRL"] }, " BRL", /trim: true/],
   [{ type: "text", in: ["BRL"] }, "brl", /case: upper/],
   [{ type: "text", in: ["São"] }, "São".normalize("NFD"), /NFD/],

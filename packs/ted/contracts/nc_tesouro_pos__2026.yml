@@ -67,4 +67,4 @@ columns:
     pattern: '(JAN|FEV|MAR|ABR|MAI|JUN|JUL|AGO|SET|OUT|NOV|DEZ|000|013|014)/\d{4}'
   # A note can be in both the sent and the received report, and the models count one copy.
   relatorio: { type: text, optional: true }
-  arquivo: { type: text, optional: true, from: dq_source }
+  arquivo: { type: text, derive: dq_source }

@@ -50,4 +50,4 @@ columns:
     { type: "decimal(15,2)", nullable: true, header: Movim. Líquido - Moeda Origem }
   # A note can be in both the sent and the received report, and the models count one copy.
   relatorio: { type: text, optional: true }
-  arquivo: { type: text, optional: true, from: dq_source }
+  arquivo: { type: text, derive: dq_source }

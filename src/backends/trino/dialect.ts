@@ -24,6 +24,10 @@ export const trinoDialect: Dialect = {
   parseTime,
   instantAt,
   clockAt,
+  // Intervals stop at milliseconds, but a cast rounds a seventh place up.
+  nextMicrosecond: (time, type) =>
+    sql`cast(regexp_replace(cast(${time} as varchar), ${String.raw`(?<=\.\d{6})`}, '5') as ${trinoDialect.type(type)})`,
+  withName: (value, name, expression) => using(value, name.text, () => expression),
   isFinite: (float) => sql`is_finite(${float})`,
   codePoint: (text, position) => sql`codepoint(cast(substr(${text}, ${position}, 1) as varchar(1)))`,
   hash: (values) => {

@@ -1,4 +1,4 @@
-import type { ValueFormat } from "../../contract/cells.js";
+import { evidenceType, type ValueFormat } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
 import {
   agreedConvention,
@@ -20,13 +20,11 @@ import type { Source } from "../../read/batch.js";
 import { SettingsError } from "../../read/settings-error.js";
 import { countWhere } from "../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
-import { type Sql, sql } from "../../sql/sql.js";
+import { sql } from "../../sql/sql.js";
 import type { Reading } from "../result.js";
 import { groupByFile, hasMark, weighColumn } from "./evidence.js";
+import { rowsIn, sampleEnds, sampleSize } from "./sample.js";
 import type { InputFormats, TypedRows } from "./typed-rows.js";
-
-/** About how many cells are sampled at each end of the inputs, over all inputs and columns. */
-const SAMPLE_CELLS = 20_000;
 
 /** The convention that was proved for each column, by name. */
 export type ProvedFormats = Record<string, Convention>;
@@ -73,7 +71,7 @@ export class FormatFinder {
     };
     for (const [file, source] of sources.entries()) {
       for (const [position, column] of contract.columns.entries()) {
-        if (!isNumeric(column.type) && !isTemporal(column.type)) continue;
+        if (column.derive || !(isNumeric(column.type) || isTemporal(column.type))) continue;
         const declared = declaredFormat(contract, column, source.native.has(position));
         if (declared) setFormat(file, column, declared);
         else if (rowsIn(source) > 0)
@@ -187,31 +185,11 @@ export class FormatFinder {
 
   /** Weighs the first and last rows of each input, which for a small one are all its rows. */
   private async weighSamples(): Promise<void> {
-    const { contract, sources, undeclared } = this;
-    const size = Math.max(20, Math.min(500, Math.floor(SAMPLE_CELLS / undeclared.length)));
-    const columns = columnsOf(undeclared);
-    const headEnds = sources.map(({ first }) => first + size);
-    const tailStarts = sources.map((source) => source.first + Math.max(size, rowsIn(source) - size));
-    const ofFile = (bounds: number[]): Sql => sql`(array[${bounds}])[dq_file + 1]`;
-    // The constant bounds let the engine skip the rows between.
-    const ends = [sql`dq_n < ${Math.max(...headEnds)} and dq_n < ${ofFile(headEnds)}`];
-    if (sources.some((source) => rowsIn(source) > size))
-      ends.push(sql`dq_n >= ${Math.min(...tailStarts)} and dq_n >= ${ofFile(tailStarts)}`);
-    const sample: [number, ...(string | null)[]][] = [];
-    for (const end of ends) {
-      const { rows } = await this.executor.engine.query(
-        sql`select dq_file, ${columns.map((column) => textOf(contract, column))} from (${this.rows.text(end)}) as dq_sample`,
-      );
-      for (const row of rows) sample.push(row as (typeof sample)[number]);
-    }
-    const byFile = groupByFile(sample);
+    const { contract, sources, rows, undeclared } = this;
+    const size = sampleSize(undeclared.length);
+    const cellsOf = await sampleEnds({ contract, sources, rows }, columnsOf(undeclared), size, this.executor);
     for (const open of undeclared) {
-      const rows = byFile.get(open.file) ?? [];
-      const index = columns.indexOf(open.column);
-      open.evidence = weigh(
-        open.column.type,
-        rows.flatMap((row) => row[index] ?? []),
-      );
+      open.evidence = weigh(evidenceType(open.column), cellsOf(open.file, open.column));
       open.isSampled = rowsIn(sources[open.file] as Source) > 2 * size;
     }
   }
@@ -238,7 +216,12 @@ export class FormatFinder {
     for (const column of columnsOf(undeclared)) {
       const inColumn = undeclared.filter((open) => open.column === column);
       const texts = rows.text(sql`dq_file in (${inColumn.map(({ file }) => file)})`);
-      const evidenceOf = await weighColumn(texts, textOf(this.contract, column), column.type, this.executor);
+      const evidenceOf = await weighColumn(
+        texts,
+        textOf(this.contract, column),
+        evidenceType(column),
+        this.executor,
+      );
       for (const open of inColumn) yield [open, evidenceOf(open.file)];
     }
   }
@@ -248,10 +231,6 @@ function declaredFormat({ read }: Contract, column: Column, isNative: boolean): 
   if (isNumeric(column.type)) return isNative ? "plain" : read.decimal;
   const formats = column.date_format ?? read.date_format;
   return formats && isNative ? [...formats, ISO] : formats;
-}
-
-function rowsIn({ tally }: Source): number {
-  return tally.records - tally.broken;
 }
 
 function columnsOf(undeclared: readonly OpenColumn[]): Column[] {

@@ -15,7 +15,7 @@ export interface Decisions {
    */
   relation: Sql;
   count: number;
-  /** The contract's columns that all those rows had, by position. */
+  /** The contract's columns that the file has and all those rows had, by position. */
   shared: number[];
 }
 
@@ -65,6 +65,8 @@ export async function readDecisions(
     sql`select * from ${relation}`,
   );
   if (count === 0) return undefined;
-  const shared = missing.flatMap((rows, position) => (rows === 0 ? position : []));
+  const shared = missing.flatMap((rows, position) =>
+    rows === 0 && !contract.columns[position]?.derive ? position : [],
+  );
   return { relation, count, shared };
 }

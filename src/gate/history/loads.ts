@@ -1,4 +1,4 @@
-import type { Column } from "../../contract/model.js";
+import type { Column, Contract } from "../../contract/model.js";
 import {
   type InputIdentity,
   isWithin,
@@ -13,10 +13,9 @@ import { quarantineOf } from "../../quarantine/tables.js";
 import type { Batch } from "../../read/batch.js";
 import type { InputFile } from "../../read/inputs/inputs.js";
 import { haveContent, readBatch } from "../../read/read.js";
-import { haveStoredNames } from "../../read/source-column.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import type { ProvedFormats } from "../convert/formats.js";
-import type { InputFormats } from "../convert/typed-rows.js";
+import type { Currencies, InputFormats } from "../convert/typed-rows.js";
 import { emptyResult, type Objection, type Statistic, sensitiveNames, type TableResult } from "../result.js";
 import { referencedContent } from "../rules/references.js";
 import type { TableRun } from "../run.js";
@@ -34,6 +33,7 @@ export interface Baseline {
   spellings: InputFormats;
   /** What this load or an earlier one proved. Format version 1 has none: its formats were guesses. */
   proved?: ProvedFormats;
+  currencies?: Currencies;
   statistics: Statistic[];
   /** The content of the files that the rows were checked against. */
   referenced?: string;
@@ -201,4 +201,14 @@ function everyInputOf({ inputs, superseded = [], read }: Provenance): RecordedIn
 function hasContentOf(inputs: readonly GivenInput[]): (input: InputIdentity) => boolean {
   const fingerprints = new Set(inputs.map(({ fingerprint }) => fingerprint));
   return ({ fingerprint }) => fingerprints.has(fingerprint);
+}
+
+/** Whether the files still have the names that a derived column stored. A zip's members are named under it. */
+function haveStoredNames(
+  files: InputFile[],
+  loaded: readonly { name: string }[],
+  { columns }: Contract,
+): boolean {
+  if (!columns.some(({ derive = "" }) => /\bdq_source\b/i.test(derive))) return true;
+  return loaded.every(({ name }) => files.some((file) => `${name}/`.startsWith(`${file.name}/`)));
 }

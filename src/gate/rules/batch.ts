@@ -1,10 +1,9 @@
 import { zoneOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
-import { authoredSql } from "../../contract/row-rules.js";
 import type { BatchAction } from "../../contract/shape.js";
 import type { Source } from "../../read/batch.js";
 import type { Dialect } from "../../sql/dialect.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
+import { authoredSql, id, type Sql, sql } from "../../sql/sql.js";
 import { grouped, plural } from "../../text.js";
 import { failureLabel, type Objection, type TableResult } from "../result.js";
 import { writeModeOf } from "../write-modes.js";

@@ -1,6 +1,6 @@
 import type { Contract } from "../../contract/model.js";
-import { authoredSql, columnsNamed, columnsReadBy, type Rule, textOf } from "../../contract/row-rules.js";
-import { id, type Sql, sql } from "../../sql/sql.js";
+import { columnsNamed, columnsReadBy, type Rule, textOf } from "../../contract/row-rules.js";
+import { authoredSql, id, type Sql, sql } from "../../sql/sql.js";
 
 /** A row that deletes its key needs no other values, so a rule does not fail it for an empty cell. */
 export function exemptingDeletions(contract: Contract, rule: Rule): Rule {

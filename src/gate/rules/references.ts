@@ -195,6 +195,8 @@ async function fileValues(
     path: undefined,
     at: undefined,
     optional: false,
+    // These describe the contract's own inputs.
+    ...{ derive: undefined, parse: undefined, implied_decimals: undefined, default: undefined },
   }));
   const layout: Contract = { ...contract, columns, extra_columns: "drop", read: {} };
   const batch = await readBatch(

@@ -1,5 +1,6 @@
 import { FALSE_WORDS, TRUE_WORDS } from "../../contract/cells.js";
 import { CLOCK_PATTERN } from "../../contract/clocks.js";
+import { ANY_CURRENCY, amountPattern } from "../../contract/currency.js";
 import { numberPattern } from "../../contract/numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
 import { RefusedError } from "../../errors.js";
@@ -103,11 +104,12 @@ export class RowShape {
       if (field < 0) continue;
       const text = cells[field]?.trim() ?? "";
       if (text === "" || column.null_values?.some((word) => String(word) === text)) {
-        if (!(column.nullable?.value ?? column.optional)) match.faults++;
+        if (!(column.nullable?.value ?? column.optional) && column.default === undefined) match.faults++;
       } else if (column.type !== "text") {
         this.patterns[index] ??= new RegExp(`^(?:${valuePatterns(column, this.layout).join("|")})$`, "i");
         if (text.length <= MAX_VALUE_LENGTH && this.patterns[index].test(text)) match.values++;
-        else match.faults++;
+        // Only the engine can tell what these fixes make of a cell.
+        else if (!(column.parse ?? column.strip ?? column.map)) match.faults++;
       }
     }
     return match;
@@ -115,7 +117,7 @@ export class RowShape {
 }
 
 function valuePatterns({ type, date_format }: Layout["columns"][number], { read }: Layout): string[] {
-  if (isNumeric(type)) return [numberPattern("."), numberPattern(",")];
+  if (isNumeric(type)) return [numberPattern("."), numberPattern(","), amountPattern(ANY_CURRENCY)];
   if (type === "time") return [CLOCK_PATTERN, ...(date_format ?? []).map(formatPattern)];
   if (!isTemporal(type)) return [...TRUE_WORDS, ...FALSE_WORDS];
   const known = KNOWN_DATES.flatMap((date) => KNOWN_CLOCKS.map((clock) => date + clock));

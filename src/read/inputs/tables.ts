@@ -94,13 +94,12 @@ function bindCells(
   );
   const native = new Set<number>();
   const withNul = new Set<number>();
-  const texts = layout.columns.map(({ type, from }, column) => {
+  const texts = layout.columns.map(({ type }, column) => {
     const field = fields[binding.fields[column] ?? -1];
-    const fallback = sql`cast(${from ? name : null} as varchar)`;
-    if (!field) return fallback;
+    if (!field) return sql`cast(null as varchar)`;
     if (field.isText) withNul.add(column);
     else if (isNumeric(type) || isTemporal(type)) native.add(column);
-    return from ? sql`coalesce(${field.text}, ${fallback})` : field.text;
+    return field.text;
   });
   return {
     native,

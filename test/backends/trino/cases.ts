@@ -153,6 +153,34 @@ export const TYPES: Record<string, Case> = {
   ],
 };
 
+export const FIXES: Record<string, Case> = {
+  amount: [
+    { type: "decimal(9,5)", strip: "*", map: { free: 0.5 }, default: 0, currency: "R$", round: "half_up" },
+    {
+      "-R$ 1.5*": "-1.50000",
+      free: "0.50000",
+      "5e-05": "0.00005",
+      "2.000005": "2.00001",
+      "6e-06": "0.00001",
+    },
+    ["US$ 1.5"],
+  ],
+  cents: [{ type: "decimal(9,2)", implied_decimals: 2 }, { "001250": "12.50", "5-": "-0.05" }, ["12.50"]],
+  debit: [
+    {
+      type: "integer",
+      parse: "case when debit like '% D' then -cast(replace(debit, ' D', '') as integer) end",
+    },
+    { "15 D": -15 },
+    ["x D", "15"],
+  ],
+  instant: [
+    { type: "timestamptz", date_format: "epoch_ms", round: "half_up" },
+    { "1769855400123.4565": "2026-01-31 10:30:00.123457+00", "-1500": "1969-12-31 23:59:58.5+00" },
+    ["soon"],
+  ],
+};
+
 export const RULES: Record<string, Case> = {
   trimmed: [
     { type: "text", trim: true, null_values: ["N/A", 0] },

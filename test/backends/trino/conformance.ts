@@ -9,7 +9,7 @@ import {
 } from "../../../src/index.js";
 import { freshDestination } from "../../support/destinations.js";
 import { describeTrino, fresh, lake, land } from "../../support/trino.js";
-import { type Case, RULES, TYPES } from "./cases.js";
+import { type Case, FIXES, RULES, TYPES } from "./cases.js";
 
 /** All that a load leaves and reports, less what says where a row came from. */
 async function outcome(contract: Contract, inputs: Inputs, on: string) {
@@ -59,6 +59,8 @@ async function conforms(cases: Record<string, Case>) {
 
 describeTrino("DuckDB and Trino publish the same rows and log the same errors", () => {
   test("for every type", () => conforms(TYPES));
+
+  test("for the fixes that convert a cell", () => conforms(FIXES));
 
   test("for every form fix and rule on a column", () => conforms(RULES));
 

@@ -26,7 +26,7 @@ describeTrino("what earlier loads mean on Trino", () => {
         code: { type: "text" },
         amount: { type: "decimal(9,3)", sql: "amount <= 10 * min(amount) over ()" },
         day: { type: "date" },
-        origin: { type: "text", optional: true, from: "dq_source" },
+        origin: { type: "text", derive: "dq_source" },
       },
     });
     const input = await land([

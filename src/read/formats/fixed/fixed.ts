@@ -61,8 +61,8 @@ class FixedReader {
       keepsSpaces: trim === false,
     }));
     this.fields = layout.columns.map((_, column) => column);
-    for (const { name, at, from } of layout.columns)
-      if (at === undefined && !from) sink.leftOut.push({ kind: "absent", name: quotedList([name]) });
+    for (const { name, at, derive } of layout.columns)
+      if (at === undefined && !derive) sink.leftOut.push({ kind: "absent", name: quotedList([name]) });
     this.encoding = new Utf8Guard(sink);
     this.isWanted = wantedTest(layout);
     this.isSkipped = skipTest(layout);
