@@ -6,6 +6,7 @@ import { defineContract, load, loadTables, sql } from "../../src/index.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
+import { hasPython, python } from "../support/python.js";
 
 async function parquet(query: string) {
   const path = join(folder(), "in.parquet");
@@ -62,6 +63,35 @@ test("Parquet and text in one run keep their own order, spellings, lines and cel
     "c.parquet 1 3.25",
   ]);
 });
+
+test.skipIf(!hasPython)(
+  "what the engine would round or wrap is read whole, or refused by its column",
+  async () => {
+    const dir = folder();
+    await python(
+      `import sys, pyarrow as pa, pyarrow.parquet as pq
+from datetime import datetime
+from decimal import Decimal
+def save(name, x, **options):
+    pq.write_table(pa.table({"before": [{"a": 1, "b": [2]}] * len(x), "x": x}), f"{sys.argv[1]}/{name}", **options)
+old = dict(use_deprecated_int96_timestamps=True)
+save("late", pa.array([datetime(9999, 12, 31, 0, 0, 0, 1), None]), **old)
+save("beyond", pa.array([0, 4 * 10**14], pa.timestamp("ms")), **old)
+save("nanos", pa.array([1769855400123456789], pa.timestamp("ns", "UTC")))
+save("wide", pa.array([[Decimal("1.5")]], pa.list_(pa.decimal256(50, 2))))
+save("split", pa.array([Decimal("1.5")]), use_dictionary=False, column_encoding={"x": "BYTE_STREAM_SPLIT"})`,
+      dir,
+    );
+    const read = (name, columns = { x: { type: "text", nullable: true } } as object) =>
+      sift(readFileSync(join(dir, name)), columns, { extra_columns: "drop" }, "in.parquet");
+    expect((await read("late")).good).toEqual([{ x: "9999-12-31 00:00:00.000001" }, { x: null }]);
+    expect((await read("nanos")).good).toEqual([{ x: "2026-01-31 10:30:00.123456789+00" }]);
+    expect((await read("beyond")).error).toContain(':2: the column "x" holds a timestamp outside the years');
+    expect((await read("wide")).error).toContain('the column "x" is a decimal of 50 digits');
+    expect((await read("split")).error).toContain('the column "x" has the BYTE_STREAM_SPLIT encoding');
+    expect((await read("wide", { before: { type: "text" } })).good).toEqual([{ before: '{"a":1,"b":[2]}' }]);
+  },
+);
 
 const whole = await parquet("select range as x from range(3000)");
 const sound = file("sound.parquet", whole);
