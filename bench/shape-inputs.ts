@@ -1,7 +1,17 @@
-import { createReadStream, createWriteStream, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  createReadStream,
+  createWriteStream,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { TextReader, ZipWriter } from "@zip.js/zip.js";
+import { parseDocument } from "yaml";
 import { writeTransactions } from "../src/demo/transactions.js";
 import type { Engine } from "../src/runtime/engine.js";
 import { withWorkspace } from "../src/runtime/workspace.js";
@@ -16,6 +26,7 @@ export async function writeShapes(dir: string, rows: number): Promise<void> {
     for (const format of ["csv.gz", "jsonl", "parquet"])
       await duckdb.query(sql`copy (from ${csv}) to ${join(dir, `in.${format}`)}`);
     await duckdb.query(sql`copy (from ${csv}) to ${join(dir, "in.json")} (array)`);
+    await writeLayouts(dir, csv, duckdb);
     await duckdb.query(sql`copy (from ${csv} limit ${rows / 10}) to ${join(dir, "tenth.csv")}`);
     for (const width of [12, 300]) await writeWideTable(join(dir, String(width)), width, 5 * rows, duckdb);
   });
@@ -27,6 +38,39 @@ export async function writeShapes(dir: string, rows: number): Promise<void> {
       join(dir, `small/${part}.csv`),
       [header, ...lines.slice(100 * part, 100 * (part + 1))].join("\n"),
     );
+}
+
+/** The transactions as fixed-width lines and as an API's answer with nested records, each with its contract. */
+async function writeLayouts(dir: string, csv: string, duckdb: Engine): Promise<void> {
+  const texts = sql`read_csv(${csv}, all_varchar = true)`;
+  await duckdb.query(sql`copy (select printf('%12s%-12s%14s%-4s%-20s', *columns(*)) from (select coalesce(columns(*), '') from ${texts}))
+    to ${join(dir, "fixed.txt")} (format csv, header false, quote '')`);
+  const [records, answer] = [join(dir, "records.json"), join(dir, "nested.json")];
+  await duckdb.query(sql`copy (select transaction_id, {id: customer_id} as customer, {amount: amount, currency: currency} as payment,
+    created_at from ${csv}) to ${records} (array)`);
+  writeFileSync(answer, '{"next": null, "data": ');
+  await pipeline(createReadStream(records), createWriteStream(answer, { flags: "a" }));
+  appendFileSync(answer, "}");
+  rmSync(records);
+  const places = {
+    fixed: {
+      transaction_id: "1-12",
+      customer_id: "13-24",
+      amount: "25-38",
+      currency: "39-42",
+      created_at: "43-62",
+    },
+    nested: { customer_id: "customer.id", amount: "payment.amount", currency: "payment.currency" },
+  };
+  for (const [layout, key] of [
+    ["fixed", "at"],
+    ["nested", "path"],
+  ] as const) {
+    const contract = parseDocument(readFileSync("packs/transactions/transactions.yml", "utf8"));
+    for (const [column, place] of Object.entries(places[layout]))
+      contract.setIn(["columns", column, key], place);
+    writeFileSync(join(dir, `${layout}.yml`), String(contract));
+  }
 }
 
 /** Numbers, codes and dates, as CSV with its contract. */

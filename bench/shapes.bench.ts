@@ -68,6 +68,8 @@ async function raceShapes(postgres: string | undefined): Promise<void> {
     loading("zip", "in.zip"),
     loading("JSON Lines", "in.jsonl"),
     loading("JSON array", "in.json"),
+    loading("nested JSON", "nested.json", { contract: input("nested.yml") }),
+    loading("fixed-width", "fixed.txt", { contract: input("fixed.yml") }),
     loading("Parquet", "in.parquet"),
     loading("to CSV", "0.01.csv", { format: "csv" }),
     loading("to DuckDB", "0.01.csv", { to: output("w.duckdb") }),

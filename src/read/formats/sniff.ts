@@ -26,19 +26,36 @@ export function sniffRows(rows: readonly Row[], name: string, all: readonly Row[
   const start = rows.findIndex((row) => filledCells(row) > fullest / 2);
   const first = rows[start];
   if (!first) throw noColumns(name);
-  const isPeriod = (cell: string): boolean => /^(\d\d\/)?(19|20)\d\d(-\d\d)?$/.test(cell.trim());
-  const layout = first.cells.some((cell) => isValue(cell) && !isPeriod(cell))
-    ? byPosition(
-        first.line - 1,
-        first.cells.map(() => ""),
-      )
-    : underHeader(first, rows.slice(start + 1));
+  const below = rows.slice(start + 1);
+  const layout = isHeader(first, below) ? underHeader(first, below) : withNoHeader(first);
   const above = all.filter((row) => row.line < first.line && filledCells(row) > 1);
   return { ...layout, notes: [...tableAbove(above, fullest), ...(layout.notes ?? [])] };
 }
 
-function isValue(cell: string): boolean {
-  return /^[-+(]?\d[\d.,:/ )TZ+-]*$/.test(cell.trim());
+export function isValue(cell = ""): boolean {
+  return /^[-+(]?\d[\d.,:/ )TZ+-]*([eE][-+]?\d+)?$/.test(cell.trim());
+}
+
+/** A header has no numbers or dates, but for years and months, or codes above columns that have none. */
+function isHeader({ cells }: Row, below: readonly Row[]): boolean {
+  const isPeriod = (cell: string): boolean => /^(\d\d\/)?(19|20)\d\d(-\d\d)?$/.test(cell.trim());
+  const values = cells.flatMap((cell, field) => (isValue(cell) && !isPeriod(cell) ? field : []));
+  const isWords = (field: number): boolean =>
+    below.length > 1 && below.every((row) => /^\D+$/.test(row.cells[field] ?? ""));
+  return values.length === 0 || (values.length > 1 && values.every(isWords));
+}
+
+function withNoHeader({ cells, line }: Row): SniffedLayout {
+  const hasWords = cells.some((cell) => hasText(cell) && !isValue(cell));
+  return {
+    ...byPosition(
+      line - 1,
+      cells.map(() => ""),
+    ),
+    notes: hasWords
+      ? [`Line ${line} has a number or a date, so it is read as a row and not as a header.`]
+      : [],
+  };
 }
 
 function hasText(cell = ""): boolean {
@@ -49,9 +66,10 @@ function hasText(cell = ""): boolean {
 function tableAbove(rows: readonly Row[], width: number): string[] {
   const [first, last] = [rows[0], rows.at(-1)];
   if (!first || !last || (first === last && filledCells(first) <= width / 2)) return [];
-  const lines = first === last ? `line ${first.line}` : `lines ${first.line} to ${last.line}`;
+  if (first === last)
+    return [`Line ${first.line} is left out as a title. If it is the header, it does not fit the rows.`];
   return [
-    `The file may hold two tables. This contract leaves out ${lines}: to load that part, save it as a file of its own.`,
+    `The file may hold two tables. This contract leaves out lines ${first.line} to ${last.line}: to load that part, save it as a file of its own.`,
   ];
 }
 
@@ -69,7 +87,7 @@ function underHeader(header: Row, rows: readonly Row[]): SniffedLayout {
     (label, field) => hasText(label) || rows.some(({ cells }) => hasText(cells[field])),
   );
   const unnamed = labels.flatMap((label, field) => (isUsed[field] && !hasText(label) ? field : []));
-  const second = unnamed.length > 0 && isSecondHeader(header, rows, unnamed) ? rows[0] : undefined;
+  const second = unnamed.length > 0 && isSecondHeader(rows, unnamed) ? rows[0] : undefined;
   const names = labels.map((label, field) => second?.cells[field]?.trim() || label);
   const named = labels.filter(hasText).map(fold);
   const isRepeated = new Set(named).size < named.length;
@@ -91,11 +109,11 @@ function underHeader(header: Row, rows: readonly Row[]): SniffedLayout {
 }
 
 /** Whether the row under a header names the fields that it leaves blank, above numbers or dates. */
-function isSecondHeader(header: Row, [next, ...rows]: readonly Row[], unnamed: readonly number[]): boolean {
+function isSecondHeader([next, ...rows]: readonly Row[], unnamed: readonly number[]): boolean {
   return (
-    next?.line === header.line + 1 &&
+    next !== undefined &&
     !next.cells.some((cell) => /\d/.test(cell)) &&
     unnamed.every((field) => hasText(next.cells[field])) &&
-    unnamed.some((field) => rows.some(({ cells }) => isValue(cells[field] ?? "")))
+    unnamed.some((field) => rows.some(({ cells }) => /\d/.test(cells[field] ?? "")))
   );
 }

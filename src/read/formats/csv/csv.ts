@@ -192,7 +192,8 @@ class CsvReader {
       return `has too ${fields > width ? "many" : "few"} fields: ${fields} where ${width} are expected`;
     for (const field of unnamed) {
       const isEmpty = bounds[index + 2 * field] === bounds[index + 2 * field + 1];
-      const message = isEmpty ? undefined : this.sink.unnamedValue(field);
+      const message =
+        isEmpty || this.scanner.text(index, field).trim() === "" ? undefined : this.sink.unnamedValue(field);
       if (message) return message;
     }
     return undefined;

@@ -3,7 +3,7 @@ import type { ReadOptions } from "../../../contract/model.js";
 import { RefusedError } from "../../../errors.js";
 import { ENCODING_HINT } from "../../encoding.js";
 import type { FormatInput, SniffedLayout } from "../format.js";
-import { sniffRows } from "../sniff.js";
+import { isValue, sniffRows } from "../sniff.js";
 import { type HeadRow, headRows, syntaxOf } from "./header.js";
 
 /** On a tie the comma comes last, since it also stands inside numbers. */
@@ -40,11 +40,19 @@ export async function sniff({ name, layout, text }: FormatInput): Promise<Sniffe
       code: "encoding",
       flag: "--encoding",
     });
-  const found = sniffRows(withHeader(rows, all), name, all);
+  const table = withHeader(rows, all);
+  const found = sniffRows(table, name, all);
+  const isShort = (table.at(-1)?.cells.length ?? 0) < (table[0]?.cells.length ?? 0);
   const needsDelimiter = score > 0 || /[\t|;,]/.test(head.toString("latin1"));
   return {
     ...found,
-    read: { ...layout.read, ...(needsDelimiter && { delimiter }), ...quoting, ...found.read },
+    read: {
+      ...layout.read,
+      ...(needsDelimiter && { delimiter }),
+      ...quoting,
+      ...(isShort && { short_rows: "pad" }),
+      ...found.read,
+    },
   };
 }
 
@@ -86,5 +94,8 @@ function withHeader(rows: HeadRow[], all: readonly HeadRow[]): HeadRow[] {
     .slice(0, start)
     .find(({ cells }) => cells.length > width && cells.every((cell) => cell.trim()));
   const alike = all.filter(({ cells }) => cells.length === wider?.cells.length);
-  return alike.length > 1 ? alike : rows;
+  if (alike.length > 1) return alike;
+  // Some exports name columns at the end that no row has.
+  const isHeader = wider === above && above && !above.cells.some(isValue) && first.cells.some(isValue);
+  return isHeader ? [above, ...rows] : rows;
 }

@@ -6,8 +6,8 @@ import type { FormatInput, SniffedLayout } from "../format.js";
 /** Lines this long and all alike are records, even with no gap in them. */
 const MIN_PACKED_LENGTH = 20;
 const MAX_LINE_LENGTH = 10_000;
-/** A separator, but for a comma within a number or before a space. */
-const SEPARATOR = /[\t;|]|\D,\S|,[^\d\s]|,\d+,/;
+/** A number with commas of its own, such as `1.234,50` or `1,234.50`. */
+const NUMBER = /(?<!\S)-?(\d+(\.\d{3})*,\d+|\d{1,3}(,\d{3})+\.\d+)(?!\S)/g;
 const UNDERLINE = /^[-=_ ]+$/;
 
 interface Line {
@@ -23,14 +23,15 @@ export async function looksFixedWidth(input: FormatInput): Promise<boolean> {
     .toString("latin1", 0, 1 << 16)
     .split(/[\r\n]+/)
     .filter(Boolean);
-  const isMost = (pattern: RegExp): boolean =>
-    start.filter((line) => pattern.test(line)).length > start.length / 2;
-  const isHeaderSplit = /,/.test(start[0] ?? "") && !/\d,\d| {2}/.test(start[0] ?? "");
-  if (start.length < 2 || isHeaderSplit || isMost(SEPARATOR) || isMost(/,.*\D, /)) return false;
+  const isMost = (test: (line: string) => boolean): boolean => start.filter(test).length > start.length / 2;
+  if (start.length < 2 || isMost((line) => /[\t;|,]/.test(line.replace(NUMBER, "")))) return false;
   const lines = await linesOf(input);
   if (lines.some(({ characters }) => characters.length > MAX_LINE_LENGTH)) return false;
   const isPacked = isOneLength(lines) && (lines[0]?.characters.length ?? 0) >= MIN_PACKED_LENGTH;
-  return (isPacked && /\d/.test(start[0] ?? "")) || (isMost(/\S {2,}\S/) && wordRanges(lines).length > 1);
+  return (
+    (isPacked && /^[^,]*\d[^,]*$/.test(start[0] ?? "")) ||
+    (isMost((line) => /\S {2,}\S/.test(line)) && wordRanges(lines).length > 1)
+  );
 }
 
 /** A column starts after each gap that all lines have. */

@@ -60,13 +60,11 @@ export async function findEnvelope(window: TextWindow, sink: Sink): Promise<Enve
     const endsFile = window.isLast && skipSpace(text, endOfValue(text, start)) === text.length;
     const isOnlyValue = endsFile || text.length > MAX_RECORD_BYTES;
     if (ownCount > 0 || arrays.length === 0 || !isOnlyValue) return undefined;
+    const paths = arrays.map(({ keys }) => pathText(keys));
     throw new SettingsError(
       `${name}: neither the JSON object nor an array in it has the contract's columns`,
-      `If the records are in ${arrayNames(
-        arrays.map(({ keys }) => pathText(keys)),
-        sink,
-      )}, name the array with "records" under "read".`,
-      { code: "layout" },
+      `If the records are in ${arrayNames(paths, sink)}, name the array with "records" under "read".`,
+      { code: "missing_columns" },
     );
   }
 }
