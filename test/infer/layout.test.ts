@@ -9,7 +9,7 @@ test.each([
     "1.000000e+00,2.000000e+00\n3.000000e+00,4.000000e+00\n",
     ["header: false", "column_2"],
   ],
-  ["cells padded with spaces", "name  ,n\nAna   , 1\nRui   , 2\n", ['delimiter: ","', "n: {"]],
+  ["cells padded with spaces", "name  ,n\nAna   , 1\nRui   , 2\n", ['delimiter: ","', '"n": {']],
   ["codes as labels", "id,101,102\na,yes,no\nb,no,no\n", ['"101": { type: boolean']],
   ["a first row that may be a header", "id,1,2\na,3,4\n", ["Line 1 has a number or a date"]],
   ["columns that no row reaches", "k,v,ok,why\n1,a\n2,b\n", ["short_rows: pad", "why: {"]],

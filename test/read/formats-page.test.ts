@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { load } from "../../src/index.js";
+import { load, sql } from "../../src/index.js";
 import { file, folder } from "../support/files.js";
 
 /** Each example is an input, its contract and the table that it gives. */
@@ -14,9 +13,11 @@ const examples = readFileSync("docs/formats.md", "utf8")
   .filter((parts) => parts.length > 1);
 
 test.each(examples)("the manual's example: %s", async (_, input, contract, table) => {
-  const to = folder();
-  const { tables } = await load(file("c.yml", contract), file("in", input), { to, format: "csv" });
-  const [name] = Object.keys(tables);
-  expect(tables[name].quarantined).toBe(0);
-  expect(readFileSync(join(to, `${name}.csv`), "utf8")).toBe(table);
+  const on = folder();
+  const { tables } = await load(file("c.yml", contract), file("in", input), { to: on });
+  const [[name, { quarantined }]] = Object.entries(tables);
+  const text = (query) => sql(`select columns(*)::varchar from ${query}`, { on });
+  const expected = `read_csv('${file("table.csv", table)}', header = true)`;
+  expect(quarantined).toBe(0);
+  expect(await text(`(select columns(c -> c <> 'dq_batch') from ${name})`)).toEqual(await text(expected));
 });

@@ -72,7 +72,7 @@ function guessQuoting(rowsUnder: (read: ReadOptions) => HeadRow[]): ReadOptions 
   const countQuoted = (pattern: RegExp): number =>
     bare.filter(({ cells }) => cells.some((cell) => pattern.test(cell))).length;
   if (countQuoted(/^".*"$/) > 0) return {};
-  if (countQuoted(/^'.*'$/) > bare.length / 2 && usualRows(rowsUnder({ quote: "'" })).length >= usual)
+  if (countQuoted(/^'/) > bare.length / 2 && usualRows(rowsUnder({ quote: "'" })).length >= usual)
     return { quote: "'" };
   const isEven = usualRows(bare).length === bare.length && (bare[0]?.cells.length ?? 0) > 1;
   return isEven && bare.length > usual ? { quote: "none" } : {};
