@@ -19,5 +19,7 @@ test.each(examples)("the manual's example: %s", async (_, input, contract, table
   const text = (query) => sql(`select columns(*)::varchar from ${query}`, { on });
   const expected = `read_csv('${file("table.csv", table)}', header = true)`;
   expect(quarantined).toBe(0);
-  expect(await text(`(select columns(c -> c <> 'dq_batch') from ${name})`)).toEqual(await text(expected));
+  expect(await text(`(select columns(lambda c: c <> 'dq_batch') from ${name})`)).toEqual(
+    await text(expected),
+  );
 });

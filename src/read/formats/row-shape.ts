@@ -98,7 +98,9 @@ export class RowShape {
 
   /** A cell that the line lacks counts as empty. */
   private match(cells: readonly string[]): Match {
-    const match = { faults: 0, values: 0 };
+    const { width, unnamed } = this.binding;
+    // Where rows end in a separator, a line that does not is unlike them.
+    const match = { faults: Number(cells.length < width && unnamed.at(-1) === width - 1), values: 0 };
     for (const [index, column] of this.layout.columns.entries()) {
       const field = this.binding.fields[index] ?? -1;
       if (field < 0) continue;

@@ -76,13 +76,13 @@ export function findStart(head: Buffer, newline: number, sink: Sink): CsvStart {
   sink.tally.title += found.line - skipped.line;
   const isSpaced = isSpacedHeader(found.cells);
   const syntax = isSpaced ? { ...found.syntax, isSpaced } : found.syntax;
-  const binding = matcher.bind(
+  const named = matcher.bind(
     isSpaced ? found.cells.map((cell) => cell.replace(/^ /, "")) : found.cells,
     where,
   );
+  const binding = fitLastSeparator(named, dataFrom(syntax, found.next), layout);
   new RowShape(layout, binding).refuseAbove(rowsUnder(syntax), found.line, name);
-  const rows = dataFrom(syntax, found.next);
-  return { syntax, binding: fitLastSeparator(binding, rows, layout), ...found.next, header: found.raw };
+  return { syntax, binding, ...found.next, header: found.raw };
 }
 
 export function syntaxOf(delimiter: string, newline: number, read: ReadOptions): CsvSyntax {
