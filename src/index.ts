@@ -18,13 +18,16 @@ export {
   compile,
   demo,
   discardQuarantine,
+  erase,
   exportQuarantine,
+  history,
   infer,
   init,
   listRecipes,
   load,
   loadTables,
   ls,
+  prune,
   recipe,
   replay,
   report,
@@ -34,7 +37,12 @@ export {
   sql,
   tedFetch,
   test,
+  undo,
 } from "./library.js";
+export type { EraseOptions, EraseResult } from "./lifecycle/erase.js";
+export type { HistoryOptions, HistoryRun } from "./lifecycle/history.js";
+export type { PruneOptions, PruneResult } from "./lifecycle/prune.js";
+export type { UndoOptions, UndoResult } from "./lifecycle/undo.js";
 export type { Node as ProjectNode } from "./models/node.js";
 export type { BuildOptions, ProjectOptions } from "./models/options.js";
 export type { BuildEvent, BuildResult, NodeResult, NodeStatus } from "./models/result.js";

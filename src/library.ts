@@ -7,6 +7,10 @@ import * as checks from "./gate/check.js";
 import * as loads from "./gate/load.js";
 import type { LoadResult } from "./gate/result.js";
 import * as inference from "./infer/infer.js";
+import * as erasure from "./lifecycle/erase.js";
+import * as runs from "./lifecycle/history.js";
+import * as pruning from "./lifecycle/prune.js";
+import * as undoing from "./lifecycle/undo.js";
 import * as models from "./models/commands.js";
 import type { BuildOptions, ProjectOptions } from "./models/options.js";
 import { checkKeys, type OptionKinds, withOptionChecks } from "./option-checks.js";
@@ -126,6 +130,28 @@ export const discardQuarantine: typeof discards.discardQuarantine = withOptionCh
   0,
   { ...QUARANTINE, all: FLAG, reason: "text" },
 );
+
+export const history: typeof runs.history = withOptionChecks("history", runs.history, 0, {
+  on: "text",
+  table: "text",
+  limit: "a number",
+});
+export const undo: typeof undoing.undo = withOptionChecks("undo", undoing.undo, 1, {
+  on: "text",
+  batch: "text",
+  dryRun: FLAG,
+});
+export const erase: typeof erasure.erase = withOptionChecks("erase", erasure.erase, 1, {
+  on: "text",
+  match: "a value",
+  projectDir: "text",
+  dryRun: FLAG,
+});
+export const prune: typeof pruning.prune = withOptionChecks("prune", pruning.prune, 0, {
+  on: "text",
+  olderThan: "text",
+  dryRun: FLAG,
+});
 
 export const sql: typeof query = withOptionChecks("sql", query, 1, { on: "text" });
 export const recipe: typeof recipes.recipe = withOptionChecks("recipe", recipes.recipe, 1, {

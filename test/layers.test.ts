@@ -13,7 +13,7 @@ const LAYERS = [
   ["destination"],
   ["quarantine"],
   ["gate"],
-  ["replay", "infer"],
+  ["replay", "infer", "lifecycle"],
   ["recipes", "models"],
   ["cnpj", "ted", "report"],
   ["demo"],

@@ -2,6 +2,7 @@
 name: estabelecimentos
 version: 1
 mode: replace
+retain: { undo: 0 }
 read:
   delimiter: ";"
   encoding: latin1

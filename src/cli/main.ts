@@ -11,6 +11,7 @@ import { addDemo } from "./demo.js";
 import { reportError, usageMessage } from "./failure.js";
 import { addInfer } from "./infer.js";
 import { addInit } from "./init.js";
+import { addLifecycleCommands } from "./lifecycle.js";
 import { addLoad } from "./load.js";
 import { addLs } from "./ls.js";
 import { addQuarantine } from "./quarantine.js";
@@ -38,6 +39,7 @@ for (const add of [
   addLoad,
   addQuarantine,
   addReplay,
+  addLifecycleCommands,
   addSql,
   addCnpj,
   addTed,

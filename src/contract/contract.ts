@@ -28,6 +28,7 @@ export function parseContract(input: unknown, origin: Origin): Contract {
   const undescribed = {
     ...withoutDescription(data),
     $schema: undefined,
+    retain: undefined,
     columns: Object.fromEntries(
       Object.entries(data.columns).map(([name, column]) => [name, withoutDescription(column)]),
     ),
@@ -37,7 +38,7 @@ export function parseContract(input: unknown, origin: Origin): Contract {
     ...data,
     columns: names.map((name) => toColumn(name, data)),
     fingerprint: digest([names, { ...undescribed, breaker: {} }]),
-    formerFingerprints: [digest([names, data]), digest([names, undescribed])],
+    formerFingerprints: [digest([names, { ...data, retain: undefined }]), digest([names, undescribed])],
     dir: origin.dir,
     locate: origin.locate,
   };

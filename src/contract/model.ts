@@ -22,7 +22,7 @@ export interface Column extends Omit<z.output<typeof columnShape>, "type" | "nul
 /** A checked contract, with defaults filled in and every rule in its long form. */
 export interface Contract<Row = unknown> extends Omit<z.output<typeof contractShape>, "columns"> {
   columns: Column[];
-  /** Changes when anything in the contract does, apart from layout, comments, descriptions and the breaker. */
+  /** Changes when anything in the contract does, apart from layout, comments, descriptions, `retain` and the breaker. */
   fingerprint: string;
   /** What format 1, which counted descriptions and the breaker, may have stored for this contract. */
   formerFingerprints: string[];

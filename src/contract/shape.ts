@@ -188,6 +188,7 @@ export const contractShape = z.strictObject({
   row_count: z.optional(z.strictObject({ min: z.optional(count), max: z.optional(count), ...named })),
   drift,
   indexes: z.optional(listOf(oneOrMore(text))),
+  retain: z.optional(z.strictObject({ undo: z.optional(count) })),
   breaker: z._default(
     z.strictObject({
       max_quarantined: z.optional(z.union([percent, count])),

@@ -9,7 +9,7 @@ export const STATE_SCHEMA = "_crivo";
 export type FileFormat = "parquet" | "csv";
 
 /** What a table is for. Only loaded data is listed in the manifest; rejects are what people open in a spreadsheet. */
-export type Role = "data" | "derived" | "rejects" | "state";
+export type Role = "data" | "derived" | "rejects" | "state" | "undo";
 
 /** Column values that mark off a part of a table, such as one batch. With none, the part is the whole table. */
 export type PartKey = Record<string, string>;
@@ -24,6 +24,8 @@ export interface Provenance {
   inputs: InputIdentity[];
   /** Under `append`, the inputs that this batch had before it was sent again. */
   superseded?: InputIdentity[];
+  /** Set when the load replaced nothing, so that `undo` needs no earlier rows. */
+  isFirst?: boolean;
   read: number;
   quarantined: number;
   /** Failing rows by rule. */
@@ -72,12 +74,32 @@ export interface StoredTable extends TableName {
   merge?: { key: string[]; loads: Provenance[] };
   recipe?: RecipeRun;
   isView?: boolean;
+  /** The key and indexes that the table was made with. */
+  indexing?: { key?: string[]; indexes?: string[][] };
+  /** Set on a table that holds what a load replaced. */
+  undo?: UndoMark;
+}
+
+/** Says whose earlier rows a table holds. */
+export interface UndoMark {
+  /** The load that replaced them. */
+  run: string;
+  /** The loaded table's name. */
+  table: string;
+  /** `merge` is the changes that take a merge back, each row with its `dq_action`. */
+  of: "table" | "quarantine" | "findings" | "merge";
+  /** Set when the load replaced one batch, and not the whole table. */
+  batch?: string;
+  /** The sets of columns in which no value may repeat. */
+  unique?: string[][];
 }
 
 /** The tables that crivo made in a destination. */
 export interface Catalog {
   formatVersion: number;
   tables: StoredTable[];
+  /** The fingerprints of inputs that may hold an erased value, by the loaded table's name. */
+  erased?: { table: string; contents: string[] }[];
 }
 
 /** One table's share of one run. */
@@ -123,6 +145,12 @@ export function isWithin(part: Part, key: PartKey): boolean {
 export function loadsOf(table: StoredTable | undefined): Provenance[] {
   if (!table || table.parts.length === 0) return [];
   return table.merge?.loads ?? table.parts.flatMap((part) => part.provenance ?? []);
+}
+
+export function lastLoadOf(table: StoredTable | undefined): Provenance | undefined {
+  return loadsOf(table)
+    .toSorted((a, b) => (a.run < b.run ? -1 : 1))
+    .at(-1);
 }
 
 export function rowsOf(table: StoredTable | undefined): number {

@@ -14,7 +14,16 @@ export const STATE: TableName = { schema: STATE_SCHEMA, name: "state" };
 export interface Host
   extends Pick<
     Database,
-    "label" | "defaultSchema" | "traits" | "engine" | "nameOf" | "relations" | "columns" | "ensureSchema"
+    | "label"
+    | "defaultSchema"
+    | "traits"
+    | "engine"
+    | "nameOf"
+    | "relations"
+    | "columns"
+    | "ensureSchema"
+    | "countRows"
+    | "editRows"
   > {
   mark?(relations: readonly Relation[]): Promise<void>;
 }
@@ -154,15 +163,8 @@ export class DatabaseCatalog {
     );
   }
 
-  async recount(table: StoredTable): Promise<number[]> {
-    const { parts } = table;
-    const keys = Object.keys(parts[0]?.key ?? {});
-    const names = keys.map((name) => id(name));
-    const { rows } = await this.database.engine.query(
-      sql`select ${[sql`count(*)`, ...names]} from ${this.nameOf(table)} ${keys.length > 0 ? sql`group by ${join(names, ", ")}` : sql``}`,
-    );
-    const counts = new Map(rows.map(([count, ...key]) => [JSON.stringify(key), Number(count)]));
-    return parts.map(({ key }) => counts.get(JSON.stringify(keys.map((name) => key[name]))) ?? 0);
+  recount(table: StoredTable): Promise<number[]> {
+    return this.database.countRows({ ...table, ...this.placeOf(table) }, sql`true`);
   }
 
   /** Whether the relation is the table that the entry records, or a restored copy of it. */
@@ -187,7 +189,7 @@ export class DatabaseCatalog {
   /** The tables that their user emptied, which are still crivo's but no longer hold what was loaded. */
   private async emptied(): Promise<Entry[]> {
     const entries = [...this.present.values()].flatMap(({ entry, relation }) =>
-      relation.isReadable && rowsOf(entry) > 0 ? entry : [],
+      relation.isReadable && !entry.isView && rowsOf(entry) > 0 ? entry : [],
     );
     if (entries.length === 0) return [];
     const checks = entries.map(

@@ -1,7 +1,7 @@
 import { select } from "../runtime/engine.js";
 import type { TableName } from "../sql/column-type.js";
 import { allOf, id, join, sql } from "../sql/sql.js";
-import { type Catalog, type HistoryEntry, STATE_SCHEMA } from "./catalog.js";
+import { type Catalog, type HistoryEntry, STATE_SCHEMA, type StoredTable } from "./catalog.js";
 import { DatabaseCatalog, STATE } from "./database-catalog.js";
 import { changesManifest, manifestOf } from "./manifest.js";
 import { only } from "./relation.js";
@@ -54,6 +54,12 @@ export class DatabaseState extends DatabaseCatalog implements State {
       ),
     ];
     await this.database.engine.query(join(statements, ";\n"));
+  }
+
+  async forget(entries: readonly HistoryEntry[]): Promise<void> {
+    const keys = entries.map(({ run, table }) => `${run} ${table}`);
+    const history: StoredTable = { ...HISTORY, role: "state", columns: [], revision: "", parts: [] };
+    await this.database.editRows(history, { where: sql`run || ' ' || table_name in (${keys})` }, []);
   }
 
   protected async hasHistory(): Promise<boolean> {

@@ -3,12 +3,12 @@ import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
 import type { KeyedChanges } from "../sql/merge.js";
 import type { Sql } from "../sql/sql.js";
-import type { Catalog, FileFormat, StoredTable } from "./catalog.js";
+import type { Catalog, FileFormat, Part, StoredTable } from "./catalog.js";
 import type { Executor, Rows } from "./executor.js";
 import type { Column, Relation, RelationFilter, RelationName } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
-import type { Merged, MergeWrite, ReadRequest, Write, Written } from "./write.js";
+import type { Merged, MergeWrite, ReadRequest, Retained, RowEdit, Write, Written } from "./write.js";
 
 /**
  * One connection to a place that holds tables. Loads, recipes and models all change a table in the same steps:
@@ -58,6 +58,20 @@ export interface Database {
   /** Fills a staged table from this process. The engine reads each text as its column's type. */
   insertText(table: RelationName, rows: readonly (string | null)[][]): Promise<void>;
 
+  /** Keeps the rows that the write is about to replace, under this name, for no more readers than they had. */
+  retain(write: Write, name: string): Promise<Retained>;
+  /** Whether this role may retain the table's rows or drop it, where the database has roles. */
+  owns?(table: RelationName): Promise<boolean>;
+  /** Throws if row security hides some of the table's rows from this role. */
+  requireAllRows?(table: RelationName): Promise<void>;
+  /** How many rows of each of the table's parts meet the condition. */
+  countRows(table: StoredTable, where: Sql): Promise<number[]>;
+  /** Changes rows in place. They all lie in `parts`, whose storage it updates. */
+  editRows(table: StoredTable, edit: RowEdit, parts: readonly Part[]): Promise<void>;
+  /** Frees the storage of parts that leave the catalog, where each has its own. */
+  dropParts?(parts: readonly Part[]): void;
+  dropTable(table: StoredTable): Promise<void>;
+
   /** Puts what was staged under its names. What users attached to the old tables stays, or the change is refused. */
   publish(staged: readonly Staged[]): Promise<void>;
   /** Gives published tables the indexes that users had put on the old ones. It follows hooks, which may make the same. */
@@ -97,6 +111,8 @@ export interface Traits {
   streamsQueries?: boolean;
   /** It stores every name in lower case, even a quoted one. */
   lowersNames?: boolean;
+  /** Whether deleted rows stay readable in a table's snapshots. */
+  keepsSnapshots?: boolean;
   /** An aggregate over `dq_row` that moves with any insert, update or delete. */
   rowChecksum?: Sql;
   /** Lists the user's functions that may read any table, in lower case. */

@@ -1,11 +1,12 @@
 import { type Engine, selectValue } from "../runtime/engine.js";
 import { displayName } from "../sql/column-type.js";
-import { allOf, id, raw, type Sql, sql } from "../sql/sql.js";
-import type { StoredTable } from "./catalog.js";
+import { allOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
+import type { Part, StoredTable } from "./catalog.js";
 import type { Traits } from "./database.js";
 import { DatabaseState } from "./database-state.js";
 import {
   type Column,
+  dropStatement,
   only,
   type Relation,
   type RelationFilter,
@@ -14,7 +15,7 @@ import {
 } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
-import type { Write, Written } from "./write.js";
+import type { RowEdit, Write, Written } from "./write.js";
 
 const OLD = raw("DBT_INTERNAL_DEST");
 const NEW = raw("DBT_INTERNAL_SOURCE");
@@ -63,6 +64,39 @@ export abstract class SqlDatabase<E extends Engine = Engine> {
   async seal({ target, at }: Staged, _write: Write): Promise<Written> {
     if (target.kind === "view") return { rows: 0, isView: true };
     return { rows: await this.count(at) };
+  }
+
+  async countRows(table: StoredTable, where: Sql): Promise<number[]> {
+    const { parts } = table;
+    const keys = [...new Set(parts.flatMap(({ key }) => Object.keys(key)))];
+    const names = keys.map((name) => id(name));
+    const { rows } = await this.engine.query(
+      sql`select ${[sql`count(*)`, ...names]} from ${this.nameOf(table)} where ${where}
+          ${keys.length > 0 ? sql`group by ${join(names, ", ")}` : sql``}`,
+    );
+    const counts = new Map(rows.map(([count, ...key]) => [JSON.stringify(key), Number(count)]));
+    // A key that names fewer columns than the others covers every value of the rest.
+    const sumWithin = ({ key }: Part): number =>
+      rows
+        .filter((row) => keys.every((name, index) => !(name in key) || key[name] === row[index + 1]))
+        .reduce((sum, [count]) => sum + Number(count), 0);
+    return parts.map((part) =>
+      Object.keys(part.key).length < keys.length
+        ? sumWithin(part)
+        : (counts.get(JSON.stringify(keys.map((name) => part.key[name]))) ?? 0),
+    );
+  }
+
+  async editRows(table: StoredTable, { where, set }: RowEdit, _parts: readonly Part[]): Promise<void> {
+    const name = this.nameOf(table);
+    const values = Object.entries(set ?? {}).map(([column, value]) => sql`${id(column)} = ${value}`);
+    await this.engine.query(
+      set ? sql`update ${name} set ${values} where ${where}` : sql`delete from ${name} where ${where}`,
+    );
+  }
+
+  async dropTable(table: StoredTable): Promise<void> {
+    await this.engine.query(dropStatement(this.nameOf(table), "table"));
   }
 
   async append(increment: Increment): Promise<number> {

@@ -7,6 +7,8 @@ export interface State {
   load(): Promise<Catalog>;
   /** Comes after `publish`, and takes effect with the commit. */
   save(catalog: Catalog, entries: readonly HistoryEntry[]): Promise<void>;
+  /** Takes entries out of the history with the commit. It comes before `save`, which may put them back changed. */
+  forget(entries: readonly HistoryEntry[]): Promise<void>;
   /** Newest first. */
   history(filter: HistoryFilter): Promise<HistoryEntry[]>;
   /** Why the table cannot be read, with the way forward. */

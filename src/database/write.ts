@@ -2,7 +2,7 @@ import { type Engine, selectValue } from "../runtime/engine.js";
 import { columnNames, sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { KeyedChanges } from "../sql/merge.js";
 import { allOf, id, type Sql, sql } from "../sql/sql.js";
-import type { Part, PartKey, Role, StoredTable } from "./catalog.js";
+import type { Part, PartKey, Role, StoredTable, UndoMark } from "./catalog.js";
 import type { Rows } from "./executor.js";
 
 export function withClause(rows: Rows): Sql {
@@ -26,6 +26,10 @@ export interface Change {
   replaces: "table" | "part" | "keys" | "nothing";
   key?: string[];
   indexes?: string[][];
+  /** Asks that the rows which go be kept for `undo`. */
+  retain?: Omit<UndoMark, "run">;
+  /** A new table whose rows come from this one gets no more readers than it has. */
+  derivedFrom?: StoredTable;
 }
 
 /** A change, set against what the table holds. */
@@ -50,6 +54,16 @@ export interface MergeWrite extends Write {
 
 /** The table after a merge. Only a database that splits it into files has parts to report. */
 export type Merged = Partial<Pick<StoredTable, "parts" | "format">>;
+
+/** Where a database keeps the rows that a write replaced. */
+export type Retained = Pick<StoredTable, "schema" | "parts" | "isView">;
+
+/** A change to stored rows, in SQL that every engine runs. */
+export interface RowEdit {
+  where: Sql;
+  /** New values by column. Without it, the rows are deleted. */
+  set?: Record<string, Sql>;
+}
 
 /** Says that a reader needs only the rows that match one of `rows` in `columns`. A database may still give it more. */
 export interface KeyFilter {

@@ -20,7 +20,7 @@ import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor, Rows } from "../database/executor.js";
 import type { Staged } from "../database/staged.js";
 import type { HistoryFilter } from "../database/state.js";
-import type { Change, KeyFilter, Write, Written } from "../database/write.js";
+import type { Change, KeyFilter, RowEdit, Write, Written } from "../database/write.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
@@ -187,6 +187,7 @@ export class Destination {
       ...rows,
       select: sql`select ${columnNames(write.columns)} from (${rows.select}) as staged`,
     };
+    await this.retain(write);
     const staged = await this.database.stageRows(write, ordered, this.workspace);
     this.record(write, staged, staged);
     return staged.rows;
@@ -234,6 +235,59 @@ export class Destination {
     } else if (part) part.provenance = provenance;
   }
 
+  /** Deletes or updates stored rows, and returns their number by part. On a destination that is only read, it just counts. */
+  async editRows(name: TableName, edit: RowEdit): Promise<number[]> {
+    const table = this.readable(name);
+    if (!table) return [];
+    await this.database.requireAllRows?.(table);
+    const counts = await this.database.countRows(table, edit.where);
+    if (this.options.access === "read" || !counts.some(Boolean)) return counts;
+    const parts = table.parts.map((part, index) => ({
+      ...part,
+      rows: edit.set ? part.rows : Math.max(0, part.rows - (counts[index] ?? 0)),
+    }));
+    const changed = parts.filter((_, index) => counts[index]);
+    await this.database.editRows(table, edit, changed);
+    this.update(name, { parts });
+    return counts;
+  }
+
+  /** Takes emptied parts out of a table. The last one stays, without its provenance, so that the table does. */
+  dropParts(name: TableName, isGone: (part: Part) => boolean): void {
+    const all = this.table(name)?.parts ?? [];
+    const gone = all.filter(isGone);
+    if (gone.length === 0) return;
+    const last = gone.length === all.length ? gone.splice(-1) : [];
+    this.database.dropParts?.(gone);
+    const emptied = last.map((part) => ({ ...part, rows: 0, deleted: undefined, provenance: undefined }));
+    this.update(name, { parts: [...all.filter((part) => !isGone(part)), ...emptied] });
+  }
+
+  async dropTable(table: StoredTable): Promise<void> {
+    if (this.options.access === "read") return;
+    await this.database.dropTable(table);
+    this.catalog = { ...this.catalog, tables: this.tables.filter((each) => !isSameTable(each, table)) };
+  }
+
+  /** Changes a table's entry in the catalog, and so its revision. */
+  update(name: TableName, changes: Partial<StoredTable>): void {
+    const tables = this.tables.map((table) =>
+      isSameTable(table, name) ? { ...table, ...changes, revision: this.run } : table,
+    );
+    this.catalog = { ...this.catalog, tables };
+  }
+
+  /** The fingerprints of the inputs that may hold a value which was erased from the table. */
+  erasedContents(table: string): string[] {
+    return this.catalog.erased?.find((each) => each.table === table)?.contents ?? [];
+  }
+
+  markErased(table: string, contents: readonly string[]): void {
+    const others = this.catalog.erased?.filter((each) => each.table !== table) ?? [];
+    const all = [...new Set([...this.erasedContents(table), ...contents])];
+    this.catalog = { ...this.catalog, erased: [...others, { table, contents: all }] };
+  }
+
   /** Publishes all that is staged, with an entry in the history for each table. Nothing is staged after it. */
   async commit(entries: Pick<HistoryEntry, "table" | "status" | "detail">[]): Promise<void> {
     const finishedAt = new Date().toISOString();
@@ -251,6 +305,18 @@ export class Destination {
     await this.database.rollback();
     this.catalog = this.committed;
     this.staged = [];
+  }
+
+  /** Keeps what the write replaces as a table of its own, if it asks for that. */
+  private async retain(write: Write): Promise<void> {
+    const { retain, previous, cleared } = write;
+    if (!retain || !previous || previous.merge || cleared.length === 0 || this.faultOf({ ...previous, parts: cleared })) return;
+    const name = undoTableName(retain.of);
+    const retained = await this.database.retain(write, name);
+    const role = previous.role === "data" ? "undo" : previous.role;
+    const undo = { ...retain, run: this.run };
+    const table: StoredTable = { ...previous, ...retained, name, role, undo, revision: this.run };
+    this.catalog = { ...this.catalog, tables: [...this.tables, table] };
   }
 
   /** Enters a staged table in the catalog. */
@@ -277,6 +343,8 @@ export class Destination {
       parts: grown ? others.map((each) => (each === grown ? part : each)) : [...others, part],
       recipe,
       isView,
+      undo: write.kept?.undo,
+      indexing: write.kept ? write.kept.indexing : { key: write.key, indexes: write.indexes },
     };
     this.enter(write, stored);
   }
@@ -294,6 +362,11 @@ export class Destination {
     if (fault) throw new UsageError(fault);
     return table;
   }
+}
+
+/** The name may stand among a user's own tables, so it says whose it is. */
+export function undoTableName(kind: string): string {
+  return `_crivo_undo_${kind}_${randomBytes(6).toString("hex")}`;
 }
 
 /** A table that keeps its rows may gain columns, at the end, and change in no other way. */

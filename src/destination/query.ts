@@ -3,7 +3,10 @@ import type { RunOptions } from "../options.js";
 import { objectMaker, type Row, type RowSink } from "../runtime/engine.js";
 import type { Scratch } from "../runtime/scratch.js";
 import { withWorkspace } from "../runtime/workspace.js";
+import type { Token } from "../sql/script.js";
+import { raw, type Sql } from "../sql/sql.js";
 import { readDestination } from "./destination.js";
+import { withPrevious } from "./previous.js";
 import { readStatements } from "./read-only.js";
 
 export interface QueryOptions extends RunOptions {
@@ -23,10 +26,15 @@ export async function readQuery<T>(
     readDestination(options.on, workspace, async (destination) => {
       const engine = await destination.engine();
       return read(async (sink) => {
-        for (const statement of statements) await engine.query(statement, sink);
+        for (const statement of statements)
+          await engine.query(textOf(withPrevious(statement, destination.tables)), sink);
       }, workspace.scratch);
     }),
   );
+}
+
+function textOf(tokens: readonly Token[]): Sql {
+  return raw(tokens.map(({ lead, text }) => lead + text).join(""));
 }
 
 /** The rows of a query as objects. Decimals and times are exact text. */

@@ -1,6 +1,5 @@
 import { UsageError } from "../errors.js";
-import { splitScript, wordOf } from "../sql/script.js";
-import { raw, type Sql } from "../sql/sql.js";
+import { splitScript, type Token, wordOf } from "../sql/script.js";
 import { shorten } from "../text.js";
 
 /** `explain analyze` runs its statement, so that one is judged. */
@@ -17,11 +16,11 @@ const WRITES_OUTSIDE =
  * The statements of a query, each known to read. A read-only connection is not enough:
  * `commit` would end PostgreSQL's transaction, and `copy` writes files in any engine.
  */
-export function readStatements(text: string): Sql[] {
+export function readStatements(text: string): Token[][] {
   const statements = splitScript(text, "query").map(({ tokens }) => {
     const statement = tokens.map(({ lead, text }) => lead + text).join("");
     const form = `${tokens.map(wordOf).join(" ")} `.replace(EXPLAIN, "");
-    if ((READS.test(form) || SETS_UP.test(form)) && !WRITES_OUTSIDE.test(form)) return raw(statement);
+    if ((READS.test(form) || SETS_UP.test(form)) && !WRITES_OUTSIDE.test(form)) return tokens;
     throw new UsageError(
       `crivo sql is read-only, and cannot run "${shorten(statement.replace(/\s+/g, " "), 60)}". ` +
         "It takes select, with, show, describe and explain. Run anything else in the database's own client.",

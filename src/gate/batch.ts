@@ -125,6 +125,7 @@ export async function checkBatch(
   if (notice) result.notices.push(notice);
   result.objections = [
     ...history.repeatedContent(batch),
+    ...history.erasedContent(batch),
     ...inputObjections(contract, batch.sources),
     ...countObjections({ ...contract, breaker }, result, history.replacedRows),
     ...result.objections,

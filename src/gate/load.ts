@@ -14,7 +14,9 @@ import type { Workspace } from "../runtime/workspace.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { LoadHistory } from "./history/loads.js";
-import { hasNewMark, recordingMarks } from "./history/sensitive-marks.js";
+import { recordingRefusal } from "./history/refusals.js";
+import { expireUndo, mayRetain, retainMerge } from "./history/retention.js";
+import { hasNewMark } from "./history/sensitive-marks.js";
 import { planBatchMerge, stageMerge } from "./merge.js";
 import { readAhead } from "./read-ahead.js";
 import type { Rejects } from "./rejects.js";
@@ -94,7 +96,7 @@ export function loadTables(
         prepare(resolved, workspace, executor),
       );
       return withDestination(to, { access: "write", format, force }, workspace, (destination) =>
-        runLoad(prepared, options, destination, workspace).catch(recordingMarks(destination, contracts)),
+        runLoad(prepared, options, destination, workspace).catch(recordingRefusal(destination, prepared)),
       );
     });
   });
@@ -104,7 +106,7 @@ export function loadTables(
 export function loadInto(destination: Destination, workspace: Workspace, job: ResolvedJob): Promise<Outcome> {
   return prepare([job], workspace, destination.executor)
     .then((prepared) => runLoad(prepared, {}, destination, workspace))
-    .catch(recordingMarks(destination, [job.contract]))
+    .catch(recordingRefusal(destination, [job]))
     .catch(hidingSensitive([job.contract]));
 }
 
@@ -118,7 +120,8 @@ async function runLoad(
   const { executor } = destination;
   const tables: TableLoad[] = [];
   for (const { contract, files, hooks } of jobs) {
-    const run = { contract, executor, workspace, destination, batchName, hooks };
+    const retains = await mayRetain(contract, destination);
+    const run = { contract, executor, workspace, destination, batchName, hooks, retains };
     await checkFit(run);
     tables.push({ run, files, history: await LoadHistory.open(run), result: emptyResult() });
   }
@@ -145,7 +148,10 @@ async function runLoad(
     table.result = { ...result, batch: names.batchName };
     table.rejects = { ...names, batch: plan.batch, flagged, count: result.quarantined };
     if (!accept && isStopped(result)) continue;
-    if (merge) await stageMerge(run, merge);
+    if (merge) {
+      await stageMerge(run, merge);
+      await retainMerge(run, merge.inverse, history.table, names.batchName);
+    }
     recordProvenance(run, history, table.rejects, result, baseline);
     await stageQuarantine(run, table.rejects);
   }
@@ -187,6 +193,7 @@ async function commit(
     const { run, history, result, rejects } = table;
     const { contract } = run;
     if (status !== "tripped") {
+      if (rejects) await expireUndo(contract, destination);
       result.rows = rowsOf(destination.table(contract));
       result.locations = {
         table: destination.locate(contract),
@@ -196,8 +203,10 @@ async function commit(
       result.rows = rowsOf(history.table);
       result.locations = { rejected: await stageRejected(run, rejects) };
     }
+    // An erasure must know every content that was ever read, so that it can stop its return.
+    const contents = rejects?.batch.sources.map(({ fingerprint }) => fingerprint);
     if (rejects || trips(table))
-      entries.push({ table: contract.name, status, detail: { ...result, ...accepted } });
+      entries.push({ table: contract.name, status, detail: { ...result, ...accepted, contents } });
     else if (await hasNewMark(destination, contract))
       entries.push({ table: contract.name, status: "unchanged", detail: result });
   }

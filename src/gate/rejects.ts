@@ -7,6 +7,7 @@ import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { rawOf, rowOrder, sourceName } from "./convert/typed-rows.js";
 import { blamedName, blamedValue, type Flagged, storable } from "./flags.js";
+import { undoMark } from "./history/retention.js";
 import type { LoadRun } from "./run.js";
 import { writeModeOf } from "./write-modes.js";
 
@@ -60,7 +61,7 @@ export function quarantineRows(
 
 /** Stages the text of each cell that was published as NULL, in place of the batch's earlier findings or beside them. */
 export async function stageFindings(
-  { contract, destination }: LoadRun,
+  run: LoadRun,
   {
     flagged,
     batchName,
@@ -68,6 +69,7 @@ export async function stageFindings(
   }: Pick<Rejects, "flagged" | "batchName"> & { inputs: readonly { name: string }[] },
   replaces: "part" | "nothing",
 ): Promise<void> {
+  const { contract, destination } = run;
   const part = { table_name: contract.name, ...writeModeOf(contract).partOf(batchName) };
   const findings = flagged.rules
     .filter((rule) => rule.onFail === "nullify")
@@ -80,7 +82,14 @@ export async function stageFindings(
     replaces === "part" && destination.table(FINDINGS)?.parts.some((each) => isWithin(each, part));
   if (findings.length === 0 && !clearsOld) return;
   await destination.stage(
-    { table: FINDINGS, role: "state", columns: FINDINGS_COLUMNS, part, replaces },
+    {
+      table: FINDINGS,
+      role: "state",
+      columns: FINDINGS_COLUMNS,
+      part,
+      replaces,
+      retain: undoMark(run, "findings", batchName),
+    },
     { select: unionAll([noRows(FINDINGS_COLUMNS), ...findings]) },
   );
 }

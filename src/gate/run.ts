@@ -29,6 +29,8 @@ export interface TableRun {
 
 export interface LoadRun extends TableRun {
   destination: Destination;
+  /** Whether what the load replaces is kept for `undo`. */
+  retains?: boolean;
 }
 
 /** Lets a pack, such as CNPJ's, adapt the load of a table. */

@@ -61,6 +61,7 @@ export function recordProvenance(
       ...(tally.records === 0 && { isEmpty: true }),
     })),
     superseded: before && [...(before.superseded ?? []), ...before.inputs],
+    isFirst: (history.replaced.length === 0 && history.replacedRows === 0) || undefined,
     read: result.read,
     quarantined: result.quarantined,
     failures,

@@ -3,6 +3,7 @@ import type { Change } from "../database/write.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { quarantineColumns, quarantineOf } from "../quarantine/tables.js";
 import { displayName, type TypedColumn } from "../sql/column-type.js";
+import { undoMark } from "./history/retention.js";
 import { hasColumns } from "./history/stored-rows.js";
 import { enforcedKey } from "./rules/duplicates.js";
 import type { LoadRun, TableRun } from "./run.js";
@@ -35,6 +36,7 @@ export function changesOf(run: LoadRun, batchName: string): { table: Change; qua
       replaces,
       key: enforcedKey(contract),
       indexes,
+      retain: undoMark(run, "table", batchName),
     },
     quarantine: {
       table: quarantineOf(contract),
@@ -42,6 +44,7 @@ export function changesOf(run: LoadRun, batchName: string): { table: Change; qua
       columns: quarantineColumns(contract),
       part,
       replaces: replaces === "keys" ? "part" : replaces,
+      retain: undoMark(run, "quarantine", batchName),
     },
   };
 }

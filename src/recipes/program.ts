@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { STATE_SCHEMA } from "../database/catalog.js";
 import type { Database } from "../database/database.js";
+import type { Destination } from "../destination/destination.js";
+import { withPrevious } from "../destination/previous.js";
 import { UsageError } from "../errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { splitScript } from "../sql/script.js";
@@ -27,11 +29,23 @@ export function keyOf({ schema, name }: TableName, { defaultSchema }: Database):
   return JSON.stringify([schema ?? defaultSchema, name]).toLowerCase();
 }
 
-export async function compile(recipe: Recipe, database: Database): Promise<Program> {
+export async function compile(recipe: Recipe, { database, tables }: Destination): Promise<Program> {
   const statements = (await filesOf(recipe, database.traits.dialect)).flatMap(({ text, path }) =>
     splitScript(text, path),
   );
-  const written = statements.flatMap((statement) => stepOf(statement) ?? []);
+  const written = statements.flatMap(({ at, tokens }) => {
+    const resolved = withPrevious(tokens, tables, at);
+    const step = stepOf({ at, tokens: resolved });
+    if (
+      step?.kind === "create" &&
+      step.relation === "view" &&
+      resolved.some((token) => !tokens.includes(token))
+    )
+      throw new UsageError(
+        `${at}: a view cannot read previous.TABLE, which the next load drops. Make it a table.`,
+      );
+    return step ?? [];
+  });
   const creations = written.filter((step) => step.kind === "create");
   const key = (table: TableName): string => keyOf(table, database);
   const live = new Map<string, Step & Creation>();

@@ -86,7 +86,7 @@ async function runAll(
       throw new UsageError(
         `${namesake.recipe.path} and ${each.path} are both the recipe ${each.name}. Rename one.`,
       );
-    programs.push(await compile(each, destination.database));
+    programs.push(await compile(each, destination));
   }
   const engine = await destination.engine();
   const relations = await destination.database.relations({});

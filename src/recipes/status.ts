@@ -43,15 +43,13 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
 }
 
 /** The recipes whose tables no longer follow from their SQL and inputs, in the order in which to run them. */
-export async function staleRuns(
-  { tables, database }: Destination,
-  handEdits?: HandEdits,
-): Promise<RecipeRun[]> {
+export async function staleRuns(destination: Destination, handEdits?: HandEdits): Promise<RecipeRun[]> {
+  const { tables } = destination;
   const edited = new Set<RecipeRun>();
   for (const run of recipeRuns(tables)) {
     // A missing recipe file, as on another machine, does not make its tables stale.
     const source = await sourceOf(run).catch(() => undefined);
-    const program = source && (await compile(source, database).catch(() => undefined));
+    const program = source && (await compile(source, destination).catch(() => undefined));
     if (source && program?.fingerprint !== run.fingerprint) edited.add(run);
     else if (stillHolds(run, tables) && (await handEdits?.affect(run))) edited.add(run);
   }

@@ -3,6 +3,7 @@ import type { PartKey } from "../database/catalog.js";
 import type { Change } from "../database/write.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
+import { retainReplayedMerge } from "../gate/history/retention.js";
 import { type Merge, stageMerge } from "../gate/merge.js";
 import { stageFindings } from "../gate/rejects.js";
 import type { LoadRun } from "../gate/run.js";
@@ -42,7 +43,10 @@ export async function release(
     from ${good} as dq_good join (select dq_n, dq_id, dq_batch from ${snapshot.relation}) as dq_quarantined on dq_quarantined.dq_n = dq_good.dq_n
     join (${rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`);
   const touched = (await executor.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
-  if (merge) await stageMerge(run, merge);
+  if (merge) {
+    await stageMerge(run, merge);
+    await retainReplayedMerge(run, merge.inverse, touched);
+  }
   for (const { name, part, owns } of snapshot.batches.filter(({ name }) => touched.includes(name))) {
     const own = sql`from ${leaving} where dq_batch = ${name}`;
     const released = merge

@@ -91,6 +91,13 @@ export async function markIndexes(duckdb: Engine, table: FullName): Promise<void
     await duckdb.query(sql`comment on index ${id(table.database, table.schema, String(name))} is ${MARK}`);
 }
 
+/** DuckDB renames no table that has an index. */
+export async function dropIndexes(duckdb: Engine, table: FullName): Promise<void> {
+  const { rows } = await duckdb.query(sql`select index_name from duckdb_indexes() where ${isOn(table)}`);
+  for (const [name] of rows)
+    await duckdb.query(sql`drop index ${id(table.database, table.schema, String(name))}`);
+}
+
 function isOn(table: FullName): Sql {
   return sql`lower(concat_ws('.', database_name, schema_name, table_name)) = ${keyOf(table)}`;
 }

@@ -1,4 +1,4 @@
-import type { Catalog } from "../../database/catalog.js";
+import { type Catalog, rowsOf, STATE_SCHEMA } from "../../database/catalog.js";
 import type { Access, Database, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import {
@@ -17,6 +17,7 @@ import {
   type Merged,
   type MergeWrite,
   type ReadRequest,
+  type Retained,
   type Write,
   type Written,
   withClause,
@@ -27,7 +28,7 @@ import { type Engine, select } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { Attachments, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
+import { Attachments, dropIndexes, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
 
 export const DUCKDB_TRAITS: Traits = {
   dialect: "duckdb",
@@ -36,6 +37,9 @@ export const DUCKDB_TRAITS: Traits = {
   readingFunctions: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
   settings: sql`select name, value from duckdb_settings()`,
 };
+
+/** DuckDB cannot move a table to another schema, so only one of more rows than this is retained beside its successor. */
+const MAX_COPIED_ROWS = 100_000;
 
 const MARKED = "marked";
 const UNMARKED = "unmarked";
@@ -155,6 +159,20 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
       sql`insert into ${this.nameOf(table)} select ${cells}
           from (select unnest(from_json(${JSON.stringify(rows)}, '[["varchar"]]')) as cells)`,
     );
+  }
+
+  async retain({ table, previous, kept, cleared, part }: Write, name: string): Promise<Retained> {
+    const old = this.fullName(table);
+    if (kept || rowsOf(previous) <= MAX_COPIED_ROWS) {
+      await this.engine.query(
+        sql`create table ${this.nameOf({ schema: STATE_SCHEMA, name })} as select * from ${this.nameOf(old)} where ${kept ? within(part) : true}`,
+      );
+      return { schema: STATE_SCHEMA, parts: cleared };
+    }
+    this.saved.push(await this.attachments.of(this.engine, old));
+    await dropIndexes(this.engine, old);
+    await this.engine.query(sql`alter table ${this.nameOf(old)} rename to ${id(name)}`);
+    return { schema: table.schema, parts: cleared };
   }
 
   async publish(staged: readonly Staged[]): Promise<void> {

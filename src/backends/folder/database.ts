@@ -14,9 +14,9 @@ import type { OpenOptions, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import type { Staged, Target } from "../../database/staged.js";
 import { type FileLayout, readFilesQuery, writeTableFile } from "../../database/table-files.js";
-import type { Merged, MergeWrite, ReadRequest, Write, Written } from "../../database/write.js";
+import type { Merged, MergeWrite, ReadRequest, Retained, RowEdit, Write, Written } from "../../database/write.js";
 import { codeOf, ifMissing, messageOf, UsageError } from "../../errors.js";
-import { type Engine, select } from "../../runtime/engine.js";
+import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { displayName, noRows, sqlType, type TableName } from "../../sql/column-type.js";
 import { literalPath, readParquet } from "../../sql/duckdb-dialect.js";
@@ -121,6 +121,8 @@ export class FolderDatabase extends DuckDbDatabase {
     const target: Target = { table: write.table, kind: "table" };
     const isDerived = write.role === "derived";
     const written = await this.writeFile(write, isDerived ? await this.withExactSums(rows.select) : rows);
+    const [source] = write.derivedFrom?.parts ?? [];
+    if (source) await this.journal.restrict(written.file, fileIn(source));
     if (isDerived) {
       // The recipe's later statements read the file.
       await this.makeWay({ ...target, kind: "view" });
@@ -161,6 +163,52 @@ export class FolderDatabase extends DuckDbDatabase {
   /** A recipe's view also ends as a file. */
   override seal({ at }: Staged, write: Write): Promise<Written> {
     return this.stageRows(write, { select: sql`select * from ${this.nameOf(at)}` });
+  }
+
+  override async retain({ previous, cleared }: Write, name: string): Promise<Retained> {
+    const parts: Part[] = [];
+    for (const part of cleared) {
+      const file = fileOf({ schema: STATE_SCHEMA, name }, part.key, previous?.format ?? "parquet");
+      await this.journal.stageCopy(fileIn(part), file);
+      parts.push({ ...part, file });
+    }
+    return { schema: STATE_SCHEMA, parts };
+  }
+
+  override async countRows(table: StoredTable, where: Sql): Promise<number[]> {
+    const counts: number[] = [];
+    for (const part of table.parts) {
+      const count = sql`select count(*) from (${this.query(table, [part])}) where ${where}`;
+      counts.push(part.rows > 0 ? await selectValue<number>(this.engine, count) : 0);
+    }
+    return counts;
+  }
+
+  override async editRows(
+    table: StoredTable,
+    { where, set }: RowEdit,
+    parts: readonly Part[],
+  ): Promise<void> {
+    const values = Object.entries(set ?? {}).map(
+      ([name, value]) => sql`case when ${where} then ${value} else ${id(name)} end as ${id(name)}`,
+    );
+    for (const part of parts) {
+      const rows = this.query(table, [part]);
+      const select = set
+        ? sql`select * replace (${values}) from (${rows})`
+        : sql`select * from (${rows}) where (${where}) is not true`;
+      await this.journal.stage(fileIn(part), (path) => writeTableFile(this.engine, path, table, { select }));
+      await this.journal.restrict(fileIn(part), fileIn(part));
+      Object.assign(part, await this.measure(fileIn(part)));
+    }
+  }
+
+  dropParts(parts: readonly Part[]): void {
+    for (const part of parts) this.journal.remove(fileIn(part));
+  }
+
+  override async dropTable({ parts }: StoredTable): Promise<void> {
+    this.dropParts(parts);
   }
 
   override commit(): Promise<void> {
@@ -212,7 +260,7 @@ export class FolderDatabase extends DuckDbDatabase {
   }
 
   private formatOf({ role, previous, kept, table }: Write): FileFormat {
-    if (role === "state" || role === "derived") return "parquet";
+    if (role !== "data" && role !== "rejects") return "parquet";
     const format = this.format ?? previous?.format ?? "parquet";
     if (kept && kept.format !== format) {
       throw new UsageError(

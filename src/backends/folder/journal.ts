@@ -1,5 +1,18 @@
 import { statSync } from "node:fs";
-import { access, constants, mkdir, open, readFile, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import {
+  access,
+  chmod,
+  constants,
+  copyFile,
+  link,
+  mkdir,
+  open,
+  readFile,
+  rename,
+  rm,
+  rmdir,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { STATE_SCHEMA } from "../../database/catalog.js";
@@ -72,6 +85,22 @@ export class FolderJournal {
     this.staged.set(file, aside);
     this.removals.delete(file);
     return result;
+  }
+
+  /** Stages a committed file under a second name, as a link where the file system has them. */
+  async stageCopy(from: string, to: string): Promise<void> {
+    await this.stage(to, (path) => link(this.at(from), path).catch(() => copyFile(this.at(from), path)));
+    await this.restrict(to, from);
+  }
+
+  /** Keeps from a staged file all those who cannot read a committed one, for its own mode or a folder's. */
+  async restrict(file: string, like: string): Promise<void> {
+    let allowed = statSync(this.at(like), { throwIfNoEntry: false })?.mode;
+    if (allowed === undefined) return;
+    for (let folder = dirname(this.at(like)); folder !== this.root; folder = dirname(folder))
+      for (const bits of [0o070, 0o007]) if (!(statSync(folder).mode & bits & 0o111)) allowed &= ~bits;
+    const { mode } = statSync(this.current(file));
+    if (mode & 0o077 & ~allowed) await chmod(this.current(file), mode & (allowed | 0o700));
   }
 
   stageJson(file: string, value: unknown): Promise<void> {
@@ -164,7 +193,7 @@ export class FolderJournal {
 }
 
 async function sync(path: string): Promise<void> {
-  const handle = await open(path, "r+");
+  const handle = await open(path, process.platform === "win32" ? "r+" : "r");
   await handle.datasync().finally(() => handle.close());
 }
 

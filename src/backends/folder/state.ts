@@ -54,16 +54,23 @@ export class FolderState extends FolderInspector implements State {
   }
 
   async save(catalog: Catalog, entries: readonly HistoryEntry[]): Promise<void> {
-    for (const entry of entries)
-      await this.journal.stageJson(`${HISTORY}/${entry.run}.${safeName(entry.table)}.json`, entry);
+    for (const entry of entries) await this.journal.stageJson(historyFile(entry), entry);
     const absent = this.absent.filter((gone) => !catalog.tables.some((table) => isSameTable(table, gone)));
     await this.journal.stageJson(CATALOG, { ...catalog, tables: [...catalog.tables, ...absent] });
     if (changesManifest(catalog, entries)) await this.journal.stageJson(MANIFEST, manifestOf(catalog));
   }
 
+  async forget(entries: readonly HistoryEntry[]): Promise<void> {
+    for (const entry of entries) this.journal.remove(historyFile(entry));
+  }
+
   private async stored(): Promise<Catalog> {
     return parseCatalog(await this.journal.readText(CATALOG), this.address);
   }
+}
+
+function historyFile({ run, table }: HistoryEntry): string {
+  return `${HISTORY}/${run}.${safeName(table)}.json`;
 }
 
 /** Each changes when its part's file is rewritten, and not when a batch is added beside it. */

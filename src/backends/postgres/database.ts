@@ -1,3 +1,4 @@
+import { type Part, STATE_SCHEMA, type StoredTable } from "../../database/catalog.js";
 import type { Access, Database, OpenOptions, Traits } from "../../database/database.js";
 import { STATE } from "../../database/database-catalog.js";
 import type { Rows } from "../../database/executor.js";
@@ -13,7 +14,7 @@ import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
 import {
   insertedRows,
   type MergeWrite,
-  type ReadRequest,
+  type ReadRequest, type Retained, type RowEdit,
   type Write,
   type Written,
 } from "../../database/write.js";
@@ -30,7 +31,8 @@ import { setGrants } from "./grants.js";
 import { prepare, publish, type Staged as Replacement } from "./publish.js";
 import { listColumns, listRelations } from "./relations.js";
 import { createStaged, ensureReplicaIdentity } from "./replication.js";
-import { guardMerge, oidOf, replaceRows } from "./rows.js";
+import { owns } from "./retain.js";
+import { editRows, guardMerge, oidOf, replaceRows, seeingAllRows } from "./rows.js";
 import { StagingSchemas } from "./staging.js";
 import { Uploads } from "./uploads.js";
 import { beginWriting, rollBackAndKeepWriting } from "./writer-lock.js";
@@ -194,6 +196,36 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
       yield Buffer.from(rows.map((row) => `${row.map(field).join(",")}\n`).join(""));
     }
     await this.engine.copyIn(sql`copy ${this.nameOf(table)} from stdin (format csv)`, csv());
+  }
+
+  async retain(write: Write, name: string): Promise<Retained> {
+    this.uploads.retain(write, name);
+    return { schema: STATE_SCHEMA, parts: write.cleared };
+  }
+
+  async owns(table: RelationName): Promise<boolean> {
+    await this.uploads.done;
+    return owns(this.engine, this.nameOf(table));
+  }
+
+  async requireAllRows(table: RelationName): Promise<void> {
+    await this.uploads.done;
+    await seeingAllRows(this.engine, sql`select from ${this.nameOf(table)} limit 0`);
+  }
+
+  override async countRows(table: StoredTable, where: Sql): Promise<number[]> {
+    await this.uploads.done;
+    return super.countRows(table, where);
+  }
+
+  override async editRows(table: StoredTable, edit: RowEdit, _parts: readonly Part[]): Promise<void> {
+    await this.uploads.done;
+    await editRows(this.engine, this.nameOf(table), edit);
+  }
+
+  override async dropTable(table: StoredTable): Promise<void> {
+    await this.uploads.done;
+    await super.dropTable(table);
   }
 
   async publish(staged: readonly PostgresStaged[]): Promise<void> {

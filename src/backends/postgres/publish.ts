@@ -6,6 +6,7 @@ import { type Restore, rememberGrants, rememberGuards } from "./access.js";
 import { adoptParts, buildIndexes, dropConfiguredIndexes } from "./indexes.js";
 import { refusalOf, withLockRetries } from "./locks.js";
 import { makeDurable, publications, rememberPublications } from "./replication.js";
+import { moveAside } from "./retain.js";
 import { haveSameColumns, oidOf, refill } from "./rows.js";
 import { rememberStructure } from "./structure.js";
 import { attachmentsOf, tiesOf } from "./ties.js";
@@ -37,6 +38,8 @@ export interface Staged {
   hasHooks?: boolean;
   isUnlogged?: boolean;
   isPending?: IsPending;
+  /** The name under which the old table stays, for `undo`. */
+  retainAs?: string | undefined;
 }
 
 type Kind = "table" | "view" | "materialized view";
@@ -155,8 +158,9 @@ async function swapTable(engine: Engine, table: Prepared, isPending: IsPending):
     const views = (await dependentViews(engine, name)).filter(({ isDirect }) => isDirect);
     const aside = `crivo_${await selectValue(engine, sql`select ${oidOf(name)}::oid`)}`;
     await engine.query(sql`alter table ${name} rename to ${id(aside)}; ${rename};
-      ${raw(views.map(({ label, definition }) => `create or replace view ${label} ${definition}`).join("\n"))}
-      drop table ${id(target.schema, aside)}`);
+      ${raw(views.map(({ label, definition }) => `create or replace view ${label} ${definition}`).join("\n"))}`);
+    if (table.retainAs) await moveAside(engine, { ...target, name: aside }, table.retainAs);
+    else await engine.query(sql`drop table ${id(target.schema, aside)}`);
   };
   await replace(engine, table, isPending, rename, table.old === "table" ? keepingViews : undefined);
   if (renames.length > 0) await engine.query(join(renames, ";\n"));
@@ -189,7 +193,7 @@ async function replaceView(
 /** Tries `keepingViews` first. Otherwise drops the old relation and the views on it, runs `create`, and remakes the views. */
 async function replace(
   engine: Engine,
-  { target, old }: Prepared,
+  { target, old, retainAs }: Prepared,
   isPending: IsPending,
   create: Sql,
   keepingViews: (() => Promise<unknown>) | undefined,
@@ -200,7 +204,8 @@ async function replace(
   const restorePublications = old === "table" ? await rememberPublications(engine, name) : undefined;
   if (!keepingViews || (await refusalOf(engine, keepingViews))) {
     await rebuildViewsAround(engine, { name, label, isPending }, async () => {
-      await engine.query(sql`drop ${raw(old)} if exists ${name}`).catch((error) => {
+      const drop = sql`drop ${raw(old)} if exists ${name}`;
+      await (retainAs ? moveAside(engine, target, retainAs) : engine.query(drop)).catch((error) => {
         const [message, detail = message] = messageOf(error).split("\n");
         throw new UsageError(`Cannot replace ${label}: ${detail}. Drop that first.`, { cause: error });
       });

@@ -23,7 +23,7 @@ export async function makeDurable(
     await engine.query(sql`alter table ${id(schema, name)} set logged`);
 }
 
-async function publishesNewTables(engine: Engine, schema: string): Promise<boolean> {
+export async function publishesNewTables(engine: Engine, schema: string): Promise<boolean> {
   // `pg_depend` shows a schema's publications without naming a catalog that servers before 15 lack.
   return selectValue(
     engine,

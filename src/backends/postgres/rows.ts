@@ -1,3 +1,4 @@
+import type { RowEdit } from "../../database/write.js";
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -53,6 +54,27 @@ export async function deleteRows(engine: Engine, { table, where = sql`true` }: O
   const rows = await ownRows(engine, table);
   await ensureReplicaIdentity(engine, table);
   await seeingAllRows(engine, sql`delete from ${rows} as ${OLD} where ${where}`);
+}
+
+/** Deletes or updates rows, unless another table refers to one that would go. */
+export async function editRows(engine: Engine, table: Sql, { where, set }: RowEdit): Promise<void> {
+  const rows = await ownRows(engine, table);
+  if (set) {
+    const values = Object.entries(set).map(([column, value]) => sql`${id(column)} = ${value}`);
+    await ensureReplicaIdentity(engine, table);
+    await seeingAllRows(engine, sql`update ${rows} set ${values} where ${where}`);
+  } else {
+    const references = await referencesTo(engine, table);
+    if (references.length > 0) await engine.query(sql`lock table only ${table} in exclusive mode`);
+    for (const reference of references) {
+      const leaving = sql`select ${reference.key.map((name) => id(name))} from ${rows} where ${where}`;
+      const staying = sql`(select * from ${rows} where (${where}) is not true) as remaining`;
+      await checkLeaving(engine, table, reference, leaving, reference.isSelf ? staying : undefined);
+    }
+    await deleteRows(engine, { table, where });
+  }
+  // The planner's statistics hold sample values.
+  await engine.query(sql`analyze ${table}`);
 }
 
 /**

@@ -24,6 +24,7 @@ import { lookUp } from "./lookup.js";
 import { mergeRows } from "./merge.js";
 import { type Prepared, prepare } from "./publish.js";
 import { createStaged } from "./replication.js";
+import { copyAside, isMovable, restrict } from "./retain.js";
 import { requireTableRights } from "./rights.js";
 import { deleteRows, isReferenced, replaceRows } from "./rows.js";
 
@@ -43,6 +44,8 @@ export class Uploads {
   private readonly widening = new Set<string>();
   /** The files of small staged tables, such as lookups, so that reading one waits for no upload. */
   private readonly localCopies = new Map<string, string>();
+  /** The names under which replaced tables are to be retained, by their present ones. */
+  private readonly retained = new Map<string, string>();
   private count = 0;
 
   constructor(private readonly database: SqlDatabase<PostgresEngine>) {}
@@ -96,6 +99,17 @@ export class Uploads {
     await writing;
   }
 
+  /** Comes before the `add` of the same write. */
+  retain({ table, kept, part }: Write, as: string): void {
+    const { engine } = this.database;
+    const name = this.database.nameOf(table);
+    const retain = async (): Promise<void> => {
+      if (!kept && (await isMovable(engine, name))) this.retained.set(name.text, as);
+      else await copyAside(engine, name, kept ? within(part) : sql`true`, as);
+    };
+    this.done = inBackground(this.done.then(() => withoutTimeouts(engine, retain)));
+  }
+
   async read(
     { table, stored, columns: wanted, among }: ReadRequest,
     workspace: Workspace,
@@ -132,6 +146,11 @@ export class Uploads {
       if (taken !== rows)
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
+    if (write.derivedFrom && !kept) {
+      await postgres.query(sql`${await createStaged(postgres, { schema, name: table.name })} (${definitions(columns)})`);
+      await copy(name, sql``);
+      return restrict(postgres, name, database.nameOf(write.derivedFrom));
+    }
     const old = { table: name, where: kept && within(write.part) };
     const clears = write.cleared.length > 0;
     await requireTableRights(postgres, name, clears ? ["INSERT", "DELETE"] : ["INSERT"]);
@@ -176,6 +195,7 @@ export class Uploads {
       indexes: write.indexes,
       hasSameColumns: JSON.stringify(previous?.columns) === JSON.stringify(columns),
       isForeign: !previous,
+      retainAs: this.retained.get(name.text),
     });
     this.successors.set(name.text, prepared.current);
     this.prepared.push(prepared);

@@ -19,6 +19,8 @@ import {
   insertedRows,
   type MergeWrite,
   type ReadRequest,
+  type Retained,
+  type RowEdit,
   type Write,
   type Written,
   withClause,
@@ -55,7 +57,12 @@ interface TrinoStaged extends Staged {
  * steps that wait in scratch tables, and a journal sees them all through. A model's change is one statement.
  */
 export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database {
-  readonly traits: Traits = { dialect: "trino", supportsIndexes: false, lowersNames: true };
+  readonly traits: Traits = {
+    dialect: "trino",
+    supportsIndexes: false,
+    lowersNames: true,
+    keepsSnapshots: true,
+  };
   override readonly state: TrinoState;
   private readonly journal: TrinoJournal;
   private readonly schemas: StagingSchemas;
@@ -201,6 +208,30 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
   async insertText(table: RelationName, rows: readonly (string | null)[][]): Promise<void> {
     const types = (await this.columns(only(table))).map(({ type }) => type);
     await insertRows(this.engine, this.nameOf(table), types, rows);
+  }
+
+  /** A view on the table's present snapshot. It runs with its reader's rights, so it shows no one more than the table does. */
+  async retain({ table, kept, part, cleared }: Write, name: string): Promise<Retained> {
+    const snapshot = await selectValue<string>(
+      this.engine,
+      sql`select cast(snapshot_id as varchar) from ${this.nameOf({ ...table, name: `${table.name}$history` })}
+          order by made_current_at desc limit 1`,
+    );
+    const { text } = sql`${this.nameOf({ schema: STATE_SCHEMA, name })} security invoker
+      as select * from ${this.nameOf(table)} for version as of ${BigInt(snapshot)} where ${kept ? within(part) : true}`;
+    this.steps.push({ ...replacing(STATE_SCHEMA, name, ""), view: { text, defaultSchema: STATE_SCHEMA } });
+    return { schema: STATE_SCHEMA, parts: cleared, isView: true };
+  }
+
+  /** Only `erase` sets values, and it does not run here. */
+  override async editRows(table: StoredTable, { where }: RowEdit): Promise<void> {
+    const step = replacing(this.schemaOf(table), table.name, "");
+    this.steps.push({ ...step, role: table.role, deletes: where.text });
+  }
+
+  override async dropTable(table: StoredTable): Promise<void> {
+    const step = replacing(this.schemaOf(table), table.name, "");
+    this.steps.push({ ...step, isDrop: true, displaces: table.isView ? "view" : "table" });
   }
 
   /** The steps wait for the commit, in which a quarantine goes before its table. */

@@ -140,7 +140,7 @@ export class TrinoJournal {
 }
 
 function stagedBy(steps: readonly Step[]): string[] {
-  return steps.flatMap((step) => (step.view ? [] : step.staged));
+  return steps.flatMap((step) => step.staged || []);
 }
 
 function ignoring(...kinds: ErrorKind[]): (error: unknown) => undefined {

@@ -20,6 +20,10 @@ export interface Step {
   before: number;
   /** Set for a view, which has no staged rows. */
   view?: ViewDefinition;
+  /** Set for a step that only deletes the rows which meet this condition. */
+  deletes?: string;
+  /** Set for a step that only drops what it `displaces`. */
+  isDrop?: boolean;
   /** Set when a view replaces a table, or a table a view: the old one must be dropped first. */
   displaces?: "table" | "view";
 }
@@ -37,6 +41,8 @@ export function replacing(schema: string, name: string, staged: string): Step {
 
 export function statementsFor(step: Step, catalog: string): Sql[] {
   const [table, staged] = [id(catalog, step.schema, step.name), id(catalog, STATE_SCHEMA, step.staged)];
+  if (step.isDrop) return [];
+  if (step.deletes) return [sql`delete from ${table} where ${raw(step.deletes)}`];
   if (step.view) return [raw(`create or replace view ${step.view.text}`)];
   if (step.replaces === "table") return [sql`create or replace table ${table} as select * from ${staged}`];
   const names = columnNames(step.columns);
@@ -62,6 +68,8 @@ export function statementsFor(step: Step, catalog: string): Sql[] {
 
 /** The table's rows as they will be after the step, from its rows before it. */
 export function rowsAfter(step: Step, before: Sql | undefined, catalog: string): Sql {
+  if (step.deletes && before)
+    return sql`select * from (${before}) as dq_before where not coalesce(${raw(step.deletes)}, false)`;
   const staged = sql`select * from ${id(catalog, STATE_SCHEMA, step.staged)}`;
   if (step.replaces === "table" || !before) return staged;
   const values = step.columns.map((column) => (step.added.includes(column) ? null : id(column.name)));

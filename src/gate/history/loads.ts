@@ -158,6 +158,18 @@ export class LoadHistory {
     });
   }
 
+  /** Objects to each input that would bring an erased value back. */
+  erasedContent({ sources }: Batch): Objection[] {
+    const erased = this.run.destination?.erasedContents(this.run.contract.name) ?? [];
+    return sources
+      .filter(({ fingerprint, tally }) => tally.records > 0 && erased.includes(fingerprint))
+      .map(({ name }) => ({
+        check: "erased_content",
+        onFail: "stop",
+        message: `${name} was read before an erasure and may hold the erased value. Take it out of the file, or erase it again after the load`,
+      }));
+  }
+
   /** These columns and `dq_batch` of the stored rows that stay. Rows that match none of `among` may be left out. */
   async keptValues(columns: Column[], among?: KeyFilter): Promise<Sql | undefined> {
     const { contract, destination, batchName } = this.run;

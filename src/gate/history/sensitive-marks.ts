@@ -1,7 +1,6 @@
 import type { Contract } from "../../contract/model.js";
 import type { Destination } from "../../destination/destination.js";
-import { RefusedError } from "../../errors.js";
-import { emptyResult, type Failure, sensitiveNames, type TableResult, withoutSensitive } from "../result.js";
+import { type Failure, sensitiveNames, type TableResult, withoutSensitive } from "../result.js";
 
 /** The columns that a table's history marks `sensitive`. Any run adds a mark; only a published load lifts one. */
 export async function sensitiveColumns(destination: Destination, table: string): Promise<string[]> {
@@ -19,27 +18,6 @@ export async function hasNewMark(destination: Destination, contract: Contract): 
   const marked = sensitiveNames(contract);
   const recorded = marked.length > 0 ? await sensitiveColumns(destination, contract.name) : [];
   return marked.some((column) => !recorded.includes(column));
-}
-
-/** For `.catch` on a load: a refused one still records its new marks, which hide the values of earlier runs. */
-export function recordingMarks(
-  destination: Destination,
-  contracts: readonly Contract[],
-): (error: unknown) => Promise<never> {
-  return async (error) => {
-    const marked = contracts.filter((contract) => sensitiveNames(contract).length > 0);
-    if (!(error instanceof RefusedError) || marked.length === 0) throw error;
-    await destination.rollback();
-    const entries = [];
-    for (const contract of marked) {
-      const earlier = await destination.history({ table: contract.name, limit: 1 });
-      if (earlier.length === 0 || !(await hasNewMark(destination, contract))) continue;
-      const detail = { ...emptyResult(), sensitive: sensitiveNames(contract) };
-      entries.push({ table: contract.name, status: "refused", detail });
-    }
-    if (entries.length > 0) await destination.commit(entries);
-    throw error;
-  };
 }
 
 /** A recorded result without the values of these columns, some of which may have been marked after its run. */

@@ -1,0 +1,77 @@
+import { STATE_SCHEMA } from "../../database/catalog.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { refusalOf } from "./locks.js";
+import { createStaged, publications, publishesNewTables } from "./replication.js";
+import { oidOf, ownRows, seeingAllRows } from "./rows.js";
+import { attachmentsOf, tiesOf } from "./ties.js";
+
+/** Whether this role acts as the table's owner, and may make tables among crivo's own. */
+export async function owns(engine: Engine, table: Sql): Promise<boolean> {
+  return Boolean(
+    await selectValue(
+      engine,
+      sql`select pg_has_role(relowner, 'usage') and has_schema_privilege(to_regnamespace(${STATE_SCHEMA}), 'create')
+          from pg_class where oid = ${oidOf(table)}`,
+    ),
+  );
+}
+
+/** Whether a replace swaps the table, and nothing of its user's would follow the old one to another schema. */
+export async function isMovable(engine: Engine, table: Sql): Promise<boolean> {
+  for (const obstacles of [tiesOf, attachmentsOf, publications])
+    if ((await obstacles(engine, table)).length > 0) return false;
+  if (await publishesNewTables(engine, STATE_SCHEMA)) return false;
+  return selectValue(
+    engine,
+    sql`select not exists (select from pg_depend d join pg_type t on d.refobjid in (t.oid, t.typarray)
+          where d.refclassid = 'pg_type'::regclass and t.typrelid = ${oidOf(table)} and d.deptype <> 'i')`,
+  );
+}
+
+/** Makes a replaced table one of crivo's own, without its indexes and grants. */
+export async function moveAside(
+  engine: Engine,
+  { schema, name }: { schema: string; name: string },
+  as: string,
+): Promise<void> {
+  const table = id(schema, name);
+  const { rows } = await engine.query(
+    sql`select coalesce(
+            (select format('alter table %s drop constraint %I', ${table.text}, conname) from pg_constraint
+              where conindid = indexrelid and conrelid = indrelid),
+            format('drop index %s', indexrelid::regclass))
+        from pg_index where indrelid = ${oidOf(table)}`,
+  );
+  await engine.query(sql`${raw(rows.join(";"))};
+    alter table ${table} rename to ${id(as)}; alter table ${id(schema, as)} set schema ${id(STATE_SCHEMA)}`);
+  await restrict(engine, id(STATE_SCHEMA, as), id(STATE_SCHEMA, as));
+}
+
+/** Copies rows of a table that stays in place. */
+export async function copyAside(engine: Engine, table: Sql, where: Sql, as: string): Promise<void> {
+  const head = await createStaged(engine, { schema: STATE_SCHEMA, name: as });
+  await seeingAllRows(engine, sql`${head} as select * from ${await ownRows(engine, table)} where ${where}`);
+  await restrict(engine, id(STATE_SCHEMA, as), table);
+}
+
+/** Leaves retained rows to the owner of their table alone. Under row security, not even a later grant shows them. */
+export async function restrict(engine: Engine, retained: Sql, original: Sql): Promise<void> {
+  const grantee = sql`case g.grantee when 0 then 'public' else g.grantee::regrole::text end`;
+  const { rows } = await engine.query(
+    sql`select format('revoke all on %s from %s cascade', ${retained.text}, ${grantee})
+          from pg_class c, lateral (select relacl as acl union all select attacl from pg_attribute where attrelid = c.oid) acls,
+            aclexplode(acl) g
+          where c.oid = ${oidOf(retained)} and g.grantee <> relowner
+        union select format('alter table %s enable row level security', ${retained.text})
+          from pg_class where oid = ${oidOf(original)} and relrowsecurity`,
+  );
+  if (rows.length > 0) await engine.query(raw(rows.join(";")));
+  const owner = await selectValue<string | null>(
+    engine,
+    sql`select relowner::regrole::text from pg_class
+        where oid = ${oidOf(original)} and relowner <> (select relowner from pg_class where oid = ${oidOf(retained)})`,
+  );
+  // The server refuses an owner who may not create in the schema. This role, which acts as that owner, then keeps it.
+  if (owner) await refusalOf(engine, () => engine.query(sql`alter table ${retained} owner to ${raw(owner)}`));
+}

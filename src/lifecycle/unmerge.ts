@@ -1,0 +1,57 @@
+import { loadsOf, type Provenance, rowsOf, type StoredTable } from "../database/catalog.js";
+import type { Destination } from "../destination/destination.js";
+import { UsageError } from "../errors.js";
+import { countWhere } from "../runtime/engine.js";
+import { columnNames, displayName } from "../sql/column-type.js";
+import { haveSameKey } from "../sql/merge.js";
+import { id, type Sql, sql } from "../sql/sql.js";
+import { lostColumn, type Reversal, rowsAs } from "./restore.js";
+
+/** Plans the merge that takes one back. Without `inverse`, the load was the table's first. */
+export async function planUnmerge(
+  destination: Destination,
+  table: StoredTable,
+  load: Provenance,
+  inverse: StoredTable | undefined,
+): Promise<Reversal> {
+  const { engine, keep } = destination.executor;
+  const { columns } = table;
+  const key = inverse?.indexing?.key ?? table.merge?.key ?? [];
+  const lost = inverse && lostColumn(inverse, table);
+  if (lost) {
+    throw new UsageError(
+      `The earlier rows cannot go back into ${displayName(table)}: the column "${lost}" has another name now. Load them again as a new file.`,
+    );
+  }
+  // A batch that was sent again had an earlier load, which the inverse remembers.
+  const loads = [...loadsOf(table).filter((each) => each !== load), ...loadsOf(inverse)];
+  const forgetLoad = (): void =>
+    destination.update(table, { merge: { key, loads: loads.toSorted((a, b) => (a.run < b.run ? -1 : 1)) } });
+  if (!inverse) {
+    const stage = async (): Promise<void> => {
+      await destination.editRows(table, { where: sql`true` });
+      destination.dropParts(table, () => true);
+      forgetLoad();
+    };
+    return { removed: rowsOf(table), restored: 0, stage };
+  }
+
+  const wanted = await keep(await rowsAs(destination, inverse, [...columns, { name: "dq_action", type: "text" }]));
+  const keyColumns = columns.filter(({ name }) => key.includes(name));
+  const among = { columns: keyColumns, rows: sql`select * from ${wanted}` };
+  const present = (await destination.readAs(table, keyColumns, among)) as Sql;
+  // An erasure or a replay may have removed or added a row since, so each action is set against the table.
+  const rows = await keep(sql`select * from (
+      select row_number() over () as dq_n, ${columnNames(columns).map((name) => sql`dq_new.${name}`)},
+        case when dq_old.${id(key[0])} is null then case when dq_action <> 'delete' then 'insert' end
+          when dq_action = 'delete' then 'delete' else 'update' end as dq_action
+      from ${wanted} as dq_new left join (${present}) as dq_old on ${haveSameKey(key)}
+    ) as dq_compared where dq_action is not null`);
+  const actions = ["insert", "update", "delete"].map((action) => sql`dq_action = ${action}`);
+  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(engine, actions, sql`select * from ${rows}`);
+  const stage = async (): Promise<void> => {
+    await destination.merge({ table, role: "data", columns, key, replaces: "keys" }, { rows, inserted, updated, deleted });
+    forgetLoad();
+  };
+  return { removed: updated + deleted, restored: updated + inserted, stage };
+}
