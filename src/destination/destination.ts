@@ -310,7 +310,14 @@ export class Destination {
   /** Keeps what the write replaces as a table of its own, if it asks for that. */
   private async retain(write: Write): Promise<void> {
     const { retain, previous, cleared } = write;
-    if (!retain || !previous || previous.merge || cleared.length === 0 || this.faultOf({ ...previous, parts: cleared })) return;
+    if (
+      !retain ||
+      !previous ||
+      previous.merge ||
+      cleared.length === 0 ||
+      this.faultOf({ ...previous, parts: cleared })
+    )
+      return;
     const name = undoTableName(retain.of);
     const retained = await this.database.retain(write, name);
     const role = previous.role === "data" ? "undo" : previous.role;

@@ -33,7 +33,8 @@ export class RowEraser {
   async published(table: StoredTable): Promise<number> {
     const where = await this.isPublished(table);
     const key = table.indexing?.key ?? [];
-    if (table.undo?.of !== "merge" || key.includes(this.spellings.column.name)) return this.remove(table, where);
+    if (table.undo?.of !== "merge" || key.includes(this.spellings.column.name))
+      return this.remove(table, where);
     // With its earlier version erased, the row must go when the merge is undone.
     const emptied = table.columns
       .filter(({ name }) => !key.includes(name))

@@ -201,7 +201,10 @@ async function eraseProvenance(destination: Destination, name: string, records: 
       ...part,
       provenance: part.provenance && records.load(part.provenance),
     }));
-    const merge = table.merge && { ...table.merge, loads: table.merge.loads.map((load) => records.load(load)) };
+    const merge = table.merge && {
+      ...table.merge,
+      loads: table.merge.loads.map((load) => records.load(load)),
+    };
     destination.update(table, { parts, merge });
   }
   const shared = [QUARANTINE_HISTORY, FINDINGS].flatMap((each) => destination.table(each) ?? []);

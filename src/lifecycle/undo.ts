@@ -25,7 +25,7 @@ import {
   total,
   wholeHistory,
 } from "./common.js";
-import { checkRestorable, restoreParts, restoreTable, type Reversal } from "./restore.js";
+import { checkRestorable, type Reversal, restoreParts, restoreTable } from "./restore.js";
 import { planUnmerge } from "./unmerge.js";
 
 export interface UndoOptions extends LifecycleOptions {
@@ -63,7 +63,9 @@ export function undo(name: string, options: UndoOptions): Promise<UndoResult> {
       : (table.parts.find(({ provenance }) => provenance === load)?.key ?? {});
     const isOfLoad = (run: string, itsBatch: string | undefined): boolean =>
       batch === undefined ? run === load.run : itsBatch === batch;
-    const retained = destination.tables.filter(({ undo }) => undo?.table === table.name && isOfLoad(undo.run, undo.batch));
+    const retained = destination.tables.filter(
+      ({ undo }) => undo?.table === table.name && isOfLoad(undo.run, undo.batch),
+    );
     const earlier = (of: UndoMark["of"]): StoredTable | undefined =>
       batch === undefined ? retained.find(({ undo }) => undo?.of === of) : undefined;
     const before = earlier(table.merge ? "merge" : "table");
@@ -100,7 +102,11 @@ export function undo(name: string, options: UndoOptions): Promise<UndoResult> {
     if (withdrawn.length > 0) await destination.database.state.forget(withdrawn);
     options.signal?.throwIfAborted();
     await destination.commit([
-      { table: table.name, status: "undone", detail: { ...counts, undone: load.run, batch: load.batch, inputs } },
+      {
+        table: table.name,
+        status: "undone",
+        detail: { ...counts, undone: load.run, batch: load.batch, inputs },
+      },
       ...withdrawn.map((entry) => ({ ...entry, status: "withdrawn" })),
     ]);
     return result("undone");

@@ -36,7 +36,9 @@ export async function planUnmerge(
     return { removed: rowsOf(table), restored: 0, stage };
   }
 
-  const wanted = await keep(await rowsAs(destination, inverse, [...columns, { name: "dq_action", type: "text" }]));
+  const wanted = await keep(
+    await rowsAs(destination, inverse, [...columns, { name: "dq_action", type: "text" }]),
+  );
   const keyColumns = columns.filter(({ name }) => key.includes(name));
   const among = { columns: keyColumns, rows: sql`select * from ${wanted}` };
   const present = (await destination.readAs(table, keyColumns, among)) as Sql;
@@ -48,9 +50,16 @@ export async function planUnmerge(
       from ${wanted} as dq_new left join (${present}) as dq_old on ${haveSameKey(key)}
     ) as dq_compared where dq_action is not null`);
   const actions = ["insert", "update", "delete"].map((action) => sql`dq_action = ${action}`);
-  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(engine, actions, sql`select * from ${rows}`);
+  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(
+    engine,
+    actions,
+    sql`select * from ${rows}`,
+  );
   const stage = async (): Promise<void> => {
-    await destination.merge({ table, role: "data", columns, key, replaces: "keys" }, { rows, inserted, updated, deleted });
+    await destination.merge(
+      { table, role: "data", columns, key, replaces: "keys" },
+      { rows, inserted, updated, deleted },
+    );
     forgetLoad();
   };
   return { removed: updated + deleted, restored: updated + inserted, stage };

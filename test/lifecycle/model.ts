@@ -78,7 +78,10 @@ export class Model {
     const before = named ? undefined : this.earlier.find((each) => each.load === load)?.state;
     if (!before && !named && !load.isFirst) return false;
     const isOwn = ({ batch }) => this.mode === "replace" || batch === load.batch;
-    const back = (key) => [...this.now[key].filter((each) => !isOwn(each)), ...(before?.[key].filter(isOwn) ?? [])];
+    const back = (key) => [
+      ...this.now[key].filter((each) => !isOwn(each)),
+      ...(before?.[key].filter(isOwn) ?? []),
+    ];
     const order = [...(before?.loads ?? []), ...this.now.loads];
     this.now = {
       table: this.mode === "merge" ? (before?.table ?? []) : back("table"),
@@ -91,7 +94,11 @@ export class Model {
 
   erase(email: string) {
     const without = (held: Held) => held.filter(({ row }) => row.email !== email);
-    const erased = (state: State) => ({ ...state, table: without(state.table), quarantine: without(state.quarantine) });
+    const erased = (state: State) => ({
+      ...state,
+      table: without(state.table),
+      quarantine: without(state.quarantine),
+    });
     this.now = erased(this.now);
     for (const each of this.earlier) each.state = erased(each.state);
     for (const content of this.contents) content.isErased = true;
@@ -110,7 +117,9 @@ export class Model {
     const stays = (each) => this.mode !== "replace" && each.batch !== batch;
     const isFirst = this.mode === "append" ? state.loads.every(stays) : state.loads.length === 0;
     const load = { batch, content, isWide: this.isWide, isFirst };
-    const read = content.rows.filter((row) => !content.discarded.has(row)).map((row) => ({ row, batch, content }));
+    const read = content.rows
+      .filter((row) => !content.discarded.has(row))
+      .map((row) => ({ row, batch, content }));
     this.now = {
       table: this.mode === "merge" ? state.table : state.table.filter(stays),
       quarantine: [...state.quarantine.filter(stays), ...read.filter(({ row }) => !this.passes(row))],
@@ -123,7 +132,8 @@ export class Model {
   /** Under merge, the latest version of a key wins, and an amount of 0 deletes it. */
   private add(added: Held) {
     const all = [...this.now.table, ...added];
-    const wins = ({ row }) => row.amount > 0 && !all.some((other) => other.row.id === row.id && other.row.version > row.version);
+    const wins = ({ row }) =>
+      row.amount > 0 && !all.some((other) => other.row.id === row.id && other.row.version > row.version);
     this.now = { ...this.now, table: this.mode === "merge" ? all.filter(wins) : all };
   }
 }

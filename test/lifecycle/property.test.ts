@@ -41,7 +41,12 @@ const step = fc.oneof(
 );
 
 const csv = (rows: Row[]) =>
-  file("in.csv", ["id,email,amount,version", ...rows.map((row) => [row.id, row.email, row.amount, row.version])].join("\n"));
+  file(
+    "in.csv",
+    ["id,email,amount,version", ...rows.map((row) => [row.id, row.email, row.amount, row.version])].join(
+      "\n",
+    ),
+  );
 
 async function apply(action, model: Model, on: string, versions: { last: number }) {
   const { table, quarantine } = model.now;
@@ -78,13 +83,18 @@ async function apply(action, model: Model, on: string, versions: { last: number 
 
 async function stored(on: string) {
   const cells = "concat_ws(' ', id, email, cast(cast(amount as decimal(9,0)) as integer), version) as cells";
-  const rows = await sql(`select 'table' as place, ${cells} from t union all select 'quarantine', ${cells} from quarantine.t`, { on });
+  const rows = await sql(
+    `select 'table' as place, ${cells} from t union all select 'quarantine', ${cells} from quarantine.t`,
+    { on },
+  );
   return rows.map(({ place, cells }) => `${place} ${cells}`).sort();
 }
 
 const expected = ({ now }: Model) =>
   ["table", "quarantine"]
-    .flatMap((place) => now[place].map(({ row }) => `${place} ${row.id} ${row.email} ${row.amount} ${row.version}`))
+    .flatMap((place) =>
+      now[place].map(({ row }) => `${place} ${row.id} ${row.email} ${row.amount} ${row.version}`),
+    )
     .sort();
 
 onEachDestination((fresh, destination) => {
@@ -101,7 +111,11 @@ onEachDestination((fresh, destination) => {
             expect(await stored(on), `after step ${index}, ${action.kind}`).toEqual(expected(model));
           }
         }),
-        { numRuns: Number(process.env.CRIVO_TEST_RUNS ?? 1), seed: 16 + mode.length + destination.length, endOnFailure: true },
+        {
+          numRuns: Number(process.env.CRIVO_TEST_RUNS ?? 1),
+          seed: 16 + mode.length + destination.length,
+          endOnFailure: true,
+        },
       ),
     120_000,
   );

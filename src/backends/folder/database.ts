@@ -14,7 +14,15 @@ import type { OpenOptions, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import type { Staged, Target } from "../../database/staged.js";
 import { type FileLayout, readFilesQuery, writeTableFile } from "../../database/table-files.js";
-import type { Merged, MergeWrite, ReadRequest, Retained, RowEdit, Write, Written } from "../../database/write.js";
+import type {
+  Merged,
+  MergeWrite,
+  ReadRequest,
+  Retained,
+  RowEdit,
+  Write,
+  Written,
+} from "../../database/write.js";
 import { codeOf, ifMissing, messageOf, UsageError } from "../../errors.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";

@@ -14,7 +14,9 @@ import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
 import {
   insertedRows,
   type MergeWrite,
-  type ReadRequest, type Retained, type RowEdit,
+  type ReadRequest,
+  type Retained,
+  type RowEdit,
   type Write,
   type Written,
 } from "../../database/write.js";

@@ -147,7 +147,9 @@ export class Uploads {
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
     if (write.derivedFrom && !kept) {
-      await postgres.query(sql`${await createStaged(postgres, { schema, name: table.name })} (${definitions(columns)})`);
+      await postgres.query(
+        sql`${await createStaged(postgres, { schema, name: table.name })} (${definitions(columns)})`,
+      );
       await copy(name, sql``);
       return restrict(postgres, name, database.nameOf(write.derivedFrom));
     }

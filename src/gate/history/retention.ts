@@ -1,12 +1,18 @@
-import type { Contract } from "../../contract/model.js";
 import { isDeepStrictEqual } from "node:util";
-import type { TableName } from "../../sql/column-type.js";
-import { haveSameKey } from "../../sql/merge.js";
-import { type Sql, sql } from "../../sql/sql.js";
-import { lastLoadOf, loadsOf, STATE_SCHEMA, type StoredTable, type UndoMark } from "../../database/catalog.js";
+import type { Contract } from "../../contract/model.js";
+import {
+  lastLoadOf,
+  loadsOf,
+  STATE_SCHEMA,
+  type StoredTable,
+  type UndoMark,
+} from "../../database/catalog.js";
 import type { Change } from "../../database/write.js";
 import { type Destination, undoTableName } from "../../destination/destination.js";
 import { quarantineOf } from "../../quarantine/tables.js";
+import type { TableName } from "../../sql/column-type.js";
+import { haveSameKey } from "../../sql/merge.js";
+import { type Sql, sql } from "../../sql/sql.js";
 import { uniquenessRules } from "../rules/duplicates.js";
 import type { LoadRun } from "../run.js";
 import { writeModeOf } from "../write-modes.js";
@@ -36,14 +42,22 @@ export function undoMark(
 }
 
 /** Keeps the changes that take a load's merge back. `before` is the table as the load found it. */
-export async function retainMerge(run: LoadRun, inverse: Sql, before: StoredTable | undefined, batchName: string): Promise<void> {
+export async function retainMerge(
+  run: LoadRun,
+  inverse: Sql,
+  before: StoredTable | undefined,
+  batchName: string,
+): Promise<void> {
   const { contract, destination } = run;
   const mark = undoMark(run, "merge", batchName);
   if (!mark || !before) return;
   const table = { schema: STATE_SCHEMA, name: undoTableName("merge") };
   const change = { ...inverseChange(run, table), replaces: "table", derivedFrom: before } as const;
   await destination.stage(change, { select: inverse });
-  destination.update(table, { undo: { ...mark, run: destination.run }, indexing: { key: contract.key?.value } });
+  destination.update(table, {
+    undo: { ...mark, run: destination.run },
+    indexing: { key: contract.key?.value },
+  });
   const resent = loadsOf(before).find(({ batch }) => batch === batchName);
   if (resent) destination.setProvenance(table, {}, resent);
 }
@@ -52,13 +66,19 @@ export async function retainMerge(run: LoadRun, inverse: Sql, before: StoredTabl
  * After a replay's merge. Rows released from the last load's batch are undone with that load.
  * Those of an earlier batch would be lost by an undo, so they end it.
  */
-export async function retainReplayedMerge(run: LoadRun, inverse: Sql, batches: readonly unknown[]): Promise<void> {
+export async function retainReplayedMerge(
+  run: LoadRun,
+  inverse: Sql,
+  batches: readonly unknown[],
+): Promise<void> {
   const { contract, destination } = run;
   const last = lastLoadOf(destination.table(contract));
   const retained = destination.tables.filter(({ undo }) => undo?.table === contract.name);
   const table = retained.find(({ undo }) => undo?.of === "merge" && undo.run === last?.run);
-  const change = table && ({ ...inverseChange(run, table), replaces: "nothing", derivedFrom: table } as const);
-  const isOwn = batches.every((batch) => batch === last?.batch) && isDeepStrictEqual(table?.columns, change?.columns);
+  const change =
+    table && ({ ...inverseChange(run, table), replaces: "nothing", derivedFrom: table } as const);
+  const isOwn =
+    batches.every((batch) => batch === last?.batch) && isDeepStrictEqual(table?.columns, change?.columns);
   if (!isOwn || (table && (await destination.database.owns?.(table)) === false)) {
     // The mark, not the drop, ends the undo: this role may be unable to drop them.
     for (const each of retained) destination.update(each, { undo: each.undo && { ...each.undo, run: "" } });
