@@ -5,6 +5,15 @@ import { asUtf8 } from "../../encoding.js";
 import type { ZipMember } from "../../inputs/zip.js";
 import { MAX_RECORD_BYTES } from "../text-window.js";
 
+const PIECE_BYTES = 1 << 20;
+
+/** Some of a part's XML, in UTF-8. */
+export interface Piece {
+  xml: Uint8Array<ArrayBuffer>;
+  isFirst: boolean;
+  isLast: boolean;
+}
+
 /** One XML file in a workbook's zip. */
 export class Part {
   constructor(
@@ -22,32 +31,31 @@ export class Part {
   async parse(handlers: XmlHandlers, element?: string): Promise<void> {
     const parser = xmlParser(handlers);
     try {
-      for await (const { xml } of this.pieces(element)) parser.write(xml.toString());
+      for await (const { xml } of this.pieces(element)) parser.write(Buffer.from(xml.buffer).toString());
       parser.end();
     } catch (error) {
       throw this.explain(error);
     }
   }
 
-  /** The XML in pieces of about a megabyte, all but the first of which start with an `element`. */
-  async *pieces(element?: string): AsyncGenerator<{ xml: Buffer<ArrayBuffer>; isLast: boolean }> {
+  /** The XML in pieces of about `size` bytes, all but the first of which start with an `element`. */
+  async *pieces(element?: string, size: number = PIECE_BYTES): AsyncGenerator<Piece> {
     let held: Buffer[] = [];
     let heldBytes = 0;
-    const take = (): Buffer<ArrayBuffer> => {
+    let count = 0;
+    const take = (isLast: boolean): Piece => {
       // A piece has memory of its own, so that it can be handed to a thread.
       const xml = Buffer.allocUnsafeSlow(held.reduce((sum, bytes) => sum + bytes.length, 0));
       held.reduce((at, bytes) => at + bytes.copy(xml, at), 0);
       [held, heldBytes] = [[], 0];
       if (!isUtf8(xml)) throw new XmlError("its text is not UTF-8");
-      return xml;
+      return { xml, isFirst: count++ === 0, isLast };
     };
-    for await (const bytes of asUtf8(this.member.chunks(), "utf-8", this.file)) {
-      this.signal?.throwIfAborted();
-      const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    for await (const chunk of this.chunks(size)) {
       const end = element === undefined ? 0 : startOfLast(element, chunk);
       if (end > 0) {
         held.push(chunk.subarray(0, end));
-        yield { xml: take(), isLast: false };
+        yield take(false);
       }
       held.push(chunk.subarray(end));
       heldBytes += chunk.length - end;
@@ -58,7 +66,15 @@ export class Part {
         );
       }
     }
-    yield { xml: take(), isLast: true };
+    yield take(true);
+  }
+
+  private async *chunks(size: number): AsyncGenerator<Buffer> {
+    for await (const bytes of asUtf8(this.member.chunks(), "utf-8", this.file)) {
+      this.signal?.throwIfAborted();
+      for (let at = 0; at < bytes.length; at += size)
+        yield Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(size, bytes.length - at));
+    }
   }
 
   /** Turns a fault in the XML into a refusal. */

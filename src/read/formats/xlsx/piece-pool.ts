@@ -5,7 +5,8 @@ import { Worker } from "node:worker_threads";
 import { inBackground } from "../../../errors.js";
 import { PACKAGE_DIR } from "../../../package.js";
 import { XmlError } from "../../../xml.js";
-import { type ParsedPiece, type Piece, parsePiece } from "./piece.js";
+import type { Piece } from "./parts.js";
+import { type ParsedPiece, parsePiece } from "./piece.js";
 
 /** Below this much XML, threads cost more to start than they save. */
 const MIN_THREAD_BYTES = 8 << 20;

@@ -1,6 +1,7 @@
 import { parentPort } from "node:worker_threads";
 import { XmlError } from "../../../xml.js";
-import { type Piece, parsePiece } from "./piece.js";
+import type { Piece } from "./parts.js";
+import { parsePiece } from "./piece.js";
 
 parentPort?.on("message", (piece: Piece) => {
   try {

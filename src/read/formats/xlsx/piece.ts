@@ -1,12 +1,6 @@
 import { XmlError, xmlParser } from "../../../xml.js";
+import type { Piece } from "./parts.js";
 import { RichText, unescaped } from "./rich-text.js";
-
-/** A run of a sheet's rows as XML. A piece can be parsed by itself, in any thread. */
-export interface Piece {
-  xml: Uint8Array<ArrayBuffer>;
-  isFirst: boolean;
-  isLast: boolean;
-}
 
 /** Rows and filled cells, in a form that is cheap to pass between threads and to store. */
 export interface Entries {
@@ -21,6 +15,7 @@ export interface ParsedPiece extends Entries {
   merges: Range[];
   /** The columns up to the last that has a value. */
   width: number;
+  xmlBytes: number;
 }
 
 /** Columns count from 0, and rows from 1. Both ends are included. */
@@ -51,8 +46,9 @@ const MAX_LINE = 2 ** 31 - 1;
 /** The text of a formula that has no saved value. */
 const UNCOMPUTED = "#UNCOMPUTED!";
 
+/** Parses a run of a sheet's rows by itself, in any thread. */
 export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
-  const source = Buffer.from(xml.buffer, xml.byteOffset, xml.length).toString();
+  const source = Buffer.from(xml.buffer).toString();
   const reader = new PieceReader();
   const parser = xmlParser({
     open: (name, attributes) => reader.open(name, attributes),
@@ -65,7 +61,7 @@ export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
   }
   parser.write(source);
   if (isLast) parser.end();
-  return reader.result();
+  return { ...reader.result(), xmlBytes: xml.length };
 }
 
 class PieceReader {
@@ -123,7 +119,7 @@ class PieceReader {
     else this.inline.close(name);
   }
 
-  result(): ParsedPiece {
+  result(): Omit<ParsedPiece, "xmlBytes"> {
     const { tags, values, length, texts, merges, width } = this;
     return { tags: tags.subarray(0, 3 * length), values: values.subarray(0, length), texts, merges, width };
   }

@@ -1,4 +1,5 @@
 import { isCellError } from "../../../contract/cell-errors.js";
+import { inBackground } from "../../../errors.js";
 import { memoryBytes } from "../../../runtime/memory.js";
 import { quotedList } from "../../../text.js";
 import { MAX_TITLE_ROWS } from "../../header.js";
@@ -6,8 +7,10 @@ import type { FormatInput } from "../format.js";
 import { type Cell, isFilled, isoCell, type NumberStyle, numberCell } from "./cells.js";
 import { EntryFile } from "./entry-file.js";
 import { damaged, type Part } from "./parts.js";
-import { type Entries, Entry, type Piece, parsePiece, type Range } from "./piece.js";
+import { type Entries, Entry, parsePiece, type Range } from "./piece.js";
 import { parsePieces } from "./piece-pool.js";
+
+const HEAD_PIECE_BYTES = 1 << 16;
 
 /** A row that has a value. Its cells end at the last of them. */
 export interface Row {
@@ -25,12 +28,17 @@ export interface StoredSheet {
 
 /** What the sheets of a workbook share. */
 interface Shared {
+  /** Empty until `Workbook.readTexts` is done. */
   strings: readonly string[];
   styles: readonly NumberStyle[];
   is1904: boolean;
 }
 
 export class Sheet {
+  private storing: Promise<StoredSheet> | undefined;
+  private file: EntryFile | undefined;
+  private isClosed = false;
+
   constructor(
     readonly title: string,
     private readonly part: Part,
@@ -43,7 +51,7 @@ export class Sheet {
     const head: Row[] = [];
     const rowsOf = this.rowReader(skip);
     try {
-      for await (const piece of this.pieces()) {
+      for await (const piece of this.part.pieces("row", HEAD_PIECE_BYTES)) {
         for (const row of rowsOf(parsePiece(piece))) {
           head.push(row);
           if (row.line > skip + MAX_TITLE_ROWS + 1) return head;
@@ -55,57 +63,51 @@ export class Sheet {
     return head;
   }
 
-  /** Parses the sheet into scratch space. No row can be used at once, since merged ranges are listed after the last. */
-  async withStored(use: (stored: StoredSheet) => Promise<void>): Promise<void> {
-    const { scratch, options } = this.input;
+  /** Parses the sheet into scratch space, once. No row can be used sooner, since merged ranges are listed after the last. */
+  store(): Promise<StoredSheet> {
+    this.storing ??= inBackground(this.parseAll());
+    return this.storing;
+  }
+
+  /** Stops `store`, and frees its space. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.storing?.catch(() => undefined);
+    await this.file?.remove();
+  }
+
+  private async parseAll(): Promise<StoredSheet> {
+    const { name, scratch, options } = this.input;
+    const total = this.part.size;
     const file = await EntryFile.create(scratch.path("sheet"));
-    const rowReader = this.rowReader.bind(this);
-    const stored: StoredSheet = {
-      width: 0,
-      merges: [],
-      async *rowsBelow(line, fields): AsyncGenerator<Iterable<Row>> {
-        const rowsOf = rowReader(line, fields);
-        for await (const entries of file.read()) {
-          options.signal?.throwIfAborted();
-          yield rowsOf(entries);
-        }
-      },
-    };
+    this.file = file;
+    let [done, width] = [0, 0];
+    let merges: Range[] = [];
     try {
-      for await (const piece of parsePieces(
-        this.withProgress(),
-        this.part.size,
-        memoryBytes(options.memory),
-      )) {
+      for await (const piece of parsePieces(this.part.pieces("row"), total, memoryBytes(options.memory))) {
+        if (this.isClosed) break;
         await file.add(piece);
-        stored.width = Math.max(stored.width, piece.width);
+        width = Math.max(width, piece.width);
         // They all stand in the last piece.
-        stored.merges = piece.merges;
+        merges = piece.merges;
+        done += piece.xmlBytes;
+        options.onProgress?.({ kind: "progress", task: `reading ${name}`, done, total, unit: "bytes" });
       }
-      await use(stored);
     } catch (error) {
       throw this.part.explain(error);
-    } finally {
-      await file.remove();
     }
+    return { width, merges, rowsBelow: (line, fields) => this.storedRows(file, line, fields) };
   }
 
-  private async *pieces(): AsyncGenerator<Piece> {
-    let isFirst = true;
-    for await (const piece of this.part.pieces("row")) {
-      yield { ...piece, isFirst };
-      isFirst = false;
-    }
-  }
-
-  private async *withProgress(): AsyncGenerator<Piece> {
-    const { name, options } = this.input;
-    const total = this.part.size;
-    let done = 0;
-    for await (const piece of this.pieces()) {
-      done = piece.isLast ? total : done + piece.xml.length;
-      options.onProgress?.({ kind: "progress", task: `reading ${name}`, done, total, unit: "bytes" });
-      yield piece;
+  private async *storedRows(
+    file: EntryFile,
+    above: number,
+    fields?: readonly number[],
+  ): AsyncGenerator<Iterable<Row>> {
+    const rowsOf = this.rowReader(above, fields);
+    for await (const entries of file.read()) {
+      this.input.options.signal?.throwIfAborted();
+      yield rowsOf(entries);
     }
   }
 

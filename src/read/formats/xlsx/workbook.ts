@@ -20,8 +20,14 @@ interface Relationship {
   target: string;
 }
 
-/** Reads all of a workbook but its cells, and returns its sheets. A chart on a tab of its own is no sheet. */
-export async function openWorkbook(input: FormatInput): Promise<Sheet[]> {
+export interface Workbook {
+  /** A chart on a tab of its own is no sheet. */
+  sheets: Sheet[];
+  /** Reads the texts that cells refer to by number. No row can be read before. */
+  readTexts(): Promise<void>;
+}
+
+export async function openWorkbook(input: FormatInput): Promise<Workbook> {
   const { name, options } = input;
   const members = await zipMembers(await input.path(), name);
   const parts = new Map(
@@ -47,10 +53,10 @@ export async function openWorkbook(input: FormatInput): Promise<Sheet[]> {
   const shared = {
     is1904: index.is1904,
     styles: await readStyles(linked("styles")),
-    strings: await readStrings(linked("sharedStrings"), input),
+    strings: [] as string[],
   };
   const linkById = new Map(links.map((link) => [link.id, link]));
-  return index.tabs.flatMap(({ title, id }) => {
+  const sheets = index.tabs.flatMap(({ title, id }) => {
     const link = linkById.get(id);
     // Excel lists an old macro module as a sheet with no id.
     if (link ? link.type !== "worksheet" : id === "") return [];
@@ -58,6 +64,7 @@ export async function openWorkbook(input: FormatInput): Promise<Sheet[]> {
     if (!part) throw damaged(name, `the sheet "${title}" is missing`);
     return new Sheet(title, part, shared, input);
   });
+  return { sheets, readTexts: () => readStrings(linked("sharedStrings"), shared.strings, input) };
 }
 
 /** Part names ignore letter case, and some programs write them with backslashes. */
@@ -118,7 +125,11 @@ async function readStyles(part: Part | undefined): Promise<NumberStyle[]> {
   return formatIds.map((id) => styles.get(id) as NumberStyle);
 }
 
-async function readStrings(part: Part | undefined, { name, options }: FormatInput): Promise<string[]> {
+async function readStrings(
+  part: Part | undefined,
+  strings: string[],
+  { name, options }: FormatInput,
+): Promise<void> {
   const room =
     Math.min(memoryBytes(options.memory), getHeapStatistics().heap_size_limit) / MEMORY_PER_TEXT_BYTE;
   if (part && part.size > room) {
@@ -127,7 +138,6 @@ async function readStrings(part: Part | undefined, { name, options }: FormatInpu
       { code: "too_large" },
     );
   }
-  const strings: string[] = [];
   const rich = new RichText();
   await part?.parse(
     {
@@ -137,5 +147,4 @@ async function readStrings(part: Part | undefined, { name, options }: FormatInpu
     },
     "si",
   );
-  return strings;
 }

@@ -14,10 +14,18 @@ import { openWorkbook } from "./workbook.js";
 /** Reads one sheet of a workbook. A row's number is its line. */
 export async function read(input: FormatInput, sink: Sink): Promise<undefined> {
   const matcher = new HeaderMatcher(sink.layout);
-  const { sheet, line, binding } = await findTable(await openWorkbook(input), matcher, sink);
-  await sheet.withStored((stored) =>
-    readRows(stored, line, binding ?? matcher.bindByPosition(stored.width, sink.name), matcher, sink),
-  );
+  const { sheets, readTexts } = await openWorkbook(input);
+  try {
+    // Where there is no choice of sheet, threads parse it while this one reads the texts.
+    const [first, second] = chosenSheets(sheets, sink);
+    if (!second) void first?.store();
+    await readTexts();
+    const { sheet, line, binding } = await findTable(sheets, matcher, sink);
+    const stored = await sheet.store();
+    await readRows(stored, line, binding ?? matcher.bindByPosition(stored.width, sink.name), matcher, sink);
+  } finally {
+    for (const sheet of sheets) await sheet.close();
+  }
 }
 
 async function readRows(
@@ -89,7 +97,8 @@ function strayValue(cells: readonly Cell[], { width, unnamed }: Binding, sink: S
 
 /** The named sheet, or the first that holds a table, or else the first that holds anything. */
 export async function sniff(input: FormatInput): Promise<SniffedLayout> {
-  const sheets = await openWorkbook(input);
+  const { sheets, readTexts } = await openWorkbook(input);
+  await readTexts();
   const used = [];
   for (const sheet of chosenSheets(sheets, input)) {
     const head = await sheet.head(0);
