@@ -213,6 +213,6 @@ function contractType(type: string): ColumnType {
   if (/^U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$/.test(type)) return "integer";
   if (/^DECIMAL\(\d+,\d+\)$|^DATE$|^TIME$|^BOOLEAN$/.test(type)) return type.toLowerCase() as ColumnType;
   if (/^(FLOAT|DOUBLE)$/.test(type)) return "float";
-  if (/^TIMESTAMP[\w ]*$/.test(type)) return type.includes("ZONE") ? "timestamptz" : "timestamp";
+  if (/^TIMESTAMP[\w ]*$/.test(type)) return /ZONE|TZ/.test(type) ? "timestamptz" : "timestamp";
   return "text";
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -73,6 +74,20 @@ test("an error fails a text column too, also in a replay, unless it is listed as
   await replay(contract, { to: on });
   expect(await sql("select v from t", { on })).toEqual([{ v: "a" }, { v: null }]);
   expect(await sql("select v from quarantine.t", { on })).toEqual([{ v: "#REF!" }]);
+});
+
+test("the manual's example reads a failed lookup as no value", async () => {
+  const [, contract] = /```yaml\n(.*?)```/s.exec(readFileSync("docs/workbooks.md", "utf8")) ?? [];
+  const input = file(
+    "in.xlsx",
+    await workbook({
+      Prices: [
+        ["item", "price"],
+        ["a", "#N/A"],
+      ],
+    }),
+  );
+  expect((await check(file("c.yml", contract), input)).tables.prices.published).toBe(1);
 });
 
 test("only noise is rounded", async () => {

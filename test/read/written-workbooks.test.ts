@@ -26,7 +26,7 @@ const COLUMNS = {
   ],
   day: ["date", instant.map((text) => text.slice(0, 10))],
   moment: ["timestamp", instant.map((text) => text.replace("T", " ").replace(/\.?0{0,3}Z$/, ""))],
-  clock: ["text", fc.nat(86_399).map(clock)],
+  clock: ["time", fc.nat(86_399).map(clock)],
   length: ["text", fc.nat(3_000_000).map(clock)],
   code: [
     "text",
