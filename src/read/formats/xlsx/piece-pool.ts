@@ -13,7 +13,7 @@ const MIN_THREAD_BYTES = 8 << 20;
 /** The main thread cannot feed more. */
 const MAX_THREADS = 4;
 /** What a thread takes, with room to spare for the rest of the run. */
-const MEMORY_PER_THREAD = 200e6;
+const MEMORY_PER_THREAD = 300e6;
 const PIECES_PER_THREAD = 3;
 
 /** Parses a sheet's pieces, in order. Parsing is most of a workbook's time, so a large sheet takes several threads. */
