@@ -34,6 +34,7 @@ export {
   run,
   seed,
   sendAlert,
+  snapshot,
   sql,
   tedFetch,
   test,

@@ -73,6 +73,9 @@ const BUILD: OptionKinds<BuildOptions> = {
   fullRefresh: FLAG,
   failFast: FLAG,
   storeFailures: FLAG,
+  eventTimeStart: "text",
+  eventTimeEnd: "text",
+  atomic: FLAG,
   empty: FLAG,
   defer: FLAG,
   deferState: "text",
@@ -177,6 +180,7 @@ export const build: typeof models.build = withOptionChecks("build", models.build
 export const run: typeof models.run = withOptionChecks("run", models.run, 0, BUILD);
 export const test: typeof models.test = withOptionChecks("test", models.test, 0, BUILD);
 export const seed: typeof models.seed = withOptionChecks("seed", models.seed, 0, BUILD);
+export const snapshot: typeof models.snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
 export const compile: typeof models.compile = withOptionChecks("compile", models.compile, 0, BUILD);
 export const ls: typeof models.ls = withOptionChecks("ls", models.ls, 0, BUILD);
 

@@ -9,6 +9,7 @@ const DESCRIPTIONS: Record<BuildCommand, string> = {
   run: "build a dbt project's models",
   test: "run a dbt project's data tests and unit tests",
   seed: "load a dbt project's seeds",
+  snapshot: "take a dbt project's snapshots",
   compile: "write a dbt project's SQL under target/compiled",
 };
 
@@ -16,10 +17,19 @@ export function addBuildCommands(program: Command): void {
   for (const [name, description] of Object.entries(DESCRIPTIONS) as [BuildCommand, string][]) {
     const command = withRunFlags(withProjectFlags(program.command(name).description(description)));
     if (name !== "test" && name !== "seed") addSwitch(command, "--empty", "give each ref and source no rows");
-    if (name !== "test") command.option("-f, --full-refresh", "rebuild incremental models from nothing");
+    if (name !== "test" && name !== "snapshot")
+      command.option("-f, --full-refresh", "rebuild incremental models from nothing");
     if (name === "test" || name === "build")
       command.option("--store-failures", "keep each test's failing rows in a table").addOption(junitFlag());
-    if (name === "build") command.addOption(alertFlag());
+    if (name === "run" || name === "build") {
+      command
+        .option("--event-time-start <time>", "run microbatch models from this time, in UTC")
+        .option("--event-time-end <time>", "and up to this one");
+    }
+    if (name === "build")
+      command
+        .option("--atomic", "publish everything at once, and only if nothing failed")
+        .addOption(alertFlag());
     command.action((flags: ProjectFlags) => runCommand(name, optionsOf(flags)));
   }
 }

@@ -4,7 +4,7 @@ import type { RelationKind, RelationName } from "./relation.js";
 /** A table or view that is to take the place of whatever has its name. */
 export interface Target {
   table: RelationName;
-  kind: "table" | "view";
+  kind: RelationKind;
   /** What has the name now, if the caller knows. `null` is nothing. */
   existing?: RelationKind | null;
   /** Whether later statements in `userEngine` find the staged table by the target's bare name, as a recipe's do. */

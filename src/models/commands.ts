@@ -12,7 +12,8 @@ const TYPES: Record<BuildCommand | "ls", readonly ResourceType[]> = {
   run: ["model"],
   test: ["test", "unit_test"],
   seed: ["seed"],
-  compile: ["model", "test", "analysis"],
+  snapshot: ["snapshot"],
+  compile: ["model", "snapshot", "test", "analysis"],
   ls: RESOURCE_TYPES.filter((type) => type !== "analysis" && type !== "operation"),
 };
 
@@ -34,6 +35,11 @@ export function test(options: BuildOptions = {}): Promise<BuildResult> {
 /** Loads the selected seeds. */
 export function seed(options: BuildOptions = {}): Promise<BuildResult> {
   return invoke("seed", options);
+}
+
+/** Takes the selected snapshots. */
+export function snapshot(options: BuildOptions = {}): Promise<BuildResult> {
+  return invoke("snapshot", options);
 }
 
 /** Writes the selected nodes' SQL under target/compiled. It connects only if a template asks the database. */

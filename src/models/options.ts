@@ -42,6 +42,11 @@ export interface BuildOptions extends ProjectOptions {
   fullRefresh?: boolean;
   failFast?: boolean;
   storeFailures?: boolean;
+  /** For microbatch models: the times in UTC from which, and up to which, batches run. */
+  eventTimeStart?: string;
+  eventTimeEnd?: string;
+  /** For `build`, and not dbt's: publishes all nodes together, and only if none failed. */
+  atomic?: boolean;
   /** Each `ref` and `source` gives no rows. */
   empty?: boolean;
   /** A `ref` to what this target lacks leads to the relation in the manifest under `deferState`, or else `state`. */

@@ -2,7 +2,7 @@ import type { LoadResult } from "../gate/result.js";
 import type { Row } from "../runtime/engine.js";
 import type { ResourceType } from "./node.js";
 
-export type BuildCommand = "build" | "run" | "test" | "seed" | "compile";
+export type BuildCommand = "build" | "run" | "test" | "seed" | "snapshot" | "compile";
 
 /** `no-op` is a node with nothing to run, such as an exposure: it has neither passed nor failed. */
 export type NodeStatus = "success" | "pass" | "warn" | "fail" | "error" | "skipped" | "no-op";

@@ -106,6 +106,7 @@ function dotted(text: string, statusText: string): string {
 
 function subject({ resourceType, materialized, relation, name }: NodeInfo): string {
   if (resourceType === "model") return `sql ${materialized} model ${relation ?? name}`;
+  if (resourceType === "snapshot") return `snapshot ${relation}`;
   if (resourceType === "seed") return `seed file ${relation}`;
   if (resourceType === "operation") return `hook: ${name.replace(/^(\w+)-(.+)-(\d+)$/, "$1.$2.$3")}`;
   return `${resourceType} ${name}`;
@@ -123,7 +124,9 @@ function wordsFor(node: NodeResult): [lead: string, statusText: string] {
   const isOk = status === "success";
   if (resourceType === "operation")
     return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
-  const [done, doing] = resourceType === "model" ? ["created", "creating"] : ["loaded", "loading"];
+  const [done, doing] = ["model", "snapshot"].includes(resourceType)
+    ? ["created", "creating"]
+    : ["loaded", "loading"];
   return isOk
     ? [`OK ${done} ${subject(node)}`, printable(message ?? "OK")]
     : [`ERROR ${doing} ${subject(node)}`, "ERROR"];

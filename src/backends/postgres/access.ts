@@ -32,7 +32,7 @@ export async function rememberGrants(engine: Engine, relation: Sql): Promise<Res
   return async () => {
     const [now] = await select<{ kind: string; columns: string[]; grantees: string | null }>(
       engine,
-      sql`select case relkind when 'v' then 'view' else 'table' end as kind,
+      sql`select case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
             array(select attname::text from pg_attribute where attrelid = c.oid) as columns,
             (select string_agg(distinct ${GRANTEE}, ', ') from aclexplode(relacl) g where g.grantee <> relowner) as grantees
           from pg_class c where oid = ${oid}`,

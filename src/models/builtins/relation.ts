@@ -29,8 +29,10 @@ export interface RelationFields extends Partial<Record<Part, string | null>> {
   type?: string | null;
   quote?: Partial<Policy>;
   include?: Partial<Policy>;
-  /** Under `--empty` it prints as a query with no rows, followed by this alias, which may be "". */
-  emptyAs?: string;
+  /** SQL that stands in the name's place, such as the path of a source's file. */
+  external?: string;
+  /** Makes it print as a query of some of its rows, followed by an alias, which may be "". */
+  filter?: { where: string; alias: string };
 }
 
 /** The name of a table or view, which prints as SQL. */
@@ -42,7 +44,8 @@ export class Relation extends HostObject {
   readonly type: string | null;
   readonly quote: Policy;
   readonly include: Policy;
-  readonly emptyAs: string | undefined;
+  readonly external: string | undefined;
+  readonly filter: RelationFields["filter"];
 
   constructor(fields: RelationFields) {
     super();
@@ -52,7 +55,8 @@ export class Relation extends HostObject {
     this.type = fields.type ?? null;
     this.quote = amended(ALL_PARTS, fields.quote);
     this.include = amended(ALL_PARTS, fields.include);
-    this.emptyAs = fields.emptyAs;
+    this.external = fields.external;
+    this.filter = fields.filter;
   }
 
   with(changes: RelationFields): Relation {
@@ -102,12 +106,13 @@ export class Relation extends HostObject {
   }
 
   override toString(): string {
-    if (this.emptyAs === undefined) return this.render();
-    return `(select * from ${this.render()} where false limit 0) ${this.emptyAs}`.trimEnd();
+    if (!this.filter) return this.render();
+    return `(select * from ${this.render()} where ${this.filter.where}) ${this.filter.alias}`.trimEnd();
   }
 
   /** The name alone. */
   render(): string {
+    if (this.external) return this.external;
     let text = "";
     for (const part of PARTS) {
       const name = this[part];

@@ -61,7 +61,14 @@ const SECTIONS: Partial<Record<ResourceType, string[]>> = {
 };
 
 const HOOK_AS_JSON = /^\s*\{\s*"(sql|transaction)"/;
-const MERGED_BY_KEY = new Set(["meta", "column_types", "quoting", "docs", "contract"]);
+const MERGED_BY_KEY = new Set([
+  "meta",
+  "column_types",
+  "quoting",
+  "docs",
+  "contract",
+  "snapshot_meta_column_names",
+]);
 
 /**
  * A node's configuration. Rising priority: its own project file, deeper folders winning; its `own` layers

@@ -10,6 +10,7 @@ export type WarningName =
   | "JinjaLogWarning"
   | "LogFreshnessResult"
   | "LogTestResult"
+  | "MacroNotCalled"
   | "NodeNotFoundOrDisabled"
   | "NoNodeForYamlKey"
   | "NoNodesForSelectionCriteria"

@@ -98,7 +98,10 @@ export class PackageReader {
     for (const entry of entries.values()) {
       const { name, relation } = entry.body;
       if (relation)
-        this.add(this.nodeIn(entry.file, "snapshot", name, { raw_code: `{{ ${relation} }}` }), entry);
+        this.add(
+          this.nodeIn(entry.file, "snapshot", name, { raw_code: `select * from {{ ${relation} }}` }),
+          entry,
+        );
     }
   }
 

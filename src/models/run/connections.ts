@@ -5,6 +5,7 @@ import { Queue } from "../../runtime/queue.js";
 import { raw } from "../../sql/sql.js";
 import type { Adapter } from "../adapters/adapter.js";
 import { Column, type Relation } from "../builtins/index.js";
+import type { AtomicBuild } from "./atomic/atomic-build.js";
 
 type Listing = Map<string, RelationKind>;
 
@@ -15,11 +16,14 @@ export class Connections {
   private readonly loads = new Queue();
   /** By schema. Asking the catalog for each node would make a large project's run quadratic. */
   readonly listings = new Map<string, Promise<Listing>>();
+  /** Set while the nodes of an atomic build run. */
+  atomic: AtomicBuild | undefined;
 
   constructor(readonly adapter: Adapter) {}
 
   /** Lends one connection to `work`, which must not call `use` itself. */
   async use<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    if (this.atomic?.session) return work(this.atomic.session);
     const session = new Session(this, () => this.idle.pop() ?? this.adapter.connect());
     const done = work(session).finally(async () => {
       const database = await session.end();
@@ -45,10 +49,13 @@ export class Connections {
 /** One node's use of the database. */
 export class Session {
   readonly adapter: Adapter;
+  /** Runs before a template asks about a relation. */
+  beforeLookUp: ((relation: Relation) => Promise<void>) | undefined;
   private opened: Promise<Database> | undefined;
   private isReusable = true;
   private isInTransaction = false;
   private hasChangedCatalog = false;
+  private isLazy = false;
 
   constructor(
     private readonly connections: Connections,
@@ -66,7 +73,7 @@ export class Session {
   async execute(text: string): Promise<Result> {
     if (/\b(set|begin|use|temp|temporary|set_config)\b/i.test(text)) this.isReusable = false;
     try {
-      return await (await this.database()).engine.query(raw(text));
+      return await this.query(text);
     } finally {
       if (/\b(create|drop|alter|call|do)\b/i.test(text)) {
         this.hasChangedCatalog = true;
@@ -75,8 +82,46 @@ export class Session {
     }
   }
 
+  /** Runs statements, except those that an atomic build holds back. */
+  async query(text: string): Promise<Result> {
+    const now = this.connections.atomic?.runNow(text) ?? text;
+    if (now === "") return { columns: [], rows: [], changed: 0 };
+    return (await this.database()).engine.query(raw(now));
+  }
+
+  /** For a project's own materialization. As in dbt, a `statement` begins a transaction and `adapter.commit()` ends it. */
+  async withLazyTransactions<T>(work: () => Promise<T>): Promise<T> {
+    if (this.connections.atomic?.session) return work();
+    this.isLazy = true;
+    this.isReusable = false;
+    try {
+      const result = await work();
+      await this.commitLazily();
+      return result;
+    } finally {
+      this.connections.listings.clear();
+    }
+  }
+
+  async beginLazily(): Promise<void> {
+    if (!this.isLazy || this.isInTransaction) return;
+    this.isInTransaction = true;
+    await (await this.database()).begin();
+  }
+
+  /** Anywhere else, a node's statements are in crivo's transaction or commit by themselves. */
+  async commitLazily(): Promise<void> {
+    if (!this.isLazy || !this.isInTransaction) return;
+    await (await this.database()).commit();
+    this.isInTransaction = false;
+  }
+
   async transaction<T>(work: (database: Database) => Promise<T>): Promise<T> {
     const database = await this.database();
+    if (this.connections.atomic?.session) return work(database);
+    await this.commitLazily();
+    const { isLazy } = this;
+    this.isLazy = false;
     this.isInTransaction = true;
     this.hasChangedCatalog = false;
     try {
@@ -91,6 +136,7 @@ export class Session {
       throw error;
     } finally {
       this.isInTransaction = false;
+      this.isLazy = isLazy;
       // Others may have listed a schema before the commit showed them the change.
       if (this.hasChangedCatalog) this.connections.listings.clear();
     }

@@ -7,8 +7,11 @@ import type { Session } from "./connections.js";
 /** The methods of `adapter` that reach the database. */
 export function databaseMethods(session: Session): Record<string, Callable> {
   const { adapter } = session;
-  const columnsOf = async (relation: Value | undefined): Promise<Column[]> =>
-    session.columnsOf(session.nameOf(asRelation(relation)));
+  const columnsOf = async (relation: Value | undefined): Promise<Column[]> => {
+    const given = asRelation(relation);
+    await session.beforeLookUp?.(given);
+    return session.columnsOf(session.nameOf(given));
+  };
   const at = (database?: Value, schema?: Value, identifier?: Value): Relation =>
     new Relation({
       database: database ? toText(database) : adapter.database,
@@ -16,13 +19,15 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       identifier: identifier ? toText(identifier) : null,
     });
   const change = async (statement: string): Promise<Value> => {
+    await session.beginLazily();
     await session.execute(statement);
     return "";
   };
   const kindOf = async (relation: Relation): Promise<RelationKind> =>
     (await session.kindOf(relation)) ?? "table";
   return {
-    execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, _, fetch) => {
+    execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, begins, fetch) => {
+      if (isTruthy(begins ?? false)) await session.beginLazily();
       const result = await session.execute(toText(text));
       return executeResult("OK", isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] });
     }),
@@ -31,6 +36,7 @@ export function databaseMethods(session: Session): Record<string, Callable> {
       ["database", "schema", "identifier"],
       async (database, schema, identifier) => {
         const relation = at(database, schema, identifier);
+        await session.beforeLookUp?.(relation);
         const type = await session.kindOf(relation);
         return type ? relation.with({ type }) : null;
       },
@@ -71,12 +77,11 @@ export function databaseMethods(session: Session): Record<string, Callable> {
         `alter ${kind} ${asRelation(from)} rename to ${id(String(asRelation(to).identifier)).text}`,
       );
     }),
-    // Statements outside a node's transaction commit by themselves.
-    commit: () => "",
+    commit: () => session.commitLazily().then(() => ""),
   };
 }
 
-function asRelation(value: Value | undefined): Relation {
-  if (value instanceof Relation) return value.with({ emptyAs: undefined });
+export function asRelation(value: Value | undefined): Relation {
+  if (value instanceof Relation) return value.with({ filter: undefined });
   throw new TemplateError("This method of adapter takes a relation, such as ref(...), source(...) or this.");
 }

@@ -10,10 +10,12 @@ import { reachesSensitive } from "../gates/sensitive.js";
 import { displayName, type Node } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
-import type { BuildCommand, NodeInfo, NodeResult, Outcome } from "../result.js";
+import { type BuildCommand, countResults, type NodeInfo, type NodeResult, type Outcome } from "../result.js";
 import { withoutEnvSecrets } from "../templates/settings.js";
+import type { AtomicBuild } from "./atomic/atomic-build.js";
 import { Connections } from "./connections.js";
 import { Deferral } from "./deferral.js";
+import { warnOfIgnoredOverrides } from "./ignored-overrides.js";
 import { runInOrder } from "./scheduler.js";
 import { createsRelation, type RunState, type Task, taskFor } from "./tasks.js";
 
@@ -56,12 +58,15 @@ export class Invocation implements RunState {
     const threads = Number(project.environment.setup.target.threads);
     if (!Number.isInteger(threads) || threads < 1)
       throw new UsageError("threads must be a whole number, 1 or more.");
+    const beginAtomic = options.atomic && (await import("./atomic/index.js")).planAtomicBuild(this);
+    if (command !== "compile") warnOfIgnoredOverrides(project.environment);
     try {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
       options.onEvent?.({ kind: "begin", threads, target: project.profile.target });
       const hasStarted = await this.runHooks("on-run-start");
       const mayRun = hasStarted || !project.environment.setup.flags.skip_nodes_if_on_run_start_fails;
-      await this.runNodes(tasks, threads, mayRun);
+      if (beginAtomic) await this.runAtomically(tasks, threads, beginAtomic);
+      else await this.runNodes(tasks, [...tasks.keys()], threads, mayRun);
       await this.runHooks("on-run-end");
     } catch (error) {
       if (error instanceof CrivoError) error.message = withoutEnvSecrets(error.message);
@@ -108,13 +113,54 @@ export class Invocation implements RunState {
     };
   }
 
-  private runNodes(tasks: ReadonlyMap<Node, Task>, threads: number, mayRun: boolean): Promise<void> {
+  /** Gated sources load first, each in its own transaction. All else is published together or not at all. */
+  private async runAtomically(
+    tasks: ReadonlyMap<Node, Task>,
+    threads: number,
+    begin: () => Promise<AtomicBuild>,
+  ): Promise<void> {
+    const { connections, options, results } = this;
+    const isSound = (): boolean => countResults([...results.values()]).error === 0;
+    const sources = [...tasks.keys()].filter((node) => node.resource_type === "source");
+    const others = [...tasks.keys()].filter((node) => node.resource_type !== "source");
+    await this.runNodes(tasks, sources, threads, isSound());
+    // Asked later, the question might meet a transaction that an error has ended.
+    await this.isSensitive();
+    const atomic = isSound() ? await begin() : undefined;
+    let isPublished = false;
+    try {
+      connections.atomic = atomic;
+      await this.runNodes(tasks, others, atomic?.session ? 1 : threads, atomic !== undefined);
+      if (isSound()) await atomic?.publish();
+      isPublished = isSound();
+    } finally {
+      connections.atomic = undefined;
+      connections.listings.clear();
+      // Left as successes, they would be passed over by a retry.
+      for (const [node, result] of isPublished ? [] : results) {
+        if (result.status === "success" && createsRelation(node, this))
+          results.set(node, { ...result, status: "skipped", message: "Built, and not published." });
+      }
+      const message = isPublished
+        ? "Published all that was built."
+        : "Nothing that was built has been published.";
+      options.onEvent?.({ kind: "log", message });
+      await atomic?.end();
+    }
+  }
+
+  private runNodes(
+    tasks: ReadonlyMap<Node, Task>,
+    nodes: Node[],
+    threads: number,
+    mayRun: boolean,
+  ): Promise<void> {
     const { command, options } = this;
-    let index = 0;
+    let index = [...this.results.keys()].filter((node) => tasks.has(node)).length;
     let isStopped = !mayRun;
     return runInOrder({
       graph: this.project.graph,
-      selected: new Set(tasks.keys()),
+      selected: new Set(nodes),
       threads,
       testsBlock: command === "build",
       run: async (node) => {
@@ -124,7 +170,7 @@ export class Invocation implements RunState {
           ++index,
           tasks.size,
         );
-        if (!succeeded && options.failFast) isStopped = true;
+        if (!succeeded && (options.failFast || this.connections.atomic?.isBroken)) isStopped = true;
         // Compiling builds nothing, so a failed node need not block its descendants.
         return succeeded || command === "compile";
       },

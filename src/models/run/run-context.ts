@@ -16,9 +16,11 @@ import { isEphemeral, type Node, type Reference } from "../node.js";
 import type { BuildOptions } from "../options.js";
 import type { Project } from "../project/project.js";
 import { NodeContext } from "../templates/context.js";
+import type { PackageMacro } from "../templates/macros.js";
 import type { Session } from "./connections.js";
 import { databaseMethods } from "./database-methods.js";
 import type { Deferral } from "./deferral.js";
+import type { Batch } from "./materializations/materialization.js";
 
 /** What templates can see of the run as a whole. */
 export interface RunInfo {
@@ -38,18 +40,33 @@ export interface RunInfo {
 export class RunContext extends NodeContext {
   /** The ephemeral models that the SQL has named so far. */
   readonly inlined = new Set<Node>();
+  /** Gives the further methods of `adapter`, which need a materialization's context. */
+  moreMethods: (() => Record<string, Callable>) | undefined;
   private methods: Record<string, Callable> | undefined;
 
   constructor(
     private readonly run: RunInfo,
     node: Node,
     private readonly session: Session,
+    private readonly batch?: Batch,
   ) {
     super(run.project.environment, node, true);
   }
 
   forNode(node: Node): RunContext {
     return new RunContext(this.run, node, this.session);
+  }
+
+  /** A name may start with its package's, as in `utils.name`. */
+  macroNamed(name: string): PackageMacro | undefined {
+    const [home = "", member] = name.split(".");
+    return member ? this.environment.macros.inPackage(home, member) : this.findMacro(name);
+  }
+
+  async callMacro(macro: string | PackageMacro, args: Value[] = []): Promise<Value> {
+    const found = typeof macro === "string" ? this.macroNamed(macro) : macro;
+    if (!found) throw new TemplateError(`There is no macro ${macro}.`);
+    return this.call(found, args);
   }
 
   protected ref(reference: Reference): Awaitable<Value> {
@@ -77,9 +94,12 @@ export class RunContext extends NodeContext {
   protected relationFor(parent: Node): Awaitable<Value> {
     if (isEphemeral(parent)) this.inlined.add(parent);
     return after(this.located(parent), (relation) => {
-      if (!this.run.options.empty) return relation;
-      const alias = id(`_dbt_limit_subq_${relation.identifier}`).text;
-      return relation.with({ emptyAs: this.environment.adapter.aliasesSubqueries ? alias : "" });
+      const filter = this.filterOf(parent);
+      if (!filter) return relation;
+      const alias = this.environment.adapter.aliasesSubqueries
+        ? id(filter.prefix + relation.identifier).text
+        : "";
+      return relation.with({ filter: { where: filter.where, alias } });
     });
   }
 
@@ -93,7 +113,7 @@ export class RunContext extends NodeContext {
   protected configure(): void {}
 
   protected databaseMethod(name: string): Value | undefined {
-    this.methods ??= databaseMethods(this.session);
+    this.methods ??= { ...databaseMethods(this.session), ...this.moreMethods?.() };
     return Object.hasOwn(this.methods, name) ? this.methods[name] : undefined;
   }
 
@@ -115,6 +135,13 @@ export class RunContext extends NodeContext {
       case "sql":
       case "compiled_code":
         return node.compiled_code;
+      case "pre_hooks":
+      case "post_hooks":
+        return fromJs(node.config[name === "pre_hooks" ? "pre-hook" : "post-hook"] ?? []);
+      case "write":
+        return () => "";
+      case "is_incremental":
+        return this.batch && (() => this.batch?.isIncremental === true);
       case "thread_id":
         return "MainThread";
       case "results":
@@ -124,6 +151,13 @@ export class RunContext extends NodeContext {
       default:
         return undefined;
     }
+  }
+
+  /** `--empty` leaves a parent no rows. In a batch, one with an `event_time` has only those of that time. */
+  private filterOf({ config }: Node): { where: string; prefix: string } | undefined {
+    if (this.run.options.empty) return { where: "false limit 0", prefix: "_dbt_limit_subq_" };
+    if (!this.batch || !config.event_time) return undefined;
+    return { where: this.batch.holds(String(config.event_time)), prefix: "_dbt_et_filter_subq_" };
   }
 
   private enabled(node: Node | undefined, call: string): Node {

@@ -1,14 +1,17 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { utf8Text } from "../../authored-file.js";
+import { tokenize } from "../../sql/script.js";
+import { DateTime } from "../builtins/index.js";
 import { type Node, pluralOf, type ResourceType } from "../node.js";
 import { levelOf } from "../project/flags.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, Outcome } from "../result.js";
 import { compileSql } from "./compile.js";
 import type { Connections, Session } from "./connections.js";
+import { materializationMethods } from "./materialization-methods.js";
 import { materializationOf } from "./materializations/index.js";
-import type { Context } from "./materializations/materialization.js";
+import type { Batch, Context } from "./materializations/materialization.js";
 import { RunContext, type RunInfo } from "./run-context.js";
 
 /** dbt runs nothing for these either. */
@@ -31,7 +34,10 @@ export function taskFor(node: Node, run: RunState): Task | undefined {
   const task =
     (work: (context: Context) => Promise<Outcome>): Task =>
     () =>
-      connections.use(async (session) => work(contextFor(node, session, run)));
+      connections.use(async (session) => {
+        const context = contextFor(node, session, run);
+        return connections.atomic ? connections.atomic.runNode(context, work) : work(context);
+      });
   if (node.resource_type === "source") {
     const gate = project.gates.get(node);
     return (
@@ -46,13 +52,13 @@ export function taskFor(node: Node, run: RunState): Task | undefined {
   if (command === "compile" && node.language === "sql") return task(compileOnly);
   const feature = unsupportedFeature(node, project);
   if (feature) return async () => notRun(node, feature, command);
-  const work = materializationOf(node)?.run;
+  const work = materializationOf(node, project.environment)?.run;
   return work && task(work);
 }
 
 /** Whether running the node leaves a table or view. */
 export function createsRelation(node: Node, { project, options }: RunInfo): boolean {
-  const materialization = materializationOf(node);
+  const materialization = materializationOf(node, project.environment);
   if (!materialization || unsupportedFeature(node, project)) return false;
   return materialization.createsRelation?.(node, options) ?? true;
 }
@@ -61,16 +67,29 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
   const { dir, environment } = run.project;
   const templates = new RunContext(run, node, session);
   const relation = environment.relationOf(node);
-  return {
+  const { atomic } = run.connections;
+  const context: Context = {
     node,
     relation,
     session,
     flags: { ...run.options, warnError: levelOf("LogTestResult", run.options) === "error" },
     render: async (template) => templates.render(template),
-    async compile(): Promise<string> {
-      const text = await compileSql(node, templates);
-      run.artifacts.saveCompiled(node, text);
-      return text;
+    call: (macro, args) => templates.callMacro(macro, args),
+    hasOwnMacro: (name) =>
+      Boolean(
+        name.includes(".")
+          ? templates.macroNamed(name)
+          : environment.macros.override(name, node.package_name),
+      ),
+    async compile(batch): Promise<string> {
+      const text = await (batch ? compileBatch(node, batch, session, run) : compileSql(node, templates));
+      run.artifacts.saveCompiled(node, atomic?.withFinalNames?.(text) ?? text);
+      if (!atomic?.withFinalNames || node.resource_type === "test") return text;
+      // A relation's name in a string is a value, as in the column that `union_relations` adds.
+      const pieces = [...tokenize(text)].map((piece) =>
+        piece.text.endsWith("'") ? atomic.withFinalNames?.(piece.text) : piece.text,
+      );
+      return pieces.join("");
     },
     readFile(): { file: string; text: string } {
       const file = environment.fileOf(node);
@@ -80,20 +99,31 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
       table: session.nameOf(relation),
       kind,
       existing: (await session.kindOf(relation)) ?? null,
-      settings: node.config,
+      settings:
+        atomic?.tableSettings && node.resource_type !== "test"
+          ? { ...node.config, ...atomic.tableSettings }
+          : node.config,
       isPending: (schema, name) => run.isPending(schema, name),
     }),
   };
+  templates.moreMethods = () => materializationMethods(context, run);
+  return context;
+}
+
+/** Templates see the batch as `model.batch`. */
+function compileBatch(node: Node, batch: Batch, session: Session, run: RunState): Promise<string> {
+  const [event_time_start, event_time_end] = [batch.start, batch.end].map((time) => DateTime.fromDate(time));
+  node.batch = { id: batch.id, event_time_start, event_time_end };
+  return compileSql(node, new RunContext(run, node, session, batch)).finally(() => delete node.batch);
 }
 
 /** Names the feature that keeps crivo from running a node, if there is one. */
 function unsupportedFeature(node: Node, { environment }: Project): string | undefined {
-  const materialization = materializationOf(node);
+  const materialization = materializationOf(node, environment);
   if (node.resource_type === "model") {
     const name = String(node.config.materialized);
     if (node.language === "python") return "Python models";
-    if (environment.macros.materializations.has(name)) return `the project's own materialization "${name}"`;
-    if (!materialization) return `the materialization "${name}"`;
+    if (!materialization) return `the materialization "${name}" on ${environment.adapter.type}`;
   }
   if (!materialization) return pluralOf(node.resource_type).replace("_", " ");
   return materialization.unsupportedFeature?.(node);

@@ -8,6 +8,7 @@ import type { Warn } from "../project/flags.js";
 import type { LineFinder } from "../project/lines.js";
 import type { Package } from "../project/packages.js";
 import { Docs } from "./docs.js";
+import { externalSource } from "./external-source.js";
 import { Macros } from "./macros.js";
 import { customEnvironment, envVar, renderSettings, settingsGlobals } from "./settings.js";
 
@@ -41,6 +42,8 @@ export class Environment {
   readonly args: Settings;
   readonly macros: Macros;
   readonly globals: ReadonlyMap<string, Value>;
+  /** Where nodes are while an atomic build keeps them out of their own schemas. */
+  readonly stagingSchemas: Map<Node, string> = new Map();
   private readonly origins = new Map<Node, { file: string; line: number }>();
   private readonly templates = new Map<string, Template>();
   private readonly vars = new Map<string, Settings>();
@@ -150,9 +153,11 @@ export class Environment {
     };
     return new Relation({
       database: node.database,
-      schema: node.schema,
+      schema: this.stagingSchemas.get(node) ?? node.schema,
       identifier: node.identifier ?? node.alias,
       quote,
+      external:
+        node.resource_type === "source" && this.adapter.type === "duckdb" ? externalSource(node) : undefined,
     });
   }
 

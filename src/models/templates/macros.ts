@@ -15,8 +15,6 @@ export interface PackageMacro {
 
 /** Every package's macros, found by name as dbt finds them. None is parsed until it is called. */
 export class Macros {
-  /** The materializations that the project defines or redefines. */
-  readonly materializations = new Set<string>();
   private readonly byPackage = new Map<string, Map<string, PackageMacro>>();
   private readonly dispatched = new Map<string, PackageMacro | undefined>();
 
@@ -59,6 +57,26 @@ export class Macros {
     return this.dispatched.get(key);
   }
 
+  /** The macro that a project has in the place of a built-in one, under its bare name or as a variant. */
+  override(name: string, from: string): PackageMacro | undefined {
+    const found = this.visibleFrom(from, name) ?? this.dispatch(name, BUILTIN_PACKAGE, from);
+    return found?.packageName === BUILTIN_PACKAGE ? undefined : found;
+  }
+
+  /** A `{% materialization %}` block. One for the adapter beats a default one, and only the root project replaces a built-in one. */
+  materialization(name: string, isBuiltIn: boolean): PackageMacro | undefined {
+    const { adapterType, root } = this;
+    const homes = isBuiltIn
+      ? [root.name]
+      : [...this.byPackage.keys()].filter((home) => home !== BUILTIN_PACKAGE);
+    // dbt-duckdb has its own of these, which a default one therefore does not replace.
+    const hasVariant =
+      isBuiltIn && adapterType === "duckdb" && ["table", "incremental", "external"].includes(name);
+    return (hasVariant ? [adapterType] : [adapterType, "default"])
+      .flatMap((variant) => homes.map((home) => this.inPackage(home, `materialization_${name}_${variant}`)))
+      .find((macro) => macro !== undefined);
+  }
+
   private findVariant(name: string, namespace: string | undefined, from: string): PackageMacro | undefined {
     const variants = [`${this.adapterType}__${name}`, `default__${name}`];
     const candidates =
@@ -82,13 +100,8 @@ export class Macros {
   private register(packageName: string, blocks: readonly Block[]): void {
     const macros = new Map<string, PackageMacro>();
     this.byPackage.set(packageName, macros);
-    for (const block of blocks) {
-      if (block.tag === "materialization") {
-        const adapter = /^[^%]*%[^%]*adapter\s*=\s*['"](\w+)/.exec(block.source)?.[1] ?? this.adapterType;
-        if (packageName === this.root.name && adapter === this.adapterType)
-          this.materializations.add(block.name);
-        continue;
-      }
+    for (const given of blocks) {
+      const block = given.tag === "materialization" ? asMacro(given) : given;
       const name = block.tag === "test" ? `test_${block.name}` : block.name;
       const other = macros.get(name)?.macro.block;
       if (other) {
@@ -99,4 +112,17 @@ export class Macros {
       macros.set(name, { id: `macro.${packageName}.${name}`, packageName, macro: new Macro(block) });
     }
   }
+}
+
+/** A materialization is a macro without arguments, named for its adapter. */
+function asMacro(block: Block): Block {
+  const head = /^.*?%\}/s.exec(block.source)?.[0] ?? "";
+  const name = `materialization_${block.name}_${/adapter\s*=\s*['"](\w+)/.exec(head)?.[1] ?? "default"}`;
+  const lineEnds = "\n".repeat(block.bodyLine - block.line);
+  return {
+    ...block,
+    tag: "macro",
+    name,
+    source: `{% macro ${name}() %}${lineEnds}${block.body}{% endmacro %}`,
+  };
 }

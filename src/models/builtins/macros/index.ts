@@ -1,6 +1,7 @@
 import { type Block, findBlocks } from "../../../jinja/index.js";
 import { CROSS_DATABASE_MACROS } from "./cross-database.js";
 import { DATE_MACROS } from "./dates.js";
+import { MATERIALIZATION_MACROS } from "./materializations.js";
 import { NODE_MACROS } from "./nodes.js";
 import { STATEMENT_MACROS } from "./statements.js";
 import { TEST_MACROS } from "./tests.js";
@@ -11,6 +12,7 @@ export function builtinMacros(): Block[] {
   const source = [
     CROSS_DATABASE_MACROS,
     DATE_MACROS,
+    MATERIALIZATION_MACROS,
     NODE_MACROS,
     STATEMENT_MACROS,
     TEST_MACROS,

@@ -1,5 +1,10 @@
 import { dispatched, plain } from "./library.js";
 
+const CREATE_TABLE = `
+  create {{ 'temporary ' if temporary }}table {{ relation.include(database=not temporary, schema=not temporary) }}
+  as (\n{{ sql }}\n);`;
+const CREATE_VIEW = "create view {{ relation }} as (\n{{ sql }}\n);";
+
 /** Running SQL from a macro, and finding, making and dropping relations. */
 export const STATEMENT_MACROS = [
   plain({
@@ -23,6 +28,15 @@ export const STATEMENT_MACROS = [
     "in_transaction(sql)": "{{ dbt.make_hook_config(sql, true) }}",
     "after_commit(sql)": "{{ dbt.make_hook_config(sql, false) }}",
     "set_sql_header(config)": "{% do config.set('sql_header', caller()) %}",
+    "create_table_as(temporary, relation, compiled_code, language='sql')":
+      "{{ adapter.dispatch('create_table_as', 'dbt')(temporary, relation, compiled_code) }}",
+    // A project's variant often wraps the adapter's, so each has its name.
+    ...Object.fromEntries(
+      ["default", "postgres", "duckdb"].map((name) => [
+        `${name}__create_table_as(temporary, relation, sql, language='sql')`,
+        CREATE_TABLE,
+      ]),
+    ),
   }),
   dispatched({
     "get_columns_in_relation(relation)": "{{ return(adapter.get_columns_in_relation(relation)) }}",
@@ -38,13 +52,9 @@ export const STATEMENT_MACROS = [
     "make_temp_relation(base_relation, suffix='__dbt_tmp')": `
       {% set named = dbt.make_intermediate_relation(base_relation, suffix ~ dbt.py_current_timestring()[8:]) %}
       {{ return(named.incorporate(path={'database': none, 'schema': none})) }}`,
-    "create_table_as(temporary, relation, sql)": `
-      create {{ 'temporary ' if temporary }}table {{ relation.include(database=not temporary, schema=not temporary) }}
-      as (\n{{ sql }}\n);`,
-    "get_create_table_as_sql(temporary, relation, sql)":
-      "{{ dbt.create_table_as(temporary, relation, sql) }}",
-    "create_view_as(relation, sql)": "create view {{ relation }} as (\n{{ sql }}\n);",
-    "get_create_view_as_sql(relation, sql)": "{{ dbt.create_view_as(relation, sql) }}",
+    "get_create_table_as_sql(temporary, relation, sql)": "{{ create_table_as(temporary, relation, sql) }}",
+    "create_view_as(relation, sql)": { default: CREATE_VIEW, duckdb: CREATE_VIEW },
+    "get_create_view_as_sql(relation, sql)": "{{ create_view_as(relation, sql) }}",
     "create_schema(relation)": "{% do adapter.create_schema(relation) %}",
     "drop_schema(relation)": "{% do adapter.drop_schema(relation) %}",
     "drop_relation(relation)": "{% do adapter.drop_relation(relation) %}",

@@ -17,7 +17,8 @@ export const dataTest: Materialization = {
 /** How a test keeps its failing rows, if it does. */
 function failureStore({ config }: Node, flags: Flags): "table" | "view" | undefined {
   if (config.store_failures_as === "table" || config.store_failures_as === "view")
-    return config.store_failures_as;
+    // A view could not outlast the rows of an atomic build that fails.
+    return flags.atomic ? "table" : config.store_failures_as;
   return config.store_failures_as !== "ephemeral" && (config.store_failures ?? flags.storeFailures)
     ? "table"
     : undefined;

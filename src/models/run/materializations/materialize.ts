@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../../database/database.js";
+import type { RelationName } from "../../../database/relation.js";
 import type { Fill, Target } from "../../../database/staged.js";
+import { toText } from "../../../jinja/index.js";
 import { id, join, raw, type Sql, sql } from "../../../sql/sql.js";
-import { type Hook, listOf, settingsOf, textsOf } from "../../node.js";
+import { type Hook, listOf, type Settings, settingsOf, textsOf } from "../../node.js";
 import { asHook } from "../../project/config.js";
 import type { Outcome } from "../../result.js";
 import type { Context } from "./materialization.js";
@@ -45,8 +47,7 @@ export async function materialize(
     await session.remember(relation, kind);
     after = await runHooks(node.config["post-hook"] ?? [], true);
     if (after.length === 0) await database.restoreIndexes?.();
-    const grants = settingsOf(node.config.grants) as Record<string, string[]>;
-    if (Object.keys(grants).length > 0) await database.grant?.(target.table, grants);
+    await applyGrants(database, target.table, settingsOf(node.config.grants));
     await persistDocs(context, database, target);
     return outcome;
   });
@@ -64,6 +65,32 @@ export async function replace(database: Database, target: Target, source: Sql | 
   return staged.rows;
 }
 
+export function isFullRefresh({ node, flags }: Context): boolean {
+  return Boolean(node.config.full_refresh ?? flags.fullRefresh);
+}
+
+/** Creates the relation with the project's own `create_table_as` or `create_view_as`, if it has one. */
+export function ownCreate(context: Context, kind: "table" | "view", query: Sql): Fill | undefined {
+  const { session, relation } = context;
+  const macro = `get_create_${kind}_as_sql`;
+  if (!context.hasOwnMacro(macro) && !context.hasOwnMacro(`create_${kind}_as`)) return undefined;
+  return async (_head, { name }) => {
+    const args = [
+      relation.with({ identifier: name, type: kind, quote: { identifier: true } }),
+      query.text.slice(2, -2),
+    ];
+    const { changed, rows } = await session.execute(
+      toText(await context.call(macro, kind === "table" ? [false, ...args] : args)),
+    );
+    return changed || Number(rows[0]?.[0] ?? 0);
+  };
+}
+
+export async function applyGrants(database: Database, table: RelationName, grants: Settings): Promise<void> {
+  const entries = Object.entries(grants).map(([privilege, roles]) => [privilege, textsOf(roles)]);
+  if (entries.length > 0) await database.grant?.(table, Object.fromEntries(entries));
+}
+
 export async function createIndexes({ node }: Context, database: Database, { table }: Target): Promise<void> {
   for (const { columns, unique, type } of listOf(node.config.indexes).map(settingsOf)) {
     const name = id(randomUUID().replaceAll("-", ""));
@@ -73,7 +100,7 @@ export async function createIndexes({ node }: Context, database: Database, { tab
   }
 }
 
-async function persistDocs(
+export async function persistDocs(
   { node, session }: Context,
   database: Database,
   { table, kind }: Target,
@@ -81,7 +108,9 @@ async function persistDocs(
   const wanted = settingsOf(node.config.persist_docs);
   const statements: Sql[] = [];
   if (wanted.relation && node.description)
-    statements.push(sql`comment on ${raw(kind)} ${database.nameOf(table)} is ${node.description}`);
+    statements.push(
+      sql`comment on ${raw(kind.replace("_", " "))} ${database.nameOf(table)} is ${node.description}`,
+    );
   for (const { name } of wanted.columns ? await session.columnsOf(table) : []) {
     const description = Object.values(node.columns).find(
       (each) => each.name.toLowerCase() === name.toLowerCase(),
@@ -89,5 +118,5 @@ async function persistDocs(
     if (description)
       statements.push(sql`comment on column ${database.nameOf(table)}.${id(name)} is ${description}`);
   }
-  if (statements.length > 0) await database.engine.query(join(statements, ";\n"));
+  if (statements.length > 0) await session.query(join(statements, ";\n").text);
 }

@@ -17,9 +17,9 @@ export async function alignColumns(
   database: Database,
   table: RelationName,
   staged: RelationName,
+  mode: string = String(node.config.on_schema_change ?? "ignore"),
 ): Promise<string[]> {
   const { adapter } = session;
-  const mode = String(node.config.on_schema_change ?? "ignore");
   if (!MODES.includes(mode))
     throw new UsageError(`on_schema_change is one of ${quotedList(MODES)}, not "${mode}".`);
   const old = await session.columnsOf(table);

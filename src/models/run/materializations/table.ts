@@ -2,9 +2,9 @@ import type { Database } from "../../../database/database.js";
 import type { Target } from "../../../database/staged.js";
 import type { Sql } from "../../../sql/sql.js";
 import type { Outcome } from "../../result.js";
-import { contractedFill } from "./contract.js";
+import { checkContract, contractedFill } from "./contract.js";
 import { bracketed, type Context, type Materialization } from "./materialization.js";
-import { type Built, createIndexes, materialize, replace } from "./materialize.js";
+import { type Built, createIndexes, materialize, ownCreate, replace } from "./materialize.js";
 
 export const table: Materialization = {
   resourceType: "model",
@@ -22,7 +22,13 @@ export async function rebuildTable(
   target: Target,
   query: Sql,
 ): Promise<Built> {
-  const rowsAffected = await replace(database, target, contractedFill(context, database, query) ?? query);
+  const own = ownCreate(context, "table", query);
+  const rowsAffected = await replace(
+    database,
+    target,
+    own ?? contractedFill(context, database, query) ?? query,
+  );
+  if (own) await checkContract(context, database, target.table);
   await createIndexes(context, database, target);
   return { message: `SELECT ${rowsAffected}`, rowsAffected };
 }
