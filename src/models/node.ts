@@ -92,8 +92,6 @@ export interface Node {
   version?: string | number | null;
   latest_version?: string | number | null;
   constraints?: Settings[];
-  /** Set while a batch of a microbatch model is compiled. */
-  batch?: Settings;
   /** Sources only. */
   source_name?: string;
   identifier?: string;

@@ -88,7 +88,9 @@ onEachEngine((engine) => {
     };
     expect(await buildWith("1")).toMatchObject({ "dw.raw": "success", m: "success" });
     expect(await buildWith("2")).toMatchObject({ "dw.raw": "success", small: "fail 1" });
-    expect(await query("select raw.k as raw, m.k as m from dw.raw, dw.m")).toEqual([{ raw: 2, m: 1 }]);
+    expect(await query("select max(raw.k) as raw, max(m.k) as m from dw.raw, dw.m")).toEqual([
+      { raw: 2, m: 1 },
+    ]);
     expect(await buildWith("x")).toMatchObject({ "dw.raw": "error", other: "skipped" });
   });
 

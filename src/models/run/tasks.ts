@@ -113,8 +113,11 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
 /** Templates see the batch as `model.batch`. */
 function compileBatch(node: Node, batch: Batch, session: Session, run: RunState): Promise<string> {
   const [event_time_start, event_time_end] = [batch.start, batch.end].map((time) => DateTime.fromDate(time));
-  node.batch = { id: batch.id, event_time_start, event_time_end };
-  return compileSql(node, new RunContext(run, node, session, batch)).finally(() => delete node.batch);
+  const { fields } = node;
+  node.fields = { ...fields, batch: { id: batch.id, event_time_start, event_time_end } };
+  return compileSql(node, new RunContext(run, node, session, batch)).finally(() => {
+    node.fields = fields;
+  });
 }
 
 /** Names the feature that keeps crivo from running a node, if there is one. */

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "../../../database/database.js";
 import type { RelationName } from "../../../database/relation.js";
+import { UsageError } from "../../../errors.js";
 import { sql } from "../../../sql/sql.js";
 import type { Outcome } from "../../result.js";
 import { Session } from "../connections.js";
@@ -49,10 +50,11 @@ export class OneTransaction implements AtomicBuild {
   }
 
   runNow(statements: string): string {
-    if (!/\b(begin|start|commit|end)\b/i.test(statements)) return statements;
-    return statementsIn(statements)
-      .filter((text) => !TRANSACTION_CONTROL.test(text))
-      .join(";\n");
+    if (!/\b(begin|start|commit|end|rollback|abort)\b/i.test(statements)) return statements;
+    const all = statementsIn(statements);
+    if (all.some((text) => /^(rollback|abort)\b/i.test(text)))
+      throw new UsageError("Under --atomic, a rollback would undo the whole build. Remove it.");
+    return all.filter((text) => !TRANSACTION_CONTROL.test(text)).join(";\n");
   }
 
   async publish(): Promise<void> {
