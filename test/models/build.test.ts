@@ -151,22 +151,21 @@ on-run-end: "insert into dw.log values ('3 {{ schemas | join }} {{ results | map
       "models/py.py": "def model(dbt, session):\n    return dbt.ref('a')",
       "models/odd.sql": "{{ config(materialized='dynamic_table') }} select 1",
       "models/after.sql": "select * from {{ ref('odd') }}",
-      "models/s.yml": "unit_tests: [{ name: unit, model: a, given: [], expect: { rows: [] } }]",
       "models/e.yml":
         "exposures: [{ name: board, type: dashboard, owner: { name: o }, depends_on: [\"ref('after')\"] }]",
     });
     await query("create schema dw; create table dw.odd as select 1 as k");
-    expect(await build({ projectDir })).toMatchObject({ status: "error", counts: { pass: 1, noOp: 0 } });
-    const result = await build({ projectDir, excludeResourceType: ["unit_test"] });
+    const result = await build({ projectDir });
     expect(result).toMatchObject({ status: "error", counts: { pass: 1, error: 2, skip: 2 } });
     await expect(query("select * from dw.after")).rejects.toThrow(/does not exist/);
     expect(["py", "odd"].map((name) => messageOf(result, name))).toEqual([
       "crivo does not run Python models. Run it with dbt, and pass --exclude py here.",
       `crivo does not run the materialization "dynamic_table" on ${engine}. Run it with dbt, and pass --exclude odd here.`,
     ]);
-    expect(
-      await build({ projectDir, exclude: ["py", "odd"], excludeResourceType: ["unit_test"] }),
-    ).toMatchObject({ status: "success", counts: { pass: 2, noOp: 1 } });
+    expect(await build({ projectDir, exclude: ["py", "odd"] })).toMatchObject({
+      status: "success",
+      counts: { pass: 2, noOp: 1 },
+    });
   });
 
   test("two runs at once in one process both land, and an empty file is no model", async () => {

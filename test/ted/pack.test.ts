@@ -17,7 +17,7 @@ const windows = (text: string) => file("ne.csv", iconv.encode(text, "windows-125
 test("init, then build, passes with no further set-up, and the docs' queries run", async () => {
   const cwd = join(folder(), "ted");
   expect((await crivo(["init", "ted", cwd])).stdout).toContain(".gitignore");
-  const { code, stdout } = await crivo(["build", "--target", "sample"], { cwd });
+  const { code, stdout } = await crivo(["build", "--atomic", "--target", "sample"], { cwd });
   expect(stdout).toContain("18 read, 16 published, 2 quarantined");
   expect(stdout).toContain("Done. PASS=64 WARN=0 ERROR=0 SKIP=0");
   expect(code).toBe(0);

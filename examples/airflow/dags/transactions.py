@@ -35,7 +35,7 @@ def transactions():
 
     @task
     def build():
-        crivo("build")
+        crivo("build", "--atomic")
 
     @task
     def report():
