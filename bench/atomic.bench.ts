@@ -57,5 +57,5 @@ try {
   }
   await race(`${flags.models} tables of ${flags.rows} rows in ${flags.to}`, runners, Number(flags.rounds));
 } finally {
-  await postgres?.stop();
+  postgres?.stop();
 }
