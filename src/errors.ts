@@ -1,4 +1,4 @@
-export type LoadFlag = "--accept" | "--encoding" | "--force";
+export type LoadFlag = "--accept" | "--adopt" | "--encoding" | "--force";
 
 /** An error that the user can fix. Its message names the cause and the next step, so no stack is shown. */
 export abstract class CrivoError extends Error {

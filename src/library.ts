@@ -34,6 +34,7 @@ const LOAD: OptionKinds<loads.LoadOptions> = {
   encoding: "text",
   format: "text",
   accept: FLAG,
+  adopt: FLAG,
   force: FLAG,
 };
 

@@ -22,7 +22,8 @@ export function addLoad(program: Command): void {
     .addOption(headerFlag())
     .addOption(encodingFlag())
     .option("--accept", "publish although the breaker or a batch rule objects")
-    .option("--force", "replace a table that crivo did not create, or load again under replace")
+    .option("--adopt", "under append or merge, take over an existing table and keep its rows")
+    .option("--force", "under replace, load again, or replace a table that crivo did not create")
     .addOption(alertFlag());
   withCommonFlags(command).action(
     async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {

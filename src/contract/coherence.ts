@@ -142,6 +142,15 @@ function* columnProblems(column: Column, contract: Contract): Problems {
       message: `"${column.name}" is part of the key and cannot be nullable. Use "unique" instead.`,
     };
   }
+  const former = column.renamed_from;
+  const isClaimed = (other: Column): boolean =>
+    other.name === former || (other !== column && other.renamed_from === former);
+  if (former !== undefined && (/^dq_/i.test(former) || contract.columns.some(isClaimed))) {
+    yield {
+      path: at("renamed_from"),
+      message: `the name "${former}" is still in use, so no column can come from it.`,
+    };
+  }
   if (column.follows !== undefined) {
     const above = contract.columns[contract.columns.indexOf(column) - 1];
     if (above?.name !== column.follows) {

@@ -99,6 +99,7 @@ export const columnShape = z.strictObject({
   sensitive: z.optional(z.boolean()),
   header: z.optional(oneOrMore(text)),
   follows: z.optional(text),
+  renamed_from: z.optional(text),
   path: z.optional(text),
   at: z.optional(characters),
   null_values,

@@ -1,6 +1,7 @@
 import type { DuckDbEngine } from "../runtime/duckdb.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
+import type { TableName } from "../sql/column-type.js";
 import type { KeyedChanges } from "../sql/merge.js";
 import type { Sql } from "../sql/sql.js";
 import type { Catalog, FileFormat, Part, StoredTable } from "./catalog.js";
@@ -8,7 +9,16 @@ import type { Executor, Rows } from "./executor.js";
 import type { Column, Relation, RelationFilter, RelationName } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
-import type { Merged, MergeWrite, ReadRequest, Retained, RowEdit, Write, Written } from "./write.js";
+import type {
+  ForeignTable,
+  Merged,
+  MergeWrite,
+  ReadRequest,
+  Retained,
+  RowEdit,
+  Write,
+  Written,
+} from "./write.js";
 
 /**
  * One connection to a place that holds tables. Loads, recipes and models all change a table in the same steps:
@@ -35,6 +45,8 @@ export interface Database {
   ensureSchema(schema: string, database?: string): Promise<void>;
   /** Whether something that is not in the catalog stands where this table would go. */
   isOccupied(write: Write): Promise<boolean>;
+  /** Whatever table stands under this name, for crivo to adopt. */
+  inspect(table: TableName): Promise<ForeignTable | undefined>;
   /** The table, staged rows included, as a query for the gate. Nothing if there is no such table. */
   read(request: ReadRequest, workspace: Workspace): Promise<Sql | undefined>;
   /** The engine for a user's SQL, in which these tables and those staged with `shadows` go by their names. */

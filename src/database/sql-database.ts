@@ -1,5 +1,5 @@
 import { type Engine, selectValue } from "../runtime/engine.js";
-import { displayName } from "../sql/column-type.js";
+import { displayName, type TableName } from "../sql/column-type.js";
 import { allOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import type { Part, StoredTable } from "./catalog.js";
 import type { Traits } from "./database.js";
@@ -15,7 +15,7 @@ import {
 } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
-import type { RowEdit, Write, Written } from "./write.js";
+import type { ForeignTable, RowEdit, Write, Written } from "./write.js";
 
 const OLD = raw("DBT_INTERNAL_DEST");
 const NEW = raw("DBT_INTERNAL_SOURCE");
@@ -60,6 +60,12 @@ export abstract class SqlDatabase<E extends Engine = Engine> {
     return !previous && (await this.kindOf(table)) !== undefined;
   }
 
+  async inspect(table: TableName): Promise<ForeignTable | undefined> {
+    if ((await this.kindOf(table)) !== "table") return undefined;
+    const columns = await this.columns(only({ schema: this.schemaOf(table), name: table.name }));
+    return { columns, part: { rows: await this.count(table) } };
+  }
+
   /** Counting a view would run it, so it is recorded with no rows. */
   async seal({ target, at }: Staged, _write: Write): Promise<Written> {
     if (target.kind === "view") return { rows: 0, isView: true };
@@ -68,7 +74,10 @@ export abstract class SqlDatabase<E extends Engine = Engine> {
 
   async countRows(table: StoredTable, where: Sql): Promise<number[]> {
     const { parts } = table;
-    const keys = [...new Set(parts.flatMap(({ key }) => Object.keys(key)))];
+    // A table that is about to gain its batch column is still one part.
+    const keys = table.columns.flatMap(({ name }) =>
+      parts.some(({ key }) => Object.hasOwn(key, name)) ? name : [],
+    );
     const names = keys.map((name) => id(name));
     const { rows } = await this.engine.query(
       sql`select ${[sql`count(*)`, ...names]} from ${this.nameOf(table)} where ${where}

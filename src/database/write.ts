@@ -24,6 +24,7 @@ export interface Change {
   part?: PartKey;
   /** What goes when they come: the whole table, the rows within the part's key, the rows with their keys, or nothing. */
   replaces: "table" | "part" | "keys" | "nothing";
+  /** Empty for a table that has none. Without it, a table that stays keeps the one it has. */
   key?: string[];
   indexes?: string[][];
   /** Asks that the rows which go be kept for `undo`. */
@@ -35,7 +36,7 @@ export interface Change {
 /** A change, set against what the table holds. */
 export interface Write extends Change {
   part: PartKey;
-  /** The table as it stands, when it stays. Its columns are the first of `columns`. */
+  /** The table as it stands, when it stays. Its columns become the first of `columns`, in order. */
   kept: StoredTable | undefined;
   /** The table as it stands, when crivo made it. */
   previous: StoredTable | undefined;
@@ -50,6 +51,13 @@ export type Written = Pick<Part, "rows" | "file" | "sizeBytes" | "checksum"> &
 /** A write that merges rows by their key. */
 export interface MergeWrite extends Write {
   key: string[];
+}
+
+/** A table that crivo did not make. Its columns' types are in the database's words. */
+export interface ForeignTable {
+  columns: { name: string; type: string }[];
+  part: Omit<Part, "key">;
+  format?: StoredTable["format"];
 }
 
 /** The table after a merge. Only a database that splits it into files has parts to report. */

@@ -14,7 +14,7 @@ import {
   rowsOf,
   type StoredTable,
 } from "../database/catalog.js";
-import { storedColumn, valuesAs } from "../database/column-changes.js";
+import { followedColumns, storedColumn, valuesAs } from "../database/column-changes.js";
 import type { Database, OpenOptions } from "../database/database.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor, Rows } from "../database/executor.js";
@@ -75,6 +75,7 @@ export class Destination {
   readonly executor: Executor;
   private catalog: Catalog;
   private staged: Staged[] = [];
+  private readonly assumed: TableName[] = [];
 
   constructor(
     readonly database: Database,
@@ -104,13 +105,17 @@ export class Destination {
     return this.database.read({ table, stored: this.readable(table), columns, among }, this.workspace);
   }
 
-  /** Exactly these columns of the table, with NULL for any that it has yet to gain. */
+  /** Exactly these columns of the table, as they will be once it has followed them. */
   async readAs(table: TableName, columns: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
     const stored = this.table(table)?.columns ?? [];
     const present = columns.flatMap((column) => storedColumn(stored, column) ?? []);
     const isFilterable = among?.columns.every(({ name }) => stored.some((own) => own.name === name));
-    const rows = await this.read(table, present, isFilterable ? among : undefined);
-    return rows && sql`select ${valuesAs(stored, columns)} from (${rows}) as dq_stored`;
+    const rows = await this.read(
+      table,
+      present.length > 0 ? present : stored.slice(0, 1),
+      isFilterable ? among : undefined,
+    );
+    return rows && sql`select ${valuesAs(this.table(table), columns)} from (${rows}) as dq_stored`;
   }
 
   /** Why the table cannot be read, such as a missing file or a missing grant. */
@@ -143,6 +148,18 @@ export class Destination {
     this.catalog = { ...this.catalog, tables: this.tables.map((each) => (each === table ? rest : each)) };
   }
 
+  /** Enters a table in the catalog as it is about to become. Unless it is then staged, the commit leaves it as it was. */
+  assume(table: StoredTable): void {
+    const others = this.tables.filter((each) => !isSameTable(each, table));
+    this.catalog = { ...this.catalog, tables: [...others, table] };
+    this.assumed.push(table);
+  }
+
+  /** Whether `assume` entered the table, and it has yet to be staged. */
+  isAssumed(name: TableName): boolean {
+    return this.assumed.some((table) => isSameTable(table, name)) && this.table(name)?.revision !== this.run;
+  }
+
   history<Detail>(filter: HistoryFilter): Promise<HistoryEntry<Detail>[]> {
     return this.database.state.history(filter) as Promise<HistoryEntry<Detail>[]>;
   }
@@ -168,9 +185,21 @@ export class Destination {
     // A copy, so that a database may note changes to the parts and a rollback still find the old ones.
     const copy = previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
     const kept = change.replaces === "table" ? undefined : copy;
-    const columns = kept ? widenedColumns(kept, change) : change.columns;
+    if (kept) checkMode(kept, change);
+    const columns = (kept ? followedColumns(kept, change.columns) : change.columns).map(({ name, type }) => ({
+      name,
+      type,
+    }));
     const write = { ...change, part, columns, previous, kept, cleared: copy?.parts.filter(goes) ?? [] };
     await state.admit(write, force);
+    // Under `append` and `merge` a user expects rows to be added, so no flag gives up those that are there.
+    const addsRows = change.role === "data" && !isWhole(part);
+    if (addsRows && (await this.database.isOccupied(write))) {
+      throw new UsageError(
+        `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --adopt to keep its rows and add to them.`,
+        { flag: "--adopt" },
+      );
+    }
     if (!force && (await this.database.isOccupied(write))) {
       throw new UsageError(
         `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,
@@ -291,6 +320,10 @@ export class Destination {
   /** Publishes all that is staged, with an entry in the history for each table. Nothing is staged after it. */
   async commit(entries: Pick<HistoryEntry, "table" | "status" | "detail">[]): Promise<void> {
     const finishedAt = new Date().toISOString();
+    const tables = this.tables.flatMap((table) =>
+      this.isAssumed(table) ? this.committed.tables.filter((each) => isSameTable(each, table)) : table,
+    );
+    this.catalog = { ...this.catalog, tables };
     await this.database.publish(this.staged);
     await this.database.restoreIndexes?.();
     await this.database.state.save(
@@ -376,24 +409,16 @@ export function undoTableName(kind: string): string {
   return `_crivo_undo_${kind}_${randomBytes(6).toString("hex")}`;
 }
 
-/** A table that keeps its rows may gain columns, at the end, and change in no other way. */
-function widenedColumns(kept: StoredTable, { columns, part = {}, replaces }: Change): TypedColumn[] {
-  const refuse = (cause: string): RefusedError =>
-    new RefusedError(
-      `${displayName(kept)} cannot take these rows: ${cause}. Undo that in the contract, give the contract a new name, ` +
-        "or drop the table and load all its files again.",
-    );
-  const isSameMode = kept.merge
-    ? replaces === "keys"
-    : kept.parts.every((each) => isWhole(each.key) === isWhole(part));
-  if (!isSameMode) throw refuse("it was loaded under another mode");
-  for (const { name, type } of kept.columns) {
-    const now = columns.find((column) => column.name === name);
-    if (!now) throw refuse(`its column "${name}" is gone`);
-    if (now.type !== type) throw refuse(`its column "${name}" is ${type}, not ${now.type}`);
-  }
-  return [
-    ...kept.columns,
-    ...columns.filter(({ name }) => !kept.columns.some((column) => column.name === name)),
-  ];
+/** Rows cannot be added in one mode to a table that is laid out for another. */
+function checkMode(kept: StoredTable, { part = {}, replaces }: Change): void {
+  if (
+    kept.merge && kept.parts.length > 0
+      ? replaces === "keys"
+      : kept.parts.every((each) => isWhole(each.key) === isWhole(part))
+  )
+    return;
+  throw new RefusedError(
+    `${displayName(kept)} cannot take these rows: it was loaded under ${kept.merge ? '"mode: merge"' : "another mode"}. ` +
+      "Undo that in the contract, give the contract a new name, or drop the table and load all its files again.",
+  );
 }

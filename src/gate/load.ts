@@ -13,6 +13,7 @@ import { leftOutNotices } from "../read/inputs/left-out.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
+import { adoptTable } from "./history/adoption.js";
 import { LoadHistory } from "./history/loads.js";
 import { recordingRefusal } from "./history/refusals.js";
 import { expireUndo, mayRetain, retainMerge } from "./history/retention.js";
@@ -43,7 +44,9 @@ export interface LoadOptions extends GateOptions {
   format?: FileFormat;
   /** Publishes although the breaker or a batch rule objects. The history records it. */
   accept?: boolean;
-  /** Replaces a table that crivo did not create, and loads again what would be `unchanged` under `replace`. */
+  /** Under `append` or `merge`, takes over a table that crivo did not create, and keeps its rows. */
+  adopt?: boolean;
+  /** Under `replace`, replaces a table that crivo did not create, and loads again what would be `unchanged`. */
   force?: boolean;
 }
 
@@ -113,13 +116,14 @@ export function loadInto(destination: Destination, workspace: Workspace, job: Re
 /** The load itself, from the first check to the commit. */
 async function runLoad(
   jobs: readonly PreparedJob[],
-  { batch: batchName, accept = false }: Pick<LoadOptions, "batch" | "accept">,
+  { batch: batchName, accept = false, adopt }: Pick<LoadOptions, "batch" | "accept" | "adopt">,
   destination: Destination,
   workspace: Workspace,
 ): Promise<Outcome> {
   const { executor } = destination;
   const tables: TableLoad[] = [];
   for (const { contract, files, hooks } of jobs) {
+    if (adopt) await adoptTable(contract, destination);
     const retains = await mayRetain(contract, destination);
     const run = { contract, executor, workspace, destination, batchName, hooks, retains };
     await checkFit(run);

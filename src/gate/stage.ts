@@ -5,11 +5,12 @@ import { idPrefixOf, quarantineColumns, rejectedOf } from "../quarantine/tables.
 import type { Batch } from "../read/batch.js";
 import { id, sql } from "../sql/sql.js";
 import type { Baseline, LoadHistory } from "./history/loads.js";
+import { renameInRecords } from "./history/renames.js";
 import type { Plan } from "./plan.js";
 import { quarantineRows, type Rejects, stageFindings } from "./rejects.js";
 import { failureLabel, type TableResult } from "./result.js";
 import type { LoadRun } from "./run.js";
-import { changesOf } from "./table-changes.js";
+import { changesOf, followInQuarantine } from "./table-changes.js";
 import { runPlan } from "./validate.js";
 import { mergesRows, writeModeOf } from "./write-modes.js";
 
@@ -74,6 +75,7 @@ export function recordProvenance(
 export async function stageQuarantine(run: LoadRun, rejects: Rejects): Promise<void> {
   const { contract, destination, executor } = run;
   const part = writeModeOf(contract).partOf(rejects.batchName);
+  await renameInRecords(run);
   await archiveQuarantine(destination, contract, { reason: "replaced", part }, executor.dialect);
   const { quarantine } = changesOf(run, rejects.batchName);
   const { kept, cleared, columns } = await destination.plan(quarantine);
@@ -81,6 +83,7 @@ export async function stageQuarantine(run: LoadRun, rejects: Rejects): Promise<v
   const isNeedless =
     mergesRows(contract) && rejects.count + cleared.length === 0 && isDeepStrictEqual(kept?.columns, columns);
   if (!isNeedless) await stageRejects(run, quarantine, rejects);
+  await followInQuarantine(run);
   await stageFindings(run, { ...rejects, inputs: rejects.batch.sources }, "part");
 }
 

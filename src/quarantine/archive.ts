@@ -2,10 +2,13 @@ import { isWithin, loadsOf, type PartKey, type StoredTable } from "../database/c
 import type { Executor } from "../database/executor.js";
 import { within } from "../database/write.js";
 import type { Destination } from "../destination/destination.js";
-import type { TableName } from "../sql/column-type.js";
+import type { TableName, TypedColumn } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { id, type Sql, sql } from "../sql/sql.js";
 import { HISTORY_COLUMNS, ORIGIN, QUARANTINE_HISTORY, quarantineOf } from "./tables.js";
+
+/** The loaded table, or its contract, whose new names the cells take. */
+type Source = TableName & { columns: TypedColumn[] };
 
 /** Which rows leave a quarantine, and why. Default: all those of the part. */
 interface Departure {
@@ -18,7 +21,7 @@ interface Departure {
 /** Copies quarantined rows that are about to go into the history, each with its cells as one JSON object. */
 export async function archiveQuarantine(
   destination: Destination,
-  table: TableName,
+  table: Source,
   { reason, part, leaving }: Departure,
   dialect: Dialect,
 ): Promise<void> {
@@ -28,7 +31,10 @@ export async function archiveQuarantine(
   if (!stored || !rows) return;
   const cells = stored.columns
     .filter(({ name }) => !name.startsWith("dq_"))
-    .map(({ name }) => [name, id(name)] as const);
+    .map(
+      ({ name }) =>
+        [table.columns.find((each) => each.renamed_from === name)?.name ?? name, id(name)] as const,
+    );
   const key = { table_name: table.name, run: destination.run };
   const departing = leaving
     ? sql`select dq_old.*, dq_content, dq_corrected from (${rows}) as dq_old join ${leaving} as dq_leaving on dq_old.dq_id = dq_leaving.dq_id and dq_old.dq_batch = dq_leaving.dq_batch`
@@ -54,7 +60,7 @@ export async function archiveQuarantine(
  */
 export async function takeFromQuarantine(
   destination: Destination,
-  table: TableName,
+  table: Source,
   { quarantined, leaving, reason }: { quarantined: Sql; leaving: Sql; reason: "released" | "discarded" },
   { engine, dialect }: Executor,
 ): Promise<void> {

@@ -46,7 +46,10 @@ export const FINDINGS_COLUMNS: TypedColumn[] = columns(
 );
 
 export function quarantineColumns(contract: Contract): TypedColumn[] {
-  return [...columns(...contract.columns.map(({ name }) => name)), ...ORIGIN];
+  return [
+    ...contract.columns.map(({ name, renamed_from }): TypedColumn => ({ name, type: "text", renamed_from })),
+    ...ORIGIN,
+  ];
 }
 
 /** The start of each `dq_id` of a batch. It comes from the inputs' content, so a retry gives the same ids. */

@@ -12,7 +12,16 @@ export class MissingColumnsError extends SettingsError {}
 export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
   columns: (Pick<
     Column,
-    "name" | "header" | "follows" | "path" | "at" | "optional" | "type" | "date_format" | "sensitive"
+    | "name"
+    | "header"
+    | "follows"
+    | "path"
+    | "at"
+    | "optional"
+    | "type"
+    | "date_format"
+    | "renamed_from"
+    | "sensitive"
   > &
     Partial<Pick<Column, "nullable">> &
     FixSettings)[];
@@ -53,6 +62,10 @@ export class HeaderMatcher {
     for (const [index, { name }] of layout.columns.entries()) {
       const words = fold(name.replaceAll("_", " "));
       if (words && !this.columnByName.has(words)) this.columnByName.set(words, index);
+    }
+    for (const [index, { renamed_from }] of layout.columns.entries()) {
+      if (renamed_from && !this.columnByName.has(fold(renamed_from)))
+        this.columnByName.set(fold(renamed_from), index);
     }
     for (const [name, index] of this.columnByName) {
       if (layout.columns[index]?.derive) this.columnByName.delete(name);

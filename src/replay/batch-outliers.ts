@@ -1,6 +1,7 @@
 import type { Column } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import { within } from "../database/write.js";
+import { hasColumns } from "../gate/history/stored-rows.js";
 import type { Statistic } from "../gate/result.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import { measureOutliers, outlierRules } from "../gate/rules/outliers.js";
@@ -45,9 +46,9 @@ async function measurePublished(
   { part }: SnapshotBatch,
 ): Promise<Statistic[]> {
   const { contract, destination } = context;
-  const isStored = destination?.table(contract)?.columns.some(({ name }) => name === column.name);
+  const isStored = hasColumns(destination?.table(contract), [column]);
   const keys = Object.keys(part.key).map((name) => ({ name, type: "text" as const }));
-  const table = isStored && (await destination?.read(contract, [column, ...keys]));
+  const table = isStored && (await destination?.readAs(contract, [column, ...keys]));
   if (!table) return [];
   const rows = sql`select * from (${table}) as dq_table where ${within(part.key)}`;
   return measureOutliers(

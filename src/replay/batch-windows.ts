@@ -4,9 +4,10 @@ import { within } from "../database/write.js";
 import { TypedRows } from "../gate/convert/typed-rows.js";
 import { blamedName } from "../gate/flags.js";
 import type { RuleContext } from "../gate/rules/context.js";
+import { BATCH_COLUMN } from "../gate/write-modes.js";
 import { logs } from "../quarantine/error-log.js";
-import { columnNames, sqlType } from "../sql/column-type.js";
-import { anyOf, id, type Sql, sql, unionAll } from "../sql/sql.js";
+import { columnNames } from "../sql/column-type.js";
+import { anyOf, type Sql, sql, unionAll } from "../sql/sql.js";
 import type { Candidates } from "./candidates.js";
 import type { QuarantineSnapshot } from "./snapshot.js";
 
@@ -72,14 +73,7 @@ async function wholeBatches(
   const noNumber = sql`cast(null as bigint)`;
   const replayed = context.values(columns);
   const others = new TypedRows(contract, snapshot, executor.dialect).values(snapshot.formats, columns);
-  const stored = destination?.table(contract)?.columns ?? [];
-  const isWanted = (name: string): boolean =>
-    name === "dq_batch" || columns.some((each) => each.name === name);
-  const wanted = stored.filter(({ name }) => isWanted(name));
-  const table = await destination?.read(contract, wanted.length > 0 ? wanted : stored);
-  const published = columns.map(({ name, type }) =>
-    stored.some((column) => column.name === name) ? id(name) : sql`cast(null as ${sqlType(type)})`,
-  );
+  const table = await destination?.readAs(contract, [...columns, BATCH_COLUMN]);
   return snapshot.batches.map(({ owns, part }) =>
     unionAll([
       sql`select ${[sql`dq_n`, ...names, ...texts]} from (${replayed}) as dq_replayed where ${owns}`,
@@ -87,7 +81,7 @@ async function wholeBatches(
         where ${owns} and dq_raw is null and dq_n not in (select dq_n from (${replayed}) as dq_replayed)`,
       ...(table
         ? [
-            sql`select ${[noNumber, ...published, ...texts.map(() => sql`cast(null as varchar)`)]}
+            sql`select ${[noNumber, ...names, ...texts.map(() => sql`cast(null as varchar)`)]}
               from (${table}) as dq_table where ${within(part.key)}`,
           ]
         : []),

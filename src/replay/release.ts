@@ -3,11 +3,12 @@ import type { PartKey } from "../database/catalog.js";
 import type { Change } from "../database/write.js";
 import { rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
+import { renameInRecords } from "../gate/history/renames.js";
 import { retainReplayedMerge } from "../gate/history/retention.js";
 import { type Merge, stageMerge } from "../gate/merge.js";
 import { stageFindings } from "../gate/rejects.js";
 import type { LoadRun } from "../gate/run.js";
-import { tableColumns } from "../gate/table-changes.js";
+import { followInQuarantine, tableColumns } from "../gate/table-changes.js";
 import { mergesRows } from "../gate/write-modes.js";
 import { takeFromQuarantine } from "../quarantine/archive.js";
 import { selectValue } from "../runtime/engine.js";
@@ -31,6 +32,7 @@ export async function release(
   { good, flagged, merge }: { good: Sql; flagged: Flagged; merge: Merge | undefined },
 ): Promise<void> {
   const { contract, destination, executor } = run;
+  await renameInRecords(run);
   // A number or date is recorded as its value, which no later reading of the file's formats can change.
   const corrected = edits.map(({ column, isEdited }): [string, Sql] => {
     const hasFormat = isNumeric(column.type) || isTemporal(column.type);
@@ -71,6 +73,7 @@ export async function release(
     { quarantined: snapshot.relation, leaving, reason: "released" },
     executor,
   );
+  await followInQuarantine(run);
 }
 
 /** `1.234` gets a further zero, so that it is never taken for thousands if its row is quarantined again. */

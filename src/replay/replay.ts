@@ -7,7 +7,10 @@ import { withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import { type TextRows, TypedRows } from "../gate/convert/typed-rows.js";
 import { dryRunContract, explainFailure } from "../gate/dry-run.js";
-import { hasColumns } from "../gate/history/stored-rows.js";
+import { assumeBatches } from "../gate/history/adoption.js";
+import { LoadHistory } from "../gate/history/loads.js";
+import { followRenamesInBaselines } from "../gate/history/renames.js";
+import { checkWidening, hasColumns } from "../gate/history/stored-rows.js";
 import { type Plan, planValidation } from "../gate/plan.js";
 import type { LoadResult, TableResult } from "../gate/result.js";
 import { ruleContext } from "../gate/rules/context.js";
@@ -169,6 +172,7 @@ function unsplitNotice(count: number): string {
 /** The table and its quarantine, if the table can take rows under this contract. */
 async function storedTables(run: LoadRun): Promise<{ table: StoredTable; quarantine: StoredTable }> {
   const { contract, destination } = run;
+  assumeBatches(run);
   const [table, quarantine] = [destination.table(contract), destination.table(quarantineOf(contract))];
   if (!table || !quarantine) {
     throw new UsageError(
@@ -176,7 +180,13 @@ async function storedTables(run: LoadRun): Promise<{ table: StoredTable; quarant
     );
   }
   const [first] = table.parts;
-  await destination.plan(addition(run, writeModeOf(contract).partOf(first?.key.dq_batch ?? "")));
+  await checkWidening(
+    run,
+    await destination.plan(addition(run, writeModeOf(contract).partOf(first?.key.dq_batch ?? ""))),
+  );
+  followRenamesInBaselines(contract, table);
+  // The contract may have a new key, which the stored rows must keep.
+  if (mergesRows(contract)) await LoadHistory.open(run);
   const added = contract.columns.find((column) => !column.nullable.value && !hasColumns(table, [column]));
   if (!added) return { table, quarantine };
   throw new RefusedError(

@@ -3,6 +3,7 @@ import type { Column, Contract } from "../contract/model.js";
 import { conventionOf } from "../contract/readings.js";
 import { ISO } from "../contract/times.js";
 import { loadsOf, type Part, type StoredTable } from "../database/catalog.js";
+import { storedColumn } from "../database/column-changes.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
 import type { ProvedFormats } from "../gate/convert/formats.js";
@@ -81,9 +82,9 @@ export async function takeSnapshot(
       row_number() over (order by dq_file, dq_line, dq_id) - 1 as dq_n
     from (${quarantined}) as dq_old left join (values ${files}) as dq_files (batch, source, dq_file)
       on dq_old.dq_batch = dq_files.batch and dq_old.dq_source = dq_files.source`);
-  const cells = contract.columns.map(({ name }, position) => {
-    const isStored = stored.quarantine.columns.some((column) => column.name === name);
-    return sql`${isStored ? id(name) : sql`cast(null as varchar)`} as ${id(rawName(position))}`;
+  const cells = contract.columns.map((column, position) => {
+    const own = storedColumn(stored.quarantine.columns, column);
+    return sql`${own ? id(own.name) : sql`cast(null as varchar)`} as ${id(rawName(position))}`;
   });
   const rows = sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${cells} from ${relation} where dq_file is not null`;
   return { ...snapshot, relation, rows };

@@ -17,6 +17,8 @@ export type ColumnType = PlainType | `decimal(${number},${number})`;
 export interface TypedColumn {
   name: string;
   type: ColumnType;
+  /** The name that a stored table may still have for it. */
+  renamed_from?: string;
 }
 
 export interface TableName {

@@ -60,6 +60,7 @@ export function mergeStatement(
   key: readonly string[],
   columns: readonly string[],
   { rows, inserted, updated, deleted }: KeyedChanges,
+  insertOptions: Sql = sql``,
 ): Sql {
   const values = columns.map((name) => sql`dq_new.${id(name)}`);
   const settings = columns
@@ -69,7 +70,7 @@ export function mergeStatement(
     deleted > 0 && sql`when matched and dq_action = 'delete' then delete`,
     updated > 0 && sql`when matched then update set ${settings}`,
     inserted > 0 &&
-      sql`when not matched and dq_action <> 'delete' then insert (${columns.map((name) => id(name))}) values (${values})`,
+      sql`when not matched and dq_action <> 'delete' then insert (${columns.map((name) => id(name))}) ${insertOptions} values (${values})`,
   ].filter((clause) => clause !== false);
   return sql`merge into ${table} as dq_old using ${rows} as dq_new on ${haveSameKey(key)} ${join(clauses, " ")}`;
 }

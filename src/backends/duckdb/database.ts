@@ -1,4 +1,5 @@
 import { type Catalog, rowsOf, STATE_SCHEMA } from "../../database/catalog.js";
+import { reshapeStatements } from "../../database/column-changes.js";
 import type { Access, Database, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import {
@@ -11,7 +12,6 @@ import {
 import { SqlDatabase } from "../../database/sql-database.js";
 import type { Fill, Staged, Target } from "../../database/staged.js";
 import {
-  addedColumns,
   definitions,
   insertedRows,
   type Merged,
@@ -112,9 +112,8 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     const target: Target = { table, kind: "table" };
     const name = this.nameOf(table);
     if (!kept) await this.makeWay(target);
-    const statements = kept
-      ? addedColumns(write).map((column) => sql`alter table ${name} add column ${definitions([column])}`)
-      : [sql`create table ${name} (${definitions(columns)})`];
+    else await this.reshape(write);
+    const statements = kept ? [] : [sql`create table ${name} (${definitions(columns)})`];
     if (kept && cleared.length > 0) statements.push(sql`delete from ${name} where ${within(part)}`);
     statements.push(sql`${withClause(rows)}insert into ${name} (${columnNames(columns)}) ${rows.select}`);
     return { target, at: table, rows: (await this.engine.query(join(statements, ";\n"))).changed };
@@ -124,8 +123,7 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     if (!write.kept) return this.stageRows(write, insertedRows(write, changes));
     const { table, key, columns } = write;
     const name = this.nameOf(table);
-    for (const column of addedColumns(write))
-      await this.engine.query(sql`alter table ${name} add column ${definitions([column])}`);
+    await this.reshape(write);
     const names = columns.map((column) => column.name);
     if (!isEmpty(changes)) await this.engine.query(mergeStatement(name, key, names, changes));
     return { target: { table, kind: "table" }, at: table, rows: changes.inserted };
@@ -211,6 +209,17 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     if (existing) await this.engine.query(dropStatement(this.nameOf(table), existing));
     // A caller that has listed the schema has made it.
     else if (target.existing === undefined) await this.ensureSchema(table.schema, table.database);
+  }
+
+  /** Gives a table that stays the write's columns. */
+  private async reshape(write: Write): Promise<void> {
+    const { renames, casts, additions } = reshapeStatements(this.nameOf(write.table), write);
+    if (renames.length + casts.length > 0) {
+      const table = this.fullName(write.table);
+      this.saved.push(await this.attachments.of(this.engine, table));
+      await dropIndexes(this.engine, table);
+    }
+    for (const statement of [...renames, ...casts, ...additions]) await this.engine.query(statement);
   }
 
   private fullName({

@@ -9,12 +9,13 @@ import {
   STATE_SCHEMA,
   type StoredTable,
 } from "../../database/catalog.js";
-import { valuesAs } from "../../database/column-changes.js";
+import { isReshaped, keptValues } from "../../database/column-changes.js";
 import type { OpenOptions, Traits } from "../../database/database.js";
 import type { Rows } from "../../database/executor.js";
 import type { Staged, Target } from "../../database/staged.js";
 import { type FileLayout, readFilesQuery, writeTableFile } from "../../database/table-files.js";
 import type {
+  ForeignTable,
   Merged,
   MergeWrite,
   ReadRequest,
@@ -92,6 +93,24 @@ export class FolderDatabase extends DuckDbDatabase {
     return ((await readdir(join(this.journal.root, dirname(file))).catch(ifMissing)) ?? []).length > 0;
   }
 
+  override async inspect(table: TableName): Promise<ForeignTable | undefined> {
+    const file = fileOf(table, {}, "parquet");
+    if (this.journal.sizeOf(file) === undefined) return undefined;
+    const rows = readParquet([this.journal.current(file)]);
+    return {
+      columns: await select(
+        this.engine,
+        sql`select column_name as name, column_type as type from (describe from ${rows})`,
+      ),
+      part: {
+        file,
+        rows: await selectValue(this.engine, sql`select count(*) from ${rows}`),
+        ...(await this.measure(file)),
+      },
+      format: "parquet",
+    };
+  }
+
   override async read({ table, stored }: ReadRequest): Promise<Sql | undefined> {
     if (stored) return this.query(stored, stored.parts);
     const file = fileOf(table, {}, "parquet");
@@ -142,13 +161,12 @@ export class FolderDatabase extends DuckDbDatabase {
   }
 
   override async stageChanges(write: MergeWrite, changes: KeyedChanges): Promise<Staged & Merged> {
-    const { table, kept, columns } = write;
+    const { table, kept } = write;
     const layout = { ...write, format: this.formatOf(write) };
     const files = new Set(kept?.parts.map(fileIn));
     const parts = await mergeFiles(write, changes, {
       engine: this.engine,
-      read: (part) =>
-        sql`select ${valuesAs(kept?.columns ?? [], columns)} from (${this.query(kept ?? layout, [part])})`,
+      read: (part) => this.keptRows(write, part),
       write: async (key, select) => {
         const file = fileOf(table, key, layout.format);
         files.add(file);
@@ -232,25 +250,27 @@ export class FolderDatabase extends DuckDbDatabase {
   }
 
   private async writeFile(write: Write, rows: Rows): Promise<Written & { file: string }> {
-    const { kept, cleared, part, columns } = write;
+    const { kept, cleared, part } = write;
     const layout = { ...write, format: this.formatOf(write) };
     const save = (file: string, content: Rows): Promise<number> =>
       this.journal.stage(file, (path) => writeTableFile(this.engine, path, layout, content));
-    const widened = (old: Part): Sql =>
-      sql`${noRows(columns)} union all by name ${this.query(kept ?? layout, [old])}`;
 
     const remaining = kept?.parts.filter((each) => !cleared.includes(each)) ?? [];
     const grown = remaining.find((each) => isWithin(each, part));
     const file = fileOf(write.table, part, layout.format);
-    const all = grown ? unionAll([sql`(${widened(grown)})`, rows.select]) : rows.select;
+    const all = grown ? unionAll([this.keptRows(write, grown), rows.select]) : rows.select;
     const written = await save(file, { ...rows, select: all });
-    for (const gone of cleared) if (gone.file !== file) this.journal.remove(fileIn(gone));
-    // Other programs take a folder's columns from its first file, so every part gains a new column.
-    if (kept?.columns.length !== columns.length) {
-      for (const old of remaining.filter((each) => each !== grown)) {
-        await save(fileIn(old), { select: widened(old) });
-        Object.assign(old, await this.measure(fileIn(old)));
-      }
+    for (const gone of grown ? [...cleared, grown] : cleared)
+      if (gone.file !== file) this.journal.remove(fileIn(gone));
+    // Other programs take a folder's columns from its first file, so every part follows a change of them.
+    // A table that was one file moves into its folder.
+    for (const old of remaining.filter((each) => each !== grown)) {
+      const moved =
+        dirname(fileIn(old)) === dirname(file) ? fileIn(old) : fileOf(write.table, old.key, layout.format);
+      if (moved === old.file && !isReshaped(write)) continue;
+      await save(moved, { select: this.keptRows(write, old) });
+      if (moved !== old.file) this.journal.remove(fileIn(old));
+      Object.assign(old, { file: moved }, await this.measure(moved));
     }
     return { rows: written - (grown?.rows ?? 0), format: layout.format, file, ...(await this.measure(file)) };
   }
@@ -280,6 +300,11 @@ export class FolderDatabase extends DuckDbDatabase {
 
   private async measure(file: string): Promise<Pick<Part, "sizeBytes" | "checksum">> {
     return { sizeBytes: this.journal.sizeOf(file), checksum: await checksumOf(this.journal.current(file)) };
+  }
+
+  /** The rows of a part that stays, with the write's columns. */
+  private keptRows(write: Write, part: Part): Sql {
+    return sql`select ${keptValues(write)} from (${this.query(write.kept ?? write, [part])})`;
   }
 
   private query(layout: FileLayout, parts: Part[]): Sql {

@@ -7,6 +7,7 @@ import type { Write } from "../../database/write.js";
 import { ifMissing, UsageError } from "../../errors.js";
 import { displayName } from "../../sql/column-type.js";
 import type { FolderJournal } from "./journal.js";
+import { fileOf } from "./paths.js";
 
 /** Checks a folder's catalog against its files: by size in every run, and by checksum on a recount. */
 export class FolderInspector {
@@ -51,7 +52,7 @@ export class FolderInspector {
   private async refuseStrays(table: StoredTable): Promise<void> {
     const [first] = table.parts;
     if (!first || isWhole(first.key)) return;
-    const folder = dirname(fileIn(first));
+    const folder = dirname(fileOf(table, first.key, "parquet"));
     const known = new Set(table.parts.map(fileIn));
     const stray = (await readdir(join(this.journal.root, folder)).catch(ifMissing))?.find(
       (name) => /^[^._]/.test(name) && name.endsWith(`.${table.format}`) && !known.has(`${folder}/${name}`),

@@ -1,4 +1,5 @@
 import type { Part } from "../../database/catalog.js";
+import { isReshaped } from "../../database/column-changes.js";
 import type { MergeWrite } from "../../database/write.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
@@ -54,8 +55,7 @@ export async function mergeFiles(
     return parts;
   }
 
-  const isReshaped = JSON.stringify(kept?.columns) !== JSON.stringify(columns);
-  const touched = isReshaped ? old : await partsHolding(old, key, changes, files);
+  const touched = isReshaped(write) ? old : await partsHolding(old, key, changes, files);
   const small = [...touched, ...old].filter((part) => part.rows < SMALL_FILE_ROWS);
   const receiver = changes.inserted > 0 && changes.inserted < MAX_FILE_ROWS - SMALL_FILE_ROWS && small[0];
   const parts: Part[] = [];

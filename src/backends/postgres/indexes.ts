@@ -39,7 +39,7 @@ export async function buildIndexes(
     return name;
   };
   const markOwn = (name: string): Sql => sql`comment on index ${id(schema, name)} is ${OWN}`;
-  if (key) {
+  if (key?.length) {
     const name = temporaryName(`${table.name}_pkey`);
     await engine.query(
       sql`alter table ${id(schema, fresh)} add constraint ${id(name)} primary key (${key.map((column) => id(column))}); ${markOwn(name)}`,

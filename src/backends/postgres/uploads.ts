@@ -4,7 +4,6 @@ import type { Rows } from "../../database/executor.js";
 import type { SqlDatabase } from "../../database/sql-database.js";
 import { readOwnCsv } from "../../database/table-files.js";
 import {
-  addedColumns,
   copyRows,
   definitions,
   type MergeWrite,
@@ -24,6 +23,7 @@ import { lookUp } from "./lookup.js";
 import { mergeRows } from "./merge.js";
 import { type Prepared, prepare } from "./publish.js";
 import { createStaged } from "./replication.js";
+import { needsReshape, reshape } from "./reshape.js";
 import { copyAside, isMovable, restrict } from "./retain.js";
 import { requireTableRights } from "./rights.js";
 import { deleteRows, isReferenced, replaceRows } from "./rows.js";
@@ -81,17 +81,14 @@ export class Uploads {
     const staged = { schema: database.schemaOf(write.table), name: `crivo_staged_${++this.count}` };
     const source = id(staged.schema, staged.name);
     const apply = async (): Promise<void> => {
-      const table = this.successors.get(name.text) ?? name;
-      for (const column of addedColumns(write))
-        await postgres.query(sql`alter table ${table} add column ${definitions([column])}`);
-      await mergeRows(postgres, table, write, { ...changes, rows: source });
+      await mergeRows(postgres, this.successors.get(name.text) ?? name, write, { ...changes, rows: source });
       await postgres.query(sql`drop table ${source}`);
     };
     const send = async (): Promise<void> => {
       await postgres.query(sql`${await createStaged(postgres, staged)} (${definitions(columns)})`);
       await postgres.copyIn(sql`copy ${source} from stdin (format csv, header)`, followCsv(path, writing));
       await postgres.query(sql`analyze ${source} (${write.key.map((column) => id(column))})`);
-      if (addedColumns(write).length > 0) this.lastSteps.push(apply);
+      if (await this.mustWait(write)) this.reshapeLast(write, apply);
       else await apply();
     };
     this.done = inBackground(this.done.then(() => withoutTimeouts(postgres, send)));
@@ -132,6 +129,18 @@ export class Uploads {
     return sql`select * from ${readOwnCsv([path], columns)}`;
   }
 
+  /** Whether the rows for a table that stays must wait until it has its new columns or key. */
+  private async mustWait(write: Write): Promise<boolean> {
+    const name = this.database.nameOf(write.table);
+    return this.widening.has(name.text) || needsReshape(this.database.engine, name, write);
+  }
+
+  private reshapeLast(write: Write, addRows: () => Promise<void>): void {
+    const name = this.database.nameOf(write.table);
+    this.widening.add(name.text);
+    this.lastSteps.push(() => reshape(this.database.engine, name, write), addRows);
+  }
+
   private async upload(write: Write, path: string, writing: Promise<number>): Promise<void> {
     const { database } = this;
     const { engine: postgres } = database;
@@ -156,7 +165,7 @@ export class Uploads {
     const old = { table: name, where: kept && within(write.part) };
     const clears = write.cleared.length > 0;
     await requireTableRights(postgres, name, clears ? ["INSERT", "DELETE"] : ["INSERT"]);
-    const isWidened = kept?.columns.length !== columns.length || this.widening.has(name.text);
+    const isWidened = !kept || (await this.mustWait(write));
     if (!isWidened && !(clears && (await isReferenced(postgres, name)))) {
       if (clears) await deleteRows(postgres, old);
       return copy(this.successors.get(name.text) ?? name, sql``);
@@ -180,15 +189,7 @@ export class Uploads {
       await postgres.query(dropSource);
     };
     if (!isWidened) return moveRows();
-    if (kept) {
-      this.widening.add(name.text);
-      this.lastSteps.push(async () => {
-        for (const column of addedColumns(write))
-          await postgres.query(sql`alter table ${name} add column ${definitions([column])}`);
-        await moveRows();
-      });
-      return;
-    }
+    if (kept) return this.reshapeLast(write, moveRows);
     const prepared = await prepare(postgres, {
       target: { schema, name: table.name },
       staged: { schema, name: fresh },

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { isWhole, type Role, STATE_SCHEMA, type StoredTable } from "../../database/catalog.js";
+import { isWhole, isWithin, type Role, STATE_SCHEMA, type StoredTable } from "../../database/catalog.js";
 import type { Access, Database, OpenOptions, Traits } from "../../database/database.js";
 import type { Executor, Rows } from "../../database/executor.js";
 import {
@@ -15,7 +15,6 @@ import {
 import { SqlDatabase } from "../../database/sql-database.js";
 import type { Fill, Increment, Staged, Target } from "../../database/staged.js";
 import {
-  addedColumns,
   insertedRows,
   type MergeWrite,
   type ReadRequest,
@@ -40,6 +39,7 @@ import type { TrinoEngine } from "./engine.js";
 import { trinoExecutor } from "./executor.js";
 import { insertRows } from "./insert.js";
 import { TrinoJournal } from "./journal.js";
+import { planReshape, type Reshape } from "./reshape.js";
 import { StagingSchemas } from "./staging.js";
 import { TrinoState } from "./state.js";
 import { readOnly } from "./statements.js";
@@ -160,7 +160,7 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
       ...replacing(this.schemaOf(table), table.name, name),
       role: write.role,
       columns,
-      added: addedColumns(write),
+      reshape: await this.reshapeOf(write),
       replaces: "keys",
       merge: { ...counts, key },
     });
@@ -283,12 +283,21 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
     } else {
       const replaces = cleared.length > 0 ? "part" : "nothing";
       const before = replaces === "nothing" ? await this.countPart(write) : 0;
-      this.steps.push({ ...step, columns, added: addedColumns(write), part, replaces, before });
+      this.steps.push({ ...step, columns, reshape: await this.reshapeOf(write), part, replaces, before });
     }
     return { at: { schema: STATE_SCHEMA, name }, rows };
   }
 
-  private async countPart({ table, part }: Write): Promise<number> {
+  private reshapeOf(write: Write): Promise<Reshape | undefined> {
+    const present = async (): Promise<string[]> =>
+      (await this.columns(only(write.table))).map(({ name }) => name);
+    return planReshape(this.nameOf(write.table), write, present);
+  }
+
+  private async countPart({ table, part, kept }: Write): Promise<number> {
+    // The column that marks off the part may be one that the table is about to gain.
+    if (!Object.keys(part).every((name) => kept?.columns.some((column) => column.name === name)))
+      return kept?.parts.find((each) => isWithin(each, part))?.rows ?? 0;
     const rows = await this.read({ table });
     if (!rows) return 0;
     return selectValue(this.engine, sql`select count(*) from (${rows}) as dq_table where ${within(part)}`);

@@ -3,6 +3,7 @@ import { definitions, within } from "../../database/write.js";
 import { columnNames, type TypedColumn } from "../../sql/column-type.js";
 import { type ChangeCounts, deleteAndInsert, haveSameKey, isEmpty, mergeStatement } from "../../sql/merge.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import type { Reshape } from "./reshape.js";
 
 /** One table's change, from rows that wait in a scratch table. It is atomic, and applying it twice has the same effect as once. */
 export interface Step {
@@ -10,8 +11,9 @@ export interface Step {
   name: string;
   staged: string;
   columns: TypedColumn[];
-  /** The columns that the table lacks. */
-  added: TypedColumn[];
+  reshape?: Reshape;
+  /** The columns that the table lacks, in a commit that format 1 left incomplete. */
+  added?: TypedColumn[];
   part: PartKey;
   replaces: "table" | "part" | "keys" | "nothing";
   /** Set where it replaces keys. The staged rows then also have `dq_action`. */
@@ -36,7 +38,7 @@ export interface ViewDefinition {
 
 /** The step that puts the staged rows in the place of all the table's. */
 export function replacing(schema: string, name: string, staged: string): Step {
-  return { schema, name, staged, columns: [], added: [], part: {}, replaces: "table", before: 0 };
+  return { schema, name, staged, columns: [], part: {}, replaces: "table", before: 0 };
 }
 
 export function statementsFor(step: Step, catalog: string): Sql[] {
@@ -46,9 +48,12 @@ export function statementsFor(step: Step, catalog: string): Sql[] {
   if (step.view) return [raw(`create or replace view ${step.view.text}`)];
   if (step.replaces === "table") return [sql`create or replace table ${table} as select * from ${staged}`];
   const names = columnNames(step.columns);
-  const widening = step.added.map(
-    (column) => sql`alter table ${table} add column if not exists ${definitions([column])}`,
-  );
+  const widening = [
+    ...(step.reshape?.statements.map(raw) ?? []),
+    ...(step.added ?? []).map(
+      (column) => sql`alter table ${table} add column if not exists ${definitions([column])}`,
+    ),
+  ];
   if (step.merge) {
     if (isEmpty(step.merge)) return widening;
     const columns = step.columns.map(({ name }) => name);
@@ -72,12 +77,12 @@ export function rowsAfter(step: Step, before: Sql | undefined, catalog: string):
     return sql`select * from (${before}) as dq_before where not coalesce(${raw(step.deletes)}, false)`;
   const staged = sql`select * from ${id(catalog, STATE_SCHEMA, step.staged)}`;
   if (step.replaces === "table" || !before) return staged;
-  const values = step.columns.map((column) => (step.added.includes(column) ? null : id(column.name)));
+  const old = sql`select ${step.reshape?.values.map(raw) ?? columnNames(step.columns)} from (${before}) as dq_stored`;
   if (step.merge) {
     return sql`select ${columnNames(step.columns)} from (${staged}) as dq_new where dq_action <> 'delete'
-      union all select ${values} from (${before}) as dq_old
+      union all select * from (${old}) as dq_old
         where not exists (select 1 from (${staged}) as dq_new where ${haveSameKey(step.merge.key)})`;
   }
   const stays = step.replaces === "part" ? sql`not coalesce(${within(step.part)}, false)` : sql`true`;
-  return sql`${staged} union all select ${values} from (${before}) as dq_before where ${stays}`;
+  return sql`${staged} union all select * from (${old}) as dq_before where ${stays}`;
 }

@@ -2,10 +2,11 @@ import type { Contract } from "../../contract/model.js";
 import { loadsOf } from "../../database/catalog.js";
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
-import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY } from "../../quarantine/tables.js";
+import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY, quarantineOf } from "../../quarantine/tables.js";
 import type { Batch } from "../../read/batch.js";
 import { countWhere } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
+import { CELL_OBJECTS, pendingRenames, withRenamedKeys } from "./renames.js";
 
 /** The releases and discards of rows of a batch's inputs, from the quarantine's history. */
 export interface Decisions {
@@ -30,9 +31,11 @@ export async function readDecisions(
   const isStored = (name: string): boolean => stored.columns.some((column) => column.name === name);
   const history = await destination.read(QUARANTINE_HISTORY, stored.columns);
   if (!history) return undefined;
-  const columns = HISTORY_COLUMNS.map(({ name }) =>
-    isStored(name) ? id(name) : sql`cast(null as varchar) as ${id(name)}`,
-  );
+  const renames = pendingRenames(contract, destination.table(quarantineOf(contract)));
+  const columns = HISTORY_COLUMNS.map(({ name }) => {
+    const value = isStored(name) ? id(name) : sql`cast(null as varchar)`;
+    return sql`${CELL_OBJECTS.includes(name) ? withRenamedKeys(value, renames) : value} as ${id(name)}`;
+  });
 
   // Format 1 has no `content`. There a row's id says which load it came from.
   const loads = loadsOf(destination.table(contract));

@@ -1,20 +1,41 @@
 import type { Column, Contract } from "../../contract/model.js";
 import type { InputIdentity, Part, StoredTable } from "../../database/catalog.js";
+import { alteredColumns, storedColumn } from "../../database/column-changes.js";
 import type { Executor } from "../../database/executor.js";
+import type { Write } from "../../database/write.js";
 import type { Destination } from "../../destination/destination.js";
 import { RefusedError } from "../../errors.js";
 import type { Batch } from "../../read/batch.js";
 import { select, selectValue } from "../../runtime/engine.js";
-import { columnNames, displayName } from "../../sql/column-type.js";
-import { type Sql, sql } from "../../sql/sql.js";
+import { columnNames, decimalDigits, displayName } from "../../sql/column-type.js";
+import { id, type Sql, sql } from "../../sql/sql.js";
 import { plural, quotedList } from "../../text.js";
 import type { Objection } from "../result.js";
 import { freshnessRule } from "../rules/batch.js";
 import { enforcedKey, hasValues, uniquenessRules } from "../rules/duplicates.js";
+import type { LoadRun } from "../run.js";
 import { BATCH_COLUMN, writeModeOf } from "../write-modes.js";
 
 export function hasColumns(table: StoredTable | undefined, columns: readonly Column[]): boolean {
-  return columns.every((column) => table?.columns.some(({ name }) => name === column.name));
+  return columns.every((column) => storedColumn(table?.columns ?? [], column));
+}
+
+/** Refuses to turn an integer column into a decimal that has too few digits for a stored value. */
+export async function checkWidening({ destination, executor }: LoadRun, write: Write): Promise<void> {
+  for (const { from, to } of alteredColumns(write)) {
+    const digits = from.type === "integer" ? decimalDigits(to.type) : undefined;
+    const rows = digits && (await destination.read(write.table, [from]));
+    if (!digits || !rows) continue;
+    const needed = await selectValue<number | null>(
+      executor.engine,
+      sql`select max(length(ltrim(cast(${id(from.name)} as varchar), '-0'))) from (${rows}) as dq_table`,
+    );
+    if (needed === null || needed <= digits.precision - digits.scale) continue;
+    throw new RefusedError(
+      `${displayName(write.table)} has a value of "${from.name}" with ${needed} digits, which ${to.type} cannot hold. ` +
+        `Make it decimal(${needed + digits.scale},${digits.scale}) or wider.`,
+    );
+  }
 }
 
 /** The `freshness` rules that the stored rows fail: those of the named batches under `append`, else all. */
@@ -32,7 +53,7 @@ export async function staleObjections(
     const rule = freshnessRule(column, contract, dialect);
     if (!rule || !stored.some(({ name, type }) => name === column.name && type === column.type)) continue;
     const rows = hasBatches
-      ? await destination.read(contract, [column, BATCH_COLUMN], { columns: [BATCH_COLUMN], rows: given })
+      ? await destination.readAs(contract, [column, BATCH_COLUMN], { columns: [BATCH_COLUMN], rows: given })
       : await destination.read(contract, [column]);
     if (!rows) continue;
     const { holds, ...objection } = rule;
