@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { check, defineContract, load, replay, sql } from "../../src/index.js";
 import { summary } from "../../src/report/summary.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
-import { file } from "../support/files.js";
+import { blocks, shell } from "../support/docs.js";
+import { file, folder } from "../support/files.js";
 
 const columns = {
   id: { type: "integer" },
@@ -109,6 +110,12 @@ test("a folder rewrites only the file that holds a changed key, and gains none f
 test("a merge needs a key, and delete_when a merge", () => {
   expect(() => merging({ key: undefined })).toThrow('it needs a "key"');
   expect(() => merging({ mode: "append" })).toThrow('delete_when needs "mode: merge"');
+});
+
+test("the examples of the docs print what their comments say", () => {
+  const cwd = folder({ "customers.yml": blocks("docs/merge.md", "yaml")[0] });
+  for (const script of blocks("docs/merge.md", "sh"))
+    expect(shell(script, cwd)).toContain(/# (.*)/.exec(script)[1]);
 });
 
 describe.skipIf(!hasPostgres)("postgres", () => {

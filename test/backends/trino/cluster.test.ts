@@ -2,6 +2,7 @@
 import "./commands.js";
 import "./protocol.js";
 import "./earlier-loads.js";
+import "./merge.js";
 import "./project.js";
 import "./conformance.js";
 import "./failures.js";
