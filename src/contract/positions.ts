@@ -27,13 +27,12 @@ export function rangeOf(at: string | number): { start: number; end: number } {
 export function* positionProblems({ columns, read }: Contract): Generator<Problem> {
   const isFixedWidth = columns.some(({ at }) => at !== undefined);
   const paths = new Map<string, string>();
-  for (const column of columns) {
-    const { name, at, path, optional } = column;
+  for (const { name, at, path, optional } of columns) {
     if (at !== undefined && rangeOf(at).start >= rangeOf(at).end) {
       const message = `${at} ends before it starts. Give the first and the last character, as in 13-24.`;
       yield { path: ["columns", name, "at"], message };
     }
-    if (isFixedWidth && at === undefined && !optional && !("derive" in column)) {
+    if (isFixedWidth && at === undefined && !optional) {
       const message = `other columns have "at", so the file is fixed-width. Give "${name}" its characters too, as in "at: 13-24".`;
       yield { path: ["columns", name], message };
     }

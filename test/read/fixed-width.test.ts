@@ -92,6 +92,14 @@ test("a last text may be short or empty", async () => {
   expect(joined(await sift("01Ana\n02\n03Renata\n", { k, v }))).toEqual(["1|Ana", "2|", "3|Renata"]);
 });
 
+test("implied decimals and derived columns apply", async () => {
+  const more = {
+    n: { type: "decimal(6,2)", at: "9-12", implied_decimals: 2 },
+    line: { type: "integer", derive: "dq_line" },
+  };
+  expect(joined(await sift("01Ana   1250\n", { ...columns, ...more }))).toEqual(["1|Ana|12.50|1"]);
+});
+
 test("a contract gives every column its characters, in order", () => {
   expect(() =>
     defineContract({

@@ -70,6 +70,7 @@ export class CsvScanner {
     const { bounds } = this;
     const newlines = Math.imul(newline, 0x01010101);
     const delimiters = Math.imul(delimiter, 0x01010101);
+    const quotes = Math.imul(quote, 0x01010101);
     let at = this.position;
     let fields = 0;
     let breaks = 0;
@@ -91,7 +92,7 @@ export class CsvScanner {
         const breaksBefore = breaks;
         start++;
         for (at = start; ; at++) {
-          at = findEither(view, at, Math.imul(quote, 0x01010101), newlines);
+          at = findEither(view, at, quotes, newlines);
           if (bytes[at] === newline) {
             if (at + 1 === limit) return this.cannotClose() && this.abandon(start, breaksBefore, "unclosed");
             breaks++;
