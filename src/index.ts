@@ -16,8 +16,11 @@ export {
   cnpjLoad,
   cnpjMonths,
   compile,
+  debug,
   demo,
+  deps,
   discardQuarantine,
+  docsGenerate,
   erase,
   exportQuarantine,
   history,
@@ -27,14 +30,19 @@ export {
   load,
   loadTables,
   ls,
+  parse,
   prune,
   recipe,
   replay,
   report,
+  retry,
   run,
+  runOperation,
   seed,
   sendAlert,
+  show,
   snapshot,
+  sourceFreshness,
   sql,
   tedFetch,
   test,
@@ -45,8 +53,25 @@ export type { HistoryOptions, HistoryRun } from "./lifecycle/history.js";
 export type { PruneOptions, PruneResult } from "./lifecycle/prune.js";
 export type { UndoOptions, UndoResult } from "./lifecycle/undo.js";
 export type { Node as ProjectNode } from "./models/node.js";
-export type { BuildOptions, ProjectOptions } from "./models/options.js";
-export type { BuildEvent, BuildResult, NodeResult, NodeStatus } from "./models/result.js";
+export type {
+  BuildOptions,
+  DepsOptions,
+  DocsOptions,
+  FreshnessOptions,
+  OperationOptions,
+  ProjectOptions,
+  ShowOptions,
+} from "./models/options.js";
+export type {
+  BuildEvent,
+  BuildResult,
+  DebugResult,
+  DepsResult,
+  DocsResult,
+  NodeResult,
+  NodeStatus,
+  ParseResult,
+} from "./models/result.js";
 export type { ProgressEvent, RunOptions } from "./options.js";
 export type { InitResult } from "./packs.js";
 export type { DiscardOptions, DiscardResult } from "./quarantine/discard.js";

@@ -11,7 +11,14 @@ import * as erasure from "./lifecycle/erase.js";
 import * as runs from "./lifecycle/history.js";
 import * as pruning from "./lifecycle/prune.js";
 import * as undoing from "./lifecycle/undo.js";
-import * as models from "./models/commands.js";
+import * as models from "./models/commands/build.js";
+import * as docs from "./models/commands/docs.js";
+import * as freshness from "./models/commands/freshness.js";
+import * as inspection from "./models/commands/inspect.js";
+import * as retries from "./models/commands/retry.js";
+import * as operations from "./models/commands/run-operation.js";
+import * as previews from "./models/commands/show.js";
+import * as packages from "./models/deps/deps.js";
 import type { BuildOptions, ProjectOptions } from "./models/options.js";
 import { checkKeys, type OptionKinds, withOptionChecks } from "./option-checks.js";
 import * as packs from "./packs.js";
@@ -183,7 +190,37 @@ export const test: typeof models.test = withOptionChecks("test", models.test, 0,
 export const seed: typeof models.seed = withOptionChecks("seed", models.seed, 0, BUILD);
 export const snapshot: typeof models.snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
 export const compile: typeof models.compile = withOptionChecks("compile", models.compile, 0, BUILD);
-export const ls: typeof models.ls = withOptionChecks("ls", models.ls, 0, BUILD);
+export const ls: typeof inspection.ls = withOptionChecks("ls", inspection.ls, 0, BUILD);
+export const parse: typeof inspection.parse = withOptionChecks("parse", inspection.parse, 0, PROJECT);
+export const debug: typeof inspection.debug = withOptionChecks("debug", inspection.debug, 0, PROJECT);
+export const retry: typeof retries.retry = withOptionChecks("retry", retries.retry, 0, BUILD);
+export const deps: typeof packages.deps = withOptionChecks("deps", packages.deps, 0, {
+  ...PROJECT,
+  upgrade: FLAG,
+  lock: FLAG,
+});
+export const show: typeof previews.show = withOptionChecks("show", previews.show, 0, {
+  ...BUILD,
+  inline: "text",
+  limit: "a number",
+});
+export const sourceFreshness: typeof freshness.sourceFreshness = withOptionChecks(
+  "sourceFreshness",
+  freshness.sourceFreshness,
+  0,
+  { ...BUILD, output: "text" },
+);
+export const runOperation: typeof operations.runOperation = withOptionChecks(
+  "runOperation",
+  operations.runOperation,
+  1,
+  { ...BUILD, args: "a value" },
+);
+export const docsGenerate: typeof docs.docsGenerate = withOptionChecks("docsGenerate", docs.docsGenerate, 0, {
+  ...BUILD,
+  compile: FLAG,
+  emptyCatalog: FLAG,
+});
 
 export const cnpjMonths: typeof share.cnpjMonths = withOptionChecks("cnpjMonths", share.cnpjMonths, 0, SHARE);
 export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.cnpjLoad, 0, {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { BuildCommand, BuildEvent } from "../models/result.js";
-import { painterFor } from "../report/terminal.js";
-import { addSwitch, optionsOf, type ProjectFlags, withProjectFlags, withRunFlags } from "./dbt-flags.js";
+import type { BuildCommand, BuildEvent, BuildResult } from "../models/result.js";
+import { painterFor, printable } from "../report/terminal.js";
+import { addSwitch, optionsOf, type ProjectFlags, withRunFlags, withSelectionFlags } from "./dbt-flags.js";
 import { alertFlag, junitFlag, withReporters } from "./reporters.js";
 
 const DESCRIPTIONS: Record<BuildCommand, string> = {
@@ -15,7 +15,7 @@ const DESCRIPTIONS: Record<BuildCommand, string> = {
 
 export function addBuildCommands(program: Command): void {
   for (const [name, description] of Object.entries(DESCRIPTIONS) as [BuildCommand, string][]) {
-    const command = withRunFlags(withProjectFlags(program.command(name).description(description)));
+    const command = withRunFlags(withSelectionFlags(program.command(name).description(description)));
     if (name !== "test" && name !== "seed") addSwitch(command, "--empty", "give each ref and source no rows");
     if (name !== "test" && name !== "snapshot")
       command.option("-f, --full-refresh", "rebuild incremental models from nothing");
@@ -35,10 +35,21 @@ export function addBuildCommands(program: Command): void {
 }
 
 async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<void> {
-  const [{ invoke }, { closingLines, compiledLines, eventLines }] = await Promise.all([
-    import("../models/commands.js"),
+  const [{ invoke }, { compiledLines }] = await Promise.all([
+    import("../models/commands/build.js"),
     import("../report/dbt-lines.js"),
   ]);
+  const linesOf = (result: BuildResult): string[] => compiledLines(result, flags);
+  await followRun(flags, (options) => invoke(command, options), command === "compile" ? linesOf : undefined);
+}
+
+/** Prints a run as dbt does, and sets the exit code. With `linesOf`, those lines replace the one for each node. */
+export async function followRun<Flags extends ProjectFlags, Result extends BuildResult>(
+  flags: Flags,
+  run: (options: Flags) => Promise<Result>,
+  linesOf?: (result: Result) => string[],
+): Promise<void> {
+  const { closingLines, eventLines } = await import("../report/dbt-lines.js");
   const stream = flags.json ? process.stderr : process.stdout;
   const paint = painterFor(stream);
   const write = (lines: string[]): void => {
@@ -47,15 +58,22 @@ async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<v
   };
   const onEvent = (event: BuildEvent): void => {
     const isMessage = event.kind === "log" || event.kind === "warning";
-    if (!flags.quiet && (isMessage || (!flags.json && command !== "compile")))
-      write(eventLines(event, paint));
+    if (!flags.quiet && (isMessage || (!flags.json && !linesOf))) write(eventLines(event, paint));
   };
-  const result = await withReporters(flags, (options) => invoke(command, { ...options, onEvent }));
+  const result = await withReporters(flags, (options) => run({ ...options, onEvent }));
   if (flags.json) {
     console.log(JSON.stringify(result, null, 2));
   } else {
-    for (const line of compiledLines(result, flags)) console.log(line);
-    if (!flags.quiet || result.status === "error") write(closingLines(result, paint));
+    for (const line of linesOf?.(result) ?? []) console.log(line);
+    const hasTotals = !flags.quiet && (!linesOf || result.command === "compile");
+    if (hasTotals || result.status === "error") write(closingLines(result, paint));
   }
   if (result.status === "error") process.exitCode = 1;
+}
+
+/** For a command whose standard output is its result. */
+export function printWarnings({ quiet }: ProjectFlags): (event: BuildEvent) => void {
+  return (event) => {
+    if (event.kind === "warning" && !quiet) console.error(`[WARNING]: ${printable(event.message)}`);
+  };
 }

@@ -48,8 +48,8 @@ export function withRunFlags(command: Command): Command {
   return addSwitch(command, "--favor-state", "with --defer, do so for all that is not selected");
 }
 
-/** The flags that every command on a dbt project takes. */
-export function withProjectFlags(command: Command): Command {
+/** The flags that choose nodes, with those of every command on a dbt project. */
+export function withSelectionFlags(command: Command): Command {
   const types = [...RESOURCE_TYPES, "all", "default"];
   const options = [
     new Option("-s, --select <selector...>", "the nodes to take, such as +orders or tag:nightly"),
@@ -60,6 +60,20 @@ export function withProjectFlags(command: Command): Command {
     ),
     new Option("--resource-type <type...>", "only nodes of these types").choices(types),
     new Option("--exclude-resource-type <type...>", "no nodes of these types").choices(types),
+  ];
+  for (const each of options) command.addOption(each);
+  for (const flags of [
+    "-m, --models <selector...>",
+    "--resource-types <type...>",
+    "--exclude-resource-types <type...>",
+  ])
+    command.addOption(new Option(flags).hideHelp());
+  return withProjectFlags(command);
+}
+
+/** The flags that every command on a dbt project takes. */
+export function withProjectFlags(command: Command): Command {
+  const options = [
     new Option("--state <dir>", "an earlier run's artifacts, for state: and result:"),
     new Option("--project-dir <dir>", "the folder of dbt_project.yml"),
     new Option("--profiles-dir <dir>", "the folder of profiles.yml"),
@@ -73,9 +87,6 @@ export function withProjectFlags(command: Command): Command {
     ),
   ];
   const hidden = [
-    "-m, --models <selector...>",
-    "--resource-types <type...>",
-    "--exclude-resource-types <type...>",
     ...IGNORED_SWITCHES.flatMap((name) => [`--${name}`, `--no-${name}`]),
     ...IGNORED_VALUES.map((name) => `--${name} <value>`),
   ];

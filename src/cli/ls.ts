@@ -1,9 +1,8 @@
 import { type Command, Option } from "commander";
 import { displayName, type Node, valueAt } from "../models/node.js";
-import type { BuildEvent } from "../models/result.js";
-import { printable } from "../report/terminal.js";
+import { printWarnings } from "./build.js";
 import { withProgress } from "./common.js";
-import { optionsOf, type ProjectFlags, withProjectFlags } from "./dbt-flags.js";
+import { optionsOf, type ProjectFlags, withSelectionFlags } from "./dbt-flags.js";
 
 const DEFAULT_KEYS =
   "name resource_type package_name original_file_path unique_id alias source_name config tags depends_on";
@@ -26,7 +25,7 @@ interface ListFlags extends ProjectFlags {
 }
 
 export function addLs(program: Command): void {
-  withProjectFlags(program.command("ls").alias("list").description("list the nodes of a dbt project"))
+  withSelectionFlags(program.command("ls").alias("list").description("list the nodes of a dbt project"))
     .addOption(
       new Option("--output <format>", "what to print of each")
         .choices(Object.keys(FORMATS))
@@ -34,12 +33,9 @@ export function addLs(program: Command): void {
     )
     .option("--output-keys <key...>", "the keys that --output json prints")
     .action(async (flags: ListFlags) => {
-      const { ls } = await import("../models/commands.js");
-      const onEvent = (event: BuildEvent): void => {
-        if (event.kind === "warning" && !flags.quiet) console.error(`[WARNING]: ${printable(event.message)}`);
-      };
+      const { ls } = await import("../models/commands/inspect.js");
       const given = optionsOf(flags.models ? { ...flags, resourceType: ["model" as const] } : flags);
-      const nodes = await withProgress(given, (options) => ls({ ...options, onEvent }));
+      const nodes = await withProgress(given, (options) => ls({ ...options, onEvent: printWarnings(flags) }));
       const keys = (flags.outputKeys ?? [DEFAULT_KEYS]).flatMap((text) => text.split(" "));
       if (flags.json) console.log(JSON.stringify(nodes, null, 2));
       else process.stdout.write(nodes.map((node) => `${FORMATS[flags.output](node, keys)}\n`).join(""));

@@ -6,6 +6,7 @@ import { VERSION } from "../package.js";
 import { addBuildCommands } from "./build.js";
 import { addCheck } from "./check.js";
 import { addCnpj } from "./cnpj.js";
+import { addDbtCommands } from "./dbt-commands.js";
 import { commandFirst } from "./dbt-flags.js";
 import { addDemo } from "./demo.js";
 import { reportError, usageMessage } from "./failure.js";
@@ -45,6 +46,7 @@ for (const add of [
   addTed,
   addBuildCommands,
   addLs,
+  addDbtCommands,
   addRecipe,
   addReport,
 ])

@@ -4,7 +4,7 @@ import { type CnpjLoadResult, cnpjLoad } from "../cnpj/load.js";
 import { ifMissing, UsageError } from "../errors.js";
 import { load } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
-import { build } from "../models/commands.js";
+import { build } from "../models/commands/build.js";
 import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
 import { init } from "../packs.js";

@@ -55,3 +55,33 @@ export interface BuildOptions extends ProjectOptions {
   /** Defers each node that is not selected, even if this target has it. */
   favorState?: boolean;
 }
+
+export interface DepsOptions extends ProjectOptions {
+  /** Chooses versions anew, whatever package-lock.yml says. */
+  upgrade?: boolean;
+  /** Only writes package-lock.yml. */
+  lock?: boolean;
+}
+
+export interface FreshnessOptions extends BuildOptions {
+  /** The file for the results. Default: sources.json in the target folder. */
+  output?: string;
+}
+
+export interface OperationOptions extends BuildOptions {
+  /** The macro's arguments by name, or the YAML text that `--args` takes. */
+  args?: Settings | string;
+}
+
+export interface ShowOptions extends BuildOptions {
+  /** A query to show in place of selected nodes. It is a template, like a model's. */
+  inline?: string;
+  /** Default: 5. -1 gives all rows. */
+  limit?: number;
+}
+
+export interface DocsOptions extends BuildOptions {
+  /** False leaves the nodes uncompiled. */
+  compile?: boolean;
+  emptyCatalog?: boolean;
+}

@@ -1,6 +1,6 @@
 import type { LoadResult } from "../gate/result.js";
-import type { Row } from "../runtime/engine.js";
-import type { ResourceType } from "./node.js";
+import type { Result, Row } from "../runtime/engine.js";
+import type { Node, ResourceType } from "./node.js";
 
 export type BuildCommand = "build" | "run" | "test" | "seed" | "snapshot" | "compile";
 
@@ -28,12 +28,16 @@ export interface Outcome {
   failures: number | null;
   message: string | null;
   rowsAffected?: number;
-  /** The compiled SQL. Only `compile` sets it. */
+  /** The compiled SQL. Only `compile` and `show` set it. */
   compiledCode?: string;
   /** A few of the rows that made a test fail or warn. Absent where the database has a sensitive column. */
   sample?: Row[];
   /** The result of loading a gated source, without the figures of sensitive columns. */
   load?: LoadResult;
+  /** What `source freshness` measured. Absent if its query failed. */
+  freshness?: { maxLoadedAt: string; snapshottedAt: string; ageSeconds: number };
+  /** The rows that `show` found. */
+  preview?: Pick<Result, "columns" | "rows">;
 }
 
 export interface NodeResult extends NodeInfo, Outcome {
@@ -54,7 +58,7 @@ export interface Counts {
 }
 
 export interface BuildResult {
-  command: BuildCommand;
+  command: BuildCommand | "freshness" | "run-operation" | "show" | "generate";
   /** `error` when any node failed or errored: the command then exits with 1. */
   status: "success" | "error";
   project: string;
@@ -64,6 +68,37 @@ export interface BuildResult {
   /** The absolute path of the folder that holds the artifacts. */
   targetPath: string;
   seconds: number;
+}
+
+export interface DocsResult extends BuildResult {
+  catalogPath: string;
+}
+
+export interface ParseResult {
+  project: string;
+  /** The enabled nodes of each type. */
+  counts: Partial<Record<ResourceType, number>>;
+  targetPath: string;
+}
+
+export interface DebugResult {
+  status: "success" | "error";
+  checks: { name: string; status: "pass" | "error"; message: string }[];
+}
+
+export interface DepsResult {
+  /** As package-lock.yml lists them. */
+  packages: {
+    name: string;
+    package?: string;
+    version?: string;
+    git?: string;
+    revision?: string;
+    tarball?: string;
+    local?: string;
+  }[];
+  installPath: string;
+  lockChanged: boolean;
 }
 
 /** `index` of `total`: project hooks are numbered apart from the other nodes. */
@@ -77,6 +112,12 @@ export type BuildEvent =
 /** The nodes that need attention, the worst first. */
 export function problemsOf(results: readonly NodeResult[]): NodeResult[] {
   return ["error", "fail", "warn"].flatMap((status) => results.filter((node) => node.status === status));
+}
+
+export function countNodes(nodes: readonly Node[]): ParseResult["counts"] {
+  const counts: ParseResult["counts"] = {};
+  for (const { resource_type: type } of nodes) counts[type] = (counts[type] ?? 0) + 1;
+  return counts;
 }
 
 export function countResults(results: readonly NodeResult[]): Counts {

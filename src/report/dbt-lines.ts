@@ -121,6 +121,10 @@ function wordsFor(node: NodeResult): [lead: string, statusText: string] {
     const statusText = status.toUpperCase() + (status === "warn" || status === "fail" ? ` ${failures}` : "");
     return [`${statusText} ${name}`, statusText];
   }
+  if (node.freshness) {
+    const statusText = status === "error" ? "ERROR STALE" : status.toUpperCase();
+    return [`${statusText} freshness of ${name}`, statusText];
+  }
   const isOk = status === "success";
   if (resourceType === "operation")
     return [`${isOk ? "OK" : "ERROR"} ${subject(node)}`, isOk ? "OK" : "ERROR"];
@@ -137,7 +141,7 @@ function problemLines(node: NodeResult, paint: Paint): string[] {
   const heading = `${status === "warn" ? "Warning" : "Failure"} in ${resourceType} ${name} (${path})`;
   const details = printableLines(message ?? "").split("\n");
   if (sample?.length) details.push("", ...sampleLines(sample, paint));
-  else if (!sample && status !== "error")
+  else if (!sample && status !== "error" && !node.freshness)
     details.push("No rows are shown: the database has sensitive columns.");
   if (compiledPath) details.push("", `compiled code at ${printable(compiledPath)}`);
   if (resourceType === "test" && relation)

@@ -1,7 +1,19 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { build, debug, docsGenerate, ls, parse, retry, run, runOperation, show, sourceFreshness, test as runTests } from "../../src/index.js";
+import {
+  build,
+  debug,
+  docsGenerate,
+  ls,
+  parse,
+  retry,
+  run,
+  runOperation,
+  test as runTests,
+  show,
+  sourceFreshness,
+} from "../../src/index.js";
 import { crivo } from "../support/cli.js";
 import { messageOf, offline, onEachEngine, project, verdicts } from "./support.js";
 
@@ -14,7 +26,8 @@ onEachEngine((engine) => {
       "seeds/rates.csv": "rate\n2\n",
       "tests/fixtures/two.csv": "ID,price\n1,1.5\n2,\n",
       "models/a.sql": "select 1 as id, 1.00::decimal(9,2) as price, date '2026-01-01' as day, 'x' as note",
-      "models/b.sql": "with t as (select * from {{ ref('a') }}) select id, price * rate as total, day, note from t, {{ ref('rates') }} r",
+      "models/b.sql":
+        "with t as (select * from {{ ref('a') }}) select id, price * rate as total, day, note from t, {{ ref('rates') }} r",
       "models/c.sql": `{{ config(materialized='incremental') }} select id, '{{ var("v", "-") }}{{ env_var("E", "-") }}' as tag
         from {{ ref('a') }} {% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}`,
       "models/u.yml": `unit_tests:
@@ -32,7 +45,15 @@ onEachEngine((engine) => {
     });
     const result = await build({ projectDir });
     expect(verdicts(result)).toEqual({
-      ...{ rates: "success", a: "success", b: "skipped", c: "success", dict: "pass", csv: "pass", overridden: "pass" },
+      ...{
+        rates: "success",
+        a: "success",
+        b: "skipped",
+        c: "success",
+        dict: "pass",
+        csv: "pass",
+        overridden: "pass",
+      },
       ...{ repeated: "fail 1", not_given: "error", misspelled: "error" },
     });
     expect(result.results.find(({ name }) => name === "repeated").sample).toEqual([
@@ -61,10 +82,20 @@ onEachEngine((engine) => {
     await query(`create schema raw; create table raw.t as select 1 as k, now() - interval '1 hour' as loaded
       union all select 2, now() - interval '3 hour' union all select 3, timestamptz '2020-01-02 03:04:05+02'`);
     expect(verdicts(await sourceFreshness({ projectDir }))).toEqual({
-      ...{ "raw.t": "pass", "raw.late": "warn", "raw.stale": "error", "raw.rowless": "error", "raw.absent": "error" },
+      ...{
+        "raw.t": "pass",
+        "raw.late": "warn",
+        "raw.stale": "error",
+        "raw.rowless": "error",
+        "raw.absent": "error",
+      },
     });
-    const entry = (name) => artifact(projectDir, "sources.json").results.find((each) => each.unique_id.endsWith(name));
-    expect(entry("stale")).toMatchObject({ max_loaded_at: "2020-01-02T01:04:05.000Z", criteria: { warn_after: { count: 2 } } });
+    const entry = (name) =>
+      artifact(projectDir, "sources.json").results.find((each) => each.unique_id.endsWith(name));
+    expect(entry("stale")).toMatchObject({
+      max_loaded_at: "2020-01-02T01:04:05.000Z",
+      criteria: { warn_after: { count: 2 } },
+    });
     expect(entry("absent").status).toBe("runtime error");
 
     const state = join(projectDir, "before");
@@ -79,7 +110,8 @@ onEachEngine((engine) => {
       "macros/s.sql": "{% macro generate_schema_name(custom, node) %}{{ var('to') }}{% endmacro %}",
       "models/a.sql": table("select '{{ var('to') }}'::text as made_in"),
       "models/b.sql": table("select * from {{ ref('a') }}"),
-      "models/b.yml": "models: [{ name: b, config: { persist_docs: { columns: true } }, columns: [{ name: made_in, description: Where }] }]",
+      "models/b.yml":
+        "models: [{ name: b, config: { persist_docs: { columns: true } }, columns: [{ name: made_in, description: Where }] }]",
     });
     const state = join(projectDir, "prod");
     await run({ projectDir, vars: { to: "prod" }, targetPath: state });
@@ -91,7 +123,11 @@ onEachEngine((engine) => {
     expect(await rowsAfter({ select: ["b"], defer: true, state })).toEqual(["prod"]);
     await docsGenerate(dev);
     expect(Object.values(artifact(projectDir, "catalog.json").nodes)).toMatchObject([
-      { unique_id: "model.shop.b", metadata: { type: "BASE TABLE", schema: "dev", name: "b" }, columns: { made_in: { index: 1, comment: "Where" } } },
+      {
+        unique_id: "model.shop.b",
+        metadata: { type: "BASE TABLE", schema: "dev", name: "b" },
+        columns: { made_in: { index: 1, comment: "Where" } },
+      },
     ]);
     expect(await rowsAfter({ defer: true, state })).toEqual(["dev"]);
     expect(await rowsAfter({ select: ["b"], defer: true, favorState: true, state })).toEqual(["prod"]);
@@ -123,12 +159,15 @@ test("retry runs what failed or was skipped, with the earlier variables", async 
 test("run-operation calls a macro and no hook, and show builds nothing", async () => {
   const { projectDir, query } = await project("duckdb", {
     "dbt_project.yml": "on-run-start: [wrong]",
-    "macros/m.sql": "{% macro fill(n) %}{% do run_query('create table t as select * from range(' ~ n ~ ') r(k)') %}{% endmacro %}",
+    "macros/m.sql":
+      "{% macro fill(n) %}{% do run_query('create table t as select * from range(' ~ n ~ ') r(k)') %}{% endmacro %}",
     "models/e.sql": "{{ config(materialized='ephemeral') }} select k from t",
     "models/m.sql": "select k from {{ ref('e') }} order by k desc -- last",
   });
   expect((await runOperation("fill", { projectDir, args: "{n: 9}" })).status).toBe("success");
-  expect(messageOf(await runOperation("shop.fill", { projectDir, args: { n: 1 } }), "shop.fill")).toContain("already exists");
+  expect(messageOf(await runOperation("shop.fill", { projectDir, args: { n: 1 } }), "shop.fill")).toContain(
+    "already exists",
+  );
   await expect(runOperation("fil", { projectDir })).rejects.toThrow('There is no macro "fil".');
   const rowsOf = async (options) => (await show({ projectDir, ...options })).results[0].preview.rows.flat();
   expect(await rowsOf({ select: ["m"] })).toEqual([8, 7, 6, 5, 4]);
@@ -150,17 +189,27 @@ test("parse writes the manifest, and debug names the step that fails", async () 
   expect((await debug({ projectDir })).checks.map(({ status }) => status)).toEqual(["pass", "pass", "pass"]);
   expect(await debug({ projectDir, target: "prod" })).toMatchObject({
     status: "error",
-    checks: [{ name: "project" }, { name: "profile", message: expect.stringContaining('there is no target "prod"') }],
+    checks: [
+      { name: "project" },
+      { name: "profile", message: expect.stringContaining('there is no target "prod"') },
+    ],
   });
 });
 
 test("a project's flags hold unless an option overrules them", async () => {
-  const projectDir = offline({ "dbt_project.yml": "flags: { warn_error: true }", "models/a.sql": "select 1" });
+  const projectDir = offline({
+    "dbt_project.yml": "flags: { warn_error: true }",
+    "models/a.sql": "select 1",
+  });
   const missing = { projectDir, select: ["a", "b"] };
   await expect(ls(missing)).rejects.toThrow("--warn-error makes this warning an error.");
   expect(await ls({ ...missing, warnError: false })).toHaveLength(1);
-  expect(await ls({ ...missing, warnErrorOptions: "silence: [NoNodesForSelectionCriteria]" })).toHaveLength(1);
-  await expect(ls({ ...missing, warnError: false, warnErrorOptions: { error: "all" } })).rejects.toThrow("--warn-error-options makes");
+  expect(await ls({ ...missing, warnErrorOptions: "silence: [NoNodesForSelectionCriteria]" })).toHaveLength(
+    1,
+  );
+  await expect(ls({ ...missing, warnError: false, warnErrorOptions: { error: "all" } })).rejects.toThrow(
+    "--warn-error-options makes",
+  );
 });
 
 test.each([
@@ -176,7 +225,9 @@ test.each([
 
 test("the examples of the commands' page run", async () => {
   const page = readFileSync("docs/dbt-commands.md", "utf8");
-  const files = [...page.matchAll(/```(?:yaml|sql)\n(?:#|--|\{#) (\S+\/\S+).*?\n(.*?)```/gs)].map((match) => match.slice(1));
+  const files = [...page.matchAll(/```(?:yaml|sql)\n(?:#|--|\{#) (\S+\/\S+).*?\n(.*?)```/gs)].map((match) =>
+    match.slice(1),
+  );
   const { projectDir } = await project("duckdb", Object.fromEntries(files));
   const examples = [...page.matchAll(/```console\n\$ crivo (.*?)\n(.*?)```/gs)];
   expect(examples.length).toBeGreaterThan(4);

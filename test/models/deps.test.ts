@@ -13,8 +13,10 @@ import { folder } from "../support/files.js";
 import { offline } from "./support.js";
 
 const served = new Map();
-const hub = createServer(({ url }, reply) => reply.writeHead(served.has(url) ? 200 : 404).end(served.get(url)));
-let base;
+const hub = createServer(({ url }, reply) =>
+  reply.writeHead(served.has(url) ? 200 : 404).end(served.get(url)),
+);
+let base = "";
 
 const filesOf = (name, version) => ({
   "dbt_project.yml": `name: ${name}`,
@@ -22,8 +24,14 @@ const filesOf = (name, version) => ({
 });
 
 async function serveTarball(path, files, headers = []) {
-  const entries = Object.entries(files).map(([name, body]) => ({ header: { name: `top/${name}`, size: body.length }, body }));
-  served.set(path, gzipSync(await packTar([...headers.map((header) => ({ header: { size: 0, ...header } })), ...entries])));
+  const entries = Object.entries(files).map(([name, body]) => ({
+    header: { name: `top/${name}`, size: body.length },
+    body,
+  }));
+  served.set(
+    path,
+    gzipSync(await packTar([...headers.map((header) => ({ header: { size: 0, ...header } })), ...entries])),
+  );
   return base + path;
 }
 
@@ -37,7 +45,10 @@ async function publish(name, releases) {
 }
 
 const git = (cwd, ...args) =>
-  execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd, encoding: "utf8" }).trim();
+  execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+    cwd,
+    encoding: "utf8",
+  }).trim();
 
 function commitAll(dir) {
   git(dir, "init", "-q", "-b", "main");
@@ -47,15 +58,24 @@ function commitAll(dir) {
 }
 
 const asking = (packages, files = {}) => offline({ "packages.yml": JSON.stringify({ packages }), ...files });
-const installed = (dir, name) => /%}(.*){%/.exec(readFileSync(join(dir, "dbt_packages", name, "macros/v.sql"), "utf8"))[1];
+const installed = (dir, name) =>
+  /%}(.*){%/.exec(readFileSync(join(dir, "dbt_packages", name, "macros/v.sql"), "utf8"))[1];
 
 beforeAll(async () => {
   await new Promise((done) => hub.listen(0, "127.0.0.1", done));
   base = `http://127.0.0.1:${hub.address().port}`;
   vi.stubEnv("DBT_PACKAGE_HUB_URL", `${base}/`);
   vi.stubEnv("NO_PROXY", "127.0.0.1");
-  await publish("utils", { "1.2.0": {}, "1.9.0": {}, "1.10.0": {}, "1.11.0-b1": {}, "2.0.0": { require_dbt_version: [">=9.0.0"] } });
-  await publish("dates", { "0.5.0": { packages: [{ package: "acme/utils", version: [">=1.0.0", "<1.10.0"] }] } });
+  await publish("utils", {
+    "1.2.0": {},
+    "1.9.0": {},
+    "1.10.0": {},
+    "1.11.0-b1": {},
+    "2.0.0": { require_dbt_version: [">=9.0.0"] },
+  });
+  await publish("dates", {
+    "0.5.0": { packages: [{ package: "acme/utils", version: [">=1.0.0", "<1.10.0"] }] },
+  });
 });
 afterAll(() => {
   hub.close();
@@ -85,7 +105,7 @@ test("the command installs what a package needs too, and writes the lock file th
     version: 0.5.0
   - local: own
     name: own
-sha1_hash: HASH1
+sha1_hash: cda25426dc49f5f80aa7a6a9c93f86de66266781
 `);
   expect((await compile({ projectDir })).results[0].compiledCode).toBe("select '1.9.0'");
 });
@@ -104,7 +124,9 @@ test("the lock file holds until packages.yml changes or an upgrade is asked for"
   await deps({ projectDir });
   expect(readdirSync(join(projectDir, "dbt_packages"))).toEqual(["utils"]);
   writeFileSync(join(projectDir, "packages.yml"), "packages: [{ package: acme/absent, version: 1.2.0 }]");
-  await expect(deps({ projectDir })).rejects.toThrow("packages.yml: the hub has no package acme/absent. Check the name.");
+  await expect(deps({ projectDir })).rejects.toThrow(
+    "packages.yml: the hub has no package acme/absent. Check the name.",
+  );
   expect(installed(projectDir, "utils")).toBe("1.2.0");
 });
 
@@ -130,7 +152,10 @@ test("versions order by their numbers, and a condition agrees with the order", (
 });
 
 test("a git package is taken at a tag, a commit or a branch, and its secret stays out of the lock file", async () => {
-  const repo = folder({ "pkg/dbt_project.yml": "name: tools", "pkg/macros/v.sql": filesOf("tools", "old")["macros/v.sql"] });
+  const repo = folder({
+    "pkg/dbt_project.yml": "name: tools",
+    "pkg/macros/v.sql": filesOf("tools", "old")["macros/v.sql"],
+  });
   symlinkSync(join(folder({ secret: "" }), "secret"), join(repo, "pkg/out.sql"));
   const first = commitAll(repo);
   git(repo, "tag", "-am", "one", "v1");
@@ -141,15 +166,24 @@ test("a git package is taken at a tag, a commit or a branch, and its secret stay
   for (const revision of ["v1", first.slice(0, 8)]) {
     const projectDir = asking([{ git: address, revision, subdirectory: "pkg" }]);
     await deps({ projectDir });
-    expect((await deps({ projectDir })).packages).toEqual([{ name: "tools", git: address, revision: first, subdirectory: "pkg" }]);
+    expect((await deps({ projectDir })).packages).toEqual([
+      { name: "tools", git: address, revision: first, subdirectory: "pkg" },
+    ]);
     expect(installed(projectDir, "tools")).toBe("old");
     expect(readdirSync(join(projectDir, "dbt_packages/tools"))).toEqual(["dbt_project.yml", "macros"]);
   }
   const [projectDir, events] = [asking([{ git: address, subdirectory: "pkg" }]), []];
   await deps({ projectDir, onEvent: (event) => events.push(event) });
-  expect([installed(projectDir, "tools"), events]).toMatchObject(["new", [{ message: expect.stringContaining("is not pinned") }]]);
-  await expect(deps({ projectDir: asking([{ git: repo, revision: "v9" }]) })).rejects.toThrow(/^Cannot get v9 of \*+: there is no such revision/);
-  await expect(deps({ projectDir: asking([{ git: repo, revision: "v1", subdirectory: ".." }]) })).rejects.toThrow('has no folder ".."');
+  expect([installed(projectDir, "tools"), events]).toMatchObject([
+    "new",
+    [{ message: expect.stringContaining("is not pinned") }],
+  ]);
+  await expect(deps({ projectDir: asking([{ git: repo, revision: "v9" }]) })).rejects.toThrow(
+    /^Cannot get v9 of \*+: there is no such revision/,
+  );
+  await expect(
+    deps({ projectDir: asking([{ git: repo, revision: "v1", subdirectory: ".." }]) }),
+  ).rejects.toThrow('has no folder ".."');
 });
 
 test("a tarball's paths and links stay in its folder", async () => {
@@ -163,12 +197,20 @@ test("a tarball's paths and links stay in its folder", async () => {
   const projectDir = asking([{ tarball, name: "tools" }]);
   await deps({ projectDir });
   expect(readdirSync(outside)).toEqual(["secret.sql"]);
-  expect(["read.sql", "hard.sql", "same.sql"].filter((name) => existsSync(join(projectDir, "dbt_packages/tools", name)))).toEqual(["same.sql"]);
+  expect(
+    ["read.sql", "hard.sql", "same.sql"].filter((name) =>
+      existsSync(join(projectDir, "dbt_packages/tools", name)),
+    ),
+  ).toEqual(["same.sql"]);
 
-  const climbing = asking([{ tarball: await serveTarball("/up.tar.gz", { "../../../../up.sql": "x" }), name: "up" }]);
+  const climbing = asking([
+    { tarball: await serveTarball("/up.tar.gz", { "../../../../up.sql": "x" }), name: "up" },
+  ]);
   await expect(deps({ projectDir: climbing })).rejects.toThrow(/^Cannot unpack .*points outside/);
   expect(existsSync(join(climbing, "up.sql"))).toBe(false);
-  await expect(deps({ projectDir: asking([{ tarball, name: "../models" }]) })).rejects.toThrow("cannot name a folder");
+  await expect(deps({ projectDir: asking([{ tarball, name: "../models" }]) })).rejects.toThrow(
+    "cannot name a folder",
+  );
 });
 
 test.each([

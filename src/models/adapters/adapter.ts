@@ -1,4 +1,5 @@
 import type { Database } from "../../database/database.js";
+import type { Sql } from "../../sql/sql.js";
 import type { Settings } from "../node.js";
 
 export type SeedType =
@@ -30,6 +31,8 @@ export interface Adapter {
 
   /** The form in which the engine's catalog compares a name. */
   nameKey(name: string, isQuoted: boolean): string;
+  /** Lists a schema's comments as: table, column (empty for the table's own), comment, and the table's owner. */
+  comments?(database: string, schema: string): Sql;
   /** Refuses a database that the connection cannot write to. */
   checkDatabase?(database: string): void;
 }

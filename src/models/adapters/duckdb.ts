@@ -69,6 +69,14 @@ export class DuckDbAdapter implements Adapter {
     this.unlockPath = undefined;
   }
 
+  comments(database: string, schema: string): Sql {
+    return sql`select name, column_name, comment, null from (
+        select database_name, schema_name, table_name as name, column_name, comment from duckdb_columns()
+        union all select database_name, schema_name, table_name, '', comment from duckdb_tables()
+        union all select database_name, schema_name, view_name, '', comment from duckdb_views())
+      where lower(database_name) = lower(${database}) and lower(schema_name) = lower(${schema})`;
+  }
+
   nameKey(name: string): string {
     return name.toLowerCase();
   }

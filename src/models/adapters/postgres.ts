@@ -84,6 +84,14 @@ export class PostgresAdapter implements Adapter {
     );
   }
 
+  comments(_: string, schema: string): Sql {
+    return sql`select relname::text, coalesce(attname::text, ''), col_description(c.oid, number), pg_get_userbyid(relowner)::text
+      from pg_class c join pg_namespace n on n.oid = relnamespace,
+        lateral (select attname, attnum::int as number from pg_attribute where attrelid = c.oid and attnum > 0
+          union all select null, 0) a
+      where nspname = ${schema}`;
+  }
+
   nameKey(name: string, isQuoted: boolean): string {
     return isQuoted ? name : name.toLowerCase();
   }

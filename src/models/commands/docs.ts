@@ -14,7 +14,8 @@ export async function docsGenerate(given: DocsOptions = {}): Promise<DocsResult>
   const project = await readProject("generate", given);
   const { options, adapter } = project.environment;
   const selected = selectNodes(project, options, [...TYPES.compile, "seed", "snapshot", "source"]);
-  const compiled = given.compile === false ? [] : selected.filter((node) => TYPES.compile.includes(node.resource_type));
+  const compiled =
+    given.compile === false ? [] : selected.filter((node) => TYPES.compile.includes(node.resource_type));
   const result = await execute(project, { as: "compile", selected: compiled, mayBeEmpty: true });
   const connections = new Connections(adapter);
   const catalog = await connections

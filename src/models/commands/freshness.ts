@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { plural } from "../../text.js";
-import { DateTime } from "../builtins/index.js";
 import { UsageError } from "../../errors.js";
 import { Dict, fromJs, iterate, toText, type Value } from "../../jinja/index.js";
+import { plural } from "../../text.js";
+import { DateTime } from "../builtins/index.js";
 import { type Node, type Settings, settingsOf } from "../node.js";
 import type { FreshnessOptions } from "../options.js";
 import { levelOf } from "../project/flags.js";
@@ -51,10 +51,15 @@ async function measure(node: Node, context: RunContext, warning: "warn" | "error
   const maxLoadedAt = instantOf(newest);
   const snapshottedAt = instantOf(now);
   const ageSeconds = (snapshottedAt.getTime() - maxLoadedAt.getTime()) / 1000;
-  const freshness = { maxLoadedAt: maxLoadedAt.toISOString(), snapshottedAt: snapshottedAt.toISOString(), ageSeconds };
+  const freshness = {
+    maxLoadedAt: maxLoadedAt.toISOString(),
+    snapshottedAt: snapshottedAt.toISOString(),
+    ageSeconds,
+  };
   const passed = limits.find(({ count, period }) => ageSeconds > count * Number(SECONDS[period]));
   if (!passed) return { status: "pass", failures: null, message: null, freshness };
-  const found = newest === null ? "It has no row with a time" : `Its newest row is from ${freshness.maxLoadedAt}`;
+  const found =
+    newest === null ? "It has no row with a time" : `Its newest row is from ${freshness.maxLoadedAt}`;
   const message = `${found}, and ${passed.key} is ${plural(passed.count, passed.period)}.`;
   return { status: passed.key === "error_after" ? "error" : warning, failures: null, message, freshness };
 }
@@ -63,11 +68,17 @@ async function measure(node: Node, context: RunContext, warning: "warn" | "error
 async function collect({ config, freshness }: Node, context: RunContext): Promise<readonly Value[]> {
   const { loaded_at_field: field, loaded_at_query: query } = config;
   if (!field && !query)
-    throw new UsageError('Set "loaded_at_field" to the column that says when a row arrived, or "freshness" to null.');
+    throw new UsageError(
+      'Set "loaded_at_field" to the column that says when a row arrived, or "freshness" to null.',
+    );
   const source = context.globals("this") as Value;
   const result = query
     ? await context.callMacro("collect_freshness_custom_sql", [source, await context.render(String(query))])
-    : await context.callMacro("collect_freshness", [source, String(field), fromJs(settingsOf(freshness).filter)]);
+    : await context.callMacro("collect_freshness", [
+        source,
+        String(field),
+        fromJs(settingsOf(freshness).filter),
+      ]);
   const [row] = iterate((result instanceof Dict ? result.get("table") : result) ?? []);
   return iterate(row ?? []);
 }

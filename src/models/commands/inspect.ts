@@ -24,20 +24,30 @@ export async function ls(given: ProjectOptions = {}): Promise<Node[]> {
   if (nodes.length === 0) environment.warn("No nodes selected!", "NoNodesSelected");
   return nodes
     .sort((a, b) => (a.unique_id < b.unique_id ? -1 : 1))
-    .map((node) => ({ ...node, ...entryOf(node, environment), depends_on: node.depends_on, fields: undefined }));
+    .map((node) => ({
+      ...node,
+      ...entryOf(node, environment),
+      depends_on: node.depends_on,
+      fields: undefined,
+    }));
 }
 
 /** Reads the whole project and writes manifest.json. It never connects. */
 export async function parse(options: ProjectOptions = {}): Promise<ParseResult> {
   const project = await readProject("parse", options);
   if (project.environment.options.writeJson !== false) new Artifacts(project).saveManifest();
-  return { project: project.root.name, counts: countNodes(project.graph.nodes), targetPath: project.targetPath };
+  return {
+    project: project.root.name,
+    counts: countNodes(project.graph.nodes),
+    targetPath: project.targetPath,
+  };
 }
 
 /** Checks the project's file, its profile and the connection in turn, and stops at the first that fails. */
 export async function debug(options: ProjectOptions = {}): Promise<DebugResult> {
   const checks: DebugResult["checks"] = [];
-  const passed = (name: string, message: string): void => void checks.push({ name, status: "pass", message: withoutEnvSecrets(message) });
+  const passed = (name: string, message: string): void =>
+    void checks.push({ name, status: "pass", message: withoutEnvSecrets(message) });
   try {
     const basics = readBasics(options);
     passed("project", join(basics.dir, PROJECT_FILE));
@@ -53,6 +63,9 @@ export async function debug(options: ProjectOptions = {}): Promise<DebugResult> 
   } catch (error) {
     if (!(error instanceof CrivoError)) throw error;
     const name = String(["project", "profile", "connection"][checks.length]);
-    return { status: "error", checks: [...checks, { name, status: "error", message: withoutEnvSecrets(error.message) }] };
+    return {
+      status: "error",
+      checks: [...checks, { name, status: "error", message: withoutEnvSecrets(error.message) }],
+    };
   }
 }

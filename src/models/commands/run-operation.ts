@@ -32,7 +32,7 @@ export async function runOperation(macro: string, options: OperationOptions = {}
     as: "compile",
     selected: [node],
     async work(_, session, run) {
-      await new RunContext(run, node, session).call(found, [], kwargs);
+      await new RunContext(run, node, session).callMacro(found, [], kwargs);
       return { status: "success", failures: 0, message: null };
     },
   });
@@ -43,6 +43,7 @@ function findMacro(wanted: string, { environment }: Project): PackageMacro {
   const [name = "", home] = wanted.split(".").reverse();
   const homes = home ? [home] : [...environment.setup.packages.map((each) => each.name), BUILTIN_PACKAGE];
   const found = homes.map((each) => environment.macros.inPackage(each, name)).find(Boolean);
-  if (!found) throw new UsageError(`There is no macro "${wanted}". Check the name, and that its package is installed.`);
+  if (!found)
+    throw new UsageError(`There is no macro "${wanted}". Check the name, and that its package is installed.`);
   return found;
 }

@@ -21,7 +21,10 @@ export async function show(given: ShowOptions = {}): Promise<BuildResult> {
   if ((inline === undefined) === (select.length === 0 && !selector))
     throw new UsageError("Say what to show, with either --select or --inline.");
   if (!Number.isInteger(limit)) throw new UsageError("--limit takes a whole number, or -1 for all rows.");
-  const project = await readProject("show", { ...given, indirectSelection: given.indirectSelection ?? "empty" });
+  const project = await readProject("show", {
+    ...given,
+    indirectSelection: given.indirectSelection ?? "empty",
+  });
   return execute(project, {
     as: "compile",
     selected:
@@ -31,10 +34,14 @@ export async function show(given: ShowOptions = {}): Promise<BuildResult> {
     async work(node, session, run) {
       if (node.language !== "sql") throw new UsageError("crivo does not run Python models.");
       const compiledCode =
-        node.resource_type === "seed" ? `select * from ${node.relation_name}` : await compileSql(node, new RunContext(run, node, session));
+        node.resource_type === "seed"
+          ? `select * from ${node.relation_name}`
+          : await compileSql(node, new RunContext(run, node, session));
       const query = sql`select * from ${bracketed(compiledCode.replace(/;\s*$/, ""))} dq_shown`;
       const { engine } = await session.database();
-      const { columns, rows } = await engine.query(limit < 0 ? query : sql`${query} limit ${raw(String(limit))}`);
+      const { columns, rows } = await engine.query(
+        limit < 0 ? query : sql`${query} limit ${raw(String(limit))}`,
+      );
       return { status: "success", failures: null, message: null, compiledCode, preview: { columns, rows } };
     },
   });

@@ -29,13 +29,19 @@ export async function unpack(archive: string, dir: string, shown: string): Promi
     return header.type === "file" || header.type === "directory";
   };
   try {
-    await pipeline(createReadStream(archive), createGunzip(), unpackTar(dir, { filter, strict: true, fmode: 0o644, dmode: 0o755 }));
+    await pipeline(
+      createReadStream(archive),
+      createGunzip(),
+      unpackTar(dir, { filter, strict: true, fmode: 0o644, dmode: 0o755 }),
+    );
   } catch (error) {
     if (codeOf(error) === "ENOSPC") throw error;
-    throw new UsageError(`Cannot unpack ${shown}: ${messageOf(error).replace(/\.$/, "")}. A package is a .tar.gz of one folder.`);
+    throw new UsageError(
+      `Cannot unpack ${shown}: ${messageOf(error).replace(/\.$/, "")}. A package is a .tar.gz of one folder.`,
+    );
   }
-  const [home] = [dir, ...(existsSync(dir) ? readdirSync(dir) : []).map((name) => join(dir, name))].filter((each) =>
-    existsSync(join(each, PROJECT_FILE)),
+  const [home] = [dir, ...(existsSync(dir) ? readdirSync(dir) : []).map((name) => join(dir, name))].filter(
+    (each) => existsSync(join(each, PROJECT_FILE)),
   );
   if (!home) throw new UsageError(`${shown} has no ${PROJECT_FILE} in its top folder. Check the address.`);
   for (const { name, type, linkname = "" } of links) {

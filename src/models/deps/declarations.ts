@@ -49,7 +49,9 @@ export function declarationsOf(entries: unknown, origin: string, render?: Render
     const unrendered = settingsOf(entry);
     const settings = render?.({ ...unrendered, ...copyOfVersions(unrendered) }, origin) ?? unrendered;
     if ("private" in settings)
-      throw new UsageError(`${origin}: "private" packages need dbt's platform. Name the repository under "git".`);
+      throw new UsageError(
+        `${origin}: "private" packages need dbt's platform. Name the repository under "git".`,
+      );
     const [kind, ...others] = KINDS.filter((each) => settings[each]);
     if (!kind || others.length > 0)
       throw new UsageError(`${origin}: each package needs one of ${quotedList(KINDS)}.`);
@@ -59,7 +61,9 @@ export function declarationsOf(entries: unknown, origin: string, render?: Render
     const known = [kind, ...listOf(required), "name", ...Object.keys(OPTIONAL[kind])].map(String);
     const unknown = Object.keys(settings).find((key) => !known.includes(key));
     if (unknown && render)
-      throw new UsageError(`${origin}: a "${kind}" entry has no "${unknown}". It takes ${quotedList(known)}.`);
+      throw new UsageError(
+        `${origin}: a "${kind}" entry has no "${unknown}". It takes ${quotedList(known)}.`,
+      );
     return { kind, location: String(settings[kind]), settings, unrendered, origin };
   });
 }
@@ -79,5 +83,9 @@ function copyOfVersions({ version }: Settings): Settings {
 
 function withSortedKeys(value: unknown): unknown {
   if (!isSettings(value)) return value;
-  return Object.fromEntries(Object.keys(value).sort().map((key) => [key, withSortedKeys(value[key])]));
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, withSortedKeys(value[key])]),
+  );
 }

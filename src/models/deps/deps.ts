@@ -1,4 +1,14 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { dump } from "js-yaml";
 import { CrivoError, UsageError } from "../../errors.js";
@@ -23,7 +33,9 @@ export async function deps(given: DepsOptions = {}): Promise<DepsResult> {
   const { path = "dbt_packages" } = renderEarly({ path: settings["packages-install-path"] }, PROJECT_FILE);
   const installPath = resolve(dir, String(path));
   if (existsSync(installPath) && isWithin(dir, installPath))
-    throw new UsageError(`${PROJECT_FILE}: "packages-install-path" holds the project itself. Give it a folder of its own.`);
+    throw new UsageError(
+      `${PROJECT_FILE}: "packages-install-path" holds the project itself. Give it a folder of its own.`,
+    );
   const declared = readDeclarations(dir, "", renderEarly);
   if (declared.length === 0) return { packages: [], installPath, lockChanged: false };
   const hash = hashOf(declared);
@@ -42,7 +54,11 @@ export async function deps(given: DepsOptions = {}): Promise<DepsResult> {
       return found;
     });
     const packages = pinned.map(({ name, lock }) => ({ name, ...lock }));
-    if (!isLocked) writeFileSync(join(dir, LOCK_FILE), dump({ packages, sha1_hash: hash }, { sortKeys: true, lineWidth: -1 }));
+    if (!isLocked)
+      writeFileSync(
+        join(dir, LOCK_FILE),
+        dump({ packages, sha1_hash: hash }, { sortKeys: true, lineWidth: -1 }),
+      );
     return { packages, installPath, lockChanged: !isLocked };
   } catch (error) {
     if (error instanceof CrivoError) error.message = withoutEnvSecrets(error.message);
@@ -55,9 +71,12 @@ export async function deps(given: DepsOptions = {}): Promise<DepsResult> {
 function checkNames(packages: readonly Pinned[], rootName: string): void {
   const taken = new Set([rootName]);
   for (const { name } of packages) {
-    if (!FOLDER_NAME.test(name)) throw new UsageError(`A package is named "${name}", which cannot name a folder. Rename or remove it.`);
+    if (!FOLDER_NAME.test(name))
+      throw new UsageError(`A package is named "${name}", which cannot name a folder. Rename or remove it.`);
     if (taken.has(name))
-      throw new UsageError(`Two projects are named ${name}. Ask for that package in one way only, here and in its dependents.`);
+      throw new UsageError(
+        `Two projects are named ${name}. Ask for that package in one way only, here and in its dependents.`,
+      );
     taken.add(name);
   }
 }

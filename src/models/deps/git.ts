@@ -30,7 +30,8 @@ export async function checkOut({ url, revision, dir, cwd, signal }: Checkout): P
   const env = { ...inherited, GIT_ALLOW_PROTOCOL: PROTOCOLS, GIT_DIR: `${dir}.git`, GIT_WORK_TREE: dir };
   const git = async (...args: string[]): Promise<string> =>
     (await promisify(execFile)("git", args, { cwd, env, signal })).stdout.trim();
-  const commitOf = (name: string): Promise<string> => git("rev-parse", "--verify", "--quiet", `${name}^{commit}`);
+  const commitOf = (name: string): Promise<string> =>
+    git("rev-parse", "--verify", "--quiet", `${name}^{commit}`);
   try {
     await mkdir(dir);
     await git("init", "--quiet");
@@ -46,9 +47,12 @@ export async function checkOut({ url, revision, dir, cwd, signal }: Checkout): P
     return commit;
   } catch (error) {
     signal?.throwIfAborted();
-    if (codeOf(error) === "ENOENT") throw new UsageError(`${shown} needs git, which is not installed. Install it.`);
+    if (codeOf(error) === "ENOENT")
+      throw new UsageError(`${shown} needs git, which is not installed. Install it.`);
     if (!(error instanceof Error && "stderr" in error)) throw error;
-    const [said] = String(error.stderr).replace(/\/\/[^/\s]*@/g, "//").split("\n");
+    const [said] = String(error.stderr)
+      .replace(/\/\/[^/\s]*@/g, "//")
+      .split("\n");
     throw new UsageError(
       `Cannot get ${revision} of ${shown}: ${said || "there is no such revision"}. Check the address, the revision and your access.`,
     );

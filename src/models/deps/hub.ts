@@ -34,11 +34,17 @@ export class Hub {
     const takesPrerelease = settings.install_prerelease === true || conditions.some(isPrerelease);
     const known = Object.keys(releases).filter(isVersion).sort(compareVersions);
     const fitting = known.filter(
-      (each) => (takesPrerelease || !isPrerelease(each)) && conditions.every((condition) => satisfies(each, condition)),
+      (each) =>
+        (takesPrerelease || !isPrerelease(each)) &&
+        conditions.every((condition) => satisfies(each, condition)),
     );
-    const version = fitting.findLast((each) => !this.checksDbtVersion || runsHere(settingsOf(releases[each])));
+    const version = fitting.findLast(
+      (each) => !this.checksDbtVersion || runsHere(settingsOf(releases[each])),
+    );
     if (!version) {
-      const asked = wanted.map(({ settings, origin }) => `${textsOf(settings.version).join(", ")} (${origin})`);
+      const asked = wanted.map(
+        ({ settings, origin }) => `${textsOf(settings.version).join(", ")} (${origin})`,
+      );
       const advice =
         fitting.length > 0
           ? `Those that do ask for another dbt than ${DBT_VERSION}; --no-version-check takes one anyway`
@@ -56,10 +62,14 @@ export class Hub {
 
   private async list({ location, origin }: Declaration): Promise<Settings> {
     if (!PACKAGE_NAME.test(location))
-      throw new UsageError(`${origin}: "${location}" is no hub name. Write it with its owner, as in dbt-labs/dbt_utils.`);
+      throw new UsageError(
+        `${origin}: "${location}" is no hub name. Write it with its owner, as in dbt-labs/dbt_utils.`,
+      );
     const base = (process.env.DBT_PACKAGE_HUB_URL || DEFAULT_URL).replace(/\/$/, "");
     try {
-      return await this.http.request({ url: `${base}/api/v1/${location}.json` }, async (reply) => releasesIn(await textOf(reply)));
+      return await this.http.request({ url: `${base}/api/v1/${location}.json` }, async (reply) =>
+        releasesIn(await textOf(reply)),
+      );
     } catch (error) {
       if (!(error instanceof HttpError && error.status === 404)) throw error;
       throw new UsageError(`${origin}: the hub has no package ${location}. Check the name.`);
@@ -78,6 +88,8 @@ function releasesIn(text: string): Settings {
 }
 
 function runsHere({ require_dbt_version }: Settings): boolean {
-  const conditions = textsOf(require_dbt_version).flatMap((text) => text.split(",").map((each) => each.trim()));
+  const conditions = textsOf(require_dbt_version).flatMap((text) =>
+    text.split(",").map((each) => each.trim()),
+  );
   return conditions.filter(isVersion).every((condition) => satisfies(DBT_VERSION, condition));
 }

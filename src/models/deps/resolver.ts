@@ -59,7 +59,8 @@ export class Resolver {
       const before = pinned.get(key);
       const chosen = await this.pin(wanted);
       pinned.set(key, chosen);
-      if (!isLocked && (!before || before.lock.version !== chosen.lock.version)) queue.push(...chosen.dependencies());
+      if (!isLocked && (!before || before.lock.version !== chosen.lock.version))
+        queue.push(...chosen.dependencies());
     }
     return [...pinned.values()];
   }
@@ -74,11 +75,20 @@ export class Resolver {
     const written = withoutEnvSecrets(String(unrendered[kind]));
     if (kind === "package") {
       const { name, version, tarball, dependencies } = await this.hub.choose(wanted);
-      return { name, lock: { package: location, version }, dependencies: () => dependencies, files: () => this.download(tarball) };
+      return {
+        name,
+        lock: { package: location, version },
+        dependencies: () => dependencies,
+        files: () => this.download(tarball),
+      };
     }
     if (kind === "tarball")
-      return { ...this.inFolder(await this.download(location), written, { tarball: written }), name: String(settings.name) };
-    if (kind === "local") return this.inFolder(resolve(this.basics.dir, location), `${origin}: ${location}`, { local: location });
+      return {
+        ...this.inFolder(await this.download(location), written, { tarball: written }),
+        name: String(settings.name),
+      };
+    if (kind === "local")
+      return this.inFolder(resolve(this.basics.dir, location), `${origin}: ${location}`, { local: location });
 
     const revision = revisionOf(wanted);
     if (UNPINNED.includes(revision) && wanted.every((each) => each.settings["warn-unpinned"] !== false)) {
@@ -86,26 +96,45 @@ export class Resolver {
       this.basics.warn(message, "DepsUnpinned");
     }
     const dir = this.newPath();
-    const commit = await checkOut({ url: location, revision, dir, cwd: this.basics.dir, signal: this.basics.options.signal });
+    const commit = await checkOut({
+      url: location,
+      revision,
+      dir,
+      cwd: this.basics.dir,
+      signal: this.basics.options.signal,
+    });
     const subdirectory = settings.subdirectory ? String(settings.subdirectory) : undefined;
     const home = resolve(dir, subdirectory ?? "");
     if (!isWithin(home, dir))
-      throw new UsageError(`${origin}: the repository has no folder "${subdirectory}". Check "subdirectory".`);
+      throw new UsageError(
+        `${origin}: the repository has no folder "${subdirectory}". Check "subdirectory".`,
+      );
     removeOutwardLinks(home);
-    return this.inFolder(realpathSync(home), written, { git: written, revision: commit, ...(subdirectory && { subdirectory }) });
+    return this.inFolder(realpathSync(home), written, {
+      git: written,
+      revision: commit,
+      ...(subdirectory && { subdirectory }),
+    });
   }
 
   private inFolder(home: string, shown: string, lock: Settings): Pinned {
     const { dir, renderEarly } = this.basics;
     const { name } = readYaml(join(home, PROJECT_FILE), PROJECT_FILE) ?? {};
     if (typeof name !== "string")
-      throw new UsageError(`${withoutSecrets(shown)} has no ${PROJECT_FILE} with a "name". Check where it points.`);
+      throw new UsageError(
+        `${withoutSecrets(shown)} has no ${PROJECT_FILE} with a "name". Check where it points.`,
+      );
     // dbt starts every local path at the root project. A local package's own neighbour is found too.
     const fromRoot = (each: Declaration): Declaration =>
       each.kind === "local" && "local" in lock && !existsSync(resolve(dir, each.location))
         ? { ...each, location: relative(dir, resolve(home, each.location)) }
         : each;
-    return { name, lock, files: async () => home, dependencies: () => readDeclarations(home, `${name}/`, renderEarly).map(fromRoot) };
+    return {
+      name,
+      lock,
+      files: async () => home,
+      dependencies: () => readDeclarations(home, `${name}/`, renderEarly).map(fromRoot),
+    };
   }
 
   private async download(url: string): Promise<string> {
@@ -120,9 +149,13 @@ export class Resolver {
 }
 
 function revisionOf(wanted: Wanted): string {
-  const asked = wanted.flatMap(({ settings: { revision } }) => (revision == null ? [] : [toText(fromJs(revision))]));
+  const asked = wanted.flatMap(({ settings: { revision } }) =>
+    revision == null ? [] : [toText(fromJs(revision))],
+  );
   const [revision = "HEAD", other] = new Set(asked);
   if (other === undefined) return revision;
   const origins = wanted.map(({ origin }) => origin).join(" and ");
-  throw new UsageError(`${origins} ask for ${withoutSecrets(wanted[0].location)} at ${revision} and at ${other}. Make them agree.`);
+  throw new UsageError(
+    `${origins} ask for ${withoutSecrets(wanted[0].location)} at ${revision} and at ${other}. Make them agree.`,
+  );
 }

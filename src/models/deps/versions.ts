@@ -35,6 +35,7 @@ export function satisfies(version: string, condition: string): boolean {
 
 function parse(text: string): Version {
   const [, operator = "=", release, prerelease] = VERSION.exec(text.trim()) ?? [];
-  if (!release) throw new UsageError(`"${text}" is not a version. Write it as 1.2.0, or as [">=1.2.0", "<2.0.0"].`);
+  if (!release)
+    throw new UsageError(`"${text}" is not a version. Write it as 1.2.0, or as [">=1.2.0", "<2.0.0"].`);
   return { operator, release, prerelease };
 }

@@ -112,8 +112,7 @@ export function findPackages(
     }
     if (dir === rootDir && installed.length === 0 && declared.some(({ local }) => local === undefined)) {
       throw new UsageError(
-        `The project names packages, and ${relative(rootDir, installDir)} holds none. ` +
-          'crivo downloads nothing: run "dbt deps", or copy each package into that folder.',
+        `The project names packages, and ${relative(rootDir, installDir)} holds none. Run "crivo deps".`,
       );
     }
   }

@@ -17,7 +17,7 @@ import { Connections } from "./connections.js";
 import { Deferral } from "./deferral.js";
 import { warnOfIgnoredOverrides } from "./ignored-overrides.js";
 import { runInOrder } from "./scheduler.js";
-import { createsRelation, type RunState, type Task, taskFor } from "./tasks.js";
+import { createsRelation, type RunState, type Task, taskFor, type Work } from "./tasks.js";
 
 const SKIPPED: Outcome = { status: "skipped", failures: null, message: null };
 
@@ -41,11 +41,13 @@ export class Invocation implements RunState {
     this.deferral = options.defer ? new Deferral(project, selected) : undefined;
   }
 
-  async run(): Promise<void> {
+  async run(work?: Work): Promise<void> {
     const { command, project, options } = this;
     const tasks = new Map<Node, Task>();
     for (const node of this.selected) {
-      const task = taskFor(node, this);
+      const task = work
+        ? () => this.connections.use((session) => work(node, session, this))
+        : taskFor(node, this);
       if (task) tasks.set(node, task);
     }
     if (tasks.size === 0) {

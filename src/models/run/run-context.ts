@@ -5,6 +5,7 @@ import {
   define,
   fromJs,
   isTruthy,
+  type Kwargs,
   TemplateError,
   toText,
   type Value,
@@ -63,10 +64,10 @@ export class RunContext extends NodeContext {
     return member ? this.environment.macros.inPackage(home, member) : this.findMacro(name);
   }
 
-  async callMacro(macro: string | PackageMacro, args: Value[] = []): Promise<Value> {
+  async callMacro(macro: string | PackageMacro, args: Value[] = [], kwargs?: Kwargs): Promise<Value> {
     const found = typeof macro === "string" ? this.macroNamed(macro) : macro;
     if (!found) throw new TemplateError(`There is no macro ${macro}.`);
-    return this.call(found, args);
+    return this.call(found, args, kwargs);
   }
 
   protected ref(reference: Reference): Awaitable<Value> {

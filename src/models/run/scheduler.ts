@@ -35,7 +35,8 @@ export async function runInOrder({
   for (const nodes of followers.values())
     for (const node of nodes) waiting.set(node, (waiting.get(node) ?? 0) + 1);
   const blocked = new Set<Node>();
-  const ready = graph.nodes.filter((node) => !waiting.has(node));
+  // A selected node may be in no graph, like an inline query.
+  const ready = [...new Set([...graph.nodes, ...selected])].filter((node) => !waiting.has(node));
   const settle = (node: Node, succeeded: boolean): void => {
     for (const follower of followers.get(node) ?? []) {
       if (!succeeded) blocked.add(follower);

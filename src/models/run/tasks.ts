@@ -20,6 +20,9 @@ const NO_OP_TYPES: readonly ResourceType[] = ["exposure", "metric", "semantic_mo
 /** The work on one node. An error that it throws fails only that node. */
 export type Task = () => Promise<Outcome>;
 
+/** What a command such as `show` does with each node, in place of running it. */
+export type Work = (node: Node, session: Session, run: RunInfo) => Promise<Outcome>;
+
 /** What the tasks of one run share. */
 export interface RunState extends RunInfo {
   command: BuildCommand;

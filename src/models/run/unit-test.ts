@@ -37,8 +37,6 @@ export async function runUnitTest(test: Node, session: Session, run: RunInfo): P
   const code = await context.renderCode();
   const actual = ctes.length > 0 ? withCtes(code, ctes) : code;
   run.artifacts.saveCompiled(test, actual);
-  if (project.environment.setup.command === "compile")
-    return { status: "success", failures: null, message: null, compiledCode: actual };
 
   const expected = readFixture(settingsOf(expect), test, project);
   const columns = namedColumns(expected, await outputColumns(actual, model, session, run), "expect");

@@ -100,8 +100,8 @@ export abstract class NodeContext {
     return macros.visibleFrom(this.node.package_name, name) ?? macros.inPackage(BUILTIN_PACKAGE, name);
   }
 
-  protected call(macro: PackageMacro, args: Value[]): Awaitable<Value> {
-    return callValue(this.bind(macro), args, NO_KWARGS, this.newRun());
+  protected call(macro: PackageMacro, args: Value[], kwargs: Kwargs = NO_KWARGS): Awaitable<Value> {
+    return callValue(this.bind(macro), args, kwargs, this.newRun());
   }
 
   protected bind({ macro }: PackageMacro): Callable {

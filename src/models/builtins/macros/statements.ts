@@ -39,6 +39,17 @@ export const STATEMENT_MACROS = [
     ),
   }),
   dispatched({
+    "collect_freshness(source, loaded_at_field, filter)": `
+      {% call statement('collect_freshness', fetch_result=true) %}
+        select max({{ loaded_at_field }}) as max_loaded_at, {{ dbt.current_timestamp() }} as snapshotted_at
+        from {{ source }} {{ 'where ' ~ filter if filter }}
+      {% endcall %}
+      {{ return(load_result('collect_freshness')) }}`,
+    "collect_freshness_custom_sql(source, loaded_at_query)": `
+      {% call statement('collect_freshness', fetch_result=true) %}
+        select (\n{{ loaded_at_query }}\n) as max_loaded_at, {{ dbt.current_timestamp() }} as snapshotted_at
+      {% endcall %}
+      {{ return(load_result('collect_freshness')) }}`,
     "get_columns_in_relation(relation)": "{{ return(adapter.get_columns_in_relation(relation)) }}",
     "get_empty_subquery_sql(select_sql, select_sql_header=none)":
       "{{ select_sql_header or '' }} select * from (\n{{ select_sql }}\n) as empty_subquery where false limit 0",
