@@ -38,9 +38,9 @@ const KEYS: Record<ResourceType, string[]> = {
     `${IDENTITY} database schema source_name identifier quoting freshness columns meta tags config patch_path unrendered_config relation_name created_at doc_blocks`,
   ),
   exposure: words(`${DECLARED} meta tags refs sources metrics`),
-  metric: words(`${DECLARED} meta tags refs sources metrics group`),
-  semantic_model: words(`${DECLARED} refs group`),
-  saved_query: words(`${DECLARED} refs group tags`),
+  metric: words(`${DECLARED} meta tags refs sources metrics group metadata`),
+  semantic_model: words(`${DECLARED} refs group metadata`),
+  saved_query: words(`${DECLARED} refs group tags metadata`),
   unit_test: words(`${IDENTITY} config created_at depends_on schema version`),
 };
 
@@ -74,6 +74,7 @@ const DERIVED: Record<string, (node: Node, environment: Environment) => unknown>
   build_path: none,
   deprecation_date: none,
   time_spine: none,
+  metadata: none,
   doc_blocks: empty,
   metrics: empty,
   functions: empty,
@@ -92,9 +93,16 @@ export function entryOf(node: Node, environment: Environment): Settings {
 }
 
 export function fullConfig({ config, resource_type }: Node): Settings {
+  if (resource_type === "source") return { event_time: null, ...config };
   if (!["model", "seed", "snapshot", "analysis"].includes(resource_type)) return config;
   const docs = { ...DEFAULT_DOCS, ...settingsOf(config.docs) };
-  return { ...RELATION_CONFIG, ...config, docs, contract: contractOf(config) };
+  return {
+    ...RELATION_CONFIG,
+    ...(resource_type === "model" && { freshness: null }),
+    ...config,
+    docs,
+    contract: contractOf(config),
+  };
 }
 
 export function checksumOf(node: Node, environment: Environment): string {

@@ -56,6 +56,7 @@ const DEFAULTS: Partial<Record<ResourceType, Settings>> = {
 /** Where dbt_project.yml configures a kind of node, if not under its plural. */
 const SECTIONS: Partial<Record<ResourceType, string[]>> = {
   test: ["tests", "data_tests"],
+  analysis: ["models", "analyses"],
   saved_query: ["saved-queries"],
   semantic_model: ["semantic-models"],
 };

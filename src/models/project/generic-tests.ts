@@ -40,6 +40,8 @@ export interface TestSite {
   /** The model, seed, snapshot or source under test. */
   target: Pick<Node, "name" | "source_name" | "version"> & Partial<Node>;
   column?: ColumnInfo;
+  /** False where a project's flag makes `arguments` an argument like any other. */
+  nestsArguments?: boolean;
 }
 
 /** The tests under an entry's `tests` or `data_tests`, each with its configuration not yet rendered. */
@@ -53,7 +55,10 @@ function genericTest(declared: unknown, site: TestSite): { node: Node; config: S
   const { arguments: nested, config: nestedConfig, name: ownName, description, ...flat } = given;
   const kwargs: Settings = { ...flat };
   if (column) kwargs.column_name = column.quote ? `"${column.name}"` : column.name;
-  Object.assign(kwargs, nested);
+  Object.assign(
+    kwargs,
+    site.nestsArguments === false && nested !== undefined ? { arguments: nested } : nested,
+  );
   const config: Settings = {};
   for (const key of CONFIG_KEYS) {
     if (kwargs[key] != null) config[key] = kwargs[key];

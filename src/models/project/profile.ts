@@ -15,6 +15,23 @@ export interface Profile {
   file: string;
 }
 
+function findProfiles(
+  projectDir: string,
+  { profilesDir }: ProjectOptions,
+): { folders: string[]; file?: string } {
+  const folders = profilesDir ? [profilesDir] : [projectDir, ".", join(homedir(), ".dbt")];
+  return {
+    folders,
+    file: folders.map((folder) => join(folder, "profiles.yml")).find((path) => existsSync(path)),
+  };
+}
+
+/** Before dbt 1.8, a project's flags stood under `config` in profiles.yml. */
+export function flagsInProfiles(projectDir: string, options: ProjectOptions): unknown {
+  const { file } = findProfiles(projectDir, options);
+  return file && readYaml(file, file)?.config;
+}
+
 /** Only the chosen target is rendered, so the others' variables need not be set. */
 export function readProfile(
   projectDir: string,
@@ -22,8 +39,7 @@ export function readProfile(
   options: ProjectOptions,
   render: (settings: Settings, file: string) => Settings,
 ): Profile {
-  const folders = options.profilesDir ? [options.profilesDir] : [projectDir, ".", join(homedir(), ".dbt")];
-  const file = folders.map((folder) => join(folder, "profiles.yml")).find((path) => existsSync(path));
+  const { folders, file } = findProfiles(projectDir, options);
   if (!file) {
     throw new UsageError(
       `There is no profiles.yml in ${folders.join(" or ")}. Name its folder with --profiles-dir.`,

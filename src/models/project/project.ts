@@ -11,7 +11,7 @@ import { type Warn, warnerFor, withProjectFlags } from "./flags.js";
 import { lineFinder } from "./lines.js";
 import { link, NodeIndex } from "./link.js";
 import { findPackages, findProjectDir, type Package, PROJECT_FILE } from "./packages.js";
-import { type Profile, readProfile } from "./profile.js";
+import { flagsInProfiles, type Profile, readProfile } from "./profile.js";
 import { PackageReader } from "./reader.js";
 import { parseYaml, readYaml } from "./yaml.js";
 
@@ -55,7 +55,7 @@ export function readBasics<Options extends BuildOptions>(given: Options): Basics
   const globals = settingsGlobals({ vars, warn: warnerFor(given), allowSecrets: true });
   const lineOf = lineFinder(dir);
   const renderEarly = (each: Settings, file: string): Settings => renderSettings(each, file, globals, lineOf);
-  const flags = renderEarly(settingsOf(settings.flags), PROJECT_FILE);
+  const flags = renderEarly(settingsOf(settings.flags ?? flagsInProfiles(dir, given)), PROJECT_FILE);
   const options = withProjectFlags(given, flags);
   return { dir, options, flags, vars, warn: warnerFor(options), settings, renderEarly };
 }

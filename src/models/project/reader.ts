@@ -92,7 +92,9 @@ export class PackageReader {
     for (const file of this.home.files("snapshot", ".sql")) {
       const text = readText(file.absolute, file.shown);
       for (const { name, body, bodyLine } of findBlocks(text, file.shown, ["snapshot"])) {
-        this.add(this.nodeIn(file, "snapshot", name, { raw_code: body }), entries.get(name), bodyLine);
+        const node = this.nodeIn(file, "snapshot", name, { raw_code: body });
+        node.fqn.splice(-1, 0, posix.parse(file.path).name);
+        this.add(node, entries.get(name), bodyLine);
       }
     }
     for (const entry of entries.values()) {
@@ -132,7 +134,8 @@ export class PackageReader {
   }
 
   private addTests(target: Node, body: Settings, file: PackageFile): void {
-    const site: TestSite = { packageName: this.home.name, file, target };
+    const nestsArguments = this.environment.setup.flags.require_generic_test_arguments_property !== false;
+    const site: TestSite = { packageName: this.home.name, file, target, nestsArguments };
     const tests = declaredTests(body, site);
     for (const [column, entry] of columnsOf(body, file)) {
       target.columns[column.name] = column;
@@ -141,6 +144,7 @@ export class PackageReader {
     if (!target.config.enabled) return;
     for (const { node, config } of tests) {
       this.add(node, undefined, 1, [this.environment.renderProperties(config, file.shown, this.home)]);
+      node.config.group ??= target.config.group ?? null;
     }
   }
 
@@ -168,6 +172,8 @@ export class PackageReader {
         source_meta: { ...settingsOf(source.meta), ...settingsOf(settingsOf(source.config).meta) },
         loader: String(source.loader ?? ""),
         external: table.external ?? null,
+        unrendered_database: source.database ?? null,
+        unrendered_schema: source.schema ?? null,
       };
       this.environment.locate(node, file.shown, 1);
       node.tags = node.config.tags;
@@ -245,7 +251,8 @@ function describe(node: Node, { file, body }: Entry): void {
   node.patch_path = `${node.package_name}://${file.original}`;
   node.description = String(body.description ?? "");
   node.constraints = listOf(body.constraints).map(settingsOf);
-  if (body.deprecation_date) node.fields = { deprecation_date: String(body.deprecation_date) };
+  const { deprecation_date = null, time_spine = null } = body;
+  if (node.resource_type === "model") node.fields = { deprecation_date, time_spine };
   if (body.v === undefined) return;
   node.version = body.v as Node["version"];
   node.latest_version = body.latest_version as Node["version"];

@@ -56,7 +56,12 @@ export class Environment {
     this.adapter = adapter;
     this.options = options;
     this.warn = warn;
-    this.macros = new Macros(packages, this.root, adapter.type);
+    this.macros = new Macros(
+      packages,
+      this.root,
+      adapter.type,
+      setup.flags.require_explicit_package_overrides_for_builtin_materializations === false,
+    );
     this.docs = new Docs(packages, this.root);
     const flags = {
       WHICH: command,

@@ -22,6 +22,8 @@ export class Macros {
     packages: readonly Package[],
     private readonly root: Package,
     private readonly adapterType: string,
+    /** Whether a package's materialization replaces a built-in one too, as before dbt 1.8. */
+    private readonly packagesReplaceBuiltIns: boolean,
   ) {
     this.register(BUILTIN_PACKAGE, builtinMacros());
     for (const home of packages) {
@@ -66,9 +68,10 @@ export class Macros {
   /** A `{% materialization %}` block. One for the adapter beats a default one, and only the root project replaces a built-in one. */
   materialization(name: string, isBuiltIn: boolean): PackageMacro | undefined {
     const { adapterType, root } = this;
-    const homes = isBuiltIn
-      ? [root.name]
-      : [...this.byPackage.keys()].filter((home) => home !== BUILTIN_PACKAGE);
+    const homes =
+      isBuiltIn && !this.packagesReplaceBuiltIns
+        ? [root.name]
+        : [...this.byPackage.keys()].filter((home) => home !== BUILTIN_PACKAGE);
     // dbt-duckdb has its own of these, which a default one therefore does not replace.
     const hasVariant =
       isBuiltIn && adapterType === "duckdb" && ["table", "incremental", "external"].includes(name);
