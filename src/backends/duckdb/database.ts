@@ -5,6 +5,7 @@ import type { Rows } from "../../database/executor.js";
 import {
   type Column,
   dropStatement,
+  only,
   type Relation,
   type RelationFilter,
   type RelationName,
@@ -24,9 +25,9 @@ import {
   within,
 } from "../../database/write.js";
 import type { DuckDbEngine } from "../../runtime/duckdb.js";
-import { type Engine, select } from "../../runtime/engine.js";
+import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
-import { isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
+import { haveSameKey, isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
 import { Attachments, dropIndexes, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
 
@@ -125,7 +126,12 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     const name = this.nameOf(table);
     await this.reshape(write);
     const names = columns.map((column) => column.name);
-    if (!isEmpty(changes)) await this.engine.query(mergeStatement(name, key, names, changes));
+    // An update makes DuckDB write the row's whole group again, and a delete only marks the row.
+    const isReinserted = changes.updated > 0 && (await this.isPlain(write));
+    const reinsertion = sql`delete from ${name} as dq_old using ${changes.rows} as dq_new where ${haveSameKey(key)};
+      insert into ${name} (${columnNames(columns)}) select ${columnNames(columns)} from ${changes.rows} where dq_action <> 'delete'`;
+    if (!isEmpty(changes))
+      await this.engine.query(isReinserted ? reinsertion : mergeStatement(name, key, names, changes));
     return { target: { table, kind: "table" }, at: table, rows: changes.inserted };
   }
 
@@ -209,6 +215,14 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     if (existing) await this.engine.query(dropStatement(this.nameOf(table), existing));
     // A caller that has listed the schema has made it.
     else if (target.existing === undefined) await this.ensureSchema(table.schema, table.database);
+  }
+
+  /** Whether the table has none of its user's columns or indexes, so that a row may be deleted and inserted again. */
+  private isPlain({ table, columns }: Write): Promise<boolean> {
+    return selectValue(
+      this.engine,
+      sql`select column_count = ${columns.length} and index_count = 0 from duckdb_tables() where ${this.matching(only(this.fullName(table)))}`,
+    );
   }
 
   /** Gives a table that stays the write's columns. */
