@@ -347,6 +347,7 @@ export class Destination {
       !retain ||
       !previous ||
       previous.merge ||
+      this.isAssumed(previous) ||
       cleared.length === 0 ||
       this.faultOf({ ...previous, parts: cleared })
     )

@@ -85,6 +85,13 @@ onEachDestination((fresh, kind) => {
       expect(["t.parquet", "quarantine/t.parquet"].filter((name) => existsSync(join(to, name)))).toEqual([]);
   });
 
+  test("the batch of a replaced table can be sent again under append", async () => {
+    const to = await fresh();
+    await load(contractOf("replace", before), csv("1;1,50;2026-01-02"), { to, batch: "b" });
+    await load(contractOf("append", before), csv("2;1,50;2026-01-02"), { to, batch: "b" });
+    expect(await lines(to, "select id, dq_batch from t")).toEqual(["2 b"]);
+  });
+
   test.each([
     ["append", "1 1.50 adopted"],
     ["merge", "1 9.00 b"],
