@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { build, run, test as runTests } from "../../src/index.js";
+import { build, run, test as runTests, seed } from "../../src/index.js";
 import { onEachEngine, verdicts } from "../models/support.js";
 import { HEADERS, report } from "./layouts.js";
 import { CREATE_RAW, insert, pack, rawTable } from "./support.js";
@@ -111,6 +111,7 @@ onEachEngine((engine) => {
       cells.map((row) => crossed(serial, "100001", ...row)),
     );
     await query(WAREHOUSE + insert("siafi.nc_tesouro_pre_2026", ...rows));
+    await seed(options);
     const result = await run(options);
     expect(verdicts(result)).toMatchObject({
       creditos_por_plano_acao: "error",

@@ -9,7 +9,7 @@ import { makeDurable, publications, rememberPublications } from "./replication.j
 import { moveAside } from "./retain.js";
 import { haveSameColumns, oidOf, refill } from "./rows.js";
 import { rememberStructure } from "./structure.js";
-import { attachmentsOf, tiesOf } from "./ties.js";
+import { attachmentsOf, sequencesOf, tiesOf } from "./ties.js";
 import { dependentViews, type IsPending, rebuildViewsAround, VIEW_DEFINITION } from "./views.js";
 
 /** Two changes that reach one view from different tables would deadlock, so each first takes this advisory lock. */
@@ -98,6 +98,9 @@ async function reasonsToRefill(engine: Engine, staged: Staged, kind: Kind): Prom
   const target = nameOf(staged.target);
   const ties = await tiesOf(engine, target);
   if (ties.length === 0 && staged.origin === "load") ties.push(...(await attachmentsOf(engine, target)));
+  // A hook that adds a serial column expects a new table on each run.
+  if (staged.origin === "sql" && kind === "table" && !staged.hasHooks && !staged.isForeign)
+    ties.push(...(await sequencesOf(engine, target)));
   // Subscribers follow a refill row by row. Hooks expect a new table, so then they are sent it whole.
   const published = kind === "table" && !staged.hasHooks ? await publications(engine, target) : [];
   const fits =

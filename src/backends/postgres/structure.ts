@@ -5,8 +5,8 @@ import { CONFIGURED, OWN } from "./indexes.js";
 import { oidOf } from "./rows.js";
 
 interface Part extends Attachment {
-  /** An `index` step is or needs an index, and comes last. */
-  step: "not null" | "constraint" | "setting" | "index";
+  /** An `index` part is or needs an index, and a `key` is one that can also refuse rows. Both wait for hooks. */
+  step: "plain" | "key" | "index";
   /** Tells an index or constraint that was made anew under another name. */
   definition: string | null;
   /** The column that a setting belongs to. */
@@ -24,18 +24,18 @@ export async function rememberStructure(engine: Engine, table: Sql): Promise<Res
     const { rows } = await engine.query(
       sql`select attname from pg_attribute where attrelid = ${oidOf(table)}`,
     );
-    // A `not null` bears no mark, so SQL that declares any is taken to declare them all.
-    const declaresNotNull = present.some(({ step, isOwn }) => step === "not null" && !isOwn);
-    for (const part of remembered) {
-      const { what, step, definition, column } = part;
-      const isPresent = present.some(
-        (each) => each.what === what || (definition && each.definition === definition),
-      );
-      const isGone = column !== null && !rows.flat().includes(column);
-      if (isPresent || isGone || (step === "not null" && declaresNotNull) || (step === "index" && only))
-        continue;
-      await reapply(engine, part);
-    }
+    const missing = remembered.filter(
+      ({ what, definition, column }) =>
+        (column === null || rows.flat().includes(column)) &&
+        !present.some((each) => each.what === what || (definition && each.definition === definition)),
+    );
+    for (const part of missing) if (!only || part.step === "plain") await reapply(engine, part);
+    const keys = missing.filter(({ step }) => step === "key");
+    if (!only || keys.length === 0) return;
+    // A later hook may take a key's name, so the keys are only tried. Rows that break one are never committed.
+    await engine.query(sql`savepoint keys`);
+    for (const key of keys) await reapply(engine, key);
+    await engine.query(sql`rollback to savepoint keys`);
   };
 }
 
@@ -45,20 +45,21 @@ function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
     sql`select step, what, definition, "column", "isOwn", c.oid::regclass::text as label,
           coalesce(statement, format('alter table %s %s', ${table.text}, action)) as statement
         from pg_class c, lateral (
-          select 1, case when contype in ('c', 'f') then 'constraint' else 'index' end, format('constraint %I', conname),
+          select case contype when 'f' then 5 else 1 end,
+              case when contype in ('c', 'f') and confrelid <> conrelid then 'plain' else 'key' end, format('constraint %I', conname),
               format('add constraint %I %s', conname, pg_get_constraintdef(k.oid)), null,
               case contype when 'p' then 'primary key' else pg_get_constraintdef(k.oid) end, null::text,
               obj_description(k.oid, 'pg_constraint') = ${OWN} or (contype <> 'f' and obj_description(conindid, 'pg_class') = ${OWN})
             from pg_constraint k where conrelid = c.oid and contype in ('c', 'f', 'p', 'u', 'x')
-          union all select 2, 'index', format('index %I', i.relname), null, pg_get_indexdef(i.oid),
+          union all select 2, case when indisunique then 'key' else 'index' end, format('index %I', i.relname), null, pg_get_indexdef(i.oid),
               indisunique || substring(pg_get_indexdef(i.oid) from ' USING .*'), null,
               obj_description(i.oid, 'pg_class') = ${OWN} or i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid where indrelid = c.oid and indisvalid
               and not exists (select from pg_constraint where conindid = i.oid and contype <> 'f')
-          union all select 0, 'not null', format('not null on %I', attname), format('alter %I set not null', attname),
+          union all select 0, 'plain', format('not null on %I', attname), format('alter %I set not null', attname),
               null, null, attname, exists (select from pg_index where indrelid = c.oid and indisprimary and attnum = any (indkey))
             from pg_attribute where attrelid = c.oid and attnum > 0 and attnotnull
-          union all select 3, 'setting', format('%s on %I', setting, attname), format('alter %I set %s %s', attname, setting, value),
+          union all select 3, 'plain', format('%s on %I', setting, attname), format('alter %I set %s %s', attname, setting, value),
               null, null, attname, false
             from pg_attribute a join pg_type t on t.oid = atttypid, lateral (values
               ('default', (select pg_get_expr(adbin, adrelid) from pg_attrdef d where (adrelid, adnum) = (attrelid, attnum) and attgenerated = ''
@@ -68,13 +69,13 @@ function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
               ('compression', case to_jsonb(a) ->> 'attcompression' when 'p' then 'pglz' when 'l' then 'lz4' end),
               ('', '(' || array_to_string(attoptions, ', ') || ')')) as given (setting, value)
             where attrelid = c.oid and attnum > 0 and not attisdropped and value is not null
-          union all select 3, 'setting', format('option %s', split_part(option, '=', 1)), format('set (%s)', option), null, null, null, false
+          union all select 3, 'plain', format('option %s', split_part(option, '=', 1)), format('set (%s)', option), null, null, null, false
             from (select unnest(c.reloptions) union all select 'toast.' || unnest(reloptions) from pg_class where oid = c.reltoastrelid) as given (option)
-          union all select 3, 'setting', 'tablespace', format('set tablespace %I', spcname), null, null, null, false
+          union all select 3, 'plain', 'tablespace', format('set tablespace %I', spcname), null, null, null, false
             from pg_tablespace where oid = c.reltablespace
-          union all select 3, 'setting', format('statistics %I', stxname), null, pg_get_statisticsobjdef(s.oid), null, null, false
+          union all select 3, 'plain', format('statistics %I', stxname), null, pg_get_statisticsobjdef(s.oid), null, null, false
             from pg_statistic_ext s where stxrelid = c.oid
-          union all select 3, 'setting', 'replica identity', 'replica identity ' || case relreplident when 'f' then 'full' else 'nothing' end,
+          union all select 3, 'plain', 'replica identity', 'replica identity ' || case relreplident when 'f' then 'full' else 'nothing' end,
               null, null, null, false where relreplident in ('f', 'n')
           union all select 4, 'index', setting, format('%s %I', setting, i.relname), null, null, null, i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid,

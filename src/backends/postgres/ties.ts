@@ -20,6 +20,16 @@ export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
   return ties.map(({ what }) => what);
 }
 
+/** The identity and serial columns that a user added, in words. A swap would drop their sequences. */
+export async function sequencesOf(engine: Engine, table: Sql): Promise<string[]> {
+  const { rows } = await engine.query(
+    sql`select format('sequence %s', c.oid::regclass) from pg_depend join pg_class c on c.oid = objid
+        where classid = 'pg_class'::regclass and refobjid = ${oidOf(table)} and relkind = 'S'
+          and obj_description(c.oid, 'pg_class') is distinct from ${OWN}`,
+  );
+  return rows.map(String);
+}
+
 /** What depends on a table, other than views and indexes, in words: triggers, policies, constraints and the like. */
 export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]> {
   const table = oidOf(name);
@@ -28,12 +38,12 @@ export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]
     sql`select distinct pg_describe_object(d.classid, d.objid, 0) as what from pg_depend d
         where d.refclassid = 'pg_class'::regclass and d.refobjid = ${table} and d.deptype <> 'i'
           and d.classid <> 'pg_publication_rel'::regclass
-          and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind = 'i')
+          and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind in ('i', 'S'))
           and not exists (select from pg_rewrite r join pg_class v on v.oid = r.ev_class
             where d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and v.relkind = 'v')
           and not exists (select from pg_constraint k where d.classid = 'pg_constraint'::regclass and k.oid = d.objid
             and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
         union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
   );
-  return rows.map((row) => row.what);
+  return [...rows.map((row) => row.what), ...(await sequencesOf(engine, name))];
 }

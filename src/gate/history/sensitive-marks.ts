@@ -40,11 +40,11 @@ export function withMarks<T extends TableResult>(result: T, sensitive: string[])
   };
 }
 
-/** An outlier rule's message ends in the passing range, such as "(12.5 ± 3)". */
+/** An outlier rule's message ends in the passing range, such as "(12.5 +/- 3)". Release 0.1.0 wrote "±". */
 function withoutValues({ message, example, ...failure }: Failure): Failure {
   return {
     ...failure,
-    message: message.replace(/ \(\S+ ± \S+\)$/, ""),
+    message: message.replace(/ \(\S+ (±|\+\/-) \S+\)$/, ""),
     example: { ...example, value: null },
   };
 }

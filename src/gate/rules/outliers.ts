@@ -42,7 +42,7 @@ export function outlierRules({ contract }: RuleContext, statistics: readonly Sta
     statistics.flatMap(({ column: name, rule, centre, spread }) => {
       const setting = column[rule];
       if (name !== column.name || !setting || spread === 0) return [];
-      const middle = `${rule === "zscore" ? "mean" : "median"}${column.sensitive ? "" : ` (${rounded(centre)} ± ${rounded(setting.value * spread)})`}`;
+      const middle = `${rule === "zscore" ? "mean" : "median"}${column.sensitive ? "" : ` (${rounded(centre)} +/- ${rounded(setting.value * spread)})`}`;
       return {
         ...ruleFrom(rule, setting, [column]),
         message: `must be less than ${setting.value} deviations from the batch's ${middle}`,

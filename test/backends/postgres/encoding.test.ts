@@ -11,10 +11,13 @@ const contract = defineContract({
   columns: { id: { type: "integer" }, v: { type: "text" } },
 });
 
-async function latin1Database() {
+async function latin1Database(encoding = "LATIN1") {
   const url = `${await freshDestination("postgres")}_latin1`;
   const name = new URL(url).pathname.slice(1);
-  await psql(url.replace(/_latin1$/, ""), `create database ${name} encoding 'LATIN1' template template0`);
+  await psql(
+    url.replace(/_latin1$/, ""),
+    `create database ${name} encoding '${encoding}' template template0`,
+  );
   return url;
 }
 
@@ -26,6 +29,19 @@ describe.skipIf(!hasPostgres)("a LATIN1 database", () => {
     expect(result.status).toBe("published");
     expect(await psql(to, "select v, octet_length(v) as bytes from t")).toEqual([{ v: "ação", bytes: 4 }]);
     expect(await psql(to, "select id from quarantine.t")).toEqual([{ id: long }]);
+  });
+
+  test("stores an outlier's reason, even in LATIN2, which has fewer signs", async () => {
+    const to = await latin1Database("LATIN2");
+    const outliers = defineContract({
+      name: "t",
+      mode: "replace",
+      columns: { n: { type: "integer", mad: 3 } },
+    });
+    await load(outliers, file("a.csv", `n\n${"1\n2\n3\n".repeat(40)}900\n`), { to });
+    expect(await psql(to, "select n, dq_error_log::text as log from quarantine.t")).toEqual([
+      { n: "900", log: expect.stringContaining("median (2 +/- ") },
+    ]);
   });
 
   test.each([

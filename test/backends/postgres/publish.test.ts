@@ -59,6 +59,24 @@ describe.skipIf(!hasPostgres).each(Object.keys(WRITERS))("replacing rows by a %s
     expect(await rowsOf(to, "t", "insert into t (id) values (2);")).toBe("1,new 2,none");
   });
 
+  test("keeps an identity, with its next number", async () => {
+    const { to, write } = await written(
+      "alter table t alter id set not null, alter id add generated always as identity (start 50)",
+    );
+    await write("1,new");
+    expect(await rowsOf(to, "t", "insert into t (v) values ('next');")).toBe("1,new 50,next");
+  });
+
+  test("keeps a key that the table itself refers to", async () => {
+    const { to, write } = await written(
+      "alter table t add constraint z unique (id), add constraint a foreign key (id) references t (id)",
+    );
+    await write("1,new");
+    expect(
+      await psql(to, "select conname from pg_constraint where conrelid = 't'::regclass order by 1"),
+    ).toEqual([{ conname: "a" }, { conname: "z" }]);
+  });
+
   test("keeps a materialized view", async () => {
     const { to, write } = await written("create materialized view m as select * from t");
     await write("4,d");
@@ -232,6 +250,29 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
       ).toEqual([{ names: "mine named t_id_idx" }]);
     },
   );
+
+  test("a hook after the commit lets no repeated key in, and costs no index when it fails", async () => {
+    const hook = "after_commit('select 1 / count(*) from {{ this }} where id = 1')";
+    const { to, write } = await model(`{{ config(materialized='table', post_hook=${hook}) }}`);
+    await write("1,a");
+    await psql(to, "create unique index mine on t (id)");
+    await expect(write("1,b 1,c")).rejects.toThrow("cannot keep its index mine");
+    expect(await rowsOf(to, "t")).toBe("1,a");
+    await expect(write("2,b")).rejects.toThrow("division by zero");
+    await expect(psql(to, "insert into t values (2, 'c')")).rejects.toThrow("mine");
+  });
+
+  test("the user's not null stays beside a recipe's own", async () => {
+    const on = await freshDestination("postgres");
+    const run = (v) =>
+      recipe(
+        recipeFiles({ r: `create table t (id int not null, v text); insert into t values (1, ${v})` })("r"),
+        { on },
+      );
+    await run("'a'");
+    await psql(on, "alter table t alter v set not null");
+    await expect(run("null")).rejects.toThrow("cannot keep its not null on v");
+  });
 
   test("a recipe's own constraint goes when the recipe drops it", async () => {
     const on = await freshDestination("postgres");

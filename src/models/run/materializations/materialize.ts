@@ -52,9 +52,11 @@ export async function materialize(
     return outcome;
   });
   await session.remember(relation, kind);
-  await runHooks(after, false);
-  // A hook after the commit may have made an index anew too.
-  if (after.length > 0) await session.transaction(async (database) => database.restoreIndexes?.());
+  // A hook after the commit may make an index anew too. If it fails, the user's indexes must still come back.
+  if (after.length > 0)
+    await runHooks(after, false).finally(() =>
+      session.transaction(async (database) => database.restoreIndexes?.()),
+    );
   return { status: "success", failures: null, ...built };
 }
 
