@@ -1,16 +1,16 @@
+import type { Draft, Drafts } from "../../database/drafts.js";
 import { messageOf, UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { CONFIGURED, OWN } from "./indexes.js";
 import { withoutTimeouts } from "./locks.js";
-import { type Prepared, prepare, publish, type Staged } from "./publish.js";
+import { type Prepared, prepare, publish } from "./publish.js";
 import { oidOf } from "./rows.js";
 
-// A draft is a table or view that was committed in a staging schema, so that several connections can build and test it.
+export const POSTGRES_DRAFTS: Drafts = { lockStagingSchemas, publishesAllTables, copyToDraft, publishDrafts };
 
-/** Waits for other runs that use these staging schemas. The locks last as long as the transaction. */
-export async function lockStagingSchemas(
+async function lockStagingSchemas(
   engine: Engine,
   schemas: readonly string[],
   onWait: () => void,
@@ -26,21 +26,11 @@ export async function lockStagingSchemas(
   }
 }
 
-/** Whether subscribers would be sent the changes to a logged draft, which they do not have. */
-export function publishesAllTables(engine: Engine): Promise<boolean> {
+function publishesAllTables(engine: Engine): Promise<boolean> {
   return selectValue(engine, sql`select exists (select from pg_publication where puballtables)`);
 }
 
-/**
- * Starts a draft as a copy of a table, with the constraints and indexes that crivo gave it. Publishing adds the user's.
- * Returns the statements that add its foreign keys, which must wait for the other drafts.
- */
-export async function copyToDraft(
-  engine: Engine,
-  table: Sql,
-  draft: Sql,
-  isUnlogged: boolean,
-): Promise<string[]> {
+async function copyToDraft(engine: Engine, table: Sql, draft: Sql, isUnlogged: boolean): Promise<string[]> {
   const kind = await selectValue(
     engine,
     sql`select (select relkind from pg_class where oid = ${oidOf(table)})`,
@@ -64,15 +54,14 @@ export async function copyToDraft(
   return rows.filter(([isForeignKey]) => isForeignKey).map(([, statement]) => String(statement));
 }
 
-/** Gives the drafts their names in the open transaction, views after what they read. `statements` run once they have them. */
-export async function publishDrafts(
+async function publishDrafts(
   engine: Engine,
-  drafts: readonly Staged[],
+  drafts: readonly Draft[],
   statements: readonly string[],
   options: RunOptions,
 ): Promise<void> {
   const prepared: Prepared[] = [];
-  for (const draft of drafts) prepared.push(await prepare(engine, draft));
+  for (const draft of drafts) prepared.push(await prepare(engine, { ...draft, origin: "sql" }));
   const replaced = prepared.filter(({ old, method }) => old && method !== "refill");
   const restore = await publish(engine, prepared, options, [() => lockTogether(engine, replaced)]);
   await grantDefaults(

@@ -1,4 +1,6 @@
 import type { Database } from "../../database/database.js";
+import type { Drafts } from "../../database/drafts.js";
+import type { Target } from "../../database/staged.js";
 import type { Sql } from "../../sql/sql.js";
 import type { Settings } from "../node.js";
 
@@ -28,6 +30,11 @@ export interface Adapter {
   connect(): Promise<Database>;
   /** Lets go of what outlives the connections, such as a file's lock. */
   release?(): Promise<void>;
+
+  /** Where readers work beside a build, an atomic one needs drafts. */
+  drafts?(): Promise<Drafts>;
+  /** Refreshes a materialized view, or makes it anew if forced or if its query has changed. */
+  materializeView?(database: Database, target: Target, query: Sql, isForced: boolean): Promise<"refreshed" | "created">;
 
   /** The form in which the engine's catalog compares a name. */
   nameKey(name: string, isQuoted: boolean): string;

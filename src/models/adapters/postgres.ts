@@ -1,4 +1,6 @@
 import type { Database } from "../../database/database.js";
+import type { Drafts } from "../../database/drafts.js";
+import type { Target } from "../../database/staged.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -90,6 +92,20 @@ export class PostgresAdapter implements Adapter {
         lateral (select attname, attnum::int as number from pg_attribute where attrelid = c.oid and attnum > 0
           union all select null, 0) a
       where nspname = ${schema}`;
+  }
+
+  async drafts(): Promise<Drafts> {
+    return (await import("../../backends/postgres/drafts.js")).POSTGRES_DRAFTS;
+  }
+
+  async materializeView(
+    database: Database,
+    target: Target,
+    query: Sql,
+    isForced: boolean,
+  ): Promise<"refreshed" | "created"> {
+    const { materializeView } = await import("../../backends/postgres/materialized-view.js");
+    return materializeView(database.engine, database.nameOf(target.table), target, query, isForced);
   }
 
   nameKey(name: string, isQuoted: boolean): string {

@@ -5,9 +5,16 @@ import { Queue } from "../../runtime/queue.js";
 import { raw } from "../../sql/sql.js";
 import type { Adapter } from "../adapters/adapter.js";
 import { Column, type Relation } from "../builtins/index.js";
-import type { AtomicBuild } from "./atomic/atomic-build.js";
 
 type Listing = Map<string, RelationKind>;
+
+/** How an atomic build changes the use of connections. */
+export interface AtomicRules {
+  /** Set if every node must use this one session, and so wait for the node before it. */
+  readonly session?: Session;
+  /** Those of a project's statements that are to run now. */
+  runNow(statements: string): string;
+}
 
 /** A pool that opens a connection only when a statement needs one, and remembers which relations exist. */
 export class Connections {
@@ -17,7 +24,7 @@ export class Connections {
   /** By schema. Asking the catalog for each node would make a large project's run quadratic. */
   readonly listings = new Map<string, Promise<Listing>>();
   /** Set while the nodes of an atomic build run. */
-  atomic: AtomicBuild | undefined;
+  atomic: AtomicRules | undefined;
 
   constructor(readonly adapter: Adapter) {}
 

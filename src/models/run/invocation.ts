@@ -27,6 +27,7 @@ export class Invocation implements RunState {
   readonly artifacts: Artifacts;
   readonly results = new Map<Node, NodeResult>();
   readonly deferral: Deferral | undefined;
+  atomic: AtomicBuild | undefined;
   private graph: Value | undefined;
   private sensitive: Promise<boolean> | undefined;
 
@@ -60,7 +61,7 @@ export class Invocation implements RunState {
     const threads = Number(project.environment.setup.target.threads);
     if (!Number.isInteger(threads) || threads < 1)
       throw new UsageError("threads must be a whole number, 1 or more.");
-    const beginAtomic = options.atomic && (await import("./atomic/index.js")).planAtomicBuild(this);
+    const beginAtomic = options.atomic && (await (await import("./atomic/index.js")).planAtomicBuild(this));
     if (command !== "compile") warnOfIgnoredOverrides(project.environment);
     try {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);
@@ -131,11 +132,13 @@ export class Invocation implements RunState {
     const atomic = isSound() ? await begin() : undefined;
     let isPublished = false;
     try {
+      this.atomic = atomic;
       connections.atomic = atomic;
       await this.runNodes(tasks, others, atomic?.session ? 1 : threads, atomic !== undefined);
       if (isSound()) await atomic?.publish();
       isPublished = isSound();
     } finally {
+      this.atomic = undefined;
       connections.atomic = undefined;
       connections.listings.clear();
       // Left as successes, they would be passed over by a retry.
@@ -172,7 +175,7 @@ export class Invocation implements RunState {
           ++index,
           tasks.size,
         );
-        if (!succeeded && (options.failFast || this.connections.atomic?.isBroken)) isStopped = true;
+        if (!succeeded && (options.failFast || this.atomic?.isBroken)) isStopped = true;
         // Compiling builds nothing, so a failed node need not block its descendants.
         return succeeded || command === "compile";
       },

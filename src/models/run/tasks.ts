@@ -7,6 +7,7 @@ import { type Node, pluralOf, type ResourceType } from "../node.js";
 import { levelOf } from "../project/flags.js";
 import type { Project } from "../project/project.js";
 import type { BuildCommand, Outcome } from "../result.js";
+import type { AtomicBuild } from "./atomic/atomic-build.js";
 import { compileSql } from "./compile.js";
 import type { Connections, Session } from "./connections.js";
 import { materializationMethods } from "./materialization-methods.js";
@@ -27,6 +28,8 @@ export type Work = (node: Node, session: Session, run: RunInfo) => Promise<Outco
 export interface RunState extends RunInfo {
   command: BuildCommand;
   connections: Connections;
+  /** Set while the nodes of an atomic build run. */
+  atomic?: AtomicBuild;
   /** Whether a selected model of this name has yet to run. */
   isPending(schema: string, name: string): boolean;
 }
@@ -39,7 +42,7 @@ export function taskFor(node: Node, run: RunState): Task | undefined {
     () =>
       connections.use(async (session) => {
         const context = contextFor(node, session, run);
-        return connections.atomic ? connections.atomic.runNode(context, work) : work(context);
+        return run.atomic ? run.atomic.runNode(context, work) : work(context);
       });
   if (node.resource_type === "source") {
     const gate = project.gates.get(node);
@@ -70,7 +73,7 @@ function contextFor(node: Node, session: Session, run: RunState): Context {
   const { dir, environment } = run.project;
   const templates = new RunContext(run, node, session);
   const relation = environment.relationOf(node);
-  const { atomic } = run.connections;
+  const { atomic } = run;
   const context: Context = {
     node,
     relation,

@@ -1,13 +1,11 @@
 import { splitScript } from "../../../sql/script.js";
 import type { Settings } from "../../node.js";
 import type { Outcome } from "../../result.js";
-import type { Session } from "../connections.js";
+import type { AtomicRules } from "../connections.js";
 import type { Context } from "../materializations/materialization.js";
 
 /** Keeps a build's tables and views from readers until all of them are published together. */
-export interface AtomicBuild {
-  /** Set if every node must use this one session, and so wait for the node before it. */
-  readonly session?: Session;
+export interface AtomicBuild extends AtomicRules {
   /** Whether an error has left no way to run more nodes. */
   readonly isBroken?: boolean;
   /** Settings for each table that is built, over its own. */
@@ -15,8 +13,6 @@ export interface AtomicBuild {
 
   /** Does the work on a node, with whatever must come before and after it. */
   runNode(context: Context, work: (context: Context) => Promise<Outcome>): Promise<Outcome>;
-  /** Those of a project's statements that are to run now. */
-  runNow(statements: string): string;
   /** The text, with the names that its relations will have once they are published. */
   withFinalNames?(text: string): string;
 

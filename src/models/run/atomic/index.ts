@@ -5,28 +5,28 @@ import { createsRelation, type RunState } from "../tasks.js";
 import type { AtomicBuild } from "./atomic-build.js";
 
 /** Refuses a selection that cannot be published as one, before anything runs. Returns the way to begin. */
-export function planAtomicBuild(run: RunState): () => Promise<AtomicBuild> {
+export async function planAtomicBuild(run: RunState): Promise<() => Promise<AtomicBuild>> {
   const { environment } = run.project;
   const { type } = environment.adapter;
   if (run.command !== "build")
     throw new UsageError("Only build is atomic, since only it runs the tests too.");
-  if (type !== "duckdb" && type !== "postgres")
+  const drafts = await environment.adapter.drafts?.();
+  if (!drafts && type !== "duckdb")
     throw new UsageError("--atomic needs a DuckDB or PostgreSQL target. Build without it.");
   const nodes = run.selected.filter((node) => !isTest(node) && createsRelation(node, run));
-  const isStaged = type === "postgres";
   for (const node of nodes) {
     const { materialized } = node.config;
     const isOutOfReach = materialized === "materialized_view" || materializationOf(node, environment)?.isOwn;
-    if (materialized === "external" || (isStaged && isOutOfReach)) {
+    if (materialized === "external" || (drafts && isOutOfReach)) {
       throw new UsageError(
         `--atomic cannot hold back ${node.name}, which is materialized as "${materialized}". ` +
           `Pass --exclude ${node.name}, and build it in a run of its own.`,
       );
     }
   }
-  if (!isStaged) return async () => (await import("./one-transaction.js")).OneTransaction.begin(run);
+  if (!drafts) return async () => (await import("./one-transaction.js")).OneTransaction.begin(run);
   refuseViewsBetween(nodes, run);
-  return async () => (await import("./staging-schemas.js")).StagingSchemas.begin(run, nodes);
+  return async () => (await import("./staging-schemas.js")).StagingSchemas.begin(run, nodes, drafts);
 }
 
 /** A view that is not selected reads the published tables, so what reads it would be built or tested on the old rows. */

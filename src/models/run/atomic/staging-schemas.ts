@@ -1,12 +1,6 @@
 import { createHash } from "node:crypto";
-import {
-  copyToDraft,
-  lockStagingSchemas,
-  publishDrafts,
-  publishesAllTables,
-} from "../../../backends/postgres/drafts.js";
-import type { Staged } from "../../../backends/postgres/publish.js";
 import type { Database } from "../../../database/database.js";
+import type { Draft, Drafts } from "../../../database/drafts.js";
 import { id, join, type Sql, sql } from "../../../sql/sql.js";
 import { type Node, type Settings, settingsOf } from "../../node.js";
 import type { Outcome } from "../../result.js";
@@ -26,7 +20,7 @@ export class StagingSchemas implements AtomicBuild {
   tableSettings: Settings = {};
   /** The schema that each staging schema stands for. */
   private readonly schemas = new Map<string, string>();
-  private readonly drafts = new Map<Node, Staged>();
+  private readonly drafts = new Map<Node, Draft>();
   /** In the order in which they ended, so each is after those that it reads. */
   private readonly built: Node[] = [];
   private readonly waiting: string[] = [];
@@ -36,11 +30,12 @@ export class StagingSchemas implements AtomicBuild {
     private readonly run: RunState,
     /** Its transaction keeps other atomic builds out, and publishes in the end. */
     private readonly database: Database,
+    private readonly backend: Drafts,
   ) {}
 
-  static async begin(run: RunState, nodes: readonly Node[]): Promise<StagingSchemas> {
+  static async begin(run: RunState, nodes: readonly Node[], backend: Drafts): Promise<StagingSchemas> {
     const database = await run.connections.adapter.connect();
-    const build = new StagingSchemas(run, database);
+    const build = new StagingSchemas(run, database, backend);
     await build.stage(nodes).catch(async (error) => {
       await database.close();
       throw error;
@@ -60,7 +55,9 @@ export class StagingSchemas implements AtomicBuild {
         id(draft.staged.schema, draft.staged.name),
       ];
       const isUnlogged = Boolean(this.tableSettings.unlogged ?? node.config.unlogged);
-      this.waiting.push(...(await copyToDraft((await session.database()).engine, table, copied, isUnlogged)));
+      this.waiting.push(
+        ...(await this.backend.copyToDraft((await session.database()).engine, table, copied, isUnlogged)),
+      );
       this.run.connections.listings.clear();
     };
     if (readsOwnTable(context)) await copy();
@@ -85,8 +82,8 @@ export class StagingSchemas implements AtomicBuild {
 
   async publish(): Promise<void> {
     const { database, built, run } = this;
-    const drafts = built.map((node) => this.drafts.get(node) as Staged);
-    await publishDrafts(database.engine, drafts, this.waiting, run.options);
+    const drafts = built.map((node) => this.drafts.get(node) as Draft);
+    await this.backend.publishDrafts(database.engine, drafts, this.waiting, run.options);
     for (const [node, { target }] of this.drafts)
       await applyGrants(database, target, settingsOf(node.config.grants));
     await database.commit();
@@ -114,17 +111,16 @@ export class StagingSchemas implements AtomicBuild {
       this.drafts.set(node, {
         target: { schema, name },
         staged: { schema: staging, name },
-        origin: "sql",
         hasHooks: (node.config["post-hook"] ?? []).length > 0,
         isUnlogged: Boolean(node.config.unlogged),
       });
     }
     await database.begin();
-    await lockStagingSchemas(database.engine, [...schemas.keys()], () =>
+    await this.backend.lockStagingSchemas(database.engine, [...schemas.keys()], () =>
       run.options.onEvent?.({ kind: "log", message: "Waiting for another atomic build of the same schema." }),
     );
     await database.engine.query(sql`savepoint locked`);
-    if (await publishesAllTables(database.engine)) this.tableSettings = { unlogged: true };
+    if (await this.backend.publishesAllTables(database.engine)) this.tableSettings = { unlogged: true };
     const creates = [...schemas.keys()].map((name) => sql`create schema ${id(name)}`);
     await run.connections.use((session) => session.execute(join([this.dropSchemas(), ...creates], ";").text));
     for (const [node, { staged }] of this.drafts) environment.stagingSchemas.set(node, staged.schema);

@@ -1,4 +1,3 @@
-import { materializeView } from "../../../backends/postgres/materialized-view.js";
 import type { Outcome } from "../../result.js";
 import { bracketed, type Context } from "./materialization.js";
 import { createIndexes, isFullRefresh, materialize } from "./materialize.js";
@@ -6,9 +5,8 @@ import { createIndexes, isFullRefresh, materialize } from "./materialize.js";
 export async function buildMaterializedView(context: Context): Promise<Outcome> {
   const query = bracketed(await context.compile());
   return materialize(context, "materialized_view", async (database, target) => {
-    const done = await materializeView(
-      database.engine,
-      database.nameOf(target.table),
+    const done = await context.session.adapter.materializeView?.(
+      database,
       target,
       query,
       isFullRefresh(context),
