@@ -34,7 +34,12 @@ export interface Adapter {
   /** Where readers work beside a build, an atomic one needs drafts. */
   drafts?(): Promise<Drafts>;
   /** Refreshes a materialized view, or makes it anew if forced or if its query has changed. */
-  materializeView?(database: Database, target: Target, query: Sql, isForced: boolean): Promise<"refreshed" | "created">;
+  materializeView?(
+    database: Database,
+    target: Target,
+    query: Sql,
+    isForced: boolean,
+  ): Promise<"refreshed" | "created">;
 
   /** The form in which the engine's catalog compares a name. */
   nameKey(name: string, isQuoted: boolean): string;
