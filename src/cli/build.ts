@@ -36,7 +36,7 @@ export function addBuildCommands(program: Command): void {
 
 async function runCommand(command: BuildCommand, flags: ProjectFlags): Promise<void> {
   const [{ invoke }, { compiledLines }] = await Promise.all([
-    import("../models/commands/build.js"),
+    import("../models/commands/index.js"),
     import("../report/dbt-lines.js"),
   ]);
   const linesOf = (result: BuildResult): string[] => compiledLines(result, flags);

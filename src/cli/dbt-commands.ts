@@ -49,7 +49,7 @@ function addSource(program: Command): void {
   )
     .option("-o, --output <file>", "where to write the results, if not to target/sources.json")
     .action(async (flags: ProjectFlags & FreshnessOptions) => {
-      const { sourceFreshness } = await import("../models/commands/freshness.js");
+      const { sourceFreshness } = await import("../models/commands/index.js");
       await followRun(optionsOf(flags), sourceFreshness);
     });
 }
@@ -60,7 +60,7 @@ function addRunOperation(program: Command): void {
   )
     .option("--args <yaml>", "its arguments, such as '{days: 30}'")
     .action(async (macro: string, flags: ProjectFlags & OperationOptions) => {
-      const { runOperation } = await import("../models/commands/run-operation.js");
+      const { runOperation } = await import("../models/commands/index.js");
       await followRun(
         flags,
         (options) => runOperation(macro, options),
@@ -78,7 +78,7 @@ function addShow(program: Command): void {
     .addOption(new Option("--output <format>", "how to print them").choices(["text", "json"]))
     .action(async (flags: ProjectFlags & ShowOptions & { output?: string }) => {
       const [{ show }, { tableLines }, { objectMaker }] = await Promise.all([
-        import("../models/commands/show.js"),
+        import("../models/commands/index.js"),
         import("../report/rows.js"),
         import("../runtime/engine.js"),
       ]);
@@ -106,7 +106,7 @@ function addRetry(program: Command): void {
   )
     .option("-f, --full-refresh", "rebuild incremental models from nothing")
     .action(async (flags: ProjectFlags) => {
-      const { retry } = await import("../models/commands/retry.js");
+      const { retry } = await import("../models/commands/index.js");
       await followRun(flags, retry);
     });
 }
@@ -119,7 +119,7 @@ function addDocs(program: Command): void {
     .option("--no-compile", "do not compile the nodes first")
     .option("--empty-catalog", "do not ask the database for its tables")
     .action(async (flags: ProjectFlags & DocsOptions) => {
-      const { docsGenerate } = await import("../models/commands/docs.js");
+      const { docsGenerate } = await import("../models/commands/index.js");
       await followRun(optionsOf(flags), docsGenerate, ({ catalogPath }) =>
         flags.quiet ? [] : [`Catalog written to ${catalogPath}`],
       );
@@ -131,7 +131,7 @@ function addParse(program: Command): void {
     program.command("parse").description("check a dbt project and write its manifest.json"),
   ).action(async (flags: ProjectFlags) => {
     const [{ parse }, { eventLines }] = await Promise.all([
-      import("../models/commands/inspect.js"),
+      import("../models/commands/index.js"),
       import("../report/dbt-lines.js"),
     ]);
     const result = await withProgress(flags, (options) =>
@@ -147,7 +147,7 @@ function addDebug(program: Command): void {
   withProjectFlags(program.command("debug").description("check a dbt project's profile and connection"))
     .addOption(new Option("--connection").hideHelp())
     .action(async (flags: ProjectFlags) => {
-      const { debug } = await import("../models/commands/inspect.js");
+      const { debug } = await import("../models/commands/index.js");
       const result = await withProgress(flags, debug);
       const lines = result.checks.map(
         ({ name, status, message }) =>

@@ -33,7 +33,7 @@ export function addLs(program: Command): void {
     )
     .option("--output-keys <key...>", "the keys that --output json prints")
     .action(async (flags: ListFlags) => {
-      const { ls } = await import("../models/commands/inspect.js");
+      const { ls } = await import("../models/commands/index.js");
       const given = optionsOf(flags.models ? { ...flags, resourceType: ["model" as const] } : flags);
       const nodes = await withProgress(given, (options) => ls({ ...options, onEvent: printWarnings(flags) }));
       const keys = (flags.outputKeys ?? [DEFAULT_KEYS]).flatMap((text) => text.split(" "));

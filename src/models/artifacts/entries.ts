@@ -44,8 +44,30 @@ const KEYS: Record<ResourceType, string[]> = {
   unit_test: words(`${IDENTITY} config created_at depends_on schema version`),
 };
 
-const none = (): null => null;
-const empty = (): unknown[] => [];
+/** The values that are the same for every node. */
+const FIXED: Settings = {
+  build_path: null,
+  deprecation_date: null,
+  time_spine: null,
+  metadata: null,
+  doc_blocks: [],
+  metrics: [],
+  functions: [],
+  extra_ctes: [],
+};
+
+/** The keys that are left out where they have no value. */
+const OPTIONAL = new Set(
+  words("compiled compiled_code extra_ctes_injected column_name attached_node test_metadata"),
+);
+
+/** An entry of each type to copy. Adding forty keys one by one makes an object that is slow to fill and to write. */
+const BLANKS = new Map(
+  Object.entries(KEYS).map(([type, keys]) => [
+    type,
+    Object.fromEntries(keys.filter((key) => !OPTIONAL.has(key)).map((key) => [key, FIXED[key] ?? null])),
+  ]),
+);
 
 /** The values that the node does not hold as the manifest shows them. */
 const DERIVED: Record<string, (node: Node, environment: Environment) => unknown> = {
@@ -65,25 +87,14 @@ const DERIVED: Record<string, (node: Node, environment: Environment) => unknown>
   docs: ({ config }) => ({ ...DEFAULT_DOCS, ...settingsOf(config.docs) }),
   contract: ({ config }) => ({ ...contractOf(config), checksum: null }),
   quoting: ({ quoting }) => ({ database: null, schema: null, identifier: null, column: null, ...quoting }),
-  compiled_path: (node) => node.compiled_path ?? null,
   extra_ctes_injected: (node) => node.compiled,
   constraints: (node) => node.constraints ?? [],
-  version: (node) => node.version ?? null,
-  latest_version: (node) => node.latest_version ?? null,
   primary_key: primaryKeyOf,
-  build_path: none,
-  deprecation_date: none,
-  time_spine: none,
-  metadata: none,
-  doc_blocks: empty,
-  metrics: empty,
-  functions: empty,
-  extra_ctes: empty,
 };
 
 /** A node as the manifest, `graph`, `model` and `results` show it. */
 export function entryOf(node: Node, environment: Environment): Settings {
-  const entry: Settings = {};
+  const entry: Settings = { ...BLANKS.get(node.resource_type) };
   for (const key of KEYS[node.resource_type]) {
     const derive = DERIVED[key];
     const value = derive ? derive(node, environment) : node[key as keyof Node];
