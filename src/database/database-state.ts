@@ -57,9 +57,13 @@ export class DatabaseState extends DatabaseCatalog implements State {
   }
 
   async forget(entries: readonly HistoryEntry[]): Promise<void> {
-    const keys = entries.map(({ run, table }) => `${run} ${table}`);
+    const keys = entries.map(({ run, status, table }) => `${run} ${status} ${table}`);
     const history: StoredTable = { ...HISTORY, role: "state", columns: [], revision: "", parts: [] };
-    await this.database.editRows(history, { where: sql`run || ' ' || table_name in (${keys})` }, []);
+    await this.database.editRows(
+      history,
+      { where: sql`run || ' ' || status || ' ' || table_name in (${keys})` },
+      [],
+    );
   }
 
   protected async hasHistory(): Promise<boolean> {

@@ -1,9 +1,9 @@
-// Loads two tables in one run, and dies of SIGKILL just after its nth step that changes the destination.
+// Loads two tables in one run, or makes another `call` of the library, and dies of SIGKILL just after its nth step that changes the destination.
 // With n = 0 it lives, and prints how many such steps it took.
 import fs from "node:fs/promises";
 import { createRequire, syncBuiltinESMExports } from "node:module";
 
-const { jobs, to, tempDir, dieAt } = JSON.parse(process.argv[2]);
+const { jobs, call, to, tempDir, dieAt } = JSON.parse(process.argv[2]);
 const require = createRequire(import.meta.url);
 let steps = 0;
 
@@ -34,7 +34,7 @@ if (to.startsWith("postgres")) {
 }
 syncBuiltinESMExports();
 
-const { loadTables } = await import("../../dist/index.js");
+const crivo = await import("../../dist/index.js");
 console.log("started");
-await loadTables(jobs, { to, tempDir });
+await (call ? crivo[call.name](...call.args) : crivo.loadTables(jobs, { to, tempDir }));
 console.log(steps);

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadTables, sql } from "../../src/index.js";
+import { history, loadTables, sql } from "../../src/index.js";
 import { onEachDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 
@@ -99,6 +99,27 @@ onEachDestination((fresh, kind) => {
     expect(JSON.parse(readFileSync(join(to, "manifest.json"), "utf8")).tables.log.rows).toBe(day * ROWS);
     expect(readdirSync(join(to, "log"))).toHaveLength(day);
     expect(readdirSync(join(to, "_crivo"))).not.toContain("staging");
+  });
+
+  test.each([
+    ["undo", ["latest"], {}],
+    ["erase", ["latest"], { match: { day: 2 } }],
+    ["prune", [], { olderThan: "0s" }],
+  ])("a killed %s leaves the old state or the new", { timeout: 120_000 }, async (name, args, options) => {
+    const states = [];
+    // The first run lives, and counts the steps. The second dies halfway.
+    for (let [dieAt, round] = [0, 0]; round < 2; round++) {
+      const to = await fresh();
+      for (const day of [1, 2]) await loadTables(jobsOf(day), { to });
+      const call = { name, args: [...args, { ...options, on: to }] };
+      const { steps, signal } = await doomedLoad({ call, to, dieAt });
+      expect(signal).toBe(dieAt > 0 ? "SIGKILL" : null);
+      const isRecorded = (await history({ on: to }))[0].status !== "published";
+      states.push(await stateOf(to));
+      expect(states.at(-1)).toEqual(isRecorded ? states[0] : after(2));
+      dieAt = Math.ceil(steps / 2);
+    }
+    expect(states[0]).not.toEqual(after(2));
   });
 
   test("a first load that is killed leaves nothing in the way of the next", async () => {

@@ -215,7 +215,7 @@ export class TrinoDatabase extends SqlDatabase<TrinoEngine> implements Database 
     const snapshot = await selectValue<string>(
       this.engine,
       sql`select cast(snapshot_id as varchar) from ${this.nameOf({ ...table, name: `${table.name}$history` })}
-          order by made_current_at desc limit 1`,
+          where is_current_ancestor order by made_current_at desc limit 1`,
     );
     const { text } = sql`${this.nameOf({ schema: STATE_SCHEMA, name })} security invoker
       as select * from ${this.nameOf(table)} for version as of ${BigInt(snapshot)} where ${kept ? within(part) : true}`;

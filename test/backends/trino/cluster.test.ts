@@ -3,6 +3,7 @@ import "./commands.js";
 import "./protocol.js";
 import "./earlier-loads.js";
 import "./merge.js";
+import "./lifecycle.js";
 import "./project.js";
 import "./conformance.js";
 import "./failures.js";
