@@ -87,6 +87,8 @@ test("every function that has options refuses an unknown one, and does not start
     replay: 1,
     sql: 1,
     recipe: 1,
+    undo: 1,
+    erase: 1,
     demo: 1,
   };
   const functions = Object.entries(crivo).filter(([name]) => !/Error$|Contract$|^toJUnit$/.test(name));

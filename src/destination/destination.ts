@@ -352,6 +352,7 @@ export class Destination {
       this.faultOf({ ...previous, parts: cleared })
     )
       return;
+    if (this.isAssumed(previous)) return;
     const name = undoTableName(retain.of);
     const retained = await this.database.retain(write, name);
     const role = previous.role === "data" ? "undo" : previous.role;

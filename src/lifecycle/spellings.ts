@@ -28,10 +28,13 @@ export class Spellings {
     const length = value.replace(/[^\p{L}\p{N}]/gu, "").length;
     this.isDistinctive = ["text", "integer"].includes(column.type) && length >= DISTINCTIVE_LENGTH;
     const padding = isNumeric(column.type) ? `(?:[a-z]{0,3}[^${WORD}.,-])*` : `(?:${SPACE}|["'])*`;
+    // Only another digit makes a long number a different one: `CPF12345678909` holds it.
+    const isNumber = this.isDistinctive && !/\p{L}/u.test(value);
+    const amongLetters = String.raw`(?:^|\D)${core}(?:$|\D)`;
     this.patterns = {
       whole: `^${padding}${core}(?:${SPACE}|["'%])*$`,
-      within: `${START}${core}${END}`,
-      inName: `(?:^|[^${WORD}])${core}(?:$|[^${WORD}])`,
+      within: isNumber ? amongLetters : `${START}${core}${END}`,
+      inName: isNumber ? amongLetters : `(?:^|[^${WORD}])${core}(?:$|[^${WORD}])`,
       inJson: `":"${SPACE}*${core}${SPACE}*"`,
     };
   }

@@ -66,8 +66,11 @@ export function undo(name: string, options: UndoOptions): Promise<UndoResult> {
     const retained = destination.tables.filter(
       ({ undo }) => undo?.table === table.name && isOfLoad(undo.run, undo.batch),
     );
+    // Rows that were kept before the table changed its mode no longer fit it.
     const earlier = (of: UndoMark["of"]): StoredTable | undefined =>
-      batch === undefined ? retained.find(({ undo }) => undo?.of === of) : undefined;
+      batch === undefined
+        ? retained.find(({ undo }) => undo?.of === of && undo.batch === part.dq_batch)
+        : undefined;
     const before = earlier(table.merge ? "merge" : "table");
     if (batch === undefined) requireEarlierRows(table, load, part, before);
 
@@ -155,7 +158,7 @@ function requireEarlierRows(
   before: StoredTable | undefined,
 ): void {
   const isBatch = !isWhole(part) && !table.merge;
-  const isFirst = isBatch ? !load.superseded : load.isFirst && loadsOf(table).length === 1;
+  const isFirst = load.isFirst && (isBatch || loadsOf(table).length === 1);
   if (before ? before.parts.length > 0 : isFirst) return;
   const other = !isBatch ? "" : `, or take the batch out with --batch ${load.batch}`;
   throw new UsageError(

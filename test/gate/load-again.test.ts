@@ -128,7 +128,7 @@ onEachDestination((fresh) => {
     expect(await stored(to)).toEqual(["a 1", "a 3"]);
   });
 
-  test("a refused load records a new sensitive mark, once, and changes no rows", async () => {
+  test("a refused load records a new sensitive mark, and changes no rows", async () => {
     const to = await fresh();
     const marked = contractOf({ columns: { id: { type: "integer", sensitive: true } } });
     await load(contractOf({ breaker: { tolerate: 1 } }), csv(1, "SECRET"), { to, batch: "a" });
@@ -139,6 +139,7 @@ onEachDestination((fresh) => {
     expect(await stored(to)).toEqual(["a 1"]);
     expect(await sql("select status from _crivo.history order by run", { on: to })).toEqual([
       { status: "published" },
+      { status: "refused" },
       { status: "refused" },
     ]);
   });

@@ -45,7 +45,7 @@ async function everything(on: string, kind: Kind) {
     return python(
       `import sys, pathlib, pyarrow.parquet as pq
 for p in pathlib.Path(sys.argv[1]).rglob("*"):
-    print(p.name, "" if p.is_dir() else pq.ParquetFile(p).read().to_pylist() if p.suffix == ".parquet" else p.read_text())`,
+    print(p.name, "" if p.is_dir() else pq.ParquetFile(p).read().to_pylist() if p.suffix == ".parquet" else p.read_text(errors="replace"))`,
       on,
     );
   }

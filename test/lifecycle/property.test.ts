@@ -14,7 +14,7 @@ const contractOf = ({ mode, retained, isWide }: Model) => ({
   columns: {
     id: { type: "integer" },
     email: { type: "text" },
-    amount: { type: "integer", max: isWide ? 200 : 100 },
+    amount: { type: isWide ? "decimal(21,2)" : "integer", max: isWide ? 200 : 100 },
     version: { type: "integer" },
     ...(isWide && { note: { type: "text", optional: true } }),
   },

@@ -55,6 +55,15 @@ onEachDestination((fresh) => {
   });
 });
 
+test("undo stops at a change of mode, and empties nothing", async () => {
+  const on = await freshDestination("duckdb");
+  for (const id of [1, 2]) await load(products, ids(id), { to: on });
+  await load({ ...products, mode: "append" }, ids(3), { to: on });
+  await undo("products", { on });
+  await expect(undo("products", { on })).rejects.toThrow("are not kept");
+  expect(await column("select id from products", on)).toEqual([2]);
+});
+
 test("history lists refused runs, and prune keeps what a retry needs", async () => {
   const on = await freshDestination("folder");
   const input = ids(2, "bad");

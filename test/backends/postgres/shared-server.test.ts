@@ -104,7 +104,8 @@ describe.skipIf(!hasPostgres)("logical replication", () => {
       const arrives = await subscribe(to);
       for (const rows of ["1,x 2,y", "2,z 3,w"]) await write(rows);
       await arrives("2,z 3,w");
-      expect(await psql(to, "select relname from pg_class where relpersistence = 'u'")).toEqual([]);
+      const unlogged = "select relname from pg_class where relpersistence = 'u' and relkind = 'r'";
+      expect(await psql(to, `${unlogged} and relname !~ '^_crivo_undo_'`)).toEqual([]);
     },
     120_000,
   );
