@@ -90,6 +90,14 @@ export class DuckDbEngine implements Engine {
     return this.queue.run(() => this.run(statement, sink));
   }
 
+  /** Undoes, for this connection alone, any settings that change how DuckDB compares, sorts and computes. */
+  async useDefaultSemantics(): Promise<void> {
+    await this.query(sql`set session default_collation = ''; set session default_order = 'asc';
+      set session default_null_order = 'nulls_last'; set session preserve_insertion_order = true;
+      set session integer_division = false; set session ieee_floating_point_ops = true;
+      set session old_implicit_casting = false; set session calendar = 'gregorian'`);
+  }
+
   /** Works on a second connection, where a failure aborts no transaction of this one. The two take turns. */
   async apart<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
     const engine = await DuckDbEngine.connect(this.instance, { signal: this.options.signal }, this.queue);

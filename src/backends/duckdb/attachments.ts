@@ -65,16 +65,31 @@ export class SavedAttachments {
   }
 
   async restoreIndexes(): Promise<void> {
+    for (const index of await this.missingIndexes()) await this.build(index);
+  }
+
+  /** Makes the commit fail if the new rows break one. A later hook may take its name, so each is dropped again. */
+  async tryUniqueIndexes(): Promise<void> {
+    for (const index of await this.missingIndexes()) {
+      if (!index.text?.startsWith("CREATE UNIQUE")) continue;
+      await this.build(index);
+      await this.duckdb.query(sql`drop index ${id(index.database, index.schema, index.subject)}`);
+    }
+  }
+
+  private async missingIndexes(): Promise<Attachment[]> {
     const indexes = this.saved.filter(({ kind }) => kind === "index");
     const present = indexes.length > 0 ? await this.present() : [];
-    for (const index of indexes.filter((saved) => !present.some((each) => isSame(each, saved)))) {
-      await this.duckdb.query(raw(String(index.text))).catch((cause) => {
-        throw new UsageError(
-          `Your index ${index.subject} cannot be built on the new ${this.table.name}. Drop the index, or change the contract.`,
-          { cause },
-        );
-      });
-    }
+    return indexes.filter((saved) => !present.some((each) => isSame(each, saved)));
+  }
+
+  private async build({ subject, text }: Attachment): Promise<void> {
+    await this.duckdb.query(raw(String(text))).catch((cause) => {
+      throw new UsageError(
+        `Your index ${subject} cannot be built on the new ${this.table.name}. Drop the index, or change the contract.`,
+        { cause },
+      );
+    });
   }
 
   private present(): Promise<Attachment[]> {

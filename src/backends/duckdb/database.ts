@@ -137,11 +137,13 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
 
   async stage(target: Target, source: Sql | Fill): Promise<Staged> {
     const { table, kind, shadows } = target;
+    const existing = await this.existingKind(target);
     // A model may read the table that it replaces.
-    const isAside = kind === "table" && !shadows && (await this.existingKind(target)) !== undefined;
+    const isAside = kind === "table" && !shadows && existing !== undefined;
+    const replaces = isAside || (kind === "view" && existing === "view");
     const at = isAside ? { ...table, name: `${table.name}__dbt_tmp` } : table;
-    if (!isAside) await this.makeWay(target);
-    const head = sql`create ${raw(isAside ? "or replace " : "")}${raw(kind)} ${this.nameOf(at)}`;
+    if (!replaces) await this.makeWay(target);
+    const head = sql`create ${raw(replaces ? "or replace " : "")}${raw(kind)} ${this.nameOf(at)}`;
     return { target, at, rows: await this.create(head, at, source) };
   }
 
@@ -191,7 +193,9 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     for (const each of this.saved.splice(0)) await each.restoreIndexes();
   }
 
+  /** Indexes may wait for a later transaction, but no rows are committed that a unique one would refuse. */
   async commit(): Promise<void> {
+    for (const each of this.saved) await each.tryUniqueIndexes();
     await this.engine.query(sql`commit`);
   }
 

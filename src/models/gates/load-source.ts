@@ -47,13 +47,15 @@ function load(
   { memory, tempDir, signal, onProgress }: RunOptions,
 ): Promise<LoadOutcome> {
   const options = { memory, tempDir, signal, onProgress, columns: gate.contract.columns.length };
-  return connections.load((database) =>
-    withWorkspace({ ...options, duckdb: database.embedded }, (workspace) =>
+  return connections.load(async (database) => {
+    // A contract means the same under any profile.
+    await database.embedded?.useDefaultSemantics();
+    return withWorkspace({ ...options, duckdb: database.embedded }, (workspace) =>
       withDestination(database, { access: "write" }, workspace, (destination) =>
         loadInto(destination, workspace, gate),
       ),
-    ),
-  );
+    );
+  });
 }
 
 /** The gate's messages speak of flags that `build` does not have. */
