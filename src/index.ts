@@ -7,8 +7,17 @@ export type { DemoResult } from "./demo/demo.js";
 export type { QueryOptions } from "./destination/query.js";
 export { CrivoError, type Refusal, type RefusalCode, RefusedError, UsageError } from "./errors.js";
 export type { CheckOptions } from "./gate/check.js";
+export type { LoadFilesOptions } from "./gate/each.js";
 export type { LoadOptions, TableJob } from "./gate/load.js";
-export type { Failure, LoadResult, Objection, RowError, Status, TableResult } from "./gate/result.js";
+export type {
+  Failure,
+  FileResult,
+  LoadResult,
+  Objection,
+  RowError,
+  Status,
+  TableResult,
+} from "./gate/result.js";
 export type { InferOptions, InferResult } from "./infer/infer.js";
 export {
   build,

@@ -4,6 +4,7 @@ import * as demos from "./demo/demo.js";
 import { query } from "./destination/query.js";
 import { UsageError } from "./errors.js";
 import * as checks from "./gate/check.js";
+import { loadFiles } from "./gate/each.js";
 import * as loads from "./gate/load.js";
 import type { LoadResult } from "./gate/result.js";
 import * as inference from "./infer/infer.js";
@@ -107,7 +108,11 @@ const loadJobs = (jobs: readonly loads.TableJob[], options: loads.LoadOptions): 
   return loads.loadTables(jobs, options);
 };
 
-export const load: typeof loads.load = withOptionChecks("load", loads.load, 2, LOAD);
+export const load: typeof loadFiles = withOptionChecks("load", loadFiles, 2, {
+  ...LOAD,
+  each: FLAG,
+  allowEmpty: FLAG,
+});
 export const loadTables: typeof loadJobs = withOptionChecks("loadTables", loadJobs, 1, LOAD);
 export const check: typeof checks.check = withOptionChecks("check", checks.check, 2, {
   rows: "a number",

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { LoadOptions } from "../gate/load.js";
+import type { LoadFilesOptions } from "../gate/each.js";
 import {
   type CommonFlags,
   destinationFlag,
@@ -19,6 +19,11 @@ export function addLoad(program: Command): void {
     .addOption(destinationFlag("to"))
     .addOption(new Option("--format <format>", "the files of a folder").choices(["parquet", "csv"]))
     .option("--batch <name>", "name the batch; under append, the same name again replaces it")
+    .option(
+      "--each",
+      "load each file in its own commit, in name order; one that fails does not stop the rest",
+    )
+    .option("--allow-empty", "succeed when an input matches no file")
     .addOption(headerFlag())
     .addOption(encodingFlag())
     .option("--accept", "publish although the breaker or a batch rule objects")
@@ -26,9 +31,9 @@ export function addLoad(program: Command): void {
     .option("--force", "under replace, load again, or replace a table that crivo did not create")
     .addOption(alertFlag());
   withCommonFlags(command).action(
-    async (contract: string, inputs: string[], flags: LoadOptions & CommonFlags) => {
-      const { load } = await import("../gate/load.js");
-      await printLoad(await withReporters(flags, (options) => load(contract, inputs, options)), flags);
+    async (contract: string, inputs: string[], flags: LoadFilesOptions & CommonFlags) => {
+      const { loadFiles } = await import("../gate/each.js");
+      await printLoad(await withReporters(flags, (options) => loadFiles(contract, inputs, options)), flags);
     },
   );
 }

@@ -19,7 +19,13 @@ export interface LoadResult {
   accepted?: boolean;
   /** The recipes whose inputs this run changed. A load never runs them. */
   staleRecipes?: string[];
+  /** Under `each`: the files that were not already loaded. `tables` then adds up those that were published. */
+  files?: FileResult[];
   seconds: number;
+}
+
+export interface FileResult extends LoadResult {
+  input: string;
 }
 
 /** What the published rows did to a merged table. The four add up to `published`. */
@@ -163,9 +169,10 @@ export function withoutSensitive<T extends TableResult>(table: T, hidden = table
   };
 }
 
-export function loadWithoutSensitive(result: LoadResult): LoadResult {
+export function loadWithoutSensitive<T extends LoadResult>(result: T): T {
+  const files = result.files?.map(loadWithoutSensitive);
   const tables = Object.entries(result.tables).map(([name, table]) => [name, withoutSensitive(table)]);
-  return { ...result, tables: Object.fromEntries(tables) };
+  return { ...result, tables: Object.fromEntries(tables), ...(files && { files }) };
 }
 
 /** How a rule is named in counts, such as `amount.min`. */

@@ -1,4 +1,10 @@
-import { failureLabel, type LoadResult, type TableResult } from "../gate/result.js";
+import {
+  type FileResult,
+  failureLabel,
+  hasFailed,
+  type LoadResult,
+  type TableResult,
+} from "../gate/result.js";
 import { share } from "../gate/rules/batch.js";
 import { type BuildResult, type NodeResult, problemsOf } from "../models/result.js";
 import { grouped, plural, shorten } from "../text.js";
@@ -10,6 +16,8 @@ export interface Alert {
   text: string;
   status: string;
   tables: Record<string, TableCounts>;
+  /** The new files of a run under `--each`. */
+  files?: Pick<FileResult, "input" | "status">[];
   /** A build's nodes that failed or warned. */
   nodes?: Pick<NodeResult, "name" | "resourceType" | "status" | "failures">[];
 }
@@ -33,11 +41,32 @@ export function alertOf(result: LoadResult | BuildResult): Alert | undefined {
 }
 
 function loadAlert(result: LoadResult): Alert | undefined {
-  const { status, accepted } = result;
+  const { status, accepted, files } = result;
+  if (files?.length) return filesAlert(result, files);
   const lines = loadLines(result);
   if (lines.length === 0 && status !== "refused") return undefined;
   const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
   return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: tableCounts([result]) };
+}
+
+/** One alert for all the files of a run under `--each`. Those that failed come first, since the text is cut short. */
+function filesAlert(result: LoadResult, files: readonly FileResult[]): Alert | undefined {
+  const failed = files.filter(hasFailed);
+  const lines = [...failed, ...files.filter((file) => !hasFailed(file))].flatMap((file) => {
+    const findings = loadLines(file);
+    return findings.length > 0 || hasFailed(file) ? [`${file.input}: ${file.status}`, ...findings] : [];
+  });
+  if (lines.length === 0) return undefined;
+  const headline =
+    failed.length > 0
+      ? `${grouped(failed.length)} of ${plural(files.length, "new file")} for ${Object.keys(result.tables)} failed; the job's log has the cause`
+      : HEADLINES.published;
+  return {
+    text: slackText([`crivo: ${headline}`, ...lines]),
+    status: result.status,
+    tables: tableCounts([result]),
+    files: files.map(({ input, status }) => ({ input, status })),
+  };
 }
 
 function buildAlert({ command, status, project, results, counts }: BuildResult): Alert | undefined {

@@ -1,18 +1,21 @@
 import {
   type Failure,
+  type FileResult,
   failureLabel,
   hasFailed,
   type LoadResult,
   type Reading,
   type RowError,
+  type Status,
   type TableResult,
 } from "../gate/result.js";
 import { share } from "../gate/rules/batch.js";
 import { grouped, plural, quotedList, shorten } from "../text.js";
 import { staleNotice } from "./recipes.js";
-import { aligned, block, type Paint, placeOf, printable } from "./terminal.js";
+import { aligned, block, type Paint, placeOf, printable, printableLines } from "./terminal.js";
 
 const MAX_FAILURES = 20;
+const MAX_SKIPPED_NAMES = 3;
 const OUTCOMES: Record<Failure["onFail"], string> = {
   quarantine: "",
   stop: "",
@@ -22,6 +25,11 @@ const OUTCOMES: Record<Failure["onFail"], string> = {
 
 /** A run at a glance: counts, failures with an example each, and where the rows are. */
 export function summary(result: LoadResult, paint: Paint): string {
+  if (result.files?.length) return filesSummary(result, result.files, paint);
+  if (result.status === "unchanged" && Object.values(result.tables).every(hasNoInput)) {
+    const lines = Object.values(result.tables).flatMap((table) => noteLines(table, paint));
+    return [...lines, paint("green", "Unchanged: there was no file to load.")].join("\n");
+  }
   const tables = Object.entries(result.tables).map(([name, table]) =>
     tableSummary(name, table, result, paint),
   );
@@ -35,6 +43,44 @@ export function summary(result: LoadResult, paint: Paint): string {
   return [
     ...tables,
     ...(result.errors?.length ? [result.errors.map(errorLine).join("\n")] : []),
+    ...staleNotice(result.staleRecipes, paint),
+    paint(hasFailed(result) ? "red" : "green", closing),
+  ].join("\n\n");
+}
+
+function hasNoInput({ inputs, alreadyLoaded }: TableResult): boolean {
+  return inputs.length + alreadyLoaded.length === 0;
+}
+
+/** A run under `--each`: a block for each new file, and then the table. */
+function filesSummary(result: LoadResult, files: readonly FileResult[], paint: Paint): string {
+  const blocks = files.flatMap((file) => {
+    const name = file.status === "published" ? file.input : `${file.input} (${file.status})`;
+    if (file.status === "refused")
+      return block(paint("red", printable(name)), [printableLines(file.error ?? "").split("\n")], "\n");
+    return Object.values(file.tables).map((table) =>
+      tableSummary(
+        name,
+        { ...table, locations: file.status === "published" ? {} : table.locations },
+        file,
+        paint,
+      ),
+    );
+  });
+  const totals = Object.entries(result.tables).map(([name, table]) =>
+    tableSummary(name, { ...table, alreadyLoaded: [] }, { ...result, status: "published" }, paint),
+  );
+  const count = (status: Status): number => files.filter((file) => file.status === status).length;
+  const others = Object.entries({
+    tripped: count("tripped"),
+    refused: count("refused"),
+    "already loaded": Object.values(result.tables)[0]?.alreadyLoaded.length ?? 0,
+  }).flatMap(([outcome, files]) => (files > 0 ? `; ${grouped(files)} ${outcome}` : []));
+  const advice = hasFailed(result) ? " Mend or remove the files that failed, and run this again." : "";
+  const closing = `Published ${plural(count("published"), "file")} in ${result.seconds.toFixed(1)} s${others.join("")}.${advice}`;
+  return [
+    ...blocks,
+    ...totals,
     ...staleNotice(result.staleRecipes, paint),
     paint(hasFailed(result) ? "red" : "green", closing),
   ].join("\n\n");
@@ -122,10 +168,13 @@ export function notes({
     .filter((kind) => lines[kind] > 0)
     .map((kind) => plural(lines[kind], `${kind} line`));
   const fixed = Object.entries(fixes).map(([name, count]) => `${name} ${grouped(count)}`);
+  const skipped =
+    alreadyLoaded.length > MAX_SKIPPED_NAMES
+      ? plural(alreadyLoaded.length, "file")
+      : quotedList(alreadyLoaded);
   return [
-    alreadyLoaded.length > 0 &&
-      inputs.length > 0 &&
-      `Skipped, as the same content was read before: ${quotedList(alreadyLoaded)}.`,
+    alreadyLoaded.length > (inputs.length > 0 ? 0 : 1) &&
+      `Skipped, as the same content was read before: ${skipped}.`,
     passedOver.length > 0 && `Not counted as records: ${passedOver.join(", ")}.`,
     lines.multiline > 0 && `Spanning several lines: ${plural(lines.multiline, "record")}.`,
     fixed.length > 0 && `Form fixes: ${fixed.join(", ")}.`,

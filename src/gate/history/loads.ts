@@ -205,7 +205,7 @@ export class LoadHistory {
 }
 
 /** The inputs that a batch has or had. Release 0.1.0 did not mark empty ones, but counted what it read. */
-function everyInputOf({ inputs, superseded = [], read }: Provenance): RecordedInput[] {
+export function everyInputOf({ inputs, superseded = [], read }: Provenance): RecordedInput[] {
   return [...(read === 0 ? inputs.map((input) => ({ ...input, isEmpty: true })) : inputs), ...superseded];
 }
 

@@ -44,22 +44,24 @@ function isFile(input: unknown): input is InputFile {
   return typeof (input as InputFile | null)?.path === "function";
 }
 
+/** An input that matches no file is an error, unless `onNoMatch` takes the news. */
 export async function resolveInputs(
   inputs: Inputs,
   layout: Layout,
   workspace: Workspace,
   executor: Executor,
+  onNoMatch: (notice: string) => void = refuseNoMatch,
 ): Promise<InputFile[]> {
   if (isFile(inputs)) return [inputs];
   if (isData(inputs)) return [await received(inputs, workspace)];
-  if (typeof inputs === "string") return resolvePath(inputs, workspace, executor);
+  if (typeof inputs === "string") return resolvePath(inputs, workspace, executor, onNoMatch);
   if (
     Array.isArray(inputs) &&
     inputs.length > 0 &&
     inputs.every((input) => typeof input === "string" || isFile(input) || isData(input))
   ) {
     return (
-      await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace, executor)))
+      await Promise.all(inputs.map((input) => resolveInputs(input, layout, workspace, executor, onNoMatch)))
     ).flat();
   }
   return [
@@ -103,7 +105,12 @@ async function linkedFolders(folder: string): Promise<LeftOut[]> {
   return linked;
 }
 
-async function resolvePath(input: string, workspace: Workspace, executor: Executor): Promise<InputFile[]> {
+async function resolvePath(
+  input: string,
+  workspace: Workspace,
+  executor: Executor,
+  onNoMatch: (notice: string) => void,
+): Promise<InputFile[]> {
   if (hasOwnExecutor(input)) return [await resolveTable(input, executor)];
   if (/^https?:\/\//i.test(input)) {
     const { download } = await import("../../http/download.js");
@@ -111,14 +118,14 @@ async function resolvePath(input: string, workspace: Workspace, executor: Execut
   }
   if (/^s3:\/\//i.test(input)) {
     const { files, leftOut } = await (await import("./s3/s3.js")).matchObjects(input, workspace);
-    if (files.length === 0) throw noMatch(input, leftOut);
+    if (files.length === 0) onNoMatch(noMatch(input, leftOut));
     return files.map((file) => ({ ...file, leftOut }));
   }
   const { paths, leftOut } = backendOf(input).isLocal ? await matchFiles(input) : { paths: [], leftOut: [] };
   if (paths.length === 0) {
     const table = await copyTable(input, workspace);
     if (table) return [table];
-    throw noMatch(withoutSecrets(input), leftOut);
+    onNoMatch(noMatch(withoutSecrets(input), leftOut));
   }
   return Promise.all(
     paths.map(async (name) => {
@@ -129,10 +136,12 @@ async function resolvePath(input: string, workspace: Workspace, executor: Execut
   );
 }
 
-function noMatch(input: string, leftOut: readonly LeftOut[]): UsageError {
-  return new UsageError(
-    [`No file matches ${input}.`, ...leftOutNotices([{ leftOut }]), "Check the path."].join(" "),
-  );
+function noMatch(input: string, leftOut: readonly LeftOut[]): string {
+  return [`No file matches ${input}.`, ...leftOutNotices([{ leftOut }])].join(" ");
+}
+
+function refuseNoMatch(notice: string): never {
+  throw new UsageError(`${notice} Check the path.`);
 }
 
 /** Node gives a child a socket as its standard input, and that cannot be opened by name. */
