@@ -1,6 +1,6 @@
 import { type Engine, selectValue } from "../runtime/engine.js";
 import { displayName, type TableName } from "../sql/column-type.js";
-import { allOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
+import { allOf, id, join, type Sql, sql } from "../sql/sql.js";
 import type { Part, StoredTable } from "./catalog.js";
 import type { Traits } from "./database.js";
 import { DatabaseState } from "./database-state.js";
@@ -13,12 +13,9 @@ import {
   type RelationKind,
   type RelationName,
 } from "./relation.js";
-import type { Fill, Increment, Staged, Target } from "./staged.js";
+import { type Fill, type Increment, NEW, OLD, type Staged, type Target } from "./staged.js";
 import type { State } from "./state.js";
 import type { ForeignTable, RowEdit, Write, Written } from "./write.js";
-
-const OLD = raw("DBT_INTERNAL_DEST");
-const NEW = raw("DBT_INTERNAL_SOURCE");
 
 /** The part of a `Database` that is standard SQL. A backend extends it, and overrides what its database does otherwise. */
 export abstract class SqlDatabase<E extends Engine = Engine> {

@@ -1,4 +1,4 @@
-import type { Sql } from "../sql/sql.js";
+import { raw, type Sql } from "../sql/sql.js";
 import type { RelationKind, RelationName } from "./relation.js";
 
 /** A table or view that is to take the place of whatever has its name. */
@@ -26,7 +26,11 @@ export interface Staged {
   rows: number;
 }
 
-/** New rows for a table that stays. Predicates name the two by dbt's aliases, DBT_INTERNAL_DEST and DBT_INTERNAL_SOURCE. */
+/** dbt's aliases for a table and for its new rows. */
+export const OLD: Sql = raw("DBT_INTERNAL_DEST");
+export const NEW: Sql = raw("DBT_INTERNAL_SOURCE");
+
+/** New rows for a table that stays. Predicates name the two by `OLD` and `NEW`. */
 export interface Increment {
   table: RelationName;
   source: RelationName;

@@ -1,12 +1,10 @@
 import { messageOf, UsageError } from "../../errors.js";
-import { type Engine, select } from "../../runtime/engine.js";
+import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
-import { oidOf } from "./rows.js";
+import { GRANTEE, oidOf, runAll } from "./system-catalog.js";
 
 /** Puts what was remembered on the relation that now has the name. With "guards", indexes are left for a later call. */
 export type Restore = (only?: "guards") => Promise<void>;
-
-const GRANTEE = sql`case when g.grantee = 0 then 'public' else g.grantee::regrole::text end`;
 
 /** Remembers a relation's owner, grants and comments. Its successor gets those, and no default privileges. */
 export async function rememberGrants(engine: Engine, relation: Sql): Promise<Restore> {
@@ -25,10 +23,7 @@ export async function rememberGrants(engine: Engine, relation: Sql): Promise<Res
           from pg_class where oid = ${oid} and pg_get_userbyid(relowner) <> current_user
         order by step`,
   );
-  const [old] = await select<{ comment: string | null }>(
-    engine,
-    sql`select obj_description(${oid}, 'pg_class') as comment`,
-  );
+  const comment = await selectValue(engine, sql`select obj_description(${oid}, 'pg_class')`);
   return async () => {
     const [now] = await select<{ kind: string; columns: string[]; grantees: string | null }>(
       engine,
@@ -41,10 +36,26 @@ export async function rememberGrants(engine: Engine, relation: Sql): Promise<Res
     const statements = remembered
       .filter(({ column }) => column === null || now.columns.includes(column))
       .map(({ statement }) => statement);
-    if (old?.comment) statements.unshift(sql`comment on ${raw(now.kind)} ${relation} is ${old.comment}`.text);
+    if (comment) statements.unshift(sql`comment on ${raw(now.kind)} ${relation} is ${String(comment)}`.text);
     if (now.grantees) statements.unshift(`revoke all on ${name} from ${now.grantees}`);
-    if (statements.length > 0) await engine.query(raw(statements.join(";\n")));
+    await runAll(engine, statements);
   };
+}
+
+/** Gives exactly these roles each named privilege. Both are SQL, as a model's `grants` has them. */
+export async function setGrants(engine: Engine, table: Sql, grants: Record<string, string[]>): Promise<void> {
+  const granted = await select<{ privilege: string; grantee: string }>(
+    engine,
+    sql`select lower(g.privilege_type) as privilege, ${GRANTEE} as grantee
+          from pg_class c, aclexplode(c.relacl) g where c.oid = ${oidOf(table)} and g.grantee <> c.relowner`,
+  );
+  const statements = Object.entries(grants).flatMap(([privilege, grantees]) => [
+    ...granted
+      .filter((each) => each.privilege === privilege.toLowerCase())
+      .map(({ grantee }) => `revoke ${privilege} on ${table.text} from ${grantee}`),
+    ...grantees.map((grantee) => `grant ${privilege} on ${table.text} to ${grantee}`),
+  ]);
+  await runAll(engine, statements);
 }
 
 /**

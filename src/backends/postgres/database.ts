@@ -27,21 +27,24 @@ import type { Workspace } from "../../runtime/workspace.js";
 import type { KeyedChanges } from "../../sql/merge.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
-import type { Restore } from "./access.js";
+import { type Restore, setGrants } from "./access.js";
 import { PostgresEngine } from "./engine.js";
-import { setGrants } from "./grants.js";
+import { waitForLock } from "./locks.js";
 import { prepare, publish, type Staged as Replacement } from "./publish.js";
 import { listColumns, listRelations } from "./relations.js";
 import { createStaged, ensureReplicaIdentity } from "./replication.js";
 import { owns } from "./retain.js";
-import { editRows, guardMerge, oidOf, replaceRows, seeingAllRows } from "./rows.js";
+import { requireStateRights } from "./rights.js";
+import { editRows, guardMerge, replaceRows, seeingAllRows } from "./rows.js";
 import { StagingSchemas } from "./staging.js";
+import { oidOf } from "./system-catalog.js";
 import { Uploads } from "./uploads.js";
-import { beginWriting, rollBackAndKeepWriting } from "./writer-lock.js";
 
 const MAX_NAME_BYTES = 63;
 /** Leaves room for what the server adds to a table's name, to name its indexes and sequences. */
 const MAX_STAGED_NAME_BYTES = 50;
+/** "crivo" in ASCII: the advisory lock that lets one run write at a time. */
+const WRITER_LOCK = sql`${0x637269766f}`;
 
 const TRAITS: Traits = {
   dialect: "postgres",
@@ -136,7 +139,7 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
   async begin(access?: Access): Promise<void> {
     this.access = access;
     if (!access) return void (await this.engine.query(sql`begin`));
-    if (access === "write") await beginWriting(this.engine, this.label, this.options);
+    if (access === "write") await this.beginWriting();
     else await this.engine.query(sql`begin read only; set local idle_in_transaction_session_timeout = 0`);
     this.occupied = new Set((await this.relations({})).map((relation) => this.nameOf(relation).text));
   }
@@ -279,7 +282,7 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
 
   async rollback(): Promise<void> {
     await this.uploads.done.catch(() => {});
-    await rollBackAndKeepWriting(this.engine);
+    await this.engine.query(sql`rollback to savepoint writing`);
     this.restores = [];
     this.reset();
   }
@@ -287,6 +290,17 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
   async close(): Promise<void> {
     await this.engine.close();
     await this.uploads.done.catch(() => {});
+  }
+
+  private async beginWriting(): Promise<void> {
+    const { engine, label, options } = this;
+    // A stricter level would hide what the last writer committed during the wait. The gate's work leaves the transaction idle.
+    await engine.query(sql`begin isolation level read committed; set local idle_in_transaction_session_timeout = 0;
+      set local timezone = 'UTC'`);
+    const message = `Waiting for another run that is writing to ${label}.`;
+    await waitForLock(engine, WRITER_LOCK, () => options.onProgress?.({ kind: "notice", message }));
+    await requireStateRights(engine, label);
+    await engine.query(sql`savepoint writing`);
   }
 
   /** A new table needs no other name than its own, since the transaction hides it. */

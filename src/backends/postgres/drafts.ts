@@ -1,12 +1,13 @@
 import type { Draft, Drafts } from "../../database/drafts.js";
-import { messageOf, UsageError } from "../../errors.js";
+import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
-import { CONFIGURED, OWN } from "./indexes.js";
-import { withoutTimeouts } from "./locks.js";
+import { detailOf } from "./errors.js";
+import { waitForLock } from "./locks.js";
 import { type Prepared, prepare, publish } from "./publish.js";
-import { oidOf } from "./rows.js";
+import { CONFIGURED, GRANTEE, OWN, oidOf, runAll, runGenerated } from "./system-catalog.js";
+import { withViewsAbove } from "./views.js";
 
 export const POSTGRES_DRAFTS: Drafts = { lockStagingSchemas, publishesAllTables, copyToDraft, publishDrafts };
 
@@ -18,12 +19,8 @@ async function lockStagingSchemas(
   await engine.query(
     sql`set transaction isolation level read committed; set local idle_in_transaction_session_timeout = 0`,
   );
-  for (const schema of schemas.toSorted()) {
-    const key = sql`hashtextextended(${schema}, 0)`;
-    if (await selectValue(engine, sql`select pg_try_advisory_xact_lock(${key})`)) continue;
-    onWait();
-    await withoutTimeouts(engine, () => engine.query(sql`select pg_advisory_xact_lock(${key})`));
-  }
+  for (const schema of schemas.toSorted())
+    await waitForLock(engine, sql`hashtextextended(${schema}, 0)`, onWait);
 }
 
 function publishesAllTables(engine: Engine): Promise<boolean> {
@@ -68,13 +65,12 @@ async function publishDrafts(
     engine,
     prepared.filter(({ old, method }) => !old && method === "swap"),
   );
-  for (const statement of statements) await engine.query(raw(statement));
+  await runAll(engine, statements);
   await restore();
   for (const schema of new Set(drafts.map(({ staged }) => staged.schema))) {
     await engine.query(sql`drop schema ${id(schema)}`).catch((cause) => {
-      const [message, detail = message] = messageOf(cause).split("\n");
       throw new UsageError(
-        `A hook or macro made something beside a model, which --atomic cannot publish: ${detail}\n` +
+        `A hook or macro made something beside a model, which --atomic cannot publish: ${detailOf(cause)}\n` +
           "Name its schema with target.schema, not this.schema.",
         { cause },
       );
@@ -88,14 +84,9 @@ async function publishDrafts(
  */
 async function lockTogether(engine: Engine, relations: readonly Prepared[]): Promise<void> {
   // `lock table` on a view would lock the sources under it too. Giving a relation to its owner only locks it.
-  await runEach(
+  await runGenerated(
     engine,
-    sql`with recursive above(oid, depth) as (
-          select oid, 0 from pg_class where oid in (${oidsOf(relations)})
-          union select r.ev_class, depth + 1 from above a
-            join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.refobjid = a.oid
-            join pg_rewrite r on r.oid = d.objid and r.ev_class <> a.oid
-            where depth < 1000)
+    sql`${withViewsAbove(oidsOf(relations))}
         select format('alter table %s owner to %s', oid::regclass, relowner::regrole)
           from above join pg_class using (oid) where pg_has_role(relowner, 'usage')
           group by oid, relowner order by max(depth) desc, oid`,
@@ -104,10 +95,9 @@ async function lockTogether(engine: Engine, relations: readonly Prepared[]): Pro
 
 /** A table that moves into a schema does not get that schema's default privileges, as one made there would. */
 function grantDefaults(engine: Engine, tables: readonly Prepared[]): Promise<void> {
-  return runEach(
+  return runGenerated(
     engine,
-    sql`select format('grant %s on %s to %s%s', g.privilege_type, c.oid::regclass,
-            case g.grantee when 0 then 'public' else g.grantee::regrole::text end,
+    sql`select format('grant %s on %s to %s%s', g.privilege_type, c.oid::regclass, ${GRANTEE},
             case when g.is_grantable then ' with grant option' end)
           from pg_class c join pg_default_acl on (defaclrole, defaclnamespace, defaclobjtype) = (relowner, relnamespace, 'r'),
             aclexplode(defaclacl) g
@@ -117,10 +107,4 @@ function grantDefaults(engine: Engine, tables: readonly Prepared[]): Promise<voi
 
 function oidsOf(relations: readonly Prepared[]): Sql[] {
   return [sql`0`, ...relations.map(({ target }) => oidOf(id(target.schema, target.name)))];
-}
-
-/** Runs the statements that a query returns. */
-async function runEach(engine: Engine, query: Sql): Promise<void> {
-  const { rows } = await engine.query(query);
-  if (rows.length > 0) await engine.query(raw(rows.join(";\n")));
 }

@@ -47,6 +47,11 @@ export function explain(cause: unknown, role?: string): unknown {
   return new QueryError(message, { kind, opening: openingOf(cause.message, kind), cause });
 }
 
+/** The first line of the server's DETAIL, which names what stands in the way, or else its message. */
+export function detailOf({ cause, message }: Error): string {
+  return cause instanceof pg.DatabaseError ? (cause.detail?.split("\n")[0] ?? cause.message) : message;
+}
+
 /** The server names a character that its encoding lacks by its bytes, and then the two encodings. */
 function explainCharacter(cause: pg.DatabaseError): QueryError | undefined {
   const [, bytes, encoding] = /((?:0x[0-9a-f]{2} ?)+).*UTF8\W.*\W(\w+)\W*$/.exec(cause.message) ?? [];

@@ -2,13 +2,7 @@ import { createHash } from "node:crypto";
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
-import { oidOf } from "./rows.js";
-
-/** The comment that tells crivo's indexes, which follow a contract or recipe, from the user's, which are carried over. */
-export const OWN = "crivo";
-
-/** The names that dbt's `indexes` get: each build makes those anew. */
-export const CONFIGURED = "^[0-9a-f]{32}$";
+import { CONFIGURED, OWN, oidOf, runGenerated } from "./system-catalog.js";
 
 interface Indexed extends Record<"target" | "staged", { schema: string; name: string }> {
   key?: string[] | undefined;
@@ -57,7 +51,7 @@ export async function buildIndexes(
     sql`select c.relname as name, i.indisunique as is_unique,
           substr(pg_get_indexdef(c.oid), strpos(pg_get_indexdef(c.oid), '.' || quote_ident(${table.name}) || ' USING ') + length(quote_ident(${table.name})) + 2) as method
         from pg_index i join pg_class c on c.oid = i.indexrelid
-        where i.indrelid = to_regclass(${id(schema, table.name).text}) and obj_description(c.oid, 'pg_class') is distinct from ${OWN}
+        where i.indrelid = ${oidOf(id(schema, table.name))} and obj_description(c.oid, 'pg_class') is distinct from ${OWN}
           and c.relname !~ ${CONFIGURED} and not exists (select from pg_constraint where conindid = c.oid and conrelid = i.indrelid and contype <> 'f')`,
   );
   for (const { name, is_unique, method } of theirs) {
@@ -82,11 +76,11 @@ export async function adoptParts(
   prefix: string,
 ): Promise<Sql[]> {
   const table = oidOf(id(staged.schema, staged.name));
-  const { rows } = await engine.query(
+  await runGenerated(
+    engine,
     sql`select format('comment on constraint %I on %s is %L', conname, conrelid::regclass, ${OWN}) from pg_constraint
         where conrelid = ${table} and contype <> 'n' and obj_description(oid, 'pg_constraint') is null`,
   );
-  if (rows.length > 0) await engine.query(raw(rows.join(";")));
   const parts = await select<{ name: string; kind: string }>(
     engine,
     sql`select relname as name, case relkind when 'S' then 'sequence' else 'index' end as kind from pg_class
@@ -106,10 +100,10 @@ export async function adoptParts(
 
 /** For a table that is refilled. An index that a foreign key uses stays. */
 export async function dropConfiguredIndexes(engine: Engine, table: Sql): Promise<void> {
-  const { rows } = await engine.query(
-    sql`select c.oid::regclass::text from pg_index join pg_class c on c.oid = indexrelid
+  await runGenerated(
+    engine,
+    sql`select format('drop index %s', c.oid::regclass) from pg_index join pg_class c on c.oid = indexrelid
         where indrelid = ${oidOf(table)} and relname ~ ${CONFIGURED} and not relispartition
           and not exists (select from pg_constraint where conindid = c.oid)`,
   );
-  if (rows.length > 0) await engine.query(raw(`drop index ${rows.join(", ")}`));
 }

@@ -31,6 +31,13 @@ export async function withLockRetries<T>(
   }
 }
 
+/** Takes an advisory lock. It ends with the transaction, so no pooled connection keeps it. */
+export async function waitForLock(engine: Engine, key: Sql, onWait: () => void): Promise<void> {
+  if (await selectValue(engine, sql`select pg_try_advisory_xact_lock(${key})`)) return;
+  onWait();
+  await withoutTimeouts(engine, () => engine.query(sql`select pg_advisory_xact_lock(${key})`));
+}
+
 /** Lifts the role's time limits, for work that lasts as long as crivo reads a file or another run writes. */
 export async function withoutTimeouts<T>(engine: Engine, work: () => Promise<T>): Promise<T> {
   const { rows } = await engine.query(

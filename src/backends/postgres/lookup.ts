@@ -1,5 +1,4 @@
-import type { KeyFilter } from "../../database/write.js";
-import { definitions } from "../../database/write.js";
+import { definitions, type KeyFilter } from "../../database/write.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { duckdbDialect } from "../../sql/duckdb-dialect.js";

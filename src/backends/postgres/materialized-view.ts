@@ -4,7 +4,7 @@ import { type Engine, selectValue } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { rememberGrants } from "./access.js";
 import { dropConfiguredIndexes } from "./indexes.js";
-import { oidOf } from "./rows.js";
+import { oidOf } from "./system-catalog.js";
 import { rebuildViewsAround } from "./views.js";
 
 /** Refreshes a materialized view that has this query, and otherwise makes it anew with the old one's grants and views. */

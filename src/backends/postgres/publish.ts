@@ -1,14 +1,16 @@
-import { messageOf, UsageError } from "../../errors.js";
+import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
-import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { type Restore, rememberGrants, rememberGuards } from "./access.js";
+import { detailOf } from "./errors.js";
 import { adoptParts, buildIndexes, dropConfiguredIndexes } from "./indexes.js";
 import { refusalOf, withLockRetries } from "./locks.js";
 import { makeDurable, publications, rememberPublications } from "./replication.js";
 import { moveAside } from "./retain.js";
-import { haveSameColumns, oidOf, refill } from "./rows.js";
+import { haveSameColumns, refill } from "./rows.js";
 import { rememberStructure } from "./structure.js";
+import { oidOf, runAll, runGenerated } from "./system-catalog.js";
 import { attachmentsOf, sequencesOf, tiesOf } from "./ties.js";
 import { dependentViews, type IsPending, rebuildViewsAround, VIEW_DEFINITION } from "./views.js";
 
@@ -166,7 +168,7 @@ async function swapTable(engine: Engine, table: Prepared, isPending: IsPending):
     else await engine.query(sql`drop table ${id(target.schema, aside)}`);
   };
   await replace(engine, table, isPending, rename, table.old === "table" ? keepingViews : undefined);
-  if (renames.length > 0) await engine.query(join(renames, ";\n"));
+  await runAll(engine, renames);
 }
 
 /** Creates the view from the staged one's text, which names each staged relation in full. */
@@ -209,8 +211,9 @@ async function replace(
     await rebuildViewsAround(engine, { name, label, isPending }, async () => {
       const drop = sql`drop ${raw(old)} if exists ${name}`;
       await (retainAs ? moveAside(engine, target, retainAs) : engine.query(drop)).catch((error) => {
-        const [message, detail = message] = messageOf(error).split("\n");
-        throw new UsageError(`Cannot replace ${label}: ${detail}. Drop that first.`, { cause: error });
+        throw new UsageError(`Cannot replace ${label}: ${detailOf(error)}. Drop that first.`, {
+          cause: error,
+        });
       });
       await engine.query(create);
     });
@@ -224,12 +227,12 @@ async function refillTable(engine: Engine, { target, current, ties }: Prepared):
   const name = nameOf(target);
   await dropConfiguredIndexes(engine, name);
   await refill(engine, name, current, ties);
-  const { rows } = await engine.query(
+  await runGenerated(
+    engine,
     sql`select format('alter table %s drop constraint %I, add constraint %2$I %s', conrelid::regclass, conname,
           replace(pg_get_constraintdef(oid), confrelid::regclass::text, ${name.text}))
         from pg_constraint where confrelid = ${oidOf(current)} and conrelid <> confrelid`,
   );
-  for (const [statement] of rows) await engine.query(raw(String(statement)));
 }
 
 async function describe(

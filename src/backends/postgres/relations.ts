@@ -1,6 +1,7 @@
 import { type Column, isAmong, type Relation, type RelationFilter } from "../../database/relation.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
+import { OWN } from "./system-catalog.js";
 
 /** Reads `pg_class`, since the information schema hides the tables that a role may not use. */
 export function listRelations(engine: Engine, filter: RelationFilter): Promise<Relation[]> {
@@ -9,7 +10,7 @@ export function listRelations(engine: Engine, filter: RelationFilter): Promise<R
     sql`select nspname as "schema", relname as "name", c.oid::text as "identity",
           case relkind when 'v' then 'view' when 'm' then 'materialized_view' else 'table' end as kind,
           has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, 'select') as "isReadable",
-          exists (select from pg_index where indrelid = c.oid and obj_description(indexrelid, 'pg_class') = 'crivo') as "isMarked"
+          exists (select from pg_index where indrelid = c.oid and obj_description(indexrelid, 'pg_class') = ${OWN}) as "isMarked"
         from pg_class c join pg_namespace n on n.oid = relnamespace
         where ${matching(filter, sql`nspname !~ '^(pg_|information_schema$)'`)}`,
   );

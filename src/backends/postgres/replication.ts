@@ -1,5 +1,6 @@
-import { type Engine, select, selectValue } from "../../runtime/engine.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { oidOf, runAll, selectTexts } from "./system-catalog.js";
 
 /**
  * The start of the statement that creates a staged table. Where a publication would take it in, it is unlogged,
@@ -35,20 +36,19 @@ export async function publishesNewTables(engine: Engine, schema: string): Promis
 
 function publicationsOf(table: Sql): Sql {
   return sql`select pubname from pg_publication_tables p join pg_class c on c.relname = p.tablename
-    where c.oid = to_regclass(${table.text}) and c.relnamespace = to_regnamespace(quote_ident(p.schemaname))`;
+    where c.oid = ${oidOf(table)} and c.relnamespace = to_regnamespace(quote_ident(p.schemaname))`;
 }
 
 /** The publications that send a table's changes, in words. */
 export async function publications(engine: Engine, table: Sql): Promise<string[]> {
-  const rows = await select<{ pubname: string }>(engine, publicationsOf(table));
-  return rows.map(({ pubname }) => `publication ${pubname}`);
+  return (await selectTexts(engine, publicationsOf(table))).map((name) => `publication ${name}`);
 }
 
 /** The server deletes no published row that a subscriber could not find, so a table with no key sends whole rows. */
 export async function ensureReplicaIdentity(engine: Engine, table: Sql): Promise<void> {
   const isMissing = await selectValue(
     engine,
-    sql`select true from pg_class c where oid = to_regclass(${table.text}) and relreplident = 'd'
+    sql`select true from pg_class c where oid = ${oidOf(table)} and relreplident = 'd'
           and not exists (select from pg_index where indrelid = c.oid and indisprimary) and exists (${publicationsOf(table)})`,
   );
   if (isMissing) await engine.query(sql`alter table ${table} replica identity full`);
@@ -57,7 +57,8 @@ export async function ensureReplicaIdentity(engine: Engine, table: Sql): Promise
 /** Remembers the publications that name a table, with their columns and filters. Its successor's rows are sent whole. */
 export async function rememberPublications(engine: Engine, table: Sql): Promise<() => Promise<void>> {
   // As JSON, the fields that servers before 15 lack are null.
-  const { rows } = await engine.query(
+  const statements = await selectTexts(
+    engine,
     sql`select concat(format('alter publication %I add table %s', p.pubname, ${table.text}),
             (select ' (' || string_agg(quote_ident(name), ', ') || ')' from jsonb_array_elements_text(to_jsonb(t) -> 'attnames') name
               where to_jsonb(r) ->> 'prattrs' is not null),
@@ -65,10 +66,10 @@ export async function rememberPublications(engine: Engine, table: Sql): Promise<
           from pg_publication_rel r join pg_publication p on p.oid = r.prpubid
             join pg_publication_tables t on t.pubname = p.pubname and (schemaname, tablename) = (select nspname, relname
               from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = r.prrelid)
-          where r.prrelid = to_regclass(${table.text})`,
+          where r.prrelid = ${oidOf(table)}`,
   );
   return async () => {
-    for (const [statement] of rows) await engine.query(raw(String(statement)));
+    await runAll(engine, statements);
     if ((await publications(engine, table)).length > 0) await resendRows(engine, table);
   };
 }
@@ -78,7 +79,7 @@ async function resendRows(engine: Engine, table: Sql): Promise<void> {
   const columns = await selectValue<string>(
     engine,
     sql`select string_agg(quote_ident(attname), ', ') from pg_attribute
-        where attrelid = to_regclass(${table.text}) and attnum > 0 and not attisdropped and attgenerated = ''`,
+        where attrelid = ${oidOf(table)} and attnum > 0 and not attisdropped and attgenerated = ''`,
   );
   await engine.query(sql`create temporary table crivo_resent as select ${raw(columns)} from ${table}; truncate ${table};
     insert into ${table} (${raw(columns)}) overriding system value select * from pg_temp.crivo_resent;

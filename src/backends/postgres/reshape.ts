@@ -2,9 +2,8 @@ import { isReshaped, reshapeStatements } from "../../database/column-changes.js"
 import type { Write } from "../../database/write.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { displayName } from "../../sql/column-type.js";
-import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { OWN } from "./indexes.js";
-import { namesOf, oidOf } from "./rows.js";
+import { id, raw, type Sql, sql } from "../../sql/sql.js";
+import { namesOf, OWN, oidOf, runAll } from "./system-catalog.js";
 import { rebuildViewsAround } from "./views.js";
 
 interface Constraint {
@@ -23,19 +22,19 @@ export async function needsReshape(engine: Engine, table: Sql, write: Write): Pr
 /** Gives a table that stays the write's columns and key. The views on it follow, or the change is refused. */
 export async function reshape(engine: Engine, table: Sql, write: Write): Promise<void> {
   const { renames, casts, additions } = reshapeStatements(table, write);
-  const run = async (statements: Sql[]): Promise<void> => {
-    if (statements.length > 0) await engine.query(join(statements, ";\n"));
-  };
-  await run([...renames, ...additions]);
+  await runAll(engine, [...renames, ...additions]);
   const relation = { name: table, label: displayName(write.table), isPending: () => false };
-  if (casts.length > 0) await rebuildViewsAround(engine, relation, () => run(casts));
+  if (casts.length > 0) await rebuildViewsAround(engine, relation, () => runAll(engine, casts));
 
   const before = await constraintsOf(engine, table);
-  await run(await keyStatements(engine, table, write));
+  await runAll(engine, await keyStatements(engine, table, write));
   const added = (await constraintsOf(engine, table)).filter(
     (each) => !before.some((old) => isOn(old, each.key)),
   );
-  await run(added.map(({ index }) => sql`comment on index ${raw(index)} is ${OWN}`));
+  await runAll(
+    engine,
+    added.map(({ index }) => sql`comment on index ${raw(index)} is ${OWN}`),
+  );
 }
 
 /** crivo's own constraint on an earlier key gives way. A merge needs one, or it would scan the table each time. */

@@ -3,7 +3,8 @@ import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { refusalOf } from "./locks.js";
 import { createStaged, publications, publishesNewTables } from "./replication.js";
-import { oidOf, ownRows, seeingAllRows } from "./rows.js";
+import { ownRows, seeingAllRows } from "./rows.js";
+import { GRANTEE, oidOf, runGenerated } from "./system-catalog.js";
 import { attachmentsOf, tiesOf } from "./ties.js";
 
 /** Whether this role acts as the table's owner, and may make tables among crivo's own. */
@@ -36,15 +37,17 @@ export async function moveAside(
   as: string,
 ): Promise<void> {
   const table = id(schema, name);
-  const { rows } = await engine.query(
+  await runGenerated(
+    engine,
     sql`select coalesce(
             (select format('alter table %s drop constraint %I', ${table.text}, conname) from pg_constraint
               where conindid = indexrelid and conrelid = indrelid),
             format('drop index %s', indexrelid::regclass))
         from pg_index where indrelid = ${oidOf(table)}`,
   );
-  await engine.query(sql`${raw(rows.join(";"))};
-    alter table ${table} rename to ${id(as)}; alter table ${id(schema, as)} set schema ${id(STATE_SCHEMA)}`);
+  await engine.query(
+    sql`alter table ${table} rename to ${id(as)}; alter table ${id(schema, as)} set schema ${id(STATE_SCHEMA)}`,
+  );
   await restrict(engine, id(STATE_SCHEMA, as), id(STATE_SCHEMA, as));
 }
 
@@ -57,16 +60,15 @@ export async function copyAside(engine: Engine, table: Sql, where: Sql, as: stri
 
 /** Leaves retained rows to the owner of their table alone. Under row security, not even a later grant shows them. */
 export async function restrict(engine: Engine, retained: Sql, original: Sql): Promise<void> {
-  const grantee = sql`case g.grantee when 0 then 'public' else g.grantee::regrole::text end`;
-  const { rows } = await engine.query(
-    sql`select format('revoke all on %s from %s cascade', ${retained.text}, ${grantee})
+  await runGenerated(
+    engine,
+    sql`select format('revoke all on %s from %s cascade', ${retained.text}, ${GRANTEE})
           from pg_class c, lateral (select relacl as acl union all select attacl from pg_attribute where attrelid = c.oid) acls,
             aclexplode(acl) g
           where c.oid = ${oidOf(retained)} and g.grantee <> relowner
         union select format('alter table %s enable row level security', ${retained.text})
           from pg_class where oid = ${oidOf(original)} and relrowsecurity`,
   );
-  if (rows.length > 0) await engine.query(raw(rows.join(";")));
   const owner = await selectValue<string | null>(
     engine,
     sql`select relowner::regrole::text from pg_class

@@ -2,6 +2,7 @@ import { STATE_SCHEMA } from "../../database/catalog.js";
 import { UsageError } from "../../errors.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
+import { oidOf } from "./system-catalog.js";
 
 /** The server names the object of a missing right only in its message. */
 const GRANTS: [message: RegExp, grant: (object: string, role: string) => string][] = [
@@ -64,7 +65,7 @@ export async function requireTableRights(
   const grant = await selectValue<string | null>(
     engine,
     sql`select 'GRANT ' || string_agg(needed, ', ') || format(' ON %s TO %I;', ${table.text}, current_user)
-        from unnest(array[${[...rights]}]) as needed where not has_table_privilege(to_regclass(${table.text}), needed)`,
+        from unnest(array[${[...rights]}]) as needed where not has_table_privilege(${oidOf(table)}, needed)`,
   );
   if (grant)
     throw new UsageError(`This role may not write to ${table.text}. Have an administrator run: ${grant}`);

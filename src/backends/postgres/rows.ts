@@ -1,8 +1,10 @@
+import { NEW, OLD } from "../../database/staged.js";
 import type { RowEdit } from "../../database/write.js";
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { ensureReplicaIdentity } from "./replication.js";
+import { namesOf, oidOf } from "./system-catalog.js";
 
 /** Some or all of a table's rows. The rows of tables that inherit from it are never among them. */
 export interface OldRows {
@@ -25,9 +27,6 @@ interface Reference {
   referrerColumns: string[];
   key: string[];
 }
-
-const OLD = raw("DBT_INTERNAL_DEST");
-const NEW = raw("DBT_INTERNAL_SOURCE");
 
 /** The table without its inheriting children. A partitioned table's rows are all in its partitions. */
 export async function ownRows(engine: Engine, table: Sql): Promise<Sql> {
@@ -99,10 +98,7 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
   for (const reference of references) await checkReference(engine, replacement, rows, key, reference);
   const isSame = key.length > 0 ? sameIn(key) : sql`false`;
   const changing = columns.filter((name) => !key.includes(name));
-  const [before, after] = [OLD, NEW].map((alias) => sql`row(${qualified(alias, changing)})::text`) as [
-    Sql,
-    Sql,
-  ];
+  const textOf = (alias: Sql): Sql => sql`row(${qualified(alias, changing)})::text`;
   // A subquery, since beside the new rows a bare column in `where` would be ambiguous.
   const isOld = sql`(${OLD}.tableoid, ${OLD}.ctid) in (select tableoid, ctid from ${rows} where ${where})`;
   const update =
@@ -110,7 +106,7 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
       ? sql`select`
       : sql`update ${rows} set (${changing.map((name) => id(name))}) = row(${qualified(NEW, changing)})
             from ${source} as ${NEW}
-            where ${isSame} and ${isOld} and ${before} <> ${after} and (select count(*) from crivo_deleted) >= 0
+            where ${isSame} and ${isOld} and ${textOf(OLD)} <> ${textOf(NEW)} and (select count(*) from crivo_deleted) >= 0
             returning 1`;
   // In one statement, a table's references to itself are checked only at the end. The counts order its steps.
   await seeingAllRows(
@@ -266,18 +262,8 @@ export async function seeingAllRows(engine: Engine, statement: Sql): Promise<unk
   return value;
 }
 
-export function oidOf(relation: Sql): Sql {
-  return sql`to_regclass(${relation.text})`;
-}
-
 function labelOf(engine: Engine, table: Sql): Promise<string> {
   return selectValue(engine, sql`select ${oidOf(table)}::text`);
-}
-
-/** The names of a constraint's columns, from two fields of `pg_constraint`. */
-export function namesOf(relation: string, numbers: string): Sql {
-  return sql`array(select attname::text from unnest(${id(numbers)}) with ordinality as k (number, place)
-    join pg_attribute on attrelid = ${id(relation)} and attnum = number order by place)`;
 }
 
 function qualified(alias: Sql, columns: readonly string[]): Sql[] {

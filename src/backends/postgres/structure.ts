@@ -1,8 +1,7 @@
 import { type Engine, select } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { type Attachment, type Restore, reapply } from "./access.js";
-import { CONFIGURED, OWN } from "./indexes.js";
-import { oidOf } from "./rows.js";
+import { CONFIGURED, OWN, oidOf, selectTexts } from "./system-catalog.js";
 
 interface Part extends Attachment {
   /** An `index` part is or needs an index, and a `key` is one that can also refuse rows. Both wait for hooks. */
@@ -21,12 +20,13 @@ export async function rememberStructure(engine: Engine, table: Sql): Promise<Res
   return async (only) => {
     if (remembered.length === 0) return;
     const present = await partsOf(engine, table);
-    const { rows } = await engine.query(
+    const columns = await selectTexts(
+      engine,
       sql`select attname from pg_attribute where attrelid = ${oidOf(table)}`,
     );
     const missing = remembered.filter(
       ({ what, definition, column }) =>
-        (column === null || rows.flat().includes(column)) &&
+        (column === null || columns.includes(column)) &&
         !present.some((each) => each.what === what || (definition && each.definition === definition)),
     );
     for (const part of missing) if (!only || part.step === "plain") await reapply(engine, part);

@@ -1,14 +1,13 @@
-import { type Engine, select } from "../../runtime/engine.js";
+import type { Engine } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
-import { OWN } from "./indexes.js";
-import { oidOf } from "./rows.js";
+import { OWN, oidOf, selectTexts } from "./system-catalog.js";
 
 /** What joins the table to other relations, or to an owner that this role cannot act as, in words. A swap would cut each. */
-export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
+export function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
   const oid = oidOf(table);
-  const ties = await select<{ what: string }>(
+  return selectTexts(
     engine,
-    sql`select format('foreign key %I from %s', conname, conrelid::regclass) as what from pg_constraint
+    sql`select format('foreign key %I from %s', conname, conrelid::regclass) from pg_constraint
           where confrelid = ${oid} and conrelid <> confrelid
         union select format('place under %s', inhparent::regclass) from pg_inherits where inhrelid = ${oid}
         union select format('owner %s', relowner::regrole) from pg_class where oid = ${oid} and not pg_has_role(relowner, 'usage')
@@ -17,25 +16,24 @@ export async function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
           from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
           where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${oid} and v.relkind = 'm' and v.oid <> d.refobjid`,
   );
-  return ties.map(({ what }) => what);
 }
 
 /** The identity and serial columns that a user added, in words. A swap would drop their sequences. */
-export async function sequencesOf(engine: Engine, table: Sql): Promise<string[]> {
-  const { rows } = await engine.query(
+export function sequencesOf(engine: Engine, table: Sql): Promise<string[]> {
+  return selectTexts(
+    engine,
     sql`select format('sequence %s', c.oid::regclass) from pg_depend join pg_class c on c.oid = objid
         where classid = 'pg_class'::regclass and refobjid = ${oidOf(table)} and relkind = 'S'
           and obj_description(c.oid, 'pg_class') is distinct from ${OWN}`,
   );
-  return rows.map(String);
 }
 
 /** What depends on a table, other than views and indexes, in words: triggers, policies, constraints and the like. */
 export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]> {
   const table = oidOf(name);
-  const rows = await select<{ what: string }>(
+  const dependents = await selectTexts(
     engine,
-    sql`select distinct pg_describe_object(d.classid, d.objid, 0) as what from pg_depend d
+    sql`select distinct pg_describe_object(d.classid, d.objid, 0) from pg_depend d
         where d.refclassid = 'pg_class'::regclass and d.refobjid = ${table} and d.deptype <> 'i'
           and d.classid <> 'pg_publication_rel'::regclass
           and not exists (select from pg_class c where d.classid = 'pg_class'::regclass and c.oid = d.objid and c.relkind in ('i', 'S'))
@@ -45,5 +43,5 @@ export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]
             and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
         union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
   );
-  return [...rows.map((row) => row.what), ...(await sequencesOf(engine, name))];
+  return [...dependents, ...(await sequencesOf(engine, name))];
 }

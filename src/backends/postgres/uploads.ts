@@ -13,7 +13,7 @@ import {
 } from "../../database/write.js";
 import { inBackground } from "../../errors.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import { columnNames, displayName, type TypedColumn } from "../../sql/column-type.js";
+import { columnNames, displayName, type TableName, type TypedColumn } from "../../sql/column-type.js";
 import type { KeyedChanges } from "../../sql/merge.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import type { PostgresEngine } from "./engine.js";
@@ -58,9 +58,7 @@ export class Uploads {
     await writeFile(path, "");
     const writing = copyRows(workspace.duckdb, rows, path, sql`format csv, header${quoting}`);
     const name = this.database.nameOf(write.table).text;
-    this.done = inBackground(
-      this.done.then(() => withoutTimeouts(this.database.engine, () => this.upload(write, path, writing))),
-    );
+    this.enqueue(() => this.upload(write, path, writing));
     this.localCopies.delete(name);
     const changed = await writing;
     if (!write.kept && changed <= SMALL_TABLE_ROWS) this.localCopies.set(name, path);
@@ -84,14 +82,13 @@ export class Uploads {
       await mergeRows(postgres, this.successors.get(name.text) ?? name, write, { ...changes, rows: source });
       await postgres.query(sql`drop table ${source}`);
     };
-    const send = async (): Promise<void> => {
-      await postgres.query(sql`${await createStaged(postgres, staged)} (${definitions(columns)})`);
+    this.enqueue(async () => {
+      await this.createTable(staged, columns);
       await postgres.copyIn(sql`copy ${source} from stdin (format csv, header)`, followCsv(path, writing));
       await postgres.query(sql`analyze ${source} (${write.key.map((column) => id(column))})`);
       if (await this.mustWait(write)) this.reshapeLast(write, apply);
       else await apply();
-    };
-    this.done = inBackground(this.done.then(() => withoutTimeouts(postgres, send)));
+    });
     this.localCopies.delete(name.text);
     await writing;
   }
@@ -100,11 +97,10 @@ export class Uploads {
   retain({ table, kept, part }: Write, as: string): void {
     const { engine } = this.database;
     const name = this.database.nameOf(table);
-    const retain = async (): Promise<void> => {
+    this.enqueue(async () => {
       if (!kept && (await isMovable(engine, name))) this.retained.set(name.text, as);
       else await copyAside(engine, name, kept ? within(part) : sql`true`, as);
-    };
-    this.done = inBackground(this.done.then(() => withoutTimeouts(engine, retain)));
+    });
   }
 
   async read(
@@ -127,6 +123,15 @@ export class Uploads {
       path,
     );
     return sql`select * from ${readOwnCsv([path], columns)}`;
+  }
+
+  private enqueue(work: () => Promise<void>): void {
+    this.done = inBackground(this.done.then(() => withoutTimeouts(this.database.engine, work)));
+  }
+
+  private async createTable(name: Required<TableName>, columns: readonly TypedColumn[]): Promise<void> {
+    const { engine } = this.database;
+    await engine.query(sql`${await createStaged(engine, name)} (${definitions(columns)})`);
   }
 
   /** Whether the rows for a table that stays must wait until it has its new columns or key. */
@@ -156,9 +161,7 @@ export class Uploads {
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
     if (write.derivedFrom && !kept) {
-      await postgres.query(
-        sql`${await createStaged(postgres, { schema, name: table.name })} (${definitions(columns)})`,
-      );
+      await this.createTable({ schema, name: table.name }, columns);
       await copy(name, sql``);
       return restrict(postgres, name, database.nameOf(write.derivedFrom));
     }
@@ -172,21 +175,18 @@ export class Uploads {
     }
 
     const fresh = `crivo_staged_${++this.count}`;
-    await database.ensureSchema(schema);
-    await postgres.query(
-      sql`${await createStaged(postgres, { schema, name: fresh })} (${definitions(columns)})`,
-    );
-    // Said now, this spares the primary key a pass over the rows.
-    for (const column of write.key ?? [])
-      await postgres.query(sql`alter table ${id(schema, fresh)} alter ${id(column)} set not null`);
-    await copy(id(schema, fresh), sql`, freeze`);
     const source = id(schema, fresh);
-    const dropSource = sql`drop table ${source}`;
+    await database.ensureSchema(schema);
+    await this.createTable({ schema, name: fresh }, columns);
+    // Set before the copy, `not null` saves the primary key a pass over the rows.
+    for (const column of write.key ?? [])
+      await postgres.query(sql`alter table ${source} alter ${id(column)} set not null`);
+    await copy(source, sql`, freeze`);
     const moveRows = async (): Promise<void> => {
       if (kept && !clears)
         await postgres.query(sql`insert into ${name} (${columnNames(columns)}) select * from ${source}`);
       else await replaceRows(postgres, { ...old, source, columns: columns.map((column) => column.name) });
-      await postgres.query(dropSource);
+      await postgres.query(sql`drop table ${source}`);
     };
     if (!isWidened) return moveRows();
     if (kept) return this.reshapeLast(write, moveRows);

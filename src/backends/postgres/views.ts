@@ -3,7 +3,7 @@ import { type Engine, select } from "../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
 import { rememberGrants, rememberGuards } from "./access.js";
 import { refusalOf } from "./locks.js";
-import { oidOf } from "./rows.js";
+import { oidOf } from "./system-catalog.js";
 
 /** What follows the name in `create view`, for the row `v` of `pg_class`. */
 export const VIEW_DEFINITION: Sql = sql`coalesce('with (' || array_to_string(v.reloptions, ', ') || ') ', '') || 'as ' || pg_get_viewdef(v.oid)`;
@@ -22,16 +22,21 @@ interface DependentView {
   isDirect: boolean;
 }
 
+/** Defines `above`: these relations at `depth` 0, and each view at every distance at which it reads one. */
+export function withViewsAbove(oids: readonly Sql[]): Sql {
+  return sql`with recursive above(oid, depth) as (
+    select oid, 0 from pg_class where oid in (${oids})
+    union select r.ev_class, depth + 1 from above a
+      join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.refobjid = a.oid
+      join pg_rewrite r on r.oid = d.objid and r.ev_class <> a.oid
+      where depth < 1000)`;
+}
+
 /** Every view that reads the relation, directly or not, each after those that it reads. */
 export function dependentViews(engine: Engine, relation: Sql): Promise<DependentView[]> {
   return select(
     engine,
-    sql`with recursive above(oid, depth) as (
-          select ${oidOf(relation)}::oid, 0
-          union select r.ev_class, depth + 1 from above a
-            join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.refobjid = a.oid
-            join pg_rewrite r on r.oid = d.objid and r.ev_class <> a.oid
-            where depth < 1000)
+    sql`${withViewsAbove([oidOf(relation)])}
         select n.nspname as schema, v.relname as name, v.oid::regclass::text as label, a."isDirect",
             ${VIEW_DEFINITION} as definition,
             (select string_agg(format('null::%s as %I', format_type(atttypid, atttypmod), attname), ', ' order by attnum)
