@@ -22,7 +22,8 @@ if (!existsSync(zips)) {
   renameSync(`${zips}.part`, zips);
 }
 
-const names: string[] = (await listRecipes()).map(({ name }) => name);
+// `mudancas` needs two months: see search.bench.ts.
+const names: string[] = (await listRecipes()).map(({ name }) => name).filter((name) => name !== "mudancas");
 const figures: Record<string, Record<string, number>> = {};
 
 /**

@@ -1,4 +1,5 @@
 export type { CnpjLoadOptions, CnpjLoadResult } from "./cnpj/load.js";
+export type { CnpjSearchOptions, Establishment } from "./cnpj/search.js";
 export type { MonthSummary, ShareOptions } from "./cnpj/share.js";
 export { defineContract, type RowOf } from "./contract/contract.js";
 export type { Contract, ContractInput } from "./contract/model.js";
@@ -6,6 +7,7 @@ export { readContract } from "./contract/yaml.js";
 export type { DemoResult } from "./demo/demo.js";
 export type { QueryOptions } from "./destination/query.js";
 export { CrivoError, type Refusal, type RefusalCode, RefusedError, UsageError } from "./errors.js";
+export type { ResultFile } from "./export/result-file.js";
 export type { CheckOptions } from "./gate/check.js";
 export type { LoadFilesOptions } from "./gate/each.js";
 export type { LoadOptions, TableJob } from "./gate/load.js";
@@ -24,6 +26,7 @@ export {
   check,
   cnpjLoad,
   cnpjMonths,
+  cnpjSearch,
   compile,
   debug,
   demo,

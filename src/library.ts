@@ -1,4 +1,5 @@
 import * as cnpj from "./cnpj/load.js";
+import * as search from "./cnpj/search.js";
 import * as share from "./cnpj/share.js";
 import * as demos from "./demo/demo.js";
 import { query } from "./destination/query.js";
@@ -169,7 +170,11 @@ export const prune: typeof pruning.prune = withOptionChecks("prune", pruning.pru
   dryRun: FLAG,
 });
 
-export const sql: typeof query = withOptionChecks("sql", query, 1, { on: "text" });
+export const sql: typeof query = withOptionChecks("sql", query, 1, {
+  on: "text",
+  params: "a value",
+  out: "text",
+});
 export const recipe: typeof recipes.recipe = withOptionChecks("recipe", recipes.recipe, 1, {
   on: "text",
   stale: FLAG,
@@ -239,6 +244,19 @@ export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.
   pack: "text",
   typed: FLAG,
   keepDownloads: FLAG,
+  keepPrevious: FLAG,
+});
+export const cnpjSearch: typeof search.cnpjSearch = withOptionChecks("cnpjSearch", search.cnpjSearch, 0, {
+  on: "text",
+  cnpj: "a value",
+  nome: "text",
+  uf: "a value",
+  municipio: "a value",
+  cnae: "a value",
+  situacao: "a value",
+  abertaDesde: "text",
+  pack: "text",
+  out: "text",
 });
 export const tedFetch: typeof ted.tedFetch = withOptionChecks("tedFetch", ted.tedFetch, 0, {
   out: "text",

@@ -9,7 +9,7 @@ const LAYERS = [
   ["http", "jinja", "contract", "runtime"],
   ["database"],
   ["backends"],
-  ["read"],
+  ["read", "export"],
   ["destination"],
   ["quarantine"],
   ["gate"],

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { CnpjLoadOptions } from "../cnpj/load.js";
+import type { CnpjSearchOptions } from "../cnpj/search.js";
 import type { MonthSummary, ShareOptions } from "../cnpj/share.js";
 import { UsageError } from "../errors.js";
 import {
@@ -12,9 +13,12 @@ import {
   withProgress,
 } from "./common.js";
 import { alertFlag, withReporters } from "./reporters.js";
+import { outFlag, printQuery, type QueryFlags } from "./sql.js";
 
 export function addCnpj(program: Command): void {
-  const cnpj = program.command("cnpj").description("load Receita Federal's monthly company register");
+  const cnpj = program
+    .command("cnpj")
+    .description("load and search Receita Federal's monthly company register");
 
   const months = cnpj.command("months").description("list the months on Receita's share");
   withShareFlags(months)
@@ -34,6 +38,7 @@ export function addCnpj(program: Command): void {
     .option("--tables <names...>", "load only these tables, such as empresas,socios")
     .option("--pack <dir>", 'use the contracts that "crivo init cnpj" copied there')
     .option("--keep-downloads", "leave the zips in the temporary folder")
+    .option("--keep-previous", "keep the last month, for undo and the recipe mudancas; doubles the size")
     .option("--accept", "publish although a breaker objects")
     .option("-f, --force", "load again, and replace tables that crivo did not create")
     .addOption(alertFlag());
@@ -48,6 +53,38 @@ export function addCnpj(program: Command): void {
     const result = await withReporters(settings, cnpjLoad);
     if (result.month && !flags.json) console.log(`CNPJ ${result.month}\n`);
     await printLoad(result, flags);
+  });
+
+  addSearch(cnpj);
+}
+
+/** What fits a terminal. A file or a pipe gets every column. */
+const SEARCH_COLUMNS = ["cnpj", "razao_social", "situacao_cadastral_descricao", "municipio_nome", "uf"];
+
+function addSearch(cnpj: Command): void {
+  const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  const search = cnpj
+    .command("search")
+    .description("list the establishments that meet every filter, with their company")
+    .addOption(destinationFlag("on"))
+    .option("--cnpj <number>", "a whole CNPJ, or its first 8 characters for all of a company's", repeatable)
+    .option("--nome <words>", "words of the legal or trade name, in their order")
+    .option("--uf <state>", "a state, such as SP or Bahia", repeatable)
+    .option("--municipio <town>", "a town's name, or Receita's code for it", repeatable)
+    .option(
+      "--cnae <activity>",
+      "the main activity: a code, the start of one, or words of its description",
+      repeatable,
+    )
+    .option("--situacao <status>", "ativa, baixada, inapta, suspensa or nula, or a code", repeatable)
+    .option("--aberta-desde <date>", "opened on or after this day, such as 2026-01-31 or 31/01/2026")
+    .option("--pack <dir>", 'use the search.sql that "crivo init cnpj" copied there')
+    .addOption(outFlag());
+  withCommonFlags(search).action(async (flags: CnpjSearchOptions & Partial<QueryFlags>) => {
+    const { searchQuery } = await import("../cnpj/search.js");
+    const options = { ...flags, on: flags.on ?? "parquet" };
+    const { text, params } = await withProgress(options, searchQuery);
+    await printQuery(text, { ...options, params }, SEARCH_COLUMNS);
   });
 }
 

@@ -30,6 +30,8 @@ export interface CnpjLoadOptions extends ShareOptions, Pick<LoadOptions, "to" | 
   typed?: boolean;
   /** Leaves the zips in the temporary folder after the load. */
   keepDownloads?: boolean;
+  /** Keeps the month that this one replaces, for `undo`, `previous.TABLE` and the recipe `mudancas`. */
+  keepPrevious?: boolean;
 }
 
 export interface CnpjLoadResult extends LoadResult {
@@ -47,8 +49,12 @@ export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
     if (month !== undefined && !MONTH_NAME.test(month))
       throw new UsageError(`--month takes a year and a month, such as 2026-08; got "${month}".`);
     const tables = pickTables(options.tables);
+    const retention = options.keepPrevious && { retain: { undo: 1 } };
     const planned = await Promise.all(
-      tables.map(async (table) => ({ zips: table.zips, contract: await contractOf(table, tables, pack) })),
+      tables.map(async (table) => ({
+        zips: table.zips,
+        contract: { ...(await contractOf(table, tables, pack)), ...retention },
+      })),
     );
     const isText = !typed && backendOf(to).storesFiles;
     const loadMonth = async (source: Month): Promise<CnpjLoadResult> => {

@@ -1,19 +1,14 @@
-import { once } from "node:events";
-import { createReadStream, createWriteStream } from "node:fs";
-import { mkdir, rename, rm, stat } from "node:fs/promises";
-import { dirname } from "node:path";
-import type { Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { writeTableFile } from "../database/table-files.js";
+import { stat } from "node:fs/promises";
 import { withDestination } from "../destination/destination.js";
-import { CrivoError, messageOf, UsageError } from "../errors.js";
-import { type Workspace, withWorkspace } from "../runtime/workspace.js";
-import type { TypedColumn } from "../sql/column-type.js";
+import { UsageError } from "../errors.js";
+import { replaceFile } from "../export/replace-file.js";
+import { writeCsv } from "../export/text-files.js";
+import { writeWorkbook } from "../export/workbook.js";
+import { withWorkspace } from "../runtime/workspace.js";
 import { duckdbDialect } from "../sql/duckdb-dialect.js";
-import { id, type Sql, sql } from "../sql/sql.js";
+import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { logs } from "./error-log.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
-import { writeWorkbook } from "./workbook.js";
 
 export interface ExportOptions extends QuarantineOptions {
   /** A `.xlsx` or `.csv` file. Default: `<table>-quarantine.xlsx`. */
@@ -27,6 +22,9 @@ export interface ExportResult {
   file: string;
   rows: number;
 }
+
+/** Excel takes 32,767 UTF-16 units in a cell, and a character may take two. */
+export const MAX_CELL_LENGTH = 16_000;
 
 const ERRORS: Sql = sql`array_to_string(list_transform(
   from_json(dq_error_log, '[{"column": "varchar", "message": "varchar"}]'),
@@ -52,51 +50,29 @@ export async function exportQuarantine(options: ExportOptions): Promise<ExportRe
         where ${isSelected(options, destination.executor.dialect)}`;
       const rows = sql`select * replace (cast(dq_line as varchar) as dq_line), ${ERRORS} as dq_errors
         from (${await destination.executor.toEmbedded(selected, stored.columns)})`;
-      const columns = names.map((name) => ({ name, isMarked: logs({ column: name }, duckdbDialect) }));
+      const columns = names.map((name) => ({
+        name,
+        type: "text" as const,
+        isMarked: logs({ column: name }, duckdbDialect),
+      }));
+      const sheet = {
+        name: "quarantine",
+        rows: sql`select * replace (${names.map(shortened)}) from (${rows})`,
+        columns,
+        advice: "Export a .csv file, or fewer rows with --batch or --rule.",
+      };
       const count = await replaceFile(file, (output) =>
         /\.csv$/i.test(file)
-          ? writeCsv(output, rows, names, workspace)
-          : writeWorkbook(output, rows, columns, workspace),
+          ? writeCsv(output, rows, columns, workspace)
+          : writeWorkbook(output, sheet, workspace),
       );
       return { table: stored.name, file, rows: count };
     }),
   );
 }
 
-async function writeCsv(
-  output: Writable,
-  rows: Sql,
-  names: string[],
-  { duckdb, scratch }: Workspace,
-): Promise<number> {
-  const path = scratch.path("export.csv");
-  const columns = names.map((name): TypedColumn => ({ name, type: "text" }));
-  const select = sql`select ${names.map((name) => id(name))} from (${rows})`;
-  const count = await writeTableFile(duckdb, path, { format: "csv", role: "rejects", columns }, { select });
-  // Without a byte order mark, Excel reads the file in the system's legacy encoding.
-  output.write("\ufeff");
-  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), output);
-  return count;
-}
-
-/** Writes aside and renames, so that a failure leaves no half of a file. */
-async function replaceFile<T>(file: string, write: (output: Writable) => Promise<T>): Promise<T> {
-  const aside = `${file}.${process.pid}.tmp`;
-  let output: Writable | undefined;
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    output = createWriteStream(aside);
-    await once(output, "ready");
-    const result = await write(output);
-    await rename(aside, file);
-    return result;
-  } catch (error) {
-    if (error instanceof CrivoError || !(error instanceof Error && "syscall" in error)) throw error;
-    throw new UsageError(
-      `Cannot write ${file}: ${messageOf(error)}. Check the path, its permissions and the free space.`,
-    );
-  } finally {
-    output?.destroy();
-    await rm(aside, { force: true }).catch(() => {});
-  }
+function shortened(name: string): Sql {
+  const text = id(name);
+  const cut = sql`substr(${text}, 1, ${MAX_CELL_LENGTH}) || '…'`;
+  return sql`${firstOf([[sql`length(${text}) > ${MAX_CELL_LENGTH}`, cut]], text)} as ${text}`;
 }

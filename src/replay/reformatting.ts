@@ -2,7 +2,7 @@ import { conversionOf, type ValueFormat } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { ISO } from "../contract/times.js";
 import { logs } from "../quarantine/error-log.js";
-import { MAX_CELL_LENGTH } from "../quarantine/workbook.js";
+import { MAX_CELL_LENGTH } from "../quarantine/export.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";

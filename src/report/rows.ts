@@ -30,15 +30,17 @@ export function tableLines({ columns, rows }: Pick<Result, "columns" | "rows">, 
   return [paint("bold", header), ...lines];
 }
 
-/** For a terminal. */
-export function asTable(paint: Paint): Layout {
-  return (columns) => {
+/** For a terminal. With `shown`, the table has only those columns. */
+export function asTable(paint: Paint, shown?: readonly string[]): Layout {
+  return (all) => {
+    const isShown = all.map(({ name }) => shown?.includes(name) ?? true);
+    const columns = all.filter((_, index) => isShown[index]);
     const rows: Value[][] = [];
     let count = 0;
     return {
       head: "",
       row(row): string {
-        if (++count <= MAX_TABLE_ROWS) rows.push(row);
+        if (++count <= MAX_TABLE_ROWS) rows.push(row.filter((_, index) => isShown[index]));
         return "";
       },
       tail(): string {

@@ -13,7 +13,8 @@ export type ValueKind =
   "integer" | "decimal" | "float" | "boolean" | "date" | "time" | "timestamp" | "timestamptz" | "other";
 
 export interface Result {
-  columns: { name: string; kind: ValueKind }[];
+  /** `declared` has the digits of a decimal, where a server names them to a sink. */
+  columns: { name: string; kind: ValueKind; declared?: { precision: number; scale: number } }[];
   rows: Value[][];
   /** The rows that the statement wrote. */
   changed: number;

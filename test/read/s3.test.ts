@@ -36,6 +36,13 @@ describe.skipIf(!hasS3Server)("SeaweedFS", () => {
   afterAll(() => server?.stop());
   beforeEach(() => setEnv(server.env));
 
+  test("a prefix is an inbox, and may be empty", async () => {
+    const options = { to: join(folder(), "out"), each: true, allowEmpty: true };
+    expect((await load(contract, "s3://lake/none/", options)).status).toBe("unchanged");
+    expect((await load(contract, "s3://lake/sales", options)).files).toHaveLength(2);
+    expect((await load(contract, "s3://lake/sales", options)).status).toBe("unchanged");
+  });
+
   test("a prefix is a folder, and its content is known wherever it comes from", async () => {
     const to = join(folder(), "out");
     const { tables } = await load(contract, "s3://lake/sales", { to });

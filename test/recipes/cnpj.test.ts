@@ -66,7 +66,10 @@ const month = await monthWith({
   Simples: [simples({ data_exclusao_do_simples: "20261231" }), simples({ cnpj_basico: "55555555" })],
 });
 
-const shipped = (await listRecipes()).filter(({ path }) => path.includes("cnpj"));
+// `mudancas` needs two months, and is tested with them.
+const shipped = (await listRecipes()).filter(
+  ({ name, path }) => path.includes("cnpj") && name !== "mudancas",
+);
 const built = {} as Record<Kind, { result: RecipeResult; tables: Record<string, Result> }>;
 
 /** The tables of a run, with their rows in an order that no engine chose. */

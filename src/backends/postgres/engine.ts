@@ -158,14 +158,14 @@ export class PostgresEngine implements Engine {
       query.on("error", reject).on("end", (results) => resolve(lastOf(results)));
       query.on("row", (row, result) => {
         try {
-          if (result && open?.result !== result) open = { result, take: sink(columnsOf(result)) };
+          if (result && open?.result !== result) open = { result, take: sink(declaredColumnsOf(result)) };
           open?.take(row);
         } catch (error) {
           reject(error);
         }
       });
     });
-    if (open?.result !== last) sink(columnsOf(last));
+    if (open?.result !== last) sink(declaredColumnsOf(last));
     return last;
   }
 
@@ -197,4 +197,13 @@ function lastOf(results: pg.QueryResult): pg.QueryResult {
 
 function columnsOf({ fields }: pg.QueryResult): Result["columns"] {
   return fields.map(({ name, dataTypeID }) => ({ name, kind: KINDS[dataTypeID] ?? "other" }));
+}
+
+/** As `columnsOf`, with the digits of `numeric(p,s)`, which its modifier holds as `(p << 16 | s) + 4`. */
+function declaredColumnsOf(result: pg.QueryResult): Result["columns"] {
+  return columnsOf(result).map((column, index) => {
+    const digits = (result.fields[index]?.dataTypeModifier ?? -1) - 4;
+    if (column.kind !== "decimal" || digits < 0) return column;
+    return { ...column, declared: { precision: digits >> 16, scale: digits & 0xffff } };
+  });
 }

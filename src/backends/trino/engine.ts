@@ -1,5 +1,6 @@
 import type { Engine, Result, RowSink } from "../../runtime/engine.js";
 import { Queue } from "../../runtime/queue.js";
+import { decimalDigits } from "../../sql/column-type.js";
 import type { Sql } from "../../sql/sql.js";
 import type { TrinoTarget } from "./address.js";
 import { TrinoClient } from "./client.js";
@@ -52,7 +53,11 @@ export class TrinoEngine implements Engine {
       result.changed = page.updateCount ?? result.changed;
       if (page.updateType || !page.columns) continue;
       result.columns = page.columns.map(({ name, type }) => ({ name, kind: kindOf(type) }));
-      take ??= sink?.(result.columns) ?? ((row) => result.rows.push(row));
+      const types = page.columns.map(({ type }) => type.replace(" ", ""));
+      take ??=
+        sink?.(
+          result.columns.map((column, index) => ({ ...column, declared: decimalDigits(types[index] ?? "") })),
+        ) ?? ((row) => result.rows.push(row));
       for (const row of page.data ?? [])
         take(result.columns.map(({ kind }, index) => toValue(row[index] ?? null, kind)));
     }

@@ -6,11 +6,11 @@ import { pipeline } from "node:stream/promises";
 import { crc32, createDeflateRaw } from "node:zlib";
 import { UsageError } from "../errors.js";
 import type { Workspace } from "../runtime/workspace.js";
+import type { TypedColumn } from "../sql/column-type.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { grouped } from "../text.js";
+import { NUMBER_FORMATS, styleOf, textCell, typedCell } from "./cells.js";
 
-/** Excel takes 32,767 UTF-16 units in a cell, and a character may take two. */
-export const MAX_CELL_LENGTH = 16_000;
 const MAX_ROWS = 1_048_575;
 const DEFLATE = 8;
 
@@ -29,8 +29,17 @@ function relationships(targets: [type: string, path: string][]): string {
   return `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${links.join("")}</Relationships>`;
 }
 
-/** Positions in the list of cell formats. Number format 49 is Text, under which what is typed stays as typed. */
-const STYLE = { text: 1, marked: 2, header: 3 };
+/** A workbook's own number formats start at this id. */
+const FIRST_FORMAT = 164;
+/** The ids that programs know General and Text by. */
+const BUILT_IN: Record<string, number> = { General: 0, "@": 49 };
+const FORMATS: { code: string; id: number }[] = Object.values(NUMBER_FORMATS).map((code, index) => ({
+  code,
+  id: BUILT_IN[code] ?? FIRST_FORMAT + index,
+}));
+const OWN_FORMATS: string[] = FORMATS.filter(({ id }) => id >= FIRST_FORMAT).map(
+  ({ code, id }) => `<numFmt numFmtId="${id}" formatCode="${code}"/>`,
+);
 
 const PARTS: Record<string, string> = {
   "[Content_Types].xml": `<Types xmlns="${SCHEMAS}/package/2006/content-types">
@@ -40,51 +49,63 @@ const PARTS: Record<string, string> = {
 <Override PartName="/xl/worksheets/sheet1.xml" ContentType="${TYPES}-officedocument.spreadsheetml.worksheet+xml"/>
 </Types>`,
   "_rels/.rels": relationships([["officeDocument", "xl/workbook.xml"]]),
-  "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${RELATIONS}"><sheets><sheet name="quarantine" sheetId="1" r:id="rId1"/></sheets></workbook>`,
   "xl/_rels/workbook.xml.rels": relationships([
     ["worksheet", "worksheets/sheet1.xml"],
     ["styles", "styles.xml"],
   ]),
   "xl/styles.xml": `<styleSheet ${MAIN}>
+<numFmts count="${OWN_FORMATS.length}">${OWN_FORMATS.join("")}</numFmts>
 <fonts count="2"><font><sz val="11"/><name val="Calibri"/></font><font><b/><sz val="11"/><name val="Calibri"/></font></fonts>
 <fills count="3"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>
 <fill><patternFill patternType="solid"><fgColor rgb="FFFFD9D6"/></patternFill></fill></fills>
 <borders count="1"><border/></borders>
 <cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>
-<cellXfs count="4"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>
-<xf numFmtId="49" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>
+<cellXfs count="${FORMATS.length + 2}">${FORMATS.map(({ id }) => `<xf numFmtId="${id}" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>`).join("")}
 <xf numFmtId="49" fontId="0" fillId="2" borderId="0" xfId="0" applyNumberFormat="1" applyFill="1"/>
 <xf numFmtId="49" fontId="1" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"/></cellXfs>
 </styleSheet>`,
 };
 
-/** Writes the text columns of a query as one sheet of text cells, and returns the number of rows. */
+export interface Sheet {
+  name: string;
+  rows: Sql;
+  /** A text cell is coloured where `isMarked` holds. */
+  columns: readonly (TypedColumn & { isMarked?: Sql })[];
+  /** The number of rows, if it is known. */
+  count?: number;
+  /** What to do when the rows do not fit. */
+  advice: string;
+}
+
+/** Writes a query as one sheet, and returns the number of rows. */
 export async function writeWorkbook(
   output: Writable,
-  rows: Sql,
-  columns: readonly { name: string; isMarked: Sql }[],
+  { name: sheetName, rows, columns, count = 0, advice }: Sheet,
   { duckdb, scratch, options }: Workspace,
 ): Promise<number> {
-  const body = scratch.path("sheet.xml");
-  const cells = columns.map(({ name, isMarked }, index) =>
-    cellXml(index, sql`dq_row`, id(name), firstOf([[isMarked, sql`${STYLE.marked}`]], sql`${STYLE.text}`)),
+  const tooLarge = new UsageError(
+    `These rows do not fit a workbook, which holds ${grouped(MAX_ROWS)} rows or 500 MB. ${advice}`,
   );
-  const { changed } = await duckdb.query(sql`copy (select ${rowXml(sql`dq_row`, cells)}
-      from (select *, cast(row_number() over () + 1 as varchar) as dq_row from (${rows}) limit ${MAX_ROWS + 1}))
+  if (count > MAX_ROWS) throw tooLarge;
+  const body = scratch.path("sheet.xml");
+  const cells = columns.map(({ isMarked, ...column }, index) => {
+    const style = isMarked && firstOf([[isMarked, sql`${styleOf("marked")}`]], sql`${styleOf("text")}`);
+    return cellXml(index, sql`dq_sheet_row`, typedCell(column, style));
+  });
+  const { changed } = await duckdb.query(sql`copy (select ${rowXml(sql`dq_sheet_row`, cells)}
+      from (select *, cast(row_number() over () + 1 as varchar) as dq_sheet_row from (${rows}) limit ${MAX_ROWS + 1}))
     to ${body} (format csv, header false, quote '', escape '', use_tmp_file false)`);
-  if (changed > MAX_ROWS || (await stat(body)).size > MAX_SHEET_BYTES) {
-    throw new UsageError(
-      `These rows do not fit a workbook, which holds ${grouped(MAX_ROWS)} rows or 500 MB. Export a .csv file, or fewer rows with --batch or --rule.`,
-    );
-  }
-  const titles = columns.map(({ name }, index) => cellXml(index, sql`1`, sql`${name}`, sql`${STYLE.header}`));
-  const lengths = columns.map(({ name }) => sql`max(length(${id(name)}))`);
+  if (changed > MAX_ROWS || (await stat(body)).size > MAX_SHEET_BYTES) throw tooLarge;
+  const titles = columns.map(({ name }, index) =>
+    cellXml(index, sql`1`, textCell(sql`${name}`, sql`${styleOf("header")}`)),
+  );
+  const lengths = columns.map(({ name }) => sql`max(length(cast(${id(name)} as varchar)))`);
   const [header, ...longest] = (
     await duckdb.query(sql`select ${rowXml(sql`1`, titles)}, ${lengths} from (from (${rows}) limit 1000)`)
   ).rows[0] as [string, ...(number | null)[]];
-  const widths = columns.map(({ name }, index) => {
+  const widths = columns.map(({ name, type }, index) => {
     const width = Math.min(60, Math.max(name.length + 2, longest[index] ?? 0) + 3);
-    return `<col min="${index + 1}" max="${index + 1}" width="${width}" style="${STYLE.text}" customWidth="1"/>`;
+    return `<col min="${index + 1}" max="${index + 1}" width="${width}" style="${styleOf(type === "text" ? "text" : "general")}" customWidth="1"/>`;
   });
   async function* sheet(): AsyncGenerator<Buffer> {
     yield Buffer.from(`<worksheet ${MAIN}><sheetViews><sheetView workbookViewId="0">
@@ -96,11 +117,11 @@ export async function writeWorkbook(
     );
   }
 
-  await writeParts(output, sheet());
+  await writeParts(output, sheetName, sheet());
   return changed;
 }
 
-async function writeParts(output: Writable, sheet: AsyncIterable<Buffer>): Promise<void> {
+async function writeParts(output: Writable, sheetName: string, sheet: AsyncIterable<Buffer>): Promise<void> {
   let [uncompressedSize, signature] = [0, 0];
   async function* measured(): AsyncGenerator<Buffer> {
     for await (const chunk of sheet) {
@@ -118,7 +139,9 @@ async function writeParts(output: Writable, sheet: AsyncIterable<Buffer>): Promi
     useWebWorkers: false,
     extendedTimestamp: false,
   });
-  for (const [name, xml] of Object.entries(PARTS)) await zip.add(name, new TextReader(xml));
+  const book = `<workbook ${MAIN} xmlns:r="${RELATIONS}"><sheets><sheet name="${sheetName}" sheetId="1" r:id="rId1"/></sheets></workbook>`;
+  for (const [name, xml] of Object.entries({ ...PARTS, "xl/workbook.xml": book }))
+    await zip.add(name, new TextReader(xml));
   await zip.add("xl/worksheets/sheet1.xml", new Uint8ArrayReader(new Uint8Array(deflated)), {
     passThrough: true,
     compressionMethod: DEFLATE,
@@ -136,27 +159,6 @@ function rowXml(row: Sql, cells: readonly Sql[]): Sql {
   return sql`concat('<row r="', ${row}, '">', ${cells}, '</row>')`;
 }
 
-function cellXml(column: number, row: Sql, text: Sql, style: Sql): Sql {
-  const content = firstOf(
-    [
-      [sql`${text} is null`, sql`'"/>'`],
-      [
-        sql`strlen(${text}) > ${MAX_CELL_LENGTH} or regexp_matches(${text}, ${String.raw`[\x00-\x1f&<>\x{fffe}\x{ffff}]|_x|^ | $`})`,
-        sql`'" t="inlineStr"><is><t xml:space="preserve">' || ${escaped(text)} || '</t></is></c>'`,
-      ],
-    ],
-    sql`'" t="inlineStr"><is><t>' || ${text} || '</t></is></c>'`,
-  );
-  return sql`${`<c r="${letters(column)}`}, ${row}, '" s="', ${style}, ${content}`;
-}
-
-/** XML cannot hold most control characters, so a workbook writes them as `_x001F_`. */
-function escaped(text: Sql): Sql {
-  const short = firstOf(
-    [[sql`length(${text}) > ${MAX_CELL_LENGTH}`, sql`substr(${text}, 1, ${MAX_CELL_LENGTH}) || '…'`]],
-    text,
-  );
-  return sql`array_to_string(list_transform(string_split(regexp_replace(${short}, '_(x[0-9A-Fa-f]{4})', '_x005F_\\1', 'g'), ''),
-    lambda mark: case when mark in ('&', '<', '>', chr(9), chr(10)) then printf('&#%d;', unicode(mark))
-      when unicode(mark) < 32 or unicode(mark) in (65534, 65535) then printf('_x%04X_', unicode(mark)) else mark end), '')`;
+function cellXml(column: number, row: Sql, content: Sql): Sql {
+  return sql`${`<c r="${letters(column)}`}, ${row}, ${content}`;
 }
