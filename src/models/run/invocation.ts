@@ -13,6 +13,7 @@ import type { Project } from "../project/project.js";
 import { type BuildCommand, countResults, type NodeInfo, type NodeResult, type Outcome } from "../result.js";
 import { withoutEnvSecrets } from "../templates/settings.js";
 import type { AtomicBuild } from "./atomic/atomic-build.js";
+import { planAtomicBuild } from "./atomic/index.js";
 import { Connections } from "./connections.js";
 import { Deferral } from "./deferral.js";
 import { warnOfIgnoredOverrides } from "./ignored-overrides.js";
@@ -61,7 +62,7 @@ export class Invocation implements RunState {
     const threads = Number(project.environment.setup.target.threads);
     if (!Number.isInteger(threads) || threads < 1)
       throw new UsageError("threads must be a whole number, 1 or more.");
-    const beginAtomic = options.atomic && (await (await import("./atomic/index.js")).planAtomicBuild(this));
+    const beginAtomic = options.atomic && (await planAtomicBuild(this));
     if (command !== "compile") warnOfIgnoredOverrides(project.environment);
     try {
       if (command !== "compile") await this.prepareSchemas([...tasks.keys()]);

@@ -3,6 +3,7 @@ import { type Callable, define, fail, fromJs, toJs, toText, type Value } from ".
 import { sql } from "../../sql/sql.js";
 import { settingsOf } from "../node.js";
 import { asRelation } from "./database-methods.js";
+import { externalFile } from "./materializations/external.js";
 import { builtInMaterialization } from "./materializations/index.js";
 import { bracketed, type Context } from "./materializations/materialization.js";
 import { applyGrants, createIndexes, persistDocs } from "./materializations/materialize.js";
@@ -78,7 +79,6 @@ async function registerExternalModels(context: Context, { project, selected }: R
   const { session } = context;
   for (const node of new Set(selected.flatMap((each) => project.graph.parentsOf(each)))) {
     if (node.config.materialized !== "external" || selected.includes(node)) continue;
-    const { externalFile } = await import("./materializations/external.js");
     const { read } = await externalFile(node, context.render, session.adapter.target);
     const relation = project.environment.relationOf(node);
     await session.ensureSchema(relation);

@@ -3,6 +3,8 @@ import { isEphemeral, isTest, type Node } from "../../node.js";
 import { materializationOf } from "../materializations/index.js";
 import { createsRelation, type RunState } from "../tasks.js";
 import type { AtomicBuild } from "./atomic-build.js";
+import { OneTransaction } from "./one-transaction.js";
+import { StagingSchemas } from "./staging-schemas.js";
 
 /** Refuses a selection that cannot be published as one, before anything runs. Returns the way to begin. */
 export async function planAtomicBuild(run: RunState): Promise<() => Promise<AtomicBuild>> {
@@ -24,9 +26,9 @@ export async function planAtomicBuild(run: RunState): Promise<() => Promise<Atom
       );
     }
   }
-  if (!drafts) return async () => (await import("./one-transaction.js")).OneTransaction.begin(run);
+  if (!drafts) return () => OneTransaction.begin(run);
   refuseViewsBetween(nodes, run);
-  return async () => (await import("./staging-schemas.js")).StagingSchemas.begin(run, nodes, drafts);
+  return () => StagingSchemas.begin(run, nodes, drafts);
 }
 
 /** A view that is not selected reads the published tables, so what reads it would be built or tested on the old rows. */

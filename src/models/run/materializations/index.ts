@@ -1,21 +1,23 @@
 import type { Node } from "../../node.js";
 import type { Environment } from "../../templates/environment.js";
 import { dataTest } from "./data-test.js";
+import { buildExternal } from "./external.js";
 import { incremental } from "./incremental.js";
 import type { Materialization } from "./materialization.js";
+import { buildMaterializedView } from "./materialized-view.js";
+import { runOwn } from "./own.js";
 import { seed } from "./seed.js";
+import { takeSnapshot } from "./snapshot.js";
 import { table } from "./table.js";
 import { view } from "./view.js";
 
 /** Its SQL becomes a CTE in each node that reads it. */
 const ephemeral: Materialization = { resourceType: "model", createsRelation: () => false };
 
-// Most projects have none of the following, so their code is loaded when a node needs it.
-
 const snapshot: Materialization = {
   resourceType: "snapshot",
   adapters: ["duckdb", "postgres"],
-  run: async (context) => (await import("./snapshot.js")).takeSnapshot(context),
+  run: takeSnapshot,
 };
 
 const external: Materialization = {
@@ -23,13 +25,13 @@ const external: Materialization = {
   adapters: ["duckdb"],
   unsupportedFeature: ({ config }) =>
     config.plugin || config.glue_register ? "dbt-duckdb's plugins" : undefined,
-  run: async (context) => (await import("./external.js")).buildExternal(context),
+  run: buildExternal,
 };
 
 const materializedView: Materialization = {
   resourceType: "model",
   adapters: ["postgres"],
-  run: async (context) => (await import("./materialized-view.js")).buildMaterializedView(context),
+  run: buildMaterializedView,
 };
 
 const MATERIALIZATIONS = new Map(
@@ -58,7 +60,7 @@ export function materializationOf(node: Node, { adapter, macros }: Environment):
     isOwn: true,
     unsupportedFeature: () =>
       type === "seed" || type === "test" ? `a project's own "${type}" materialization` : undefined,
-    run: async (context) => (await import("./own.js")).runOwn(context, macro),
+    run: (context) => runOwn(context, macro),
   };
 }
 
