@@ -29,6 +29,10 @@ export interface InputOptions {
   headers?: Record<string, string>;
 }
 
+export function notify({ onProgress }: RunOptions, message: string): void {
+  onProgress?.({ kind: "notice", message });
+}
+
 /** Rejects on abort, for work that takes no signal itself, such as waiting for a caller's next record. */
 export function untilAborted<T>(work: Promise<T>, { signal }: RunOptions): Promise<T> {
   return new Promise((resolve, reject) => {

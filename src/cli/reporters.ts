@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Option } from "commander";
 import type { LoadResult } from "../gate/result.js";
 import type { BuildResult } from "../models/result.js";
-import type { RunOptions } from "../options.js";
+import { notify, type RunOptions } from "../options.js";
 import { withProgress } from "./common.js";
 
 /** The flags that send a result somewhere besides the terminal. */
@@ -37,7 +37,7 @@ export function withReporters<Flags extends object, T extends LoadResult | Build
     if (alert) checkWebhook(alert);
     const result = await run(options);
     const { error } = alert ? await sendAlert(alert, result, options) : {};
-    if (error) options.onProgress?.({ kind: "notice", message: error });
+    if (error) notify(options, error);
     if (junit) {
       await mkdir(dirname(junit), { recursive: true });
       await writeFile(junit, toJUnit(result));

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ifMissing, UsageError } from "../errors.js";
-import type { RunOptions } from "../options.js";
+import { notify, type RunOptions } from "../options.js";
 import { type FileLock, lockFile } from "../runtime/lock.js";
 import type { ListedZip, Listing } from "./share.js";
 
@@ -33,16 +33,12 @@ export class DownloadCache {
     const { uid } = await lstat(this.dir);
     if (uid !== (process.getuid?.() ?? uid))
       throw new UsageError(`${this.dir} belongs to another user. Choose another folder with --temp-dir.`);
-    const { onProgress, signal } = this.options;
     for (let tries = 0; ; tries++) {
       this.lock ??= await lockFile(this.lockPath);
       if (this.lock) return this.sweep();
       if (tries === 0)
-        onProgress?.({
-          kind: "notice",
-          message: `Waiting for another run that is downloading ${this.listing.month}.`,
-        });
-      await sleep(200, undefined, { signal });
+        notify(this.options, `Waiting for another run that is downloading ${this.listing.month}.`);
+      await sleep(200, undefined, { signal: this.options.signal });
     }
   }
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { withDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { LoadResult } from "../gate/result.js";
+import { notify } from "../options.js";
 import { withWorkspace } from "../runtime/workspace.js";
 import { DownloadCache } from "./download-cache.js";
 import { lacking, type Month } from "./month.js";
@@ -39,10 +40,7 @@ export function loadFromShare(options: Options, load: Load): Promise<LoadResult>
       const problem = `${month} is not complete: ${outcome}`;
       // Passing over the month that is loaded would put older data in its place.
       if (month === candidates.at(-1) || month === loadedMonth) throw new RefusedError(problem);
-      options.onProgress?.({
-        kind: "notice",
-        message: `Passing over ${month} for the month before. ${problem}`,
-      });
+      notify(options, `Passing over ${month} for the month before. ${problem}`);
     }
     throw new Error("The share listed no month.");
   });
@@ -61,19 +59,16 @@ async function loadListed(
   try {
     for (const refetched = new Set<string>(); ; ) {
       const result = await load(month);
-      const { status, error = "" } = result;
+      const { status, error = "", refusal } = result;
       if (month.check.isMixed) return error;
       if (status === "published" && !options.keepDownloads) await cache.remove(listing.zips);
       // Damage shows only on inflating, and may look like any other fault, so no refused zip is kept.
       const refused = listing.zips.find(({ name }) => error.startsWith(name));
       if (!refused) return result;
       await month.forget(refused);
-      if (refetched.has(refused.name) || !error.includes("cut short or damaged")) return result;
+      if (refetched.has(refused.name) || refusal?.code !== "damaged") return result;
       refetched.add(refused.name);
-      options.onProgress?.({
-        kind: "notice",
-        message: `${refused.name} arrived damaged. Downloading it again.`,
-      });
+      notify(options, `${refused.name} arrived damaged. Downloading it again.`);
     }
   } finally {
     await cache.close();

@@ -3,11 +3,12 @@ import { tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { backendOf } from "../backends/index.js";
 import { ifMissing, UsageError } from "../errors.js";
+import { sum } from "../numbers.js";
 
 /** What is known of a zip's size: its text's, or else its own. */
 type Size = { textBytes: number } | { zipBytes: number; downloadBytes: number };
 
-/** As in the source. */
+/** About how much Receita's zips inflate. */
 const TEXT_PER_ZIP_BYTE = 3.7;
 
 /** Refuses a load that the disks could not hold, before anything is downloaded. */
@@ -45,10 +46,6 @@ export class SpaceCheck {
     if (needed > temporary.free) throw tooLittle(tempDir, needed, temporary.free, "--temp-dir");
     if (output > destination.free) throw tooLittle(to, output, destination.free, "--to");
   }
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, next) => total + next, 0);
 }
 
 /** The disk on which a path is, or will be. */

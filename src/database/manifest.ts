@@ -1,3 +1,4 @@
+import { sum } from "../numbers.js";
 import { VERSION } from "../package.js";
 import {
   type Catalog,
@@ -65,10 +66,6 @@ function entryOf(table: StoredTable): TableEntry {
     fixes: sumByKey(loads.map((load) => load.fixes)),
     inputs: loads.flatMap(({ batch, inputs }) => inputs.map((input) => ({ ...input, batch }))),
   };
-}
-
-function sum(numbers: readonly (number | undefined)[]): number {
-  return numbers.reduce<number>((total, next) => total + (next ?? 0), 0);
 }
 
 function sumByKey(counts: readonly Record<string, number>[]): Record<string, number> {

@@ -2,7 +2,7 @@ import { UsageError } from "../errors.js";
 import { splitScript, type Token, wordOf } from "../sql/script.js";
 import { shorten } from "../text.js";
 
-/** `explain analyze` runs its statement, so that one is judged. */
+/** `explain analyze` runs its statement, so that statement is what is checked. */
 const EXPLAIN = /^explain (\( (?!select |with |from |\()[^)]*\) )?(analy[sz]e )?(verbose )?/;
 const READS = /^(\( )*(select|with|from|values|table|show|describe|desc|summarize|(un)?pivot) /;
 /** These shape the statements that follow, and end with the connection. */

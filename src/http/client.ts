@@ -3,7 +3,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { CrivoError, codeOf, messageOf, UsageError } from "../errors.js";
-import type { RunOptions } from "../options.js";
+import { notify, type RunOptions } from "../options.js";
 import { VERSION } from "../package.js";
 import { plural, withoutSecrets } from "../text.js";
 import { following } from "./redirects.js";
@@ -112,7 +112,7 @@ export class HttpClient {
         if (failures >= this.retryPolicy.attempts)
           throw new HttpError(`${label}: ${cause}, after ${plural(failures, "attempt")}`, status, body);
         const pause = pauseMs(this.retryPolicy, failures, retryAfter);
-        this.notify(`${label}: ${cause}. Trying again in ${Math.ceil(pause / 1000)} s.`);
+        notify(this.options, `${label}: ${cause}. Trying again in ${Math.ceil(pause / 1000)} s.`);
         await sleep(pause, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
       }
     }
@@ -144,7 +144,10 @@ export class HttpClient {
       throw new Refusal(reply.statusCode, text, headerOf(reply, "retry-after"));
     } catch (error) {
       if (STALLS.includes(codeOf(error) ?? "") && this.streams.noteStall())
-        this.notify(`The server keeps stalling: going on with ${plural(this.streams.limit, "stream")}.`);
+        notify(
+          this.options,
+          `The server keeps stalling: going on with ${plural(this.streams.limit, "stream")}.`,
+        );
       throw error;
     } finally {
       reply?.body.destroy();
@@ -158,10 +161,6 @@ export class HttpClient {
     if (error instanceof CrivoError || !code || /^E(NOSPC|DQUOT|ACCES|ROFS|NOENT)$/.test(code)) throw error;
     if (STALLS.includes(code)) return `the server was silent for ${this.retryPolicy.silenceMs / 1000} s`;
     return `the connection failed (${messageOf(error)})`;
-  }
-
-  private notify(message: string): void {
-    this.options.onProgress?.({ kind: "notice", message });
   }
 }
 

@@ -51,7 +51,3 @@ export function noSuchTable({ tables, label }: Destination, name: string): Usage
   const next = names.length > 0 ? `Name one of ${quotedList(names, 20)}.` : "Check the destination.";
   return new UsageError(`${label} has no loaded table "${name}". ${next}`);
 }
-
-export function total(counts: readonly number[]): number {
-  return counts.reduce((sum, count) => sum + count, 0);
-}

@@ -1,11 +1,11 @@
 import type { Part, StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
+import { sum } from "../numbers.js";
 import { countWhere } from "../runtime/engine.js";
 import { sqlType } from "../sql/column-type.js";
 import { duckdbDialect } from "../sql/duckdb-dialect.js";
 import { allOf, anyOf, id, type Sql, sql } from "../sql/sql.js";
 import { plural } from "../text.js";
-import { total } from "./common.js";
 import type { Spellings } from "./spellings.js";
 
 /** Finds a value's rows in each kind of table, and deletes them. The search runs in the embedded DuckDB. */
@@ -134,6 +134,6 @@ export class RowEraser {
     const counts = await this.destination.editRows(table, { where, set });
     const batchOf = ({ key }: Part): string => key.dq_batch ?? "";
     for (const [index, part] of table.parts.entries()) if (counts[index]) this.batches.add(batchOf(part));
-    return total(counts);
+    return sum(counts);
   }
 }

@@ -1,6 +1,7 @@
 import { type HistoryEntry, loadsOf, type StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
+import { sum } from "../numbers.js";
 import { FINDINGS, QUARANTINE_HISTORY, quarantineOf, rejectedOf } from "../quarantine/tables.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
 import { firstOf, sql } from "../sql/sql.js";
@@ -11,7 +12,6 @@ import {
   noSuchTable,
   onDestination,
   type RunDetail,
-  total,
   wholeHistory,
 } from "./common.js";
 import { modelTablesOn, recipeTablesOn } from "./dependents.js";
@@ -82,7 +82,7 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
           "A batch has the value in its name, which stays. Take it out with undo --batch, and prune the history.",
         );
     const isFound =
-      total(Object.values(rows)) + records.renamed.size > 0 || entries.some((entry) => records.isIn(entry));
+      sum(Object.values(rows)) + records.renamed.size > 0 || entries.some((entry) => records.isIn(entry));
     const rewritten = (isFound ? entries : []).flatMap((entry) => {
       const next = records.entry(entry);
       return JSON.stringify(next) === JSON.stringify(entry) ? [] : next;
@@ -152,7 +152,7 @@ async function eraseRows(
   for (const each of retained) {
     if (dropped.includes(each)) {
       await destination.dropTable(each);
-      undo += total(each.parts.map(({ rows }) => rows));
+      undo += sum(each.parts.map(({ rows }) => rows));
     } else if (each.role === "undo") undo += await eraser.published(each);
     else undo += await (each.role === "rejects" ? eraser.quarantined(each) : eraser.findings(each));
   }

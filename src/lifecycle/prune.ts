@@ -1,9 +1,10 @@
 import { type HistoryEntry, lastLoadOf, loadsOf, rowsOf, type StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
+import { sum } from "../numbers.js";
 import { QUARANTINE_HISTORY, rejectedOf } from "../quarantine/tables.js";
 import { allOf, sql } from "../sql/sql.js";
-import { type LifecycleOptions, onDestination, type RunDetail, total, wholeHistory } from "./common.js";
+import { type LifecycleOptions, onDestination, type RunDetail, wholeHistory } from "./common.js";
 
 export interface PruneOptions extends LifecycleOptions {
   /** An age in seconds, minutes, hours, days or weeks, such as "90d" or "12h". */
@@ -61,10 +62,10 @@ export function prune(options: PruneOptions): Promise<PruneResult> {
       const counts: PruneCounts = {
         history: runs.length,
         quarantineHistory: await pruneQuarantineHistory(destination, name, live, firstKept),
-        rejected: total(rejected.map(rowsOf)),
+        rejected: sum(rejected.map(rowsOf)),
         undo: new Set(expired.map(({ undo }) => undo?.run)).size,
       };
-      if (total(Object.values(counts)) === 0) continue;
+      if (sum(Object.values(counts)) === 0) continue;
       for (const table of [...expired, ...rejected]) await destination.dropTable(table);
       for (const key of Object.keys(sums) as (keyof PruneCounts)[]) sums[key] += counts[key];
       forgotten.push(...runs);
@@ -122,5 +123,5 @@ async function pruneQuarantineHistory(
     sql`run < ${firstKept}`,
     sql`(reason = 'replaced' or ${isOrphan})`,
   ]);
-  return total(await destination.editRows(QUARANTINE_HISTORY, { where }));
+  return sum(await destination.editRows(QUARANTINE_HISTORY, { where }));
 }

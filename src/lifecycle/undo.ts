@@ -13,18 +13,12 @@ import { within } from "../database/write.js";
 import type { Destination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
 import { UsageError } from "../errors.js";
+import { sum } from "../numbers.js";
 import { archiveQuarantine } from "../quarantine/archive.js";
 import { FINDINGS, quarantineOf } from "../quarantine/tables.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { quotedList } from "../text.js";
-import {
-  type LifecycleOptions,
-  loadedTable,
-  noSuchTable,
-  onDestination,
-  total,
-  wholeHistory,
-} from "./common.js";
+import { type LifecycleOptions, loadedTable, noSuchTable, onDestination, wholeHistory } from "./common.js";
 import { checkRestorable, type Reversal, restoreParts, restoreTable } from "./restore.js";
 import { planUnmerge } from "./unmerge.js";
 
@@ -131,7 +125,7 @@ async function planTakeBack(
 }
 
 function rowsWithin(table: StoredTable | undefined, key: PartKey): number {
-  return total(table?.parts.filter((part) => isWithin(part, key)).map(({ rows }) => rows) ?? []);
+  return sum(table?.parts.filter((part) => isWithin(part, key)).map(({ rows }) => rows) ?? []);
 }
 
 function chosenLoad(table: StoredTable, batch: string | undefined): Provenance {

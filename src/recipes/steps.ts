@@ -56,7 +56,7 @@ const ESCAPES =
 
 /** Reads a statement, or refuses one whose effect on tables crivo cannot tell. Needless ones give nothing. */
 export function stepOf(statement: Statement): Step | undefined {
-  // A staged table has no readers to spare, and PostgreSQL refuses `concurrently` inside a transaction.
+  // A staged table has no readers to block, and PostgreSQL refuses `concurrently` inside a transaction.
   const tokens = statement.tokens.filter((token, index) => index > 3 || wordOf(token) !== "concurrently");
   const form = `${tokens.map(wordOf).join(" ")} `;
   const after = (match: RegExpExecArray): Token[] =>

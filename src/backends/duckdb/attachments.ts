@@ -4,7 +4,7 @@ import { UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 
-/** DuckDB keeps no lasting number for a table, so this comment tells crivo's tables and indexes from the user's. */
+/** DuckDB has no stable ID for a table, so this comment tells crivo's tables and indexes from the user's. */
 export const MARK = `Written by crivo, which keeps its record in ${STATE_SCHEMA}.`;
 
 type FullName = Required<RelationName>;

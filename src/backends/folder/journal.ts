@@ -17,7 +17,7 @@ import { dirname, join, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { STATE_SCHEMA } from "../../database/catalog.js";
 import { codeOf, ifMissing, inBackground } from "../../errors.js";
-import type { RunOptions } from "../../options.js";
+import { notify, type RunOptions } from "../../options.js";
 import { type FileLock, lockFile } from "../../runtime/lock.js";
 
 const LOCK = `${STATE_SCHEMA}/lock`;
@@ -45,11 +45,10 @@ export class FolderJournal {
 
   constructor(readonly root: string) {}
 
-  async acquire({ signal, onProgress }: RunOptions): Promise<void> {
+  async acquire(options: RunOptions): Promise<void> {
     for (let tries = 0; !this.lock; tries++) {
-      if (tries === 1)
-        onProgress?.({ kind: "notice", message: `Waiting for another run that is writing to ${this.root}.` });
-      if (tries > 0) await sleep(100, undefined, { signal });
+      if (tries === 1) notify(options, `Waiting for another run that is writing to ${this.root}.`);
+      if (tries > 0) await sleep(100, undefined, { signal: options.signal });
       this.made = await mkdir(this.at(STATE_SCHEMA), { recursive: true });
       this.lock = await lockFile(this.at(LOCK)).catch(ifMissing);
     }

@@ -21,7 +21,7 @@ import {
   type Written,
 } from "../../database/write.js";
 import { UsageError } from "../../errors.js";
-import type { RunOptions } from "../../options.js";
+import { notify, type RunOptions } from "../../options.js";
 import { type Engine, selectValue } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { KeyedChanges } from "../../sql/merge.js";
@@ -73,7 +73,7 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
   private schemas = new StagingSchemas(this.engine, this.defaultSchema);
   /** Each gives published tables what the old ones had and they still lack. */
   private restores: Restore[] = [];
-  /** What the database held at the start. A question to the server would wait behind any upload. */
+  /** The relations that existed at `begin`. Asking the server later would wait behind any upload. */
   private occupied: ReadonlySet<string> = new Set();
 
   constructor(
@@ -298,7 +298,7 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
     await engine.query(sql`begin isolation level read committed; set local idle_in_transaction_session_timeout = 0;
       set local timezone = 'UTC'`);
     const message = `Waiting for another run that is writing to ${label}.`;
-    await waitForLock(engine, WRITER_LOCK, () => options.onProgress?.({ kind: "notice", message }));
+    await waitForLock(engine, WRITER_LOCK, () => notify(options, message));
     await requireStateRights(engine, label);
     await engine.query(sql`savepoint writing`);
   }

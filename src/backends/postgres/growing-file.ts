@@ -15,16 +15,16 @@ export async function* followCsv(path: string, writing: Promise<unknown>): Async
   try {
     let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (let position = 0; ; ) {
-      const isLastLook = isWritten;
+      const isLastRead = isWritten;
       const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, position);
       // The engine may write out of order, and a stretch that it has yet to fill reads as NULs.
-      const gap = isLastLook ? -1 : buffer.subarray(0, bytesRead).indexOf(0);
+      const gap = isLastRead ? -1 : buffer.subarray(0, bytesRead).indexOf(0);
       const ready = gap < 0 ? bytesRead : gap;
       position += ready;
       if (ready > 0) {
         yield buffer.subarray(0, ready);
         buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      } else if (isLastLook) break;
+      } else if (isLastRead) break;
       else await Promise.race([written, sleep(POLL_MS)]);
     }
     await writing;

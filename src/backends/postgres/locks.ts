@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CrivoError } from "../../errors.js";
-import type { RunOptions } from "../../options.js";
+import { notify, type RunOptions } from "../../options.js";
 import { type Engine, QueryError, selectValue } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
 
@@ -10,7 +10,7 @@ import { type Sql, sql } from "../../sql/sql.js";
  */
 export async function withLockRetries<T>(
   engine: Engine,
-  { signal, onProgress }: RunOptions,
+  options: RunOptions,
   first: Sql,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -24,9 +24,8 @@ export async function withLockRetries<T>(
     } catch (error) {
       if (!isLockFailure(error)) throw error;
       await engine.query(sql`rollback to savepoint locking; release savepoint locking`);
-      if (tries === 0)
-        onProgress?.({ kind: "notice", message: "Waiting for queries on the old table to end." });
-      await sleep(500, undefined, { signal });
+      if (tries === 0) notify(options, "Waiting for queries on the old table to end.");
+      await sleep(500, undefined, { signal: options.signal });
     }
   }
 }

@@ -103,7 +103,7 @@ async function reasonsToRefill(engine: Engine, staged: Staged, kind: Kind): Prom
   // A hook that adds a serial column expects a new table on each run.
   if (staged.origin === "sql" && kind === "table" && !staged.hasHooks && !staged.isForeign)
     ties.push(...(await sequencesOf(engine, target)));
-  // Subscribers follow a refill row by row. Hooks expect a new table, so then they are sent it whole.
+  // Subscribers follow a refill row by row. A table with hooks is swapped instead, since hooks expect a new table.
   const published = kind === "table" && !staged.hasHooks ? await publications(engine, target) : [];
   const fits =
     published.length > 0 &&

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { STATE_SCHEMA } from "../../database/catalog.js";
 import { UsageError } from "../../errors.js";
 import { selectValue } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
@@ -47,7 +48,7 @@ export class TrinoCluster {
     );
     if (connector === null)
       throw new UsageError(`Trino at ${target.host} has no catalog "${target.catalog}". Check the address.`);
-    const home = names === "schema" ? "_crivo" : target.schema;
+    const home = names === "schema" ? STATE_SCHEMA : target.schema;
     return new TrinoCluster(engine, target, session, connector === "iceberg", home, signal);
   }
 
@@ -79,11 +80,11 @@ export class TrinoCluster {
   }
 
   /** A second connection of this session, with another default schema. */
-  engineIn(schema: string): TrinoEngine {
-    return new TrinoEngine({ ...this.target, schema }, this.signal, sourceOf(this.session));
+  engineIn(schema: string, session = this.target.session): TrinoEngine {
+    return new TrinoEngine({ ...this.target, schema, session }, this.signal, sourceOf(this.session));
   }
 
-  /** Has the scratch tables and schemas of a session that died dropped when this one ends. */
+  /** When this session ends, it also drops the scratch tables and schemas of one that died. */
   async dropLeftoversOf(session: string): Promise<void> {
     const { catalog } = this.target;
     const names = async (listing: Sql): Promise<string[]> =>
@@ -100,7 +101,7 @@ export class TrinoCluster {
     for (const name of names) this.scratch.delete(name);
   }
 
-  /** Has these scratch tables dropped when the session ends. */
+  /** Undoes `keepOnClose`. */
   dropOnClose(names: readonly string[]): void {
     for (const name of names) this.scratch.add(name);
   }
@@ -114,14 +115,13 @@ export class TrinoCluster {
   }
 
   private async openScratchWriter(): Promise<TrinoEngine> {
-    const { catalog, session } = this.target;
+    const { catalog, schema, session } = this.target;
     await this.ensureSchema(this.scratchHome);
     const known = (await this.engine.query(sql`show session`)).rows.map(([name]) => name);
     const settings = Object.entries(SCRATCH_SETTINGS)
       .map(([name, value]) => [`${catalog}.${name}`, value])
       .filter(([name]) => known.includes(name));
-    const target = { ...this.target, session: { ...Object.fromEntries(settings), ...session } };
-    return new TrinoEngine(target, this.signal, sourceOf(this.session));
+    return this.engineIn(schema, { ...Object.fromEntries(settings), ...session });
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { STATE_SCHEMA } from "../../database/catalog.js";
 import { messageOf, UsageError } from "../../errors.js";
-import type { RunOptions } from "../../options.js";
+import { notify, type RunOptions } from "../../options.js";
 import { type ErrorKind, failedWith, QueryError, select, selectValue } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { sourceOf, type TrinoCluster } from "./cluster.js";
@@ -40,7 +40,7 @@ export class TrinoJournal {
     }
     const { rows } = await engine.query(sql`show tables from ${id(target.catalog, STATE_SCHEMA)}`);
     if (rows.flat().includes("pending")) {
-      this.notify("Finishing a commit that an earlier run left incomplete.");
+      notify(this.options, "Finishing a commit that an earlier run left incomplete.");
       await this.finish(
         JSON.parse(await selectValue(engine, sql`select steps from ${this.name("pending")}`)),
       );
@@ -108,7 +108,7 @@ export class TrinoJournal {
           `${writer.owner} is loading into ${target.catalog}. Run this again later; if that run has died, drop the view ${STATE_SCHEMA}.writer.`,
         );
       }
-      if (round === 0) this.notify(`Waiting for another run that writes to ${target.catalog}.`);
+      if (round === 0) notify(this.options, `Waiting for another run that writes to ${target.catalog}.`);
       const queries = await select<{ query_id: string; is_recent: boolean; is_running: boolean }>(
         engine,
         sql`select query_id, date_diff('second', last_heartbeat, now()) < ${SILENCE_SECONDS} as is_recent,
@@ -119,7 +119,7 @@ export class TrinoJournal {
       const running = queries.filter((query) => query.is_running);
       for (const query of running) await engine.cancel(query.query_id);
       if (running.length > 0) continue;
-      // If two runs find the same dead writer, only one of them can rename its lock to this name.
+      // If two runs find the same dead writer, only one of them can rename its lock.
       const expired = this.name(`dead_${writer.session}`);
       const renamed = await engine
         .query(sql`alter view ${this.name("writer")} rename to ${expired}`)
@@ -132,10 +132,6 @@ export class TrinoJournal {
 
   private name(name: string): Sql {
     return id(this.cluster.target.catalog, STATE_SCHEMA, name);
-  }
-
-  private notify(message: string): void {
-    this.options.onProgress?.({ kind: "notice", message });
   }
 }
 

@@ -11,7 +11,7 @@ const TEMPORARY =
 
 /**
  * Stages a recipe's tables in scratch schemas. Trino has no search path, so a recipe runs in a scratch schema,
- * where a view stands for each lasting table that it names.
+ * where a view stands for each published table that it names.
  */
 export class StagingSchemas implements Engine {
   private readonly defaultSchema: string;
@@ -19,8 +19,8 @@ export class StagingSchemas implements Engine {
   /** The scratch schema for each schema of the destination. */
   private readonly schemas = new Map<string, string>();
   private engine: TrinoEngine | undefined;
-  /** The default schema's tables: whether a view stands for each yet. A staged table's name is not among them. */
-  private readonly lasting = new Map<string, boolean>();
+  /** For each table of the default schema, whether its view has been made yet. A staged table's name is not among them. */
+  private readonly published = new Map<string, boolean>();
 
   constructor(private readonly cluster: TrinoCluster) {
     this.catalog = cluster.target.catalog;
@@ -33,9 +33,9 @@ export class StagingSchemas implements Engine {
     const { schema = this.defaultSchema, name } = table;
     const staged = { schema: await this.scratchSchemaFor(schema.toLowerCase()), name };
     if (schema !== this.defaultSchema) return staged;
-    if (this.lasting.get(name.toLowerCase()))
+    if (this.published.get(name.toLowerCase()))
       await engine.query(sql`drop view ${id(this.catalog, staged.schema, name)}`);
-    this.lasting.delete(name.toLowerCase());
+    this.published.delete(name.toLowerCase());
     return staged;
   }
 
@@ -53,10 +53,10 @@ export class StagingSchemas implements Engine {
     const [head, kind, name] = TEMPORARY.exec(text) ?? [];
     if (name) await this.reserve({ name: name.replaceAll('"', "") });
     const lowered = text.toLowerCase();
-    for (const [table, isShown] of this.lasting) {
+    for (const [table, isShown] of this.published) {
       if (isShown || !lowered.includes(table)) continue;
       await engine.query(sql`create view ${id(table)} as select * from ${id(this.defaultSchema, table)}`);
-      this.lasting.set(table, true);
+      this.published.set(table, true);
     }
     return engine.query(raw(head ? `create ${kind} ${name}${text.slice(head.length)}` : text));
   }
@@ -68,7 +68,7 @@ export class StagingSchemas implements Engine {
     const { rows } = await this.cluster.engine.query(
       sql`select table_name from information_schema.tables where table_schema = ${this.defaultSchema}`,
     );
-    for (const [name] of rows) this.lasting.set(String(name), false);
+    for (const [name] of rows) this.published.set(String(name), false);
     this.engine = this.cluster.engineIn(await this.scratchSchemaFor(this.defaultSchema));
     return this.engine;
   }

@@ -45,8 +45,9 @@ export function parseOdcs(input: unknown, objectName: string | undefined, origin
     );
   const { fields, rules, notRun, faults } = translate(odcs, object, at);
   if (faults.length > 0) throw contractError(faults, origin);
-  const twin = fields.find((field) => fields.find(({ name }) => name === field.name) !== field);
-  if (twin) throw new UsageError(`${locate(twin.at)}: two properties are named "${twin.name}".`);
+  const duplicate = fields.find((field) => fields.find(({ name }) => name === field.name) !== field);
+  if (duplicate)
+    throw new UsageError(`${locate(duplicate.at)}: two properties are named "${duplicate.name}".`);
 
   const key = fields
     .filter(({ property }) => property.primaryKey)

@@ -44,11 +44,11 @@ export class TimeDelta extends HostObject {
     if (other instanceof TimeDelta) {
       if (operator === "*" || operator === "**") return undefined;
       const result = calculate(length, operator, integer(other.length));
-      return operator === "/" || operator === "//" ? result : lasting(result);
+      return operator === "/" || operator === "//" ? result : deltaOf(result);
     }
     const scales = operator === "*" || (!reflected && (operator === "/" || operator === "//"));
     return scales && (typeof other === "number" || other instanceof Float)
-      ? lasting(calculate(length, operator, other))
+      ? deltaOf(calculate(length, operator, other))
       : undefined;
   }
 
@@ -81,7 +81,7 @@ export class TimeDelta extends HostObject {
   }
 }
 
-function lasting(microseconds: Value): TimeDelta {
+function deltaOf(microseconds: Value): TimeDelta {
   return new TimeDelta(
     typeof microseconds === "bigint"
       ? microseconds
@@ -96,6 +96,6 @@ export const timedelta = define(
   ["days?", "seconds?", "microseconds?", "milliseconds?", "minutes?", "hours?", "weeks?"],
   (...amounts) => {
     const parts = UNITS.map((unit, index) => calculate(integer(unit), "*", (amounts[index] ?? 0) as Value));
-    return new TimeDelta(parts.reduce((total: bigint, part) => total + lasting(part).length, 0n));
+    return new TimeDelta(parts.reduce((total: bigint, part) => total + deltaOf(part).length, 0n));
   },
 );
