@@ -4,6 +4,7 @@ import "./protocol.js";
 import "./earlier-loads.js";
 import "./merge.js";
 import "./lifecycle.js";
+import "./queries.js";
 import "./project.js";
 import "./conformance.js";
 import "./failures.js";
