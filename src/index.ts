@@ -21,45 +21,7 @@ export type {
   TableResult,
 } from "./gate/result.js";
 export type { InferOptions, InferResult } from "./infer/infer.js";
-export {
-  build,
-  check,
-  cnpjLoad,
-  cnpjMonths,
-  cnpjSearch,
-  compile,
-  debug,
-  demo,
-  deps,
-  discardQuarantine,
-  docsGenerate,
-  erase,
-  exportQuarantine,
-  history,
-  infer,
-  init,
-  listRecipes,
-  load,
-  loadTables,
-  ls,
-  parse,
-  prune,
-  recipe,
-  replay,
-  report,
-  retry,
-  run,
-  runOperation,
-  seed,
-  sendAlert,
-  show,
-  snapshot,
-  sourceFreshness,
-  sql,
-  tedFetch,
-  test,
-  undo,
-} from "./library.js";
+export * from "./library.js";
 export type { EraseOptions, EraseResult } from "./lifecycle/erase.js";
 export type { HistoryOptions, HistoryRun } from "./lifecycle/history.js";
 export type { PruneOptions, PruneResult } from "./lifecycle/prune.js";

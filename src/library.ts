@@ -109,131 +109,120 @@ const loadJobs = (jobs: readonly loads.TableJob[], options: loads.LoadOptions): 
   return loads.loadTables(jobs, options);
 };
 
-export const load: typeof loadFiles = withOptionChecks("load", loadFiles, 2, {
+export const load = withOptionChecks("load", loadFiles, 2, {
   ...LOAD,
   each: FLAG,
   allowEmpty: FLAG,
 });
-export const loadTables: typeof loadJobs = withOptionChecks("loadTables", loadJobs, 1, LOAD);
-export const check: typeof checks.check = withOptionChecks("check", checks.check, 2, {
+export const loadTables = withOptionChecks("loadTables", loadJobs, 1, LOAD);
+export const check = withOptionChecks("check", checks.check, 2, {
   rows: "a number",
   headers: "a value",
   on: "text",
   batch: "text",
   encoding: "text",
 });
-export const infer: typeof inference.infer = withOptionChecks("infer", inference.infer, 1, {
+export const infer = withOptionChecks("infer", inference.infer, 1, {
   headers: "a value",
   name: "text",
   sheet: "text",
   encoding: "text",
 });
-export const replay: typeof replays.replay = withOptionChecks("replay", replays.replay, 1, {
+export const replay = withOptionChecks("replay", replays.replay, 1, {
   headers: "a value",
   to: "text",
   from: "a value",
   encoding: "text",
   dryRun: FLAG,
 });
-export const exportQuarantine: typeof exporting.exportQuarantine = withOptionChecks(
-  "exportQuarantine",
-  exporting.exportQuarantine,
-  0,
-  { ...QUARANTINE, out: "text", force: FLAG },
-);
-export const discardQuarantine: typeof discards.discardQuarantine = withOptionChecks(
-  "discardQuarantine",
-  discards.discardQuarantine,
-  0,
-  { ...QUARANTINE, all: FLAG, reason: "text" },
-);
+export const exportQuarantine = withOptionChecks("exportQuarantine", exporting.exportQuarantine, 0, {
+  ...QUARANTINE,
+  out: "text",
+  force: FLAG,
+});
+export const discardQuarantine = withOptionChecks("discardQuarantine", discards.discardQuarantine, 0, {
+  ...QUARANTINE,
+  all: FLAG,
+  reason: "text",
+});
 
-export const history: typeof runs.history = withOptionChecks("history", runs.history, 0, {
+export const history = withOptionChecks("history", runs.history, 0, {
   on: "text",
   table: "text",
   limit: "a number",
 });
-export const undo: typeof undoing.undo = withOptionChecks("undo", undoing.undo, 1, {
+export const undo = withOptionChecks("undo", undoing.undo, 1, {
   on: "text",
   batch: "text",
   dryRun: FLAG,
 });
-export const erase: typeof erasure.erase = withOptionChecks("erase", erasure.erase, 1, {
+export const erase = withOptionChecks("erase", erasure.erase, 1, {
   on: "text",
   match: "a value",
   projectDir: "text",
   dryRun: FLAG,
 });
-export const prune: typeof pruning.prune = withOptionChecks("prune", pruning.prune, 0, {
+export const prune = withOptionChecks("prune", pruning.prune, 0, {
   on: "text",
   olderThan: "text",
   dryRun: FLAG,
 });
 
-export const sql: typeof query = withOptionChecks("sql", query, 1, {
+export const sql = withOptionChecks("sql", query, 1, {
   on: "text",
   params: "a value",
   out: "text",
 });
-export const recipe: typeof recipes.recipe = withOptionChecks("recipe", recipes.recipe, 1, {
+export const recipe = withOptionChecks("recipe", recipes.recipe, 1, {
   on: "text",
   stale: FLAG,
   force: FLAG,
 });
-export const listRecipes: typeof recipeStatus.listRecipes = withOptionChecks(
-  "listRecipes",
-  recipeStatus.listRecipes,
-  0,
-  { on: "text" },
-);
-export const report: typeof reports.report = withOptionChecks("report", reports.report, 0, {
+export const listRecipes = withOptionChecks("listRecipes", recipeStatus.listRecipes, 0, { on: "text" });
+export const report = withOptionChecks("report", reports.report, 0, {
   on: "text",
   projectDir: "text",
   targetPath: "text",
   out: "text",
 });
-export const sendAlert: typeof alerts.sendAlert = withOptionChecks("sendAlert", alerts.sendAlert, 2, {});
+export const sendAlert = withOptionChecks("sendAlert", alerts.sendAlert, 2, {});
 
-export const build: typeof models.build = withOptionChecks("build", models.build, 0, BUILD);
-export const run: typeof models.run = withOptionChecks("run", models.run, 0, BUILD);
-export const test: typeof models.test = withOptionChecks("test", models.test, 0, BUILD);
-export const seed: typeof models.seed = withOptionChecks("seed", models.seed, 0, BUILD);
-export const snapshot: typeof models.snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
-export const compile: typeof models.compile = withOptionChecks("compile", models.compile, 0, BUILD);
-export const ls: typeof inspection.ls = withOptionChecks("ls", inspection.ls, 0, BUILD);
-export const parse: typeof inspection.parse = withOptionChecks("parse", inspection.parse, 0, PROJECT);
-export const debug: typeof inspection.debug = withOptionChecks("debug", inspection.debug, 0, PROJECT);
-export const retry: typeof retries.retry = withOptionChecks("retry", retries.retry, 0, BUILD);
-export const deps: typeof packages.deps = withOptionChecks("deps", packages.deps, 0, {
+export const build = withOptionChecks("build", models.build, 0, BUILD);
+export const run = withOptionChecks("run", models.run, 0, BUILD);
+export const test = withOptionChecks("test", models.test, 0, BUILD);
+export const seed = withOptionChecks("seed", models.seed, 0, BUILD);
+export const snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
+export const compile = withOptionChecks("compile", models.compile, 0, BUILD);
+export const ls = withOptionChecks("ls", inspection.ls, 0, BUILD);
+export const parse = withOptionChecks("parse", inspection.parse, 0, PROJECT);
+export const debug = withOptionChecks("debug", inspection.debug, 0, PROJECT);
+export const retry = withOptionChecks("retry", retries.retry, 0, BUILD);
+export const deps = withOptionChecks("deps", packages.deps, 0, {
   ...PROJECT,
   upgrade: FLAG,
   lock: FLAG,
 });
-export const show: typeof previews.show = withOptionChecks("show", previews.show, 0, {
+export const show = withOptionChecks("show", previews.show, 0, {
   ...BUILD,
   inline: "text",
   limit: "a number",
 });
-export const sourceFreshness: typeof freshness.sourceFreshness = withOptionChecks(
-  "sourceFreshness",
-  freshness.sourceFreshness,
-  0,
-  { ...BUILD, output: "text" },
-);
-export const runOperation: typeof operations.runOperation = withOptionChecks(
-  "runOperation",
-  operations.runOperation,
-  1,
-  { ...BUILD, args: "a value" },
-);
-export const docsGenerate: typeof docs.docsGenerate = withOptionChecks("docsGenerate", docs.docsGenerate, 0, {
+export const sourceFreshness = withOptionChecks("sourceFreshness", freshness.sourceFreshness, 0, {
+  ...BUILD,
+  output: "text",
+});
+export const runOperation = withOptionChecks("runOperation", operations.runOperation, 1, {
+  ...BUILD,
+  args: "a value",
+});
+export const docsGenerate = withOptionChecks("docsGenerate", docs.docsGenerate, 0, {
   ...BUILD,
   compile: FLAG,
   emptyCatalog: FLAG,
 });
 
-export const cnpjMonths: typeof share.cnpjMonths = withOptionChecks("cnpjMonths", share.cnpjMonths, 0, SHARE);
-export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.cnpjLoad, 0, {
+export const cnpjMonths = withOptionChecks("cnpjMonths", share.cnpjMonths, 0, SHARE);
+export const cnpjLoad = withOptionChecks("cnpjLoad", cnpj.cnpjLoad, 0, {
   ...SHARE,
   to: "text",
   force: FLAG,
@@ -246,7 +235,7 @@ export const cnpjLoad: typeof cnpj.cnpjLoad = withOptionChecks("cnpjLoad", cnpj.
   keepDownloads: FLAG,
   keepPrevious: FLAG,
 });
-export const cnpjSearch: typeof search.cnpjSearch = withOptionChecks("cnpjSearch", search.cnpjSearch, 0, {
+export const cnpjSearch = withOptionChecks("cnpjSearch", search.cnpjSearch, 0, {
   on: "text",
   cnpj: "a value",
   nome: "text",
@@ -258,10 +247,10 @@ export const cnpjSearch: typeof search.cnpjSearch = withOptionChecks("cnpjSearch
   pack: "text",
   out: "text",
 });
-export const tedFetch: typeof ted.tedFetch = withOptionChecks("tedFetch", ted.tedFetch, 0, {
+export const tedFetch = withOptionChecks("tedFetch", ted.tedFetch, 0, {
   out: "text",
   baseUrl: "text",
   retryPolicy: "a value",
 });
-export const init: typeof packs.init = withOptionChecks("init", packs.init, 2, { force: FLAG });
-export const demo: typeof demos.demo = withOptionChecks("demo", demos.demo, 1, {});
+export const init = withOptionChecks("init", packs.init, 2, { force: FLAG });
+export const demo = withOptionChecks("demo", demos.demo, 1, {});
