@@ -18,7 +18,7 @@ export class DatabaseState extends DatabaseCatalog implements State {
     );
     const rows = await select<Record<"run" | "table_name" | "status" | "finished_at" | "detail", string>>(
       this.database.engine,
-      sql`select * from ${this.database.nameOf(HISTORY)} where ${allOf(conditions)} order by run desc, table_name desc limit ${limit}`,
+      sql`select * from ${this.database.nameOf(HISTORY)} where ${allOf(conditions)} order by run desc, table_name desc ${limit === undefined ? sql`` : sql`limit ${limit}`}`,
     );
     return rows.map((row) => ({
       run: row.run,

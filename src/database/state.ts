@@ -26,5 +26,6 @@ export interface State {
 export interface HistoryFilter {
   table?: string;
   status?: string;
-  limit: number;
+  /** Default: all. */
+  limit?: number;
 }

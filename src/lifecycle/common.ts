@@ -39,7 +39,7 @@ export async function onDestination<T>(
 
 /** Newest first. */
 export function wholeHistory(destination: Destination, table?: string): Promise<HistoryEntry<RunDetail>[]> {
-  return destination.history({ table, limit: Number.MAX_SAFE_INTEGER });
+  return destination.history({ table });
 }
 
 export function loadedTable({ tables }: Destination, name: string): StoredTable | undefined {

@@ -43,8 +43,9 @@ export interface HistoryRun extends Partial<Record<(typeof COUNTS)[number], numb
 /** The recorded runs, newest first. */
 export function history(options: HistoryOptions): Promise<HistoryRun[]> {
   return onDestination({ ...options, dryRun: true }, async (destination) => {
-    const { table: name, limit = Number.MAX_SAFE_INTEGER } = options;
-    if (!Number.isInteger(limit) || limit < 1) throw new UsageError("--limit takes a whole number from 1.");
+    const { table: name, limit } = options;
+    if (limit !== undefined && (!Number.isInteger(limit) || limit < 1))
+      throw new UsageError("--limit takes a whole number from 1.");
     const loaded = name === undefined ? undefined : loadedTable(destination, name);
     const entries = await destination.history<RunDetail & Partial<HistoryRun>>({
       table: loaded?.name ?? name,

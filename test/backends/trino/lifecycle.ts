@@ -14,4 +14,18 @@ describeTrino("living with a table", () => {
     expect(runs.map(({ status }) => status)).toEqual(["undone", "withdrawn", "published"]);
     await expect(erase(name, { on: lake, match: { id: 1 } })).rejects.toThrow("cannot promise an erasure");
   });
+
+  test.each(["append", "merge"])(
+    "undo takes back a batch that was sent again under %s, and then the first",
+    async (mode) => {
+      const name = fresh("kept");
+      const contract = { name, mode, key: ["id"], columns: { id: { type: "integer" }, v: { type: "text" } } };
+      for (const v of ["old", "new"])
+        await load(contract, await land([{ id: "1", v }]), { to: lake, batch: "a" });
+      for (const rows of [[{ v: "old" }], []]) {
+        await undo(name, { on: lake });
+        expect(await sql(`select v from ${name}`, { on: lake })).toEqual(rows);
+      }
+    },
+  );
 });
