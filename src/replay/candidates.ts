@@ -2,16 +2,17 @@ import { CELL_ERROR } from "../contract/cell-errors.js";
 import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import type { Executor } from "../database/executor.js";
-import { type InputFormats, rawOf, type TextRows } from "../gate/convert/typed-rows.js";
+import { correctionName, type InputFormats, rawOf, type TextRows } from "../gate/convert/typed-rows.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import { logs } from "../quarantine/error-log.js";
 import { countWhere } from "../runtime/engine.js";
-import { anyOf, type Sql, sql } from "../sql/sql.js";
+import { anyOf, id, type Sql, sql } from "../sql/sql.js";
 
 /** The rows that a replay validates. */
 export interface Candidates {
   /** Shaped as `QuarantineSnapshot.rows`. */
   rows: Sql;
+  corrected?: ReadonlySet<number>;
   formats: InputFormats;
   /** Which of `formats` a cell is read by. Default: that of its input. */
   formatOf?(column: Column): Sql;
@@ -63,7 +64,7 @@ function unclearMessage({ implied_decimals, parse }: Column): string {
 /** The candidates that have cells. A record that could not be split is left out until a person gives it some. */
 export async function splitRows(
   contract: Contract,
-  { rows, edits, formatOf, withErrors = [] }: Candidates,
+  { rows, corrected, edits, formatOf, withErrors = [] }: Candidates,
   { engine, dialect }: Executor,
 ): Promise<Omit<TextRows, "inputs"> & { count: number; unsplit: number }> {
   const cells = contract.columns.map((column) => rawOf(contract, column));
@@ -79,8 +80,10 @@ export async function splitRows(
   const carried = edits.flatMap(({ column, isEdited, before }) =>
     [isEdited, before, formatOf?.(column) ?? []].flat(),
   );
+  const corrections = [...(corrected ?? [])].map((position) => id(correctionName(position)));
   return {
-    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried]} from (${rows}) as dq_quarantined where ${hasCells}`,
+    rows: sql`select dq_n, dq_file, dq_line, dq_id, ${[...texts, ...carried, ...corrections]} from (${rows}) as dq_quarantined where ${hasCells}`,
+    corrected,
     withNul: new Set(positionsOf(nuls)),
     withErrors: new Set([...positionsOf(errors), ...withErrors]),
     count,

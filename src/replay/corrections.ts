@@ -1,7 +1,7 @@
 import type { Column, Contract } from "../contract/model.js";
 import type { Executor } from "../database/executor.js";
 import { asSpreadsheetText, fromSpreadsheetText } from "../database/table-files.js";
-import { extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
+import { correctionName, extend, rawOf, TypedRows } from "../gate/convert/typed-rows.js";
 import { storable } from "../gate/flags.js";
 import { logs } from "../quarantine/error-log.js";
 import type { Batch } from "../read/batch.js";
@@ -93,16 +93,18 @@ export async function correctedRows(
       sql`(${isEdited} and (${possible(column)} or ${isAmbiguous})) as ${doubtful(column)}`,
     ];
   });
-  const merged = columns.flatMap((column) => {
+  const merged = columns.flatMap((column, position) => {
     const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
     const isValue = editedValue(column, saved(column), contract, dialect)?.isValue ?? sql`true`;
     const format = firstOf([[isValue, written.choose(column, bare(column))]], sql`dq_file`);
+    const earlier = id(correctionName(position));
     return [
       sql`${ifEdited(saved(column), original(column))} as ${original(column)}`,
       sql`${ifEdited(original(column))} as ${before(column)}`,
       sql`${ifEdited(format, sql`dq_file`)} as ${formatOf(column)}`,
       edited(column),
       doubtful(column),
+      ...(snapshot.corrected?.has(position) ? [sql`${ifEdited(sql`null`, earlier)} as ${earlier}`] : []),
     ];
   });
   const undone = comparisons.map(
@@ -121,6 +123,7 @@ export async function correctedRows(
   const unknown = file.rowCount - known;
   return {
     rows,
+    corrected: snapshot.corrected,
     formats: written.formats,
     formatOf,
     withErrors: file.sources.flatMap(({ withErrors = [] }) => [...withErrors]),

@@ -1,7 +1,7 @@
 import type { Column } from "../contract/model.js";
 import type { PartKey } from "../database/catalog.js";
 import type { Change } from "../database/write.js";
-import { rawOf } from "../gate/convert/typed-rows.js";
+import { correctionName, rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
 import { renameInRecords } from "../gate/history/renames.js";
 import { retainReplayedMerge } from "../gate/history/retention.js";
@@ -34,11 +34,14 @@ export async function release(
   const { contract, destination, executor } = run;
   await renameInRecords(run);
   // A number or date is recorded as its value, which no later reading of the file's formats can change.
-  const corrected = edits.map(({ column, isEdited }): [string, Sql] => {
+  const corrected = contract.columns.flatMap((column, position): [string, Sql][] => {
+    const isEdited = edits.find((edit) => edit.column === column)?.isEdited;
+    const earlier = snapshot.corrected?.has(position) ? id(correctionName(position)) : undefined;
+    if (!isEdited) return earlier ? [[column.name, earlier]] : [];
     const hasFormat = isNumeric(column.type) || isTemporal(column.type);
     const value = hasFormat ? [plainText(column, sql`dq_good.${id(column.name)}`, executor.dialect)] : [];
     const text = sql`coalesce(${[...value, storable(rawOf(contract, column))]}, '')`;
-    return [column.name, firstOf([[isEdited, text]])];
+    return [[column.name, firstOf([[isEdited, text]], earlier)]];
   });
   const leaving = await executor.keep(sql`select dq_good.*, dq_quarantined.dq_id, dq_batch,
       ${corrected.length > 0 ? executor.dialect.jsonObject(corrected) : sql`'{}'`} as dq_corrected

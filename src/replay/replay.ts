@@ -88,7 +88,7 @@ async function runReplay(
   await dryRunContract(contract, executor);
   const stored = await storedTables(run);
   const snapshot = await takeSnapshot(contract, stored, destination, executor);
-  let candidates: Candidates = { rows: snapshot.rows, formats: snapshot.formats, edits: [], notices: [] };
+  let candidates: Candidates = { ...snapshot, edits: [], notices: [] };
   if (from !== undefined) {
     const file = await readExport(
       contract,

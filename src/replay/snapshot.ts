@@ -2,7 +2,7 @@ import type { ValueFormat } from "../contract/cells.js";
 import type { Column, Contract } from "../contract/model.js";
 import { conventionOf } from "../contract/readings.js";
 import { ISO } from "../contract/times.js";
-import { loadsOf, type Part, type StoredTable } from "../database/catalog.js";
+import { type InputIdentity, loadsOf, type Part, type StoredTable } from "../database/catalog.js";
 import { storedColumn } from "../database/column-changes.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
@@ -13,6 +13,7 @@ import type { Statistic } from "../gate/result.js";
 import { rawName } from "../read/batch.js";
 import { isNumeric } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
+import { withEarlierCorrections } from "./earlier-corrections.js";
 
 /** A published batch that has rows in the quarantine. */
 export interface SnapshotBatch {
@@ -29,6 +30,8 @@ export interface QuarantineSnapshot {
   relation: Sql;
   /** A query with the origin columns, `dq_id`, `dq_error_log`, `dq_raw`, and each cell as `dq_raw_<position>`. */
   rows: Sql;
+  /** The columns, by position, for which `rows` also has a `correctionName`. */
+  corrected?: ReadonlySet<number>;
   batches: SnapshotBatch[];
   /** By `dq_file`: the inputs of those batches, and the formats of each. */
   inputs: RowSource[];
@@ -52,6 +55,7 @@ export async function takeSnapshot(
     formats: [],
     provedFormats: [],
   };
+  const sources: InputIdentity[] = [];
   const files = [sql`(cast(null as varchar), cast(null as varchar), -1)`];
   // A merged table's parts are not batches, but its rows still name theirs.
   const parts: Part[] = stored.table.merge
@@ -74,6 +78,7 @@ export async function takeSnapshot(
       snapshot.formats.push(currentFormats(contract, formats[index] ?? {}));
       snapshot.provedFormats.push(currentFormats(contract, provedOnly(formats[index] ?? {}, proved)));
     }
+    sources.push(...inputs);
     const owns = sql`dq_file between ${first} and ${snapshot.inputs.length - 1}`;
     snapshot.batches.push({ name: batch, part, statistics, owns });
   }
@@ -87,7 +92,11 @@ export async function takeSnapshot(
     return sql`${own ? id(own.name) : sql`cast(null as varchar)`} as ${id(rawName(position))}`;
   });
   const rows = sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${cells} from ${relation} where dq_file is not null`;
-  return { ...snapshot, relation, rows };
+  return {
+    ...snapshot,
+    relation,
+    ...(await withEarlierCorrections(contract, rows, sources, destination, executor)),
+  };
 }
 
 function provedOnly(found: InputFormats[number], proved: ProvedFormats): InputFormats[number] {

@@ -1,9 +1,8 @@
 import type { Contract } from "../../contract/model.js";
-import { loadsOf } from "../../database/catalog.js";
+import { type InputIdentity, loadsOf } from "../../database/catalog.js";
 import type { Executor } from "../../database/executor.js";
 import type { Destination } from "../../destination/destination.js";
 import { HISTORY_COLUMNS, idPrefixOf, QUARANTINE_HISTORY, quarantineOf } from "../../quarantine/tables.js";
-import type { Batch } from "../../read/batch.js";
 import { countWhere } from "../../runtime/engine.js";
 import { id, type Sql, sql } from "../../sql/sql.js";
 import { CELL_OBJECTS, pendingRenames, withRenamedKeys } from "./renames.js";
@@ -22,7 +21,7 @@ export interface Decisions {
 
 export async function readDecisions(
   contract: Contract,
-  { sources }: Batch,
+  { sources }: { sources: readonly InputIdentity[] },
   destination: Destination,
   { engine, dialect, keep }: Executor,
 ): Promise<Decisions | undefined> {
