@@ -3,8 +3,8 @@ import type { Batch } from "../read/batch.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import type { Tally } from "../read/spool/sink.js";
 import { sql } from "../sql/sql.js";
+import { findCurrencies } from "./convert/currencies.js";
 import { FormatFinder } from "./convert/formats.js";
-import { findCurrencies } from "./convert/sample.js";
 import { type Currencies, TypedRows, textRowsOf } from "./convert/typed-rows.js";
 import { explainFailure } from "./dry-run.js";
 import { countBroken, type Flagged } from "./flags.js";
@@ -41,9 +41,10 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
     const reapplied = await reapplyDecisions(run, read);
     const { corrected, released, notices } = reapplied;
     const batch = await withShortTotals(contract, reapplied.batch, executor);
-    const currencies = await findCurrencies(contract, batch, executor);
+    const { proved = {}, currencies: earlier = {} } = history.learnt;
+    const currencies = await findCurrencies(contract, batch, earlier, executor);
     const rows = new TypedRows(contract, { ...textRowsOf(batch, currencies), corrected }, executor.dialect);
-    const finder = new FormatFinder(contract, batch.sources, rows, history.provedFormats, executor);
+    const finder = new FormatFinder(contract, batch.sources, rows, proved, executor);
     const context = ruleContext(run, {
       rows,
       formats: await finder.find(),

@@ -276,3 +276,60 @@ R$ 1.000,50;08:30;1 200;Jun 12 1998;-;5%;$1;1769855400
 `);
   expect((await check(file("t.yml", yaml), input)).tables.t.published).toBe(2);
 });
+
+onEachDestination((fresh) => {
+  test("a corrected row that is quarantined again is not converted twice", async () => {
+    const contract = (n = {}) =>
+      defineContract({
+        ...{ name: "t", mode: "replace", breaker, ...comma },
+        columns: {
+          n: { type: "integer", ...n },
+          cents: { ...money, implied_decimals: 2 },
+          owed: { ...money, parse: "'-' || replace(owed, ' D', '')" },
+          day: { type: "date", date_format: "%d/%m/%Y" },
+        },
+      });
+    const [to, input] = [await fresh(), file("in.csv", "n;cents;owed;day\n1;x;x;x\n")];
+    const edit = async (cells, n) => {
+      const [{ dq_id }] = await sql("select dq_id from quarantine.t", { on: to });
+      return replay(contract(n), { to, from: file("fix.csv", `dq_id;n;cents;owed;day\n${dq_id};${cells}`) });
+    };
+    const published = () => sql("select n, cents, owed, day from t", { on: to });
+    const row = { cents: "12.50", owed: "-3.00", day: "2026-01-31" };
+    await load(contract(), input, { to });
+    await edit("1;01250;3,00 D;31/01/2026", {});
+
+    await load(contract({ min: 2 }), input, { to });
+    await replay(contract(), { to });
+    expect(await published()).toEqual([{ n: 1, ...row }]);
+
+    await load(contract({ min: 3 }), input, { to });
+    await edit("3;12.50;-3.00;2026-01-31", { min: 3 });
+    expect(await published()).toEqual([{ n: 3, ...row }]);
+
+    await load(contract({ min: 4 }), input, { to });
+    await replay(contract(), { to });
+    expect(await published()).toEqual([{ n: 3, ...row }]);
+  });
+});
+
+test("a table keeps its currency through later loads and a rename, until the contract changes it", async () => {
+  const to = join(folder(), "out");
+  const send = (columns, ...cells) =>
+    load(
+      { name: "t", columns },
+      cells.map((cell) => file("in.csv", `v\n${cell}\n`)),
+      { to },
+    );
+  const refusal = {
+    columns: ["v"],
+    message: expect.stringContaining("in US$, and those before it are in R$"),
+  };
+  expect((await send({ v: money }, "R$ 1.50", "US$ 2.50")).refusal).toMatchObject(refusal);
+  await send({ v: money }, "R$ 1.50");
+  await send({ v: money }, "2.50");
+  expect((await send({ v: money }, "US$ 3.50")).refusal).toMatchObject(refusal);
+  const w = { ...money, renamed_from: "v" };
+  expect((await send({ w }, "US$ 3.50")).status).toBe("refused");
+  expect((await send({ w: { ...w, currency: "US$" } }, "US$ 3.50")).status).toBe("published");
+});

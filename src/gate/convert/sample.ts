@@ -1,12 +1,10 @@
-import { usualCurrency } from "../../contract/currency.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { textOf } from "../../contract/row-rules.js";
 import type { Executor } from "../../database/executor.js";
-import type { Batch, Source } from "../../read/batch.js";
-import { isNumeric } from "../../sql/column-type.js";
+import type { Source } from "../../read/batch.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { groupByFile } from "./evidence.js";
-import { type Currencies, TypedRows, textRowsOf } from "./typed-rows.js";
+import type { TypedRows } from "./typed-rows.js";
 
 /** About how many cells are sampled at each end of the inputs, over all inputs and columns. */
 const SAMPLE_CELLS = 20_000;
@@ -46,35 +44,4 @@ export async function sampleEnds(
     const index = columns.indexOf(column);
     return (byFile.get(file) ?? []).flatMap((row) => row[index] ?? []);
   };
-}
-
-/**
- * The currency of each number column in which most of an input's sampled amounts have the same one.
- * A batch has one for each column, that of the first such input. Columns that the reader parsed whole cost no query.
- */
-export async function findCurrencies(
-  contract: Contract,
-  batch: Batch,
-  executor: Executor,
-): Promise<Currencies> {
-  const { sources, preparsed } = batch;
-  const textSources = (column: Column): Source[] =>
-    sources.filter((source) => rowsIn(source) > 0 && !source.native.has(contract.columns.indexOf(column)));
-  const columns = contract.columns.filter((column, position) => {
-    const hasText = !preparsed?.has(position) || preparsed.get(position)?.rest;
-    const isOpen = !column.currency && !column.derive && !column.implied_decimals;
-    return isNumeric(column.type) && isOpen && hasText && textSources(column).length > 0;
-  });
-  if (columns.length === 0) return {};
-  const rows = new TypedRows(contract, textRowsOf(batch), executor.dialect);
-  const size = sampleSize(columns.length * sources.length);
-  const cellsOf = await sampleEnds({ contract, sources, rows }, columns, size, executor);
-  return Object.fromEntries(
-    columns.flatMap((column) => {
-      const [currency] = textSources(column).flatMap(
-        (source) => usualCurrency(cellsOf(sources.indexOf(source), column)) ?? [],
-      );
-      return currency ? [[column.name, currency]] : [];
-    }),
-  );
 }

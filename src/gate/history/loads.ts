@@ -82,9 +82,9 @@ export class LoadHistory {
     return this.replacedParts.reduce((sum, part) => sum + part.rows, 0);
   }
 
-  /** Settles a file whose own values are ambiguous. Each load stores what it and all those before it proved. */
-  get provedFormats(): ProvedFormats {
-    return (loadsOf(this.table).at(-1)?.baseline as Baseline | undefined)?.proved ?? {};
+  /** The formats and currencies of earlier loads. Each load stores what it and all those before it found. */
+  get learnt(): Pick<Baseline, "proved" | "currencies"> {
+    return (loadsOf(this.table).at(-1)?.baseline as Baseline | undefined) ?? {};
   }
 
   /** Whether the rows to be replaced were loaded from these very inputs in the same way, and are all still there. */
