@@ -13,7 +13,7 @@ import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { leftOutNotices } from "../read/inputs/left-out.js";
 import { readBatch } from "../read/read.js";
-import { selectValue } from "../runtime/engine.js";
+import { QueryError, selectValue } from "../runtime/engine.js";
 import { withWorkspace } from "../runtime/workspace.js";
 import { id, sql } from "../sql/sql.js";
 import { fold, plural } from "../text.js";
@@ -83,9 +83,12 @@ export function infer(inputs: Inputs, options: InferOptions = {}): Promise<Infer
       read = { ...read, skip_rows: [total] };
       batch = await readBatch(files, layoutUnder(read), [], workspace, executor);
     }
-    const columns = await executor.track(`describing ${file.name}`, () =>
-      inferColumns(fields, batch, executor),
-    );
+    const columns = await executor
+      .track(`describing ${file.name}`, () => inferColumns(fields, batch, executor))
+      .catch(async (error) => {
+        if (error instanceof QueryError) await batch.checkFiles?.();
+        throw error;
+      });
     const name = options.name ?? tableName(file);
     const broken = batch.sources.reduce((sum, { tally }) => sum + tally.broken, 0);
     const comments = [

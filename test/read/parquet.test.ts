@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
-import { defineContract, load, loadTables, sql } from "../../src/index.js";
+import { defineContract, infer, load, loadTables, sql } from "../../src/index.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
@@ -28,6 +28,11 @@ test("text that Parquet stores as bytes keeps its characters", async () => {
 test("bytes that are no text refuse the file, with their row", async () => {
   const { error } = await siftBytes(`(encode('a')), (unhex('ff'))`);
   expect(error).toMatch(/in\.parquet:2: the column "x" holds bytes that are not UTF-8 text/);
+});
+
+test("a variant's objects and arrays become JSON, and its plain values their text", async () => {
+  const { good } = await siftBytes(`({a: ['x, y']}::variant), ('text'::variant), (null)`);
+  expect(good).toEqual([{ x: '{"a":["x, y"]}' }, { x: "text" }, { x: null }]);
 });
 
 test("a field named file_row_number is data, and numbers no row", async () => {
@@ -97,6 +102,10 @@ const whole = await parquet("select range as x from range(3000)");
 const sound = file("sound.parquet", whole);
 const cut = file("cut.parquet", whole.subarray(0, -30));
 const damaged = file("damaged.parquet", Buffer.from(whole).fill(255, 5, 200));
+
+test("infer refuses a damaged page in plain words", async () => {
+  await expect(infer(damaged)).rejects.toThrow("cannot be read: it is cut short, damaged, or uses");
+});
 
 onEachDestination((fresh) => {
   test.each([

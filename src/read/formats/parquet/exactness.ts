@@ -1,7 +1,7 @@
-import { RefusedError } from "../../../errors.js";
 import { type Engine, select } from "../../../runtime/engine.js";
 import { literalPath } from "../../../sql/duckdb-dialect.js";
 import { sql } from "../../../sql/sql.js";
+import { SettingsError } from "../../settings-error.js";
 
 /** The engine reads a decimal with more digits as a double. */
 const MAX_DIGITS = 38;
@@ -32,6 +32,14 @@ export async function parquetLeaves(path: string, engine: Engine): Promise<Leaf[
   });
 }
 
+/** `cause` ends with what the file's writer can do about it. */
+export function unreadableColumn(where: string, label: string, cause: string): SettingsError {
+  return new SettingsError(`${where}: the column "${label}" ${cause}`, "Or leave it out of the contract.", {
+    code: "unsupported",
+    columns: [label],
+  });
+}
+
 /** Refuses a file that stores a wanted field in a way that the engine would round, or cannot read. */
 export async function refuseInexact(
   { path, name }: { path: string; name: string },
@@ -39,11 +47,8 @@ export async function refuseInexact(
   wanted: ReadonlyMap<number, string>,
   engine: Engine,
 ): Promise<void> {
-  const refusal = ({ field }: Leaf, cause: string, cure: string): RefusedError =>
-    new RefusedError(
-      `${name}: the column "${wanted.get(field)}" ${cause}. Export it ${cure}, or leave it out of the contract.`,
-      { code: "unsupported" },
-    );
+  const refusal = ({ field }: Leaf, cause: string, cure: string): SettingsError =>
+    unreadableColumn(name, wanted.get(field) ?? "", `${cause}. Export it ${cure}`);
   const wide = leaves.find(({ field, precision }) => wanted.has(field) && precision > MAX_DIGITS);
   if (wide) {
     const cause = `is a decimal of ${wide.precision} digits, and only ${MAX_DIGITS} can be read exactly`;

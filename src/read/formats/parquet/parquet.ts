@@ -2,12 +2,12 @@ import { RefusedError } from "../../../errors.js";
 import { type Engine, QueryError, select, selectValue } from "../../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { readParquet } from "../../../sql/duckdb-dialect.js";
-import { id, type Sql, sql } from "../../../sql/sql.js";
+import { firstOf, id, type Sql, sql } from "../../../sql/sql.js";
 import { rawName } from "../../batch.js";
 import { HeaderMatcher } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
 import type { FormatInput, RowsQuery, SniffedLayout } from "../format.js";
-import { parquetLeaves, refuseInexact } from "./exactness.js";
+import { parquetLeaves, refuseInexact, unreadableColumn } from "./exactness.js";
 
 export async function read({ path, duckdb }: FormatInput, sink: Sink): Promise<RowsQuery> {
   const file = await path();
@@ -53,11 +53,17 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
         engine,
         sql`select min(file_row_number) + 1 from ${fileWith()} where ${fault.where}`,
       ).catch(unreadable(name)));
-    if (fault && row)
-      throw new RefusedError(
-        `${name}:${row}: the column "${label}" ${fault.cause}, or leave it out of the contract.`,
-        { code: "unsupported" },
+    if (fault && row) throw unreadableColumn(`${name}:${row}`, label, fault.cause);
+    if (!fields[field]?.column_type.includes("VARIANT")) continue;
+    // The engine reads only some layouts of a variant, and finds out late.
+    await engine.query(sql`select max(hash(${jsonOf(fieldAt(field))})) from ${fileWith()}`).catch((error) => {
+      if (!(error instanceof QueryError)) throw error;
+      throw unreadableColumn(
+        name,
+        label,
+        "is a variant that is damaged, or stored in a way that crivo cannot read. Export it as JSON text",
       );
+    });
   }
   // As a timestamp, Spark's old INT96 would lose either its nanoseconds or the years past 2262.
   const file = int96.size > 0 ? fileWith(sql`int96_as = 'struct'`) : fileWith();
@@ -70,7 +76,11 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
       sink.withNul.add(column);
       return sql`nullif(${stored === "BLOB" ? sql`decode(${value})` : value}, '')`;
     }
-    if (/^(STRUCT|MAP)|\]$/.test(stored)) return sql`cast(to_json(${value}) as varchar)`;
+    if (/^(STRUCT|MAP)|\]$/.test(stored)) return jsonOf(value);
+    if (stored === "VARIANT") {
+      const isNested = sql`regexp_matches(variant_typeof(${value}), '^(OBJECT|ARRAY)')`;
+      return firstOf([[isNested, jsonOf(value)]], sql`cast(${value} as varchar)`);
+    }
     if (isNumeric(type) || isTemporal(type)) sink.native.add(column);
     if (int96.has(field))
       return sql`cast(${value}."date" as varchar) || ' ' || cast(${value}."time" as varchar)`;
@@ -101,6 +111,10 @@ function faultIn(
   return { where, cause: "holds a timestamp outside the years 1 to 9999. Mend it" };
 }
 
+function jsonOf(value: Sql): Sql {
+  return sql`cast(cast(${value} as json) as varchar)`;
+}
+
 function fieldAt(position: number): Sql {
   return id(`dq_field_${position}`);
 }
@@ -122,11 +136,10 @@ function parquetFields(path: string, name: string, engine: Engine): Promise<Fiel
 function unreadable(name: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof QueryError)) throw error;
-    // The engine quotes a value that is not UTF-8, and that may be sensitive.
-    const cause = error.message
-      .replace(/value ".*"/s, "a value")
-      .split("\n")[0]
-      ?.replace(/\.$/, "");
+    // The engine's own message names its internals, and may quote a sensitive value.
+    const cause = /UTF-?8/i.test(error.message)
+      ? "it has text that is not UTF-8"
+      : "it is cut short, damaged, or uses a feature that crivo does not have";
     throw new RefusedError(`${name}: the Parquet file cannot be read: ${cause}. Export it again.`, {
       code: "damaged",
     });
