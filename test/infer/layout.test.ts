@@ -25,6 +25,26 @@ test.each([
   expect((await check(file("t.yml", yaml), input)).tables.t).toMatchObject({ published: 2, quarantined: 0 });
 });
 
+test.each([
+  [
+    "a third header row",
+    "k,Staff,\n,Men,Women\n,Count,Count\na,1,2\nb,3,4\n",
+    "other rows have numbers: line 3.",
+  ],
+  [
+    "a second section",
+    "who,cost\nAna,£1.50\nRui,£2.00\nGuests,Meal\nEva,£3.00\n",
+    "other rows have numbers: line 4.",
+  ],
+  [
+    "a note above the header",
+    `Table one,${"a long note ".repeat(20)}\n,\nname,kind\na,b\n`,
+    "Line 1 is taken as the header",
+  ],
+])("infer warns of %s", async (_, content, comment) => {
+  expect((await infer(file("in.csv", content))).yaml).toContain(comment);
+});
+
 test("infer describes the sheet that it is given, and names the others", async () => {
   const input = file("in.xlsx", await workbook({ One: [["a"], [1]], Two: [["b"], [2]] }));
   expect((await infer(input, { sheet: "2" })).yaml).toMatch(/not read: "One".*sheet: Two.*b: \{/s);

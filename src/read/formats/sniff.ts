@@ -1,6 +1,10 @@
+import { splitAmount } from "../../contract/currency.js";
 import { RefusedError } from "../../errors.js";
 import { fold } from "../../text.js";
 import type { SniffedField, SniffedLayout } from "./format.js";
+
+/** A longer cell is more often a sentence of a note than a column's name. */
+const MAX_LABEL_LENGTH = 150;
 
 interface Row {
   cells: string[];
@@ -29,7 +33,17 @@ export function sniffRows(rows: readonly Row[], name: string, all: readonly Row[
   const below = rows.slice(start + 1);
   const layout = isHeader(first, below) ? underHeader(first, below) : withNoHeader(first);
   const above = all.filter((row) => row.line < first.line && filledCells(row) > 1);
-  return { ...layout, notes: [...tableAbove(above, fullest), ...(layout.notes ?? [])] };
+  const headerEnd = layout.read.header_rows ? below[0]?.line : layout.read.skip;
+  const body = below.filter(({ line }) => line > (headerEnd ?? 0));
+  return {
+    ...layout,
+    notes: [
+      ...tableAbove(above, fullest),
+      ...noteAsHeader(first),
+      ...labelRows(body),
+      ...(layout.notes ?? []),
+    ],
+  };
 }
 
 export function isValue(cell = ""): boolean {
@@ -70,6 +84,32 @@ function tableAbove(rows: readonly Row[], width: number): string[] {
     return [`Line ${first.line} is left out as a title. If it is the header, it does not fit the rows.`];
   return [
     `The file may hold two tables. This contract leaves out lines ${first.line} to ${last.line}: to load that part, save it as a file of its own.`,
+  ];
+}
+
+function noteAsHeader({ cells, line }: Row): string[] {
+  if (cells.some(isValue) || !cells.some((cell) => cell.length > MAX_LABEL_LENGTH)) return [];
+  return [
+    `Line ${line} is taken as the header, but reads like a note. If the header is further down, run infer on a copy that starts there.`,
+  ];
+}
+
+/** Names the rows that have no number or date, and have words under a column of them. */
+function labelRows(rows: readonly Row[]): string[] {
+  const isAmount = (cell = ""): boolean => isValue(splitAmount(cell)?.number ?? cell);
+  const numeric = (rows[0]?.cells ?? []).flatMap((_, field) => {
+    const filled = rows.map(({ cells }) => cells[field]).filter(hasText);
+    return 2 * filled.filter(isAmount).length > filled.length ? field : [];
+  });
+  const lines = rows
+    .filter(
+      ({ cells }) => !cells.some(isAmount) && numeric.some((field) => /\p{L}{3}/u.test(cells[field] ?? "")),
+    )
+    .map(({ line }) => line);
+  if (lines.length === 0) return [];
+  const listed = `${lines.slice(0, 5).join(", ")}${lines.length > 5 ? " and more" : ""}`;
+  return [
+    `Read as data, though with words where other rows have numbers: line ${listed}. If that is a header or a section's title, set "header_rows", "skip" or "skip_rows".`,
   ];
 }
 
