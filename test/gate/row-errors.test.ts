@@ -45,6 +45,13 @@ test("a refusal has its columns apart from its advice", async () => {
   expect((await check(sales, input("id\n1\n"))).refusal).toEqual(refusal);
 });
 
+test("a row above the header is explained without the contract's settings", async () => {
+  expect((await check(sales, input("1,2\nid,amount\n3,4\n"))).refusal).toMatchObject({
+    message: expect.stringMatching(/Move the header to the top\.$/),
+    advice: 'If the lines above it are no data, set "skip: 1" under "read".',
+  });
+});
+
 test.each([
   ["unexpected_columns", ["more"], "id,amount,more\n1,2,3\n"],
   ["repeated_column", ["id"], "id,amount,id\n1,2,3\n"],

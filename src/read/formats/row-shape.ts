@@ -3,9 +3,9 @@ import { CLOCK_PATTERN } from "../../contract/clocks.js";
 import { ANY_CURRENCY, amountPattern } from "../../contract/currency.js";
 import { numberPattern } from "../../contract/numbers.js";
 import { formatPattern, ISO, KNOWN_CLOCKS, KNOWN_DATES } from "../../contract/times.js";
-import { RefusedError } from "../../errors.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
 import { type Binding, type Layout, skipTest } from "../header.js";
+import { SettingsError } from "../settings-error.js";
 
 /** No number or date is longer, so no pattern need look at more. */
 const MAX_VALUE_LENGTH = 100;
@@ -66,9 +66,9 @@ export class RowShape {
       if (lone.length > MAX_LONE_TITLES) row = lone[0];
       if (faulty.length > MAX_FAULTY_TITLES) row = faulty[0];
       if (row === undefined) continue;
-      throw new RefusedError(
-        `${file}:${row}: this line reads as a row, but stands above the header on line ${header}. ` +
-          `Move the header to the top or, if the lines above it are no data, set "skip: ${header - 1}" under "read".`,
+      throw new SettingsError(
+        `${file}:${row}: this line reads as a row, but stands above the header on line ${header}. Move the header to the top`,
+        `If the lines above it are no data, set "skip: ${header - 1}" under "read".`,
         { code: "layout" },
       );
     }

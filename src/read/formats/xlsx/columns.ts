@@ -1,8 +1,8 @@
 import { validMarks } from "../../../contract/numbers.js";
 import { type CountedText, ownReading, weigh } from "../../../contract/readings.js";
-import { RefusedError } from "../../../errors.js";
 import { decimalDigits, isNumeric } from "../../../sql/column-type.js";
 import type { Binding, Layout } from "../../header.js";
+import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
 import { type Cell, cellText, numberOf, numberText } from "./cells.js";
 import type { Row } from "./sheet.js";
@@ -92,8 +92,9 @@ async function marksOfTexts(
     const mark = ownReading(evidence);
     if (mark) marks.set(position, mark);
     else if (evidence.doubt) {
-      throw new RefusedError(
-        `${name}:${shapes.get(evidence.doubt.value)?.line}: the column "${column.name}" has a number stored as text, and its mark is ambiguous. Set decimal: "." or decimal: "," under "read".`,
+      throw new SettingsError(
+        `${name}:${shapes.get(evidence.doubt.value)?.line}: the column "${column.name}" has a number stored as text, and its mark is ambiguous`,
+        'Set decimal: "." or decimal: "," under "read".',
         { code: "ambiguous", columns: [column.name] },
       );
     }

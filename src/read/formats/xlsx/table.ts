@@ -120,9 +120,9 @@ function refuseNearHeader(
   if (!near) return;
   const found = matcher.columnsIn(near.cells);
   const missing = layout.columns.filter((column, index) => !column.optional && !found.has(index));
-  throw new RefusedError(
-    `${name}:${near.line}: the sheet ${quotedList([near.sheet.title])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}. ` +
-      `Mend it and save each sheet as a file of its own, or choose ${quotedList([header.sheet.title])} with "sheet" under "read".`,
-    { code: "layout" },
+  throw new SettingsError(
+    `${name}:${near.line}: the sheet ${quotedList([near.sheet.title])} has rows under nearly the contract's header, without ${quotedList(missing.map((column) => column.name))}. Mend it and save each sheet as a file of its own`,
+    `To read only ${quotedList([header.sheet.title])}, choose it with "sheet" under "read".`,
+    { code: "layout", columns: missing.map((column) => column.name) },
   );
 }

@@ -4,6 +4,7 @@ import { RefusedError } from "../../../errors.js";
 import { memoryBytes } from "../../../runtime/memory.js";
 import { localName, xmlText } from "../../../xml.js";
 import { zipMembers } from "../../inputs/zip.js";
+import { SettingsError } from "../../settings-error.js";
 import type { FormatInput } from "../format.js";
 import { type NumberStyle, numberStyle } from "./cells.js";
 import { damaged, Part } from "./parts.js";
@@ -133,8 +134,9 @@ async function readStrings(
   const room =
     Math.min(memoryBytes(options.memory), getHeapStatistics().heap_size_limit) / MEMORY_PER_TEXT_BYTE;
   if (part && part.size > room) {
-    throw new RefusedError(
-      `${name}: the workbook's texts take ${Math.ceil(part.size / 1e6)} MB, and this run has memory for ${Math.floor(room / 1e6)} MB. Raise --memory, or save the sheet as CSV.`,
+    throw new SettingsError(
+      `${name}: the workbook's texts take ${Math.ceil(part.size / 1e6)} MB, and this run has memory for ${Math.floor(room / 1e6)} MB`,
+      "Raise --memory, or save the sheet as CSV.",
       { code: "too_large" },
     );
   }
