@@ -56,6 +56,9 @@ function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
               obj_description(i.oid, 'pg_class') = ${OWN} or i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid where indrelid = c.oid and indisvalid
               and not exists (select from pg_constraint where conindid = i.oid and contype <> 'f')
+          union all select -1, 'plain', format('generated column %I', attname), format('add %I %s generated always as (%s) stored',
+              attname, format_type(atttypid, atttypmod), pg_get_expr(adbin, adrelid)), null, null, null, false
+            from pg_attribute join pg_attrdef on (adrelid, adnum) = (attrelid, attnum) where attrelid = c.oid and attgenerated <> ''
           union all select 0, 'plain', format('not null on %I', attname), format('alter %I set not null', attname),
               null, null, attname, exists (select from pg_index where indrelid = c.oid and indisprimary and attnum = any (indkey))
             from pg_attribute where attrelid = c.oid and attnum > 0 and attnotnull

@@ -2,7 +2,7 @@ import type { Engine } from "../../runtime/engine.js";
 import { type Sql, sql } from "../../sql/sql.js";
 import { OWN, oidOf, selectTexts } from "./system-catalog.js";
 
-/** What joins the table to other relations, or to an owner that this role cannot act as, in words. A swap would cut each. */
+/** What joins the table to other relations or to functions, or to an owner that this role cannot act as, in words. A swap would cut each. */
 export function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
   const oid = oidOf(table);
   return selectTexts(
@@ -14,7 +14,10 @@ export function tiesOf(engine: Engine, table: Sql): Promise<string[]> {
         union select format('child table %s', inhrelid::regclass) from pg_inherits where inhparent = ${oid}
         union select format('materialized view %s', v.oid::regclass)
           from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
-          where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${oid} and v.relkind = 'm' and v.oid <> d.refobjid`,
+          where d.classid = 'pg_rewrite'::regclass and d.refobjid = ${oid} and v.relkind = 'm' and v.oid <> d.refobjid
+        union select pg_describe_object(classid, objid, 0) from pg_depend, pg_class c join pg_type t on t.oid = c.reltype
+          where c.oid = ${oid} and (refclassid, refobjid) in (('pg_class'::regclass, c.oid), ('pg_type'::regclass, t.oid), ('pg_type'::regclass, t.typarray))
+            and (classid = 'pg_proc'::regclass or (classid = 'pg_policy'::regclass and objid in (select oid from pg_policy where polrelid <> c.oid)))`,
   );
 }
 
@@ -41,6 +44,8 @@ export async function attachmentsOf(engine: Engine, name: Sql): Promise<string[]
             where d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and v.relkind = 'v')
           and not exists (select from pg_constraint k where d.classid = 'pg_constraint'::regclass and k.oid = d.objid
             and k.conrelid = ${table} and (k.contype = 'n' or (k.contype = 'p' and obj_description(k.conindid, 'pg_class') = ${OWN})))
+        union all select format('collation on %I', attname) from pg_attribute join pg_type t on t.oid = atttypid
+          where attrelid = ${table} and attcollation <> typcollation
         union all select 'row-level security' from pg_class where oid = ${table} and relrowsecurity`,
   );
   return [...dependents, ...(await sequencesOf(engine, name))];

@@ -67,6 +67,25 @@ describe.skipIf(!hasPostgres).each(Object.keys(WRITERS))("replacing rows by a %s
     expect(await rowsOf(to, "t", "insert into t (v) values ('next');")).toBe("1,new 50,next");
   });
 
+  test("keeps a generated column", async () => {
+    const { to, write } = await written("alter table t add shout text generated always as (upper(v)) stored");
+    await write("1,new");
+    expect(await psql(to, "select shout from t")).toEqual([{ shout: "NEW" }]);
+  });
+
+  test.each([
+    ["a function", "create function f() returns setof t language sql as 'select * from t'", "f()"],
+    [
+      "another table's policy",
+      "create table o (id int); create policy p on o using (id in (select id from t))",
+      "t",
+    ],
+  ])("keeps %s that depends on it", async (_, setUp, from) => {
+    const { to, write } = await written(setUp);
+    await write("1,new");
+    expect(await rowsOf(to, from)).toBe("1,new");
+  });
+
   test("keeps a key that the table itself refers to", async () => {
     const { to, write } = await written(
       "alter table t add constraint z unique (id), add constraint a foreign key (id) references t (id)",
@@ -260,6 +279,15 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     expect(await rowsOf(to, "t")).toBe("1,a");
     await expect(write("2,b")).rejects.toThrow("division by zero");
     await expect(psql(to, "insert into t values (2, 'c')")).rejects.toThrow("mine");
+  });
+
+  test("a load keeps a column's collation", async () => {
+    const to = await freshDestination("postgres");
+    const write = WRITERS.load(to);
+    await write("1,a");
+    await psql(to, 'alter table t alter v type text collate "POSIX"');
+    await write("1,b");
+    expect(await psql(to, "select collation for (v) as name from t")).toEqual([{ name: '"POSIX"' }]);
   });
 
   test("the user's not null stays beside a recipe's own", async () => {
