@@ -28,7 +28,7 @@ for (const companies of values.companies.split(",").map(Number)) {
   const cnpj = /^\w{14}/m.exec(found.stdout)?.[0];
   const runners = [
     crivo("search --cnpj", `cnpj search --on parquet --cnpj ${cnpj}`),
-    crivo("search --nome", "cnpj search --on parquet --nome padaria --out found.csv"),
+    crivo("search --nome", "cnpj search --on parquet --nome mancha --out found.csv"),
     crivo("search --uf --situacao", "cnpj search --on parquet --uf RJ --situacao ativa --out found.csv"),
     crivo("recipe mudancas", "recipe mudancas --on parquet --force"),
   ];

@@ -90,6 +90,7 @@ test("every function that has options refuses an unknown one, and does not start
     undo: 1,
     erase: 1,
     demo: 1,
+    runOperation: 1,
   };
   const functions = Object.entries(crivo).filter(([name]) => !/Error$|Contract$|^toJUnit$/.test(name));
   for (const [name, run] of functions) {
