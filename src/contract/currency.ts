@@ -25,6 +25,12 @@ export function splitAmount(text: string): { currency: string; number: string } 
   return { currency, number: text.replace(new RegExp(withGaps(currency)), "") };
 }
 
+/** The digits and marks of a cell, without the currency or other text that its column's fixes take off. */
+export function digitsIn(text: string, column: { strip?: unknown; parse?: unknown }): string {
+  const hasMore = column.strip || column.parse || (text.length <= 100 && AMOUNT.test(text));
+  return (hasMore && /\d([\d., \u00a0\u202f]*\d)?/.exec(text)?.[0]) || text;
+}
+
 /** The currency that most of these cells have. A zero needs none, so it does not count. */
 export function usualCurrency(cells: readonly string[]): string | undefined {
   const amounts = cells.filter((cell) => /[1-9]/.test(cell));

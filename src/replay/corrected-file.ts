@@ -37,10 +37,11 @@ export async function readExport(
     extra_columns: "drop",
     columns: [
       ...contract.columns,
-      ...["dq_id", "dq_line"].map((name) => ({ name, type: "text" as const })),
-    ].map(({ name, type }) => ({
+      ...["dq_id", "dq_line"].map((name) => ({ name, type: "text" as const, strip: undefined })),
+    ].map(({ name, type, strip }) => ({
       name,
       type,
+      strip,
       optional: name === "dq_line" || !exported.some((column) => column.name === name),
     })),
   };

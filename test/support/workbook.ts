@@ -41,13 +41,14 @@ export async function editCells(path: string, cells: Record<string, string | num
   writeFileSync(path, await zip.close());
 }
 
-type Cell = string | number | boolean | Date | null | undefined;
+type Cell = string | number | boolean | Date | { percent: number } | null | undefined;
 
 /** A workbook with these sheets, whose numbers, booleans, dates and errors are typed cells. */
 export async function workbook(sheets: Record<string, Cell[][]>) {
   const cellXml = (cell: Cell, address: string) => {
     if (cell === null || cell === undefined) return "";
     if (cell instanceof Date) return `<c r="${address}" s="1"><v>${cell.getTime() / 864e5 + 25_569}</v></c>`;
+    if (typeof cell === "object") return `<c r="${address}" s="2"><v>${cell.percent}</v></c>`;
     if (typeof cell === "boolean") return `<c r="${address}" t="b"><v>${Number(cell)}</v></c>`;
     if (typeof cell === "string" && /^#.*[!A]$/.test(cell))
       return `<c r="${address}" t="e"><f>1/0</f><v>${cell}</v></c>`;
@@ -76,7 +77,8 @@ export function workbookFrom(sheets: Record<string, string>) {
     "[Content_Types].xml": "<Types/>",
     "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets>${names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="s${n}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="styles" Type="${relations}/styles" Target="styles.xml"/>${names.map((_, n) => `<Relationship Id="s${n}" Type="${relations}/worksheet" Target="worksheets/sheet${n}.xml"/>`).join("")}</Relationships>`,
-    "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
+    "xl/styles.xml":
+      '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="10"/></cellXfs></styleSheet>',
     ...Object.fromEntries(names.map((name, n) => [`xl/worksheets/sheet${n}.xml`, sheets[name]])),
   };
   return zipped(parts);

@@ -11,11 +11,13 @@ export type Cell =
   /** A date counts from 1970, with no time zone. A time is a time of day or a duration. */
   | { kind: "date" | "time"; milliseconds: number }
   | { kind: "padded"; value: number; pattern: string }
+  | { kind: "percent"; value: number }
   | { kind: "error"; text: string };
 
 /** What a cell's number format makes of a number. A padded one is shown with leading zeros. */
 export type NumberStyle =
-  { kind: "number" | "date" | "time" | "duration" } | { kind: "padded"; pattern: string; places: number };
+  | { kind: "number" | "percent" | "date" | "time" | "duration" }
+  | { kind: "padded"; pattern: string; places: number };
 
 const DAY = 86_400_000;
 /** Day 0 of each date system. The first is right from March 1900, since Excel counts a 29 February in that year. */
@@ -31,10 +33,11 @@ const ISO_DURATION = /^P(?:(\d+)D)?T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?$
 /** `source` is a pattern, or the number of a built-in one. */
 export function numberStyle(source: string | number): NumberStyle {
   const pattern = typeof source === "number" ? getFormatFromId(source) : source;
-  const { type, isDate, maxDecimals } = getFormatInfo(pattern);
+  const { type, isDate, isPercent, maxDecimals } = getFormatInfo(pattern);
   if (isDate && type !== "time") return { kind: "date" };
   if (isDate)
     return { kind: tokenize(pattern).some((token) => token.type === "DURATION") ? "duration" : "time" };
+  if (isPercent) return { kind: "percent" };
   const isPadded = type !== "error" && /^\D*0[^1-9]*1[^1-9]*$/.test(format(pattern, 1, { throws: false }));
   // `0.0,` shows thousands, and 1 as 0.0.
   return isPadded && !/[%E]|,(;|$)/.test(pattern.replace(/"[^"]*"|\\./g, ""))
@@ -44,6 +47,7 @@ export function numberStyle(source: string | number): NumberStyle {
 
 export function numberCell(value: number, style: NumberStyle | undefined, is1904: boolean): Cell {
   if (style === undefined || style.kind === "number") return value;
+  if (style.kind === "percent") return { kind: "percent", value };
   if (style.kind === "padded") {
     // The format must not round the value away.
     const isShownWhole = Number(value.toFixed(Math.min(style.places, 20))) === value;
@@ -93,7 +97,12 @@ export function isFilled(cell: Cell): boolean {
 /** The cell's number, unless that is a date or a time. */
 export function numberOf(cell: Cell): number | bigint | undefined {
   if (typeof cell === "number" || typeof cell === "bigint") return cell;
-  return typeof cell === "object" && cell.kind === "padded" ? cell.value : undefined;
+  return typeof cell === "object" && "value" in cell ? cell.value : undefined;
+}
+
+/** 12.5 for a cell that shows 12.5%. Moving the point adds no error, as a product would. */
+export function asPercentage(cell: Cell): Cell {
+  return typeof cell === "object" && cell.kind === "percent" ? Number(`${numberText(cell.value)}e2`) : cell;
 }
 
 /** The shortest decimal that reads back as the number. */
@@ -107,6 +116,7 @@ export function cellText(cell: Cell): string {
   if (typeof cell !== "object") return typeof cell === "boolean" ? String(cell) : numberText(cell);
   if (cell.kind === "error") return cell.text;
   if (cell.kind === "padded") return format(cell.pattern, cell.value, { throws: false }).trim();
+  if (cell.kind === "percent") return numberText(cell.value);
   if (cell.kind === "time") return timeText(cell.milliseconds);
   const text = timestampText(new Date(cell.milliseconds));
   return cell.milliseconds % DAY === 0 ? text.slice(0, 10) : text;

@@ -1,10 +1,11 @@
+import { digitsIn } from "../../../contract/currency.js";
 import { validMarks } from "../../../contract/numbers.js";
 import { type CountedText, ownReading, weigh } from "../../../contract/readings.js";
 import { decimalDigits, isNumeric } from "../../../sql/column-type.js";
 import type { Binding, Layout } from "../../header.js";
 import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
-import { type Cell, cellText, numberOf, numberText } from "./cells.js";
+import { asPercentage, type Cell, cellText, numberOf, numberText } from "./cells.js";
 import type { Row } from "./sheet.js";
 
 /** Gives a cell's text for one column. */
@@ -23,10 +24,13 @@ export async function cellReaders(rowsOf: RowsOf, binding: Binding, sink: Sink):
   return columns.map((column, position) => {
     const mark = read.decimal ?? marks?.get(position);
     const readNumber = isNumeric(column.type) ? numberReader(column, mark, sink) : undefined;
-    return (cell) => {
-      if (typeof cell === "string") return cell;
+    const stripsPercent = column.strip?.includes("%");
+    return (stored) => {
+      if (typeof stored === "string") return stored;
+      const cell = stripsPercent ? asPercentage(stored) : stored;
       if (typeof cell === "object" && cell.kind === "error") sink.withErrors.add(position);
-      const number = isInferring && typeof cell === "object" ? undefined : numberOf(cell);
+      const number =
+        isInferring && typeof cell === "object" && cell.kind === "padded" ? undefined : numberOf(cell);
       if (!readNumber || (number !== undefined && !mark)) sink.native.add(position);
       if (readNumber && number !== undefined) return readNumber(number);
       return cellText(cell);
@@ -76,8 +80,10 @@ async function marksOfTexts(
       for (const each of numeric) {
         const cell = cells[each.field] ?? "";
         each.hasNumber ||= numberOf(cell) !== undefined;
-        if (typeof cell !== "string" || each.marksOf(cell).length === 0) continue;
-        const shape = cell.replace(/[2-9]/g, "1");
+        if (typeof cell !== "string") continue;
+        const digits = digitsIn(cell, each.column);
+        if (each.marksOf(digits).length === 0) continue;
+        const shape = digits.replace(/[2-9]/g, "1");
         const seen = each.shapes.get(shape) ?? { count: 0, line };
         seen.count++;
         each.shapes.set(shape, seen);
