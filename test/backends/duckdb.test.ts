@@ -28,6 +28,12 @@ test("a rebuilt recipe keeps the user's comments and indexes, and follows its ow
   ]);
 });
 
+test("a recipe's view is made again", async () => {
+  const { address: on, query } = await project("duckdb", {});
+  for (const a of [1, 2]) await recipe(recipeFiles({ v: `create view v as select ${a} as a` })("v"), { on });
+  expect(await query("select a from v")).toEqual([{ a: 2 }]);
+});
+
 test("a rebuilt model keeps the user's comments and indexes, beside its hook's", async () => {
   const { projectDir, query } = await project("duckdb", {
     "models/t.sql":

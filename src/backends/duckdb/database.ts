@@ -140,7 +140,8 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     const existing = await this.existingKind(target);
     // A model may read the table that it replaces.
     const isAside = kind === "table" && !shadows && existing !== undefined;
-    const replaces = isAside || (kind === "view" && existing === "view");
+    // A caller's own statements may say `create view`, which needs the name free.
+    const replaces = isAside || (kind === "view" && existing === "view" && typeof source !== "function");
     const at = isAside ? { ...table, name: `${table.name}__dbt_tmp` } : table;
     if (!replaces) await this.makeWay(target);
     const head = sql`create ${raw(replaces ? "or replace " : "")}${raw(kind)} ${this.nameOf(at)}`;
@@ -183,8 +184,7 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
 
   async publish(staged: readonly Staged[]): Promise<void> {
     for (const { target, at } of staged.filter(({ target, at }) => at !== target.table)) {
-      await this.makeWay(target);
-      await this.engine.query(sql`alter table ${this.nameOf(at)} rename to ${id(target.table.name)}`);
+      await this.makeWay(target, sql`alter table ${this.nameOf(at)} rename to ${id(target.table.name)}`);
     }
     for (const each of this.saved) await each.restoreComments();
   }
@@ -210,15 +210,18 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     await this.engine.close();
   }
 
-  /** Leaves the target's name free. */
-  protected async makeWay(target: Target): Promise<void> {
+  /** Leaves the target's name free. `next` is sent with the drop, which saves a large project a call for each model. */
+  protected async makeWay(target: Target, next?: Sql): Promise<void> {
     const table = this.fullName(target.table);
     const existing = await this.existingKind(target);
     if (existing === "table" && target.kind === "table")
       this.saved.push(await this.attachments.of(this.engine, table));
-    if (existing) await this.engine.query(dropStatement(this.nameOf(table), existing));
     // A caller that has listed the schema has made it.
-    else if (target.existing === undefined) await this.ensureSchema(table.schema, table.database);
+    if (!existing && target.existing === undefined) await this.ensureSchema(table.schema, table.database);
+    const statements = [existing && dropStatement(this.nameOf(table), existing), next].flatMap(
+      (each) => each ?? [],
+    );
+    if (statements.length > 0) await this.engine.query(join(statements, ";\n"));
   }
 
   /** Whether the table has none of its user's columns or indexes, so that a row may be deleted and inserted again. */
