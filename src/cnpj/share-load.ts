@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { withDestination } from "../destination/destination.js";
+import { inDestination } from "../destination/destination.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { LoadResult } from "../gate/result.js";
 import { notify } from "../options.js";
-import { withWorkspace } from "../runtime/workspace.js";
 import { DownloadCache } from "./download-cache.js";
 import { lacking, type Month } from "./month.js";
 import { type Listing, type Share, type ShareOptions, withShare } from "./share.js";
@@ -78,16 +77,7 @@ async function loadListed(
 /** The newest month in the destination, or "". One that cannot be read now is an error, since it may hold any month. */
 async function newestLoadedMonth(options: Options): Promise<string> {
   if (!options.to.includes("://") && !existsSync(options.to)) return "";
-  return withWorkspace(options, (workspace) =>
-    withDestination(
-      options.to,
-      { access: "read" },
-      workspace,
-      async ({ tables }) =>
-        tables
-          .flatMap(({ parts }) => parts.flatMap((part) => part.provenance?.sourceMonth ?? []))
-          .sort()
-          .at(-1) ?? "",
-    ),
-  );
+  const tables = await inDestination(options.to, { access: "read" }, options, async ({ tables }) => tables);
+  const months = tables.flatMap(({ parts }) => parts.flatMap((part) => part.provenance?.sourceMonth ?? []));
+  return months.sort().at(-1) ?? "";
 }

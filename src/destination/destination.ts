@@ -22,8 +22,9 @@ import type { Staged } from "../database/staged.js";
 import type { HistoryFilter } from "../database/state.js";
 import type { Change, KeyFilter, RowEdit, Write, Written } from "../database/write.js";
 import { RefusedError, UsageError } from "../errors.js";
+import type { RunOptions } from "../options.js";
 import type { Engine } from "../runtime/engine.js";
-import type { Workspace } from "../runtime/workspace.js";
+import { type Workspace, withWorkspace } from "../runtime/workspace.js";
 import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { KeyedChanges } from "../sql/merge.js";
 import { type Sql, sql } from "../sql/sql.js";
@@ -43,6 +44,18 @@ export async function withDestination<T>(
   } finally {
     if (database !== to) await database.close();
   }
+}
+
+/** As `withDestination`, in a workspace of its own. */
+export function inDestination<T>(
+  address: string,
+  open: OpenOptions,
+  options: RunOptions,
+  work: (destination: Destination, workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  return withWorkspace(options, (workspace) =>
+    withDestination(address, open, workspace, (destination) => work(destination, workspace)),
+  );
 }
 
 const READ_ATTEMPTS = 20;

@@ -1,8 +1,7 @@
 import { rowsOf } from "../database/catalog.js";
-import { withDestination } from "../destination/destination.js";
+import { inDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { selectValue } from "../runtime/engine.js";
-import { withWorkspace } from "../runtime/workspace.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { takeFromQuarantine } from "./archive.js";
 import { addressOf, findQuarantine, isSelected, type QuarantineOptions } from "./selection.js";
@@ -27,24 +26,22 @@ export async function discardQuarantine(options: DiscardOptions): Promise<Discar
   const { batch, rule, ids, all, reason } = options;
   if (!all && (batch ?? rule ?? ids) === undefined)
     throw new UsageError("Say which rows to give up with --id, --rule or --batch, or pass --all.");
-  return withWorkspace(options, (workspace) =>
-    withDestination(address, { access: "write" }, workspace, async (destination) => {
-      const { executor } = destination;
-      const stored = await findQuarantine(destination, options);
-      const quarantined =
-        await executor.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n
+  return inDestination(address, { access: "write" }, options, async (destination) => {
+    const { executor } = destination;
+    const stored = await findQuarantine(destination, options);
+    const quarantined =
+      await executor.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n
         from (${(await destination.read(stored)) as Sql}) as dq_old`);
-      const leaving = await executor.keep(
-        sql`select dq_id, dq_batch, cast(null as varchar) as dq_corrected from ${quarantined} where ${isSelected(options, executor.dialect)}`,
-      );
-      const discarded = await selectValue<number>(executor.engine, sql`select count(*) from ${leaving}`);
-      const result = { table: stored.name, discarded, remaining: rowsOf(stored) - discarded };
-      if (discarded === 0) return result;
-      await takeFromQuarantine(destination, stored, { quarantined, leaving, reason: "discarded" }, executor);
-      await destination.commit([
-        { table: stored.name, status: "discarded", detail: { ...result, batch, rule, reason } },
-      ]);
-      return result;
-    }),
-  );
+    const leaving = await executor.keep(
+      sql`select dq_id, dq_batch, cast(null as varchar) as dq_corrected from ${quarantined} where ${isSelected(options, executor.dialect)}`,
+    );
+    const discarded = await selectValue<number>(executor.engine, sql`select count(*) from ${leaving}`);
+    const result = { table: stored.name, discarded, remaining: rowsOf(stored) - discarded };
+    if (discarded === 0) return result;
+    await takeFromQuarantine(destination, stored, { quarantined, leaving, reason: "discarded" }, executor);
+    await destination.commit([
+      { table: stored.name, status: "discarded", detail: { ...result, batch, rule, reason } },
+    ]);
+    return result;
+  });
 }

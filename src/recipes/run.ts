@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RecipeRun, rowsOf } from "../database/catalog.js";
 import { HISTORY } from "../database/database-state.js";
-import { type Destination, withDestination } from "../destination/destination.js";
+import { type Destination, inDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { hidingValues, wasLoadedSensitive } from "../runtime/sensitive-errors.js";
-import { withWorkspace } from "../runtime/workspace.js";
 import { displayName, type TableName } from "../sql/column-type.js";
 import { id } from "../sql/sql.js";
 import { Builder } from "./builder.js";
@@ -50,8 +49,11 @@ export async function recipe(
   if (!options?.on) throw new UsageError("Say where to run with --on DEST, or set CRIVO_DEST.");
   if (names.length === 0 && !options.stale) throw new UsageError("Name a recipe, or pass --stale.");
   const named = await withPrerequisites(await Promise.all(names.map((name) => readRecipe(name))));
-  const outcome = await withWorkspace(options, (workspace) =>
-    withDestination(options.on, { access: "write", force: options.force }, workspace, async (destination) => {
+  const outcome = await inDestination(
+    options.on,
+    { access: "write", force: options.force },
+    options,
+    async (destination) => {
       const handEdits = new HandEdits(destination);
       const stale = await Promise.all(
         (options.stale ? await staleRuns(destination, handEdits) : []).map(sourceOf),
@@ -68,7 +70,7 @@ export async function recipe(
       options.signal?.throwIfAborted();
       if (isChanged) await destination.commit([]).catch(hide);
       return { status: isChanged ? "published" : "unchanged", recipes: outcomes, staleRecipes } as const;
-    }),
+    },
   );
   return { ...outcome, seconds: secondsSince(start) };
 }

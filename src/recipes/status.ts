@@ -1,9 +1,8 @@
 import type { RecipeRun } from "../database/catalog.js";
-import { type Destination, withDestination } from "../destination/destination.js";
+import { type Destination, inDestination } from "../destination/destination.js";
 import { recipeRuns, withDependents } from "../destination/lineage.js";
 import { messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
-import { withWorkspace } from "../runtime/workspace.js";
 import { packRecipes, type Recipe, readRecipe } from "./files.js";
 import { HandEdits } from "./hand-edits.js";
 import { stillHolds } from "./inputs.js";
@@ -28,18 +27,16 @@ export async function listRecipes(options: ListRecipesOptions = {}): Promise<Lis
   const { on } = options;
   const shipped = await Promise.all([...(await packRecipes()).keys()].map((name) => readRecipe(name)));
   if (!on) return shipped.map(listed);
-  return withWorkspace(options, (workspace) =>
-    withDestination(on, { access: "read" }, workspace, async (destination) => {
-      const stale = await staleRuns(destination, new HandEdits(destination));
-      const recipes = new Map<string, ListedRecipe>();
-      for (const each of shipped) recipes.set(each.name, { ...listed(each), state: "not built" });
-      for (const run of recipeRuns(destination.tables)) {
-        const source = await sourceOf(run).then(listed, () => unreadable(run));
-        recipes.set(run.name, { ...source, state: stale.includes(run) ? "stale" : "current" });
-      }
-      return [...recipes.values()];
-    }),
-  );
+  return inDestination(on, { access: "read" }, options, async (destination) => {
+    const stale = await staleRuns(destination, new HandEdits(destination));
+    const recipes = new Map<string, ListedRecipe>();
+    for (const each of shipped) recipes.set(each.name, { ...listed(each), state: "not built" });
+    for (const run of recipeRuns(destination.tables)) {
+      const source = await sourceOf(run).then(listed, () => unreadable(run));
+      recipes.set(run.name, { ...source, state: stale.includes(run) ? "stale" : "current" });
+    }
+    return [...recipes.values()];
+  });
 }
 
 /** The recipes whose tables no longer follow from their SQL and inputs, in the order in which to run them. */
