@@ -14,6 +14,7 @@ import type { Workspace } from "../runtime/workspace.js";
 import { checkBatch, collectBatchResults, planBatch } from "./batch.js";
 import { dryRunContract } from "./dry-run.js";
 import { adoptTable } from "./history/adoption.js";
+import { stageKeyLog } from "./history/key-log.js";
 import { LoadHistory } from "./history/loads.js";
 import { recordingRefusal } from "./history/refusals.js";
 import { expireUndo, mayRetain, retainMerge } from "./history/retention.js";
@@ -157,6 +158,7 @@ async function runLoad(
       await retainMerge(run, merge.inverse, history.table, names.batchName);
     }
     recordProvenance(run, history, table.rejects, result, baseline);
+    await stageKeyLog(run, merge, flagged);
     await stageQuarantine(run, table.rejects);
   }
 

@@ -1,11 +1,12 @@
 import { columnsNamed } from "../contract/row-rules.js";
-import { rowsOf } from "../database/catalog.js";
+import { rowsOf, type StoredTable } from "../database/catalog.js";
 import { withClause } from "../database/write.js";
 import { countWhere } from "../runtime/engine.js";
 import { columnNames, noRows } from "../sql/column-type.js";
 import { haveSameKey, type KeyedChanges } from "../sql/merge.js";
 import { allOf, id, raw, type Sql, sql, unionAll } from "../sql/sql.js";
 import { explainFailure } from "./dry-run.js";
+import { keyLogFor, loggedVersions } from "./history/key-log.js";
 import type { Plan } from "./plan.js";
 import type { MergeCounts } from "./result.js";
 import { isDeletion } from "./rules/deletions.js";
@@ -20,6 +21,12 @@ export interface Merge {
   changes: KeyedChanges;
   /** A query shaped as `changes.rows`, which takes the merge back. */
   inverse: Sql;
+  /** The good rows that no other version of their key outranks, with `dq_deletes`. */
+  winners: Sql;
+  /** The key log as the merge found it. */
+  keyLog: StoredTable | undefined;
+  /** Under `order_by`, its versions of the good rows' keys. */
+  logged: Sql | undefined;
 }
 
 /** Runs a batch's plan, and sets its good rows against the stored ones. */
@@ -42,8 +49,10 @@ export async function planMerge(run: TableRun, good: Sql, batchOrder?: Sql): Pro
     columnNames(contract.columns).map((name) => sql`dq_old.${name} is not distinct from dq_new.${name}`),
   );
   const keep = (query: Sql): Promise<Sql> => executor.keep(query).catch(explainFailure(run));
+  const logged = typeof contract.keep === "object" ? await loggedVersions(run, good) : undefined;
+  const earlier = logged ? unionAll([stored, logged]) : stored;
   // Under `keep: none`, the gate has quarantined every key that the batch repeats.
-  const losers = contract.keep !== "none" && (await keep(losingRows(run, good, stored, batchOrder)));
+  const losers = contract.keep !== "none" && (await keep(losingRows(run, good, earlier, batchOrder)));
   const winners = sql`select *, ${isDeletion(contract)} as dq_deletes from (${good}) as dq_good
       where ${losers ? sql`dq_n not in (select dq_n from ${losers})` : true}`;
   const changed = sql`select * from (
@@ -66,13 +75,15 @@ export async function planMerge(run: TableRun, good: Sql, batchOrder?: Sql): Pro
     published,
     counts: { inserted, updated, deleted, unchanged: published - inserted - updated - deleted },
     changes: { rows, inserted, updated, deleted },
+    winners,
+    keyLog: keyLogFor(run),
+    logged,
     inverse: sql`select dq_n, ${before},
         case dq_action when 'insert' then 'delete' when 'delete' then 'insert' else 'update' end as dq_action
       from ${rows} as dq_new left join (${stored}) as dq_old on ${haveSameKey(key)}`,
   };
 }
 
-/** The one place where a load or a replay writes a merge. */
 export function stageMerge(run: LoadRun, merge: Merge): Promise<void> {
   return run.destination.merge(changesOf(run, "new").table, merge.changes);
 }
@@ -90,7 +101,7 @@ async function storedMatches(run: TableRun, good: Sql): Promise<Sql | undefined>
   return sql`select * from ${matched}`;
 }
 
-/** The `dq_n` of the good rows that `keep` ranks below another version of their key. A stored row counts as the earliest. */
+/** The `dq_n` of the good rows that `keep` ranks below another version of their key. A stored or logged one counts as the earliest. */
 function losingRows(run: TableRun, good: Sql, stored: Sql, batchOrder: Sql | undefined): Sql {
   const { keep, key } = run.contract;
   const names = columnNames(tableColumns(run));

@@ -2,7 +2,7 @@ import { type HistoryEntry, loadsOf, type StoredTable } from "../database/catalo
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { sum } from "../numbers.js";
-import { FINDINGS, QUARANTINE_HISTORY, quarantineOf, rejectedOf } from "../quarantine/tables.js";
+import { FINDINGS, keyLogOf, QUARANTINE_HISTORY, quarantineOf, rejectedOf } from "../quarantine/tables.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
 import { firstOf, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
@@ -35,6 +35,8 @@ interface ErasedRows {
   /** Replaced, released and discarded rows, with their corrections. */
   quarantineHistory: number;
   findings: number;
+  /** What a merge remembers of deleted keys. */
+  keyLog: number;
   /** Kept for `undo`. */
   undo: number;
 }
@@ -107,6 +109,7 @@ function tablesOf(destination: Destination, name: string): StoredTable[] {
     loadedTable(destination, name) ?? [],
     destination.table(quarantineOf({ name })) ?? [],
     destination.table(rejectedOf({ name })) ?? [],
+    destination.table(keyLogOf({ name })) ?? [],
     destination.tables.filter(({ undo }) => undo?.table === name),
   ].flat();
 }
@@ -158,11 +161,12 @@ async function eraseRows(
   }
 
   const table = loadedTable(destination, name);
-  const [quarantine, rejected, archive, findings] = [
+  const [quarantine, rejected, archive, findings, keyLog] = [
     quarantineOf({ name }),
     rejectedOf({ name }),
     QUARANTINE_HISTORY,
     FINDINGS,
+    keyLogOf({ name }),
   ].map((each) => destination.table(each));
   if (table && isSearchable(table)) notices.push(...(await eraser.mentions(table)));
   return {
@@ -171,6 +175,7 @@ async function eraseRows(
     rejected: rejected ? await eraser.quarantined(rejected) : 0,
     quarantineHistory: archive ? await eraser.archived(archive) : 0,
     findings: findings ? await eraser.findings(findings) : 0,
+    keyLog: keyLog && isSearchable(keyLog) ? await eraser.published(keyLog) : 0,
     undo,
   };
 }

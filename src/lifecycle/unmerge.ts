@@ -1,6 +1,7 @@
 import { loadsOf, type Provenance, rowsOf, type StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
+import { keyLogOf } from "../quarantine/tables.js";
 import { countWhere } from "../runtime/engine.js";
 import { columnNames, displayName } from "../sql/column-type.js";
 import { haveSameKey } from "../sql/merge.js";
@@ -25,13 +26,15 @@ export async function planUnmerge(
   }
   // A batch that was sent again had an earlier load, which the inverse remembers.
   const loads = [...loadsOf(table).filter((each) => each !== load), ...loadsOf(inverse)];
-  const forgetLoad = (): void =>
+  const forgetLoad = async (): Promise<void> => {
+    await destination.editRows(keyLogOf(table), { where: sql`dq_run = ${load.run}` });
     destination.update(table, { merge: { key, loads: loads.toSorted((a, b) => (a.run < b.run ? -1 : 1)) } });
+  };
   if (!inverse) {
     const stage = async (): Promise<void> => {
       await destination.editRows(table, { where: sql`true` });
       destination.dropParts(table, () => true);
-      forgetLoad();
+      await forgetLoad();
     };
     return { removed: rowsOf(table), restored: 0, stage };
   }
@@ -60,7 +63,7 @@ export async function planUnmerge(
       { table, role: "data", columns, key, replaces: "keys" },
       { rows, inserted, updated, deleted },
     );
-    forgetLoad();
+    await forgetLoad();
   };
   return { removed: updated + deleted, restored: updated + inserted, stage };
 }

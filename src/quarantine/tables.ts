@@ -11,6 +11,9 @@ export const rejectedOf = ({ name }: TableName): TableName => ({
   name: `rejected_${name}`,
 });
 
+/** The versions of a merged table's keys that won and left no row of their own. */
+export const keyLogOf = ({ name }: TableName): TableName => ({ schema: STATE_SCHEMA, name: `keys_${name}` });
+
 export const FINDINGS: TableName = { schema: STATE_SCHEMA, name: "findings" };
 export const QUARANTINE_HISTORY: TableName = { schema: STATE_SCHEMA, name: "quarantine_history" };
 

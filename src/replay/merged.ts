@@ -1,11 +1,13 @@
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
 import { loadsOf } from "../database/catalog.js";
+import { loggedVersions } from "../gate/history/key-log.js";
 import { type Merge, planMerge } from "../gate/merge.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import type { TableRun } from "../gate/run.js";
 import { BATCH_COLUMN, mergesRows } from "../gate/write-modes.js";
+import { columnNames } from "../sql/column-type.js";
 import { haveSameKey } from "../sql/merge.js";
-import { type Sql, sql } from "../sql/sql.js";
+import { type Sql, sql, unionAll } from "../sql/sql.js";
 import type { QuarantineSnapshot } from "./snapshot.js";
 
 /** Sets the replayed rows that pass against the stored ones. Each keeps its batch. */
@@ -20,10 +22,15 @@ export async function overtakenRules(context: RuleContext, snapshot: QuarantineS
   if (!mergesRows(contract) || !key || typeof keep === "object" || keep === "first") return [];
   const columns = columnsNamed(contract, key.value);
   const rows = context.values(columns);
-  const stored = await destination?.readAs(contract, [...columns, BATCH_COLUMN], { columns, rows });
+  const read = [...columns, BATCH_COLUMN];
+  const stored = await destination?.readAs(contract, read, { columns, rows });
   if (!stored) return [];
+  const logged = await loggedVersions(context, rows);
+  const versions = logged
+    ? unionAll([stored, sql`select ${columnNames(read)} from (${logged}) as dq_logged`])
+    : stored;
   const fails = await executor.rowSet(
-    sql`select dq_n from (${withBatch(rows, snapshot)}) as dq_new join (${stored}) as dq_old on ${haveSameKey(key.value)}
+    sql`select distinct dq_n from (${withBatch(rows, snapshot)}) as dq_new join (${versions}) as dq_old on ${haveSameKey(key.value)}
       where ${batchOrder(context, sql`dq_old.dq_batch`)} >= ${batchOrder(context, sql`dq_new.dq_batch`)}`,
     rowCount,
   );

@@ -3,6 +3,7 @@ import type { PartKey } from "../database/catalog.js";
 import type { Change } from "../database/write.js";
 import { correctionName, rawOf } from "../gate/convert/typed-rows.js";
 import { type Flagged, storable } from "../gate/flags.js";
+import { stageKeyLog } from "../gate/history/key-log.js";
 import { renameInRecords } from "../gate/history/renames.js";
 import { retainReplayedMerge } from "../gate/history/retention.js";
 import { type Merge, stageMerge } from "../gate/merge.js";
@@ -51,6 +52,7 @@ export async function release(
   if (merge) {
     await stageMerge(run, merge);
     await retainReplayedMerge(run, merge.inverse, touched);
+    await stageKeyLog(run, merge);
   }
   for (const { name, part, owns } of snapshot.batches.filter(({ name }) => touched.includes(name))) {
     const own = sql`from ${leaving} where dq_batch = ${name}`;

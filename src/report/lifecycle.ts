@@ -66,6 +66,7 @@ export function eraseText({ status, table, column, erased, dependents, notices }
     "the quarantine's history": erased.quarantineHistory,
     "the rejected rows": erased.rejected,
     "the findings": erased.findings,
+    "the log of deleted keys": erased.keyLog,
     "what is kept for undo": erased.undo,
   };
   const isFound = status === "erased" || Object.values(erased).some(Boolean);

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { check, defineContract, load, replay, sql } from "../../src/index.js";
+import { check, defineContract, erase, load, replay, sql, undo } from "../../src/index.js";
 import { summary } from "../../src/report/summary.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
 import { blocks, shell } from "../support/docs.js";
@@ -70,6 +70,50 @@ onEachDestination((fresh) => {
     expect(counts(result)).toEqual([1, 1, 0, 0]);
     expect(result.tables.t.failures).toMatchObject([{ check: "key", rows: 1 }]);
     expect(await rows(to)).toEqual(["1z", "2long", "3long"]);
+  });
+
+  test("a deleted key stays deleted when an older version comes later, until its deletion is undone", async () => {
+    const [to, contract] = [await fresh(), merging({ ...ordered, retain: { undo: 3 } })];
+    await load(contract, csv("1,a,1,", "2,b,1,", "3,c,1,", "4,d,1,", "9,,5,D"), { to });
+    await load(contract, csv("2,long,3,", "1,,5,D", "2,,5,D"), { to });
+    expect(counts(await replay(merging(ordered, lenient), { to }))).toEqual([0, 0, 0, 1]);
+    expect(counts(await check(contract, csv("1,old,4,"), { on: to }))).toEqual([0, 0, 0, 1]);
+    await undo("t", { on: to });
+    expect(counts(await load(contract, csv("1,,5,D", "2,new,4,", "9,old,4,"), { to }))).toEqual([0, 1, 1, 1]);
+
+    const { at, ...others } = columns;
+    const renamed = (from = {}) =>
+      merging({
+        keep: { order_by: "seq desc" },
+        columns: { ...others, seq: { type: "decimal(9,1)", ...from } },
+      });
+    const input = (...lines) => file("in.csv", ["id,v,seq,op", ...lines].join("\n"));
+    await load(renamed({ renamed_from: "at" }), input("5,e,1,"), { to });
+    await load(renamed(), input("1,old,4.5,", "9,new,6,"), { to });
+    expect(await rows(to)).toEqual(["2new", "3c", "4d", "5e", "9new"]);
+    expect((await erase("t", { on: to, match: { id: 1 } })).erased.keyLog).toBe(1);
+    expect(await sql("select id, v from _crivo.keys_t", { on: to })).toEqual([{ id: 9, v: null }]);
+  });
+
+  test("a replay does not undo a later deletion, or a later row that equals the stored one", async () => {
+    const [to, contract] = [await fresh(), merging({ keep: "last" })];
+    await load(contract, csv("1,a,1,", "2,b,1,", "3,c,1,", "4,d,1,", "5,e,1,"), { to });
+    await load(contract, csv("01,long,2,", "2,long,2,", "3,long,2,", "3,c,1,", "4,long,2,", "6,long,2,"), {
+      to,
+    });
+    await load(contract, csv("1,a,1,", "2,,,D", "5,e,1,", "6,,,D"), { to });
+    const result = await replay(merging({ keep: "last" }, lenient), { to });
+    expect(result.tables.t.failures).toMatchObject([{ check: "key", rows: 4 }]);
+    expect(await rows(to)).toEqual(["1a", "3c", "4long", "5e"]);
+    expect(await sql("select id from _crivo.keys_t where id = 5", { on: to })).toEqual([]);
+  });
+
+  test("a table that was replaced forgets its deleted keys", async () => {
+    const [to, contract] = [await fresh(), merging(ordered)];
+    await load(contract, csv("1,a,1,", "2,,5,D"), { to });
+    await load(merging({ mode: "replace", delete_when: undefined }), csv("3,c,1,"), { to });
+    await load(contract, csv("2,b,1,"), { to });
+    expect(await rows(to)).toEqual(["2b", "3c"]);
   });
 
   test("append points to merge, and its table can become a merged one", async () => {

@@ -25,11 +25,13 @@ type Held = { row: Row; batch: string; content: Content }[];
 interface State {
   table: Held;
   quarantine: Held;
+  /** Under merge, the deletions that have won. */
+  deleted: Held;
   loads: Load[];
 }
 
 export class Model {
-  now: State = { table: [], quarantine: [], loads: [] };
+  now: State = { table: [], quarantine: [], deleted: [], loads: [] };
   /** The state before each load that can be undone. */
   private earlier: { load: Load; state: State }[] = [];
   private contents: Content[] = [];
@@ -86,6 +88,7 @@ export class Model {
     this.now = {
       table: this.mode === "merge" ? (before?.table ?? []) : back("table"),
       quarantine: back("quarantine"),
+      deleted: before?.deleted ?? [],
       loads: back("loads").sort((a, b) => order.indexOf(a) - order.indexOf(b)),
     };
     this.earlier = this.earlier.filter((each) => (named ? each.load.batch !== named : each.load !== load));
@@ -122,6 +125,7 @@ export class Model {
       .map((row) => ({ row, batch, content }));
     this.now = {
       table: this.mode === "merge" ? state.table : state.table.filter(stays),
+      deleted: state.deleted,
       quarantine: [...state.quarantine.filter(stays), ...read.filter(({ row }) => !this.passes(row))],
       loads: [...state.loads.filter(stays), load],
     };
@@ -131,9 +135,15 @@ export class Model {
 
   /** Under merge, the latest version of a key wins, and an amount of 0 deletes it. */
   private add(added: Held) {
-    const all = [...this.now.table, ...added];
-    const wins = ({ row }) =>
-      row.amount > 0 && !all.some((other) => other.row.id === row.id && other.row.version > row.version);
-    this.now = { ...this.now, table: this.mode === "merge" ? all.filter(wins) : all };
+    const all = [...this.now.table, ...this.now.deleted, ...added];
+    if (this.mode !== "merge") {
+      this.now = { ...this.now, table: all };
+      return;
+    }
+    const isLatest = ({ row }) =>
+      !all.some((other) => other.row.id === row.id && other.row.version > row.version);
+    const deletions = added.filter((each) => each.row.amount === 0 && isLatest(each));
+    const table = all.filter((each) => each.row.amount > 0 && isLatest(each));
+    this.now = { ...this.now, table, deleted: [...this.now.deleted, ...deletions] };
   }
 }

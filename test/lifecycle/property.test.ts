@@ -5,6 +5,8 @@ import { onEachDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { Model, type Row } from "./model.js";
 
+const STEPS = Number(process.env.CRIVO_TEST_STEPS ?? 16);
+
 const contractOf = ({ mode, retained, isWide }: Model) => ({
   name: "t",
   mode,
@@ -102,18 +104,22 @@ onEachDestination((fresh, destination) => {
     "a table under %s holds what a plain model does, after every command",
     (mode) =>
       fc.assert(
-        fc.asyncProperty(loading, fc.array(step, { minLength: 16, maxLength: 16 }), async (first, steps) => {
-          // Under append only a batch that is sent again counts towards `retain`, which the model does not follow.
-          const model = new Model(mode, mode === "append" ? 99 : 2);
-          const [on, versions] = [await fresh(), { last: 0 }];
-          for (const [index, action] of [first, ...steps].entries()) {
-            await apply(action, model, on, versions);
-            expect(await stored(on), `after step ${index}, ${action.kind}`).toEqual(expected(model));
-          }
-        }),
+        fc.asyncProperty(
+          loading,
+          fc.array(step, { minLength: STEPS, maxLength: STEPS }),
+          async (first, steps) => {
+            // Under append only a batch that is sent again counts towards `retain`, which the model does not follow.
+            const model = new Model(mode, mode === "append" ? 99 : 2);
+            const [on, versions] = [await fresh(), { last: 0 }];
+            for (const [index, action] of [first, ...steps].entries()) {
+              await apply(action, model, on, versions);
+              expect(await stored(on), `after step ${index}, ${action.kind}`).toEqual(expected(model));
+            }
+          },
+        ),
         {
           numRuns: Number(process.env.CRIVO_TEST_RUNS ?? 1),
-          seed: 16 + mode.length + destination.length,
+          seed: Number(process.env.CRIVO_TEST_SEED ?? 16) + mode.length + destination.length,
           endOnFailure: true,
         },
       ),
