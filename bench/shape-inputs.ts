@@ -29,6 +29,7 @@ export async function writeShapes(dir: string, rows: number): Promise<void> {
     await writeLayouts(dir, csv, duckdb);
     await duckdb.query(sql`copy (from ${csv} limit ${rows / 10}) to ${join(dir, "tenth.csv")}`);
     for (const width of [12, 300]) await writeWideTable(join(dir, String(width)), width, 5 * rows, duckdb);
+    await writeTickets(join(dir, "tickets"), rows / 2, duckdb);
   });
   await writeZip(join(dir, "in.zip"), { "in.csv": createReadStream(csv) });
   const [header = "", ...lines] = readFileSync(join(dir, "tenth.csv"), "utf8").trimEnd().split("\n");
@@ -91,6 +92,59 @@ async function writeWideTable(stem: string, width: number, cellCount: number, du
   await duckdb.query(
     sql`copy (select ${cells} from range(${Math.round(cellCount / width)}) t(i)) to ${`${stem}.csv`}`,
   );
+}
+
+/** A help desk's export of 24 columns, mostly text that no rule reads, with 1% bad rows. */
+async function writeTickets(stem: string, rows: number, duckdb: Engine): Promise<void> {
+  const pick = (seed: number, count: number): string => `hash(i, ${seed}) % ${count}`;
+  const word = (seed: number, count: number): string =>
+    `translate(hex(hash(${pick(seed, count)}))[:7], '0123456789', 'aeiounrstl')`;
+  const text = { type: "text", nullable: true };
+  const codes = [
+    "status",
+    "priority",
+    "channel",
+    "language",
+    "country",
+    "team",
+    "product",
+    "plan",
+    "browser",
+    "source",
+  ];
+  const names = ["first_name", "last_name", "company", "city", "agent"];
+  const columns: [name: string, settings: object, value: string][] = [
+    ["id", { type: "integer", unique: true }, "i"],
+    [
+      "opened_on",
+      { type: "date" },
+      `if(${pick(1, 100)} = 0, 'soon', (date '2024-01-01' + (i % 999)::integer)::text)`,
+    ],
+    ["minutes", { type: "integer", min: 0 }, pick(2, 600)],
+    ["email", { ...text, pattern: ".+@.+" }, `${word(3, 200_000)} || '@' || ${word(4, 300)} || '.example'`],
+    ["phone", text, `'+1 555 ' || ${pick(5, 9_999_999)}`],
+    ["subject", text, `concat_ws(' ', ${[6, 7, 8, 9].map((seed) => word(seed, 900))})`],
+    [
+      "note",
+      text,
+      `if(${pick(10, 3)} = 0, concat_ws(', ', ${[11, 12, 13, 14, 15].map((seed) => word(seed, 3000))}), null)`,
+    ],
+    ["link", text, "'https://help.example/tickets/' || i"],
+    ["postcode", text, `lpad((${pick(16, 99_999)})::text, 5, '0')`],
+    ...codes.map((name, index): [string, object, string] => [name, text, word(20 + index, 3 + index ** 2)]),
+    ...names.map((name, index): [string, object, string] => [
+      name,
+      text,
+      word(40 + index, 30_000 >> (2 * index)),
+    ]),
+  ];
+  const contract = {
+    name: "tickets",
+    columns: Object.fromEntries(columns.map(([name, settings]) => [name, settings])),
+  };
+  writeFileSync(`${stem}.yml`, JSON.stringify(contract));
+  const cells = columns.map(([name, , value]) => raw(`${value} as ${name}`));
+  await duckdb.query(sql`copy (select ${cells} from range(${rows}) t(i)) to ${`${stem}.csv`}`);
 }
 
 /** As Excel saves it: shared strings, number cells, and dates as styled day numbers. */

@@ -76,6 +76,7 @@ async function raceShapes(postgres: string | undefined): Promise<void> {
     ...(postgres ? [loading("to PostgreSQL", "0.01.csv", { to: `${postgres}/postgres` })] : []),
     loading("12 columns", "12.csv", { contract: input("12.yml") }),
     loading("300 columns", "300.csv", { contract: input("300.yml") }),
+    loading("tickets, 24 columns of mostly text", "tickets.csv", { contract: input("tickets.yml") }),
     loading("a tenth, CSV", "tenth.csv"),
     loading("a tenth, xlsx", "in.xlsx"),
     loading("a tenth, 100 rows a file", "small"),

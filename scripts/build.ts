@@ -9,12 +9,7 @@ const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 
 await rm("dist", { recursive: true, force: true });
 await build({
-  entryPoints: [
-    "src/index.ts",
-    "src/cli/main.ts",
-    "src/read/spool/spool-thread.ts",
-    "src/read/formats/xlsx/piece-thread.ts",
-  ],
+  entryPoints: ["src/index.ts", "src/cli/main.ts", "src/thread.ts", "src/read/formats/xlsx/piece-thread.ts"],
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,

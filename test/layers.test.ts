@@ -18,7 +18,7 @@ const LAYERS = [
   ["cnpj", "ted", "report"],
   ["demo"],
   ["library.ts"],
-  ["cli", "index.ts"],
+  ["cli", "index.ts", "thread.ts"],
 ];
 
 /** Each source file with the source files that it imports, counting type imports and `import()`. */

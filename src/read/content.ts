@@ -48,7 +48,7 @@ export async function readContent(
     const reader = await (await formatOf(input)).reader();
     return reader.read(input, sink);
   });
-  await sink.drain();
+  sink.flush();
   return { name, sizeBytes, fingerprint: identity ?? fingerprint.digest(), query };
 }
 
@@ -73,7 +73,7 @@ export async function sniffFile(
 }
 
 /** Lends the content to a format, and afterwards closes its stream. */
-async function withInput<T>(
+export async function withInput<T>(
   { name, signature, chunks, path }: Content,
   layout: Layout,
   workspace: Workspace,

@@ -33,8 +33,18 @@ export async function* asUtf8(
   if (decode) yield decode();
 }
 
+/** The encoding of a file that starts so, if its lines decode apart just as they do together. */
+export function encodingOfPieces(signature: string, declared = "utf-8"): string | undefined {
+  const [, encoding] = BYTE_ORDER_MARKS.find(([hex]) => signature.startsWith(hex)) ?? ["", declared];
+  return /^(utf8(sig)?|latin1|iso8859\d+|(windows|cp)125\d)$/.test(labelOf(encoding)) ? encoding : undefined;
+}
+
+function labelOf(encoding: string): string {
+  return encoding.toLowerCase().replace(/[-_ ]/g, "");
+}
+
 async function decoderFor(encoding: string, file: string): Promise<Decoder> {
-  const label = encoding.toLowerCase().replace(/[-_ ]/g, "");
+  const label = labelOf(encoding);
   if (label === "utf8" || label === "utf8sig") return (chunk = NO_BYTES) => chunk;
   // iconv-lite follows the web, where "latin1" means Windows-1252.
   const decode: Decoder =

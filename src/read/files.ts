@@ -13,12 +13,12 @@ import { checkPages } from "./formats/parquet/parquet.js";
 import { HeaderMatcher, type Layout } from "./header.js";
 import { KnownContent } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
-import { unpack } from "./inputs/unpack.js";
+import { type Content, unpack } from "./inputs/unpack.js";
 import { canonicalFormatOf, canonicalText } from "./spool/preparse.js";
 import type { SpoolColumn } from "./spool/row-group.js";
-import { BROKEN_COLUMNS, Sink } from "./spool/sink.js";
-import { checkRowCount } from "./spool/spool.js";
-import { ThreadedSpool } from "./spool/threaded-spool.js";
+import { BROKEN_COLUMNS, type Findings, Sink } from "./spool/sink.js";
+import { checkRowCount, Spool } from "./spool/spool.js";
+import { type ThreadedRead, ThreadedReader } from "./threads/threaded-reader.js";
 
 /** Reads files on this machine into a batch. */
 export async function readFiles(
@@ -31,18 +31,34 @@ export async function readFiles(
   try {
     for (const file of files) await reader.add(file);
     return await reader.finish();
+  } catch (error) {
+    // A fault in an earlier input comes first.
+    await reader.settled;
+    throw error;
   } finally {
     await reader.close();
   }
 }
 
+/** One content of a file. */
+interface Input {
+  file: InputFile;
+  content: Content;
+  checkUnchanged(): void;
+}
+
 class BatchReader {
+  /** Inputs are added in their order, whichever thread finishes first. This waits for all so far. */
+  settled: Promise<void> = Promise.resolve();
+  private hasFailed = false;
+  private readonly identities = new Set<string | undefined>();
+  private readonly threaded: ThreadedReader;
   private readonly sources: Source[] = [];
   private readonly skipped: InputIdentity[] = [];
   /** The Parquet inputs, which the engine reads where they are. */
   private readonly inPlace: { source: Source; query: RowsQuery; checkUnchanged(): void }[] = [];
   private readonly columns: SpoolColumn[];
-  private readonly spools: Record<"rows" | "broken", ThreadedSpool>;
+  private readonly spools: Record<"rows" | "broken", Spool>;
 
   constructor(
     private readonly layout: Layout,
@@ -57,18 +73,22 @@ class BatchReader {
         : { name: rawName(position) };
     });
     this.spools = {
-      rows: new ThreadedSpool(scratch.path("rows.parquet"), this.columns),
-      broken: new ThreadedSpool(
+      rows: new Spool(scratch.path("rows.parquet"), this.columns),
+      broken: new Spool(
         scratch.path("broken.parquet"),
         BROKEN_COLUMNS.map((name) => ({ name })),
       ),
     };
+    this.threaded = new ThreadedReader(layout, this.spools, workspace);
   }
 
   async add(file: InputFile): Promise<void> {
-    const { known, spools, workspace } = this;
+    const { known, workspace } = this;
+    if (this.hasFailed || (file.identity !== undefined && this.identities.has(file.identity)))
+      await this.settled;
+    this.identities.add(file.identity);
     const loaded = known.get(file.identity);
-    if (loaded) return this.skip(file.name, loaded);
+    if (loaded) return this.inTurn(() => this.skip(file.name, loaded));
     const path = await file.path();
     const before = statSync(path);
     const checkUnchanged = (): void => {
@@ -80,29 +100,26 @@ class BatchReader {
       );
     };
     for await (const content of unpack(path, file.name, workspace.scratch)) {
-      const duplicate = file.identity === undefined && (await known.find(content));
-      if (duplicate) {
-        this.skip(content.name, duplicate);
+      const input = { file, content, checkUnchanged };
+      if (!this.threaded.takes(content, before.size)) {
+        await this.settled;
+        await this.read(input);
         continue;
       }
-      const sink = new Sink(content.name, this.layout, this.sources.length, spools);
-      const { tally, native, withNul, withErrors, fixes } = sink;
-      const first = spools.rows.rows;
-      spools.rows.expectedBytes = content.size ?? before.size;
-      const { query, ...identity } = await readContent(content, file.identity, sink, workspace);
-      for (const column of typedColumns(file, this.layout)) native.add(column);
-      const leftOut = sink.leftOut.concat(content.leftOut ?? []);
-      const source = { ...identity, first, tally, native, withNul, withErrors, fixes, leftOut };
-      this.sources.push(source);
-      known.add(identity);
-      if (query) this.inPlace.push({ source, query, checkUnchanged });
+      const duplicate = await this.duplicateOf(input);
+      const reading = duplicate ? undefined : this.threaded.read(content, file.identity);
+      this.inTurn(async () =>
+        duplicate ? this.skip(content.name, duplicate) : this.addThreaded(input, await reading),
+      );
     }
-    checkUnchanged();
+    this.inTurn(checkUnchanged);
   }
 
   async finish(): Promise<Batch> {
     const { rows: spool, broken } = this.spools;
-    await Promise.all([spool.finish(), broken.finish()]);
+    await this.settled;
+    spool.finish();
+    broken.finish();
     let rowCount = spool.rows;
     const preparsed = this.preparsedColumns();
     const parts = spool.rows > 0 || this.inPlace.length === 0 ? [this.spooledRows(preparsed)] : [];
@@ -129,8 +146,65 @@ class BatchReader {
     };
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.spools.rows.close(), this.spools.broken.close()]);
+  close(): Promise<void> {
+    return this.threaded.close();
+  }
+
+  private inTurn(step: () => void | Promise<void>): void {
+    this.settled = this.settled.then(step);
+    this.settled.catch(() => (this.hasFailed = true));
+  }
+
+  private async duplicateOf({ file, content }: Input): Promise<InputIdentity | undefined> {
+    return file.identity === undefined ? this.known.find(content) : undefined;
+  }
+
+  /** Reads on this thread. */
+  private async read(input: Input): Promise<void> {
+    const { file, content, checkUnchanged } = input;
+    const duplicate = await this.duplicateOf(input);
+    if (duplicate) return this.skip(content.name, duplicate);
+    const sink = new Sink(content.name, this.layout, this.sources.length, this.spools);
+    const first = this.spools.rows.rows;
+    const { query, ...identity } = await readContent(content, file.identity, sink, this.workspace);
+    const source = this.addSource(input, identity, sink.findings, first);
+    if (query) this.inPlace.push({ source, query, checkUnchanged });
+  }
+
+  private async addThreaded(input: Input, read: ThreadedRead | undefined): Promise<void> {
+    const { name } = input.content;
+    this.workspace.options.signal?.throwIfAborted();
+    if (!read) return this.read(input);
+    const { sizeBytes, fingerprint, findings, parts } = read;
+    // Its twin was still being read when it was started.
+    const duplicate = input.file.identity === undefined && this.known.get(fingerprint);
+    if (duplicate) return this.skip(name, duplicate);
+    const first = this.spools.rows.rows;
+    let linesBefore = 0;
+    for (const { segments, lines } of parts) {
+      this.spools.rows.addSegment(segments.rows, this.sources.length, linesBefore);
+      this.spools.broken.addSegment(segments.broken, this.sources.length, linesBefore);
+      linesBefore += lines;
+    }
+    this.addSource(input, { name, sizeBytes, fingerprint }, findings, first);
+  }
+
+  private addSource(
+    { file, content }: Input,
+    identity: InputIdentity,
+    findings: Findings,
+    first: number,
+  ): Source {
+    for (const column of typedColumns(file, this.layout)) findings.native.add(column);
+    const source = {
+      ...identity,
+      ...findings,
+      first,
+      leftOut: findings.leftOut.concat(content.leftOut ?? []),
+    };
+    this.sources.push(source);
+    this.known.add(identity);
+    return source;
   }
 
   /** DuckDB streams one file to several writers, but not a union. */
@@ -190,6 +264,6 @@ function typedColumns({ typedFields }: InputFile, layout: Layout): number[] {
   );
 }
 
-function spooled(spool: ThreadedSpool, names: readonly string[]): Sql {
+function spooled(spool: Spool, names: readonly string[]): Sql {
   return spool.rows > 0 ? sql`select * from ${readParquet([spool.path])}` : noRows(withOrigin(names));
 }

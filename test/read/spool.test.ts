@@ -35,7 +35,7 @@ test("the engine reads back any cells and lines that were spooled", async () => 
       }
     }
     block.flush();
-    await spool.finish().finally(() => spool.close());
+    spool.finish();
     const read = await duckdb.runAndReadAll(`select dq_n, dq_line, c0, c1 from '${spool.path}'`);
     expect(JSON.stringify(read.getRows())).toBe(JSON.stringify(expected));
   });

@@ -11,11 +11,13 @@ export interface Format {
   reader(): Reader | Promise<Reader>;
 }
 
+const PARQUET_SIGNATURE = /^5041523115|^50415231$/;
+
 /** Every format that crivo reads. The first that matches an input reads it. */
 const FORMATS: readonly Format[] = [
   {
     name: "parquet",
-    matches: ({ signature }) => /^5041523115|^50415231$/.test(signature),
+    matches: ({ signature }) => PARQUET_SIGNATURE.test(signature),
     reader: () => ({ read: parquet.read, sniff: parquet.sniff }),
   },
   // A workbook is the only zip that `unpack` leaves whole. Its libraries are slow to load, so they load on demand.
@@ -32,4 +34,9 @@ const FORMATS: readonly Format[] = [
 export async function formatOf(input: FormatInput): Promise<Format> {
   for (const format of FORMATS) if (await format.matches(input)) return format;
   throw new Error(`No format matches ${input.name}.`);
+}
+
+/** Whether an input that starts so is read as a stream of text, which any thread can do. */
+export function isText(signature: string): boolean {
+  return !PARQUET_SIGNATURE.test(signature) && !ZIP_SIGNATURE.test(signature);
 }

@@ -12,6 +12,6 @@ export function wantedTest({ read }: Layout): ((line: string) => boolean) | unde
 }
 
 /** Says in the result how many rows `short_rows: pad` filled. */
-export function notePadded(rows: number, sink: Sink): void {
+export function notePadded(rows: number, sink: Pick<Sink, "name" | "leftOut">): void {
   if (rows > 0) sink.leftOut.push({ kind: "padded", name: `${plural(rows, "row")} of ${sink.name}` });
 }

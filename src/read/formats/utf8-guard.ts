@@ -6,7 +6,7 @@ import type { Sink } from "../spool/sink.js";
 
 /** Quarantines records that are not UTF-8, and refuses a file that is in another encoding throughout. */
 export class Utf8Guard {
-  private faults = 0;
+  faults = 0;
   private firstLine = 0;
   private sawValidAccent = false;
   private blockIsValid = true;

@@ -1,5 +1,5 @@
-import { closeSync, createWriteStream, fstatSync, openSync, readSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { closeSync, createWriteStream, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { type FileReadResult, open } from "node:fs/promises";
 import { pipeline as pipe } from "node:stream/promises";
 import { inBackground, RefusedError } from "../../errors.js";
 import type { Scratch } from "../../runtime/scratch.js";
@@ -14,7 +14,9 @@ export interface Content {
   /** Unknown for gzip until it is read. */
   size?: number;
   /** Each chunk lasts until the next is asked for. */
-  chunks(): AsyncIterable<Buffer>;
+  chunks(chunkBytes?: number): AsyncIterable<Buffer>;
+  /** Where another thread finds the same bytes, if it can. */
+  location?: Location;
   /** The first bytes, in hex. */
   signature: string;
   /** The content as a file. An archive's member is written to scratch space for this. */
@@ -23,12 +25,22 @@ export interface Content {
   leftOut?: LeftOut[];
 }
 
+/** `name` is an archive's, for messages. */
+export type Location =
+  | { kind: "file"; path: string }
+  | { kind: "gzip"; path: string; name: string }
+  | { kind: "zip"; path: string; name: string; member: number };
+
 /** A file in an archive. It has a path if it is already in scratch space. */
 type Member = Omit<Content, "signature" | "path"> & Partial<Pick<Content, "path">>;
 
 const CHUNK_BYTES = 1 << 20;
 const PEEK_BYTES = 1 << 18;
 const MAX_NESTING = 3;
+/** A thread reads a zip's whole directory to find one member. */
+const MAX_LOCATED_MEMBERS = 1000;
+/** Enough packed bytes to give a member's head. */
+const HEAD_CHUNK_BYTES = 1 << 14;
 
 /** What comes in an archive beside the data. Any other name, such as `notes.txt` or `readme.csv`, may hold rows and is read. */
 const DOCUMENT =
@@ -82,11 +94,27 @@ export async function* unpack(path: string, name: string, scratch: Scratch): Asy
       });
     if (isTar) return tarData(content, scratch);
     const file = await content.path();
-    return isZip ? zipData(file, name, expansion) : [{ name, chunks: () => gunzip(file, name, expansion) }];
+    if (isZip) return zipData(file, name, expansion);
+    // An inner gzip counts toward the expansion of what holds it, which only this thread knows.
+    const location = depth === 0 ? ({ kind: "gzip", path, name } as const) : undefined;
+    return [{ name, location, chunks: () => gunzip(file, name, expansion) }];
   }
 
   const chunks = (): AsyncIterable<Buffer> => (head.length === size ? only(head) : fileChunks(path));
-  yield* contentsOf({ name, size, chunks, path: async () => path }, head, 0);
+  yield* contentsOf(
+    { name, size, chunks, location: { kind: "file", path }, path: async () => path },
+    head,
+    0,
+  );
+}
+
+export async function* chunksAt(location: Location): AsyncGenerator<Buffer> {
+  const { path } = location;
+  if (location.kind === "file") return yield* fileChunks(path);
+  const { name } = location;
+  if (location.kind === "gzip") return yield* gunzip(path, name, new Expansion(name, statSync(path).size));
+  const { zipMembers } = await import("./zip.js");
+  yield* ((await zipMembers(path, name))[location.member] as Member).chunks();
 }
 
 async function tarData({ name, chunks }: Content, scratch: Scratch): Promise<Member[]> {
@@ -95,6 +123,7 @@ async function tarData({ name, chunks }: Content, scratch: Scratch): Promise<Mem
   const members = files.map(({ path, ...file }) => ({
     ...file,
     chunks: () => fileChunks(path),
+    location: { kind: "file", path } as const,
     path: async () => path,
   }));
   return dataFiles(
@@ -145,12 +174,16 @@ async function zipData(path: string, name: string, expansion: Expansion): Promis
     throw new RefusedError(`${name}: this is an OpenDocument file. Save it as .xlsx or CSV.`, {
       code: "unsupported",
     });
-  if (!holds("[Content_Types].xml")) return dataFiles(members, name, "zip");
-  return undefined;
+  if (holds("[Content_Types].xml")) return undefined;
+  const located = members.map(
+    (each, member): Member => ({ ...each, location: { kind: "zip", path, name, member } }),
+  );
+  return dataFiles(members.length <= MAX_LOCATED_MEMBERS ? located : members, name, "zip");
 }
 
 async function headOf(member: Member): Promise<Buffer> {
-  for await (const chunk of member.chunks()) return Buffer.from(chunk.subarray(0, HEAD_BYTES));
+  for await (const chunk of member.chunks(HEAD_CHUNK_BYTES))
+    return Buffer.from(chunk.subarray(0, HEAD_BYTES));
   return Buffer.alloc(0);
 }
 
@@ -171,13 +204,21 @@ async function* only(chunk: Buffer): AsyncGenerator<Buffer> {
 }
 
 /** Reads ahead into two alternating buffers. A fresh one for each chunk would keep the garbage collector busy. */
-async function* fileChunks(path: string): AsyncGenerator<Buffer> {
+export async function* fileChunks(
+  path: string,
+  start = 0,
+  end = Number.POSITIVE_INFINITY,
+): AsyncGenerator<Buffer> {
   const handle = await open(path);
+  let position = start;
+  const readInto = (buffer: Buffer<ArrayBuffer>): Promise<FileReadResult<Buffer<ArrayBuffer>>> =>
+    handle.read(buffer, 0, Math.min(CHUNK_BYTES, end - position), position);
   try {
     let spare = Buffer.allocUnsafeSlow(CHUNK_BYTES);
-    let read = await handle.read(Buffer.allocUnsafeSlow(CHUNK_BYTES), 0, CHUNK_BYTES);
+    let read = await readInto(Buffer.allocUnsafeSlow(CHUNK_BYTES));
     while (read.bytesRead > 0) {
-      const next = inBackground(handle.read(spare, 0, CHUNK_BYTES));
+      position += read.bytesRead;
+      const next = inBackground(readInto(spare));
       yield read.buffer.subarray(0, read.bytesRead);
       spare = read.buffer;
       read = await next;

@@ -10,7 +10,7 @@ export interface ZipMember {
   size: number;
   checksum: number;
   /** The member's bytes. Ends in an error when their length or checksum is not the declared one. */
-  chunks(): AsyncGenerator<Buffer>;
+  chunks(chunkBytes?: number): AsyncGenerator<Buffer>;
 }
 
 const STORED = 0;
@@ -62,11 +62,16 @@ export async function zipMembers(path: string, name: string): Promise<ZipMember[
       name: entry.filename,
       size: entry.uncompressedSize,
       checksum: entry.signature ?? 0,
-      chunks: () => inflate(path, entry, name),
+      chunks: (chunkBytes = CHUNK_BYTES) => inflate(path, entry, name, chunkBytes),
     }));
 }
 
-async function* inflate(path: string, entry: Entry, name: string): AsyncGenerator<Buffer> {
+async function* inflate(
+  path: string,
+  entry: Entry,
+  name: string,
+  chunkBytes: number,
+): AsyncGenerator<Buffer> {
   const { compressionMethod, compressedSize, uncompressedSize, encrypted } = entry;
   if (encrypted || ![STORED, DEFLATED, DEFLATED_64].includes(compressionMethod)) {
     const cause = encrypted ? "is encrypted" : `uses compression method ${compressionMethod}, not Deflate`;
@@ -80,7 +85,7 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
   try {
     for await (const chunk of compressionMethod === DEFLATED_64
       ? inflate64(entry as FileEntry)
-      : await inflateNatively(path, entry)) {
+      : await inflateNatively(path, entry, chunkBytes)) {
       size += chunk.length;
       if (size > uncompressedSize) break;
       checksum = crc32(chunk, checksum);
@@ -94,16 +99,20 @@ async function* inflate(path: string, entry: Entry, name: string): AsyncGenerato
 }
 
 /** zlib inflates several times faster than the zip library, and off the main thread. */
-async function inflateNatively(path: string, entry: Entry): Promise<AsyncIterable<Buffer>> {
+async function inflateNatively(
+  path: string,
+  entry: Entry,
+  chunkBytes: number,
+): Promise<AsyncIterable<Buffer>> {
   const { compressionMethod, compressedSize, offset } = entry;
   const header = await readRange(path, offset, 30);
   const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
   const packed = createReadStream(path, {
     start,
     end: start + compressedSize - 1,
-    highWaterMark: CHUNK_BYTES,
+    highWaterMark: chunkBytes,
   });
-  const options = { chunkSize: CHUNK_BYTES, readableHighWaterMark: 4 * CHUNK_BYTES };
+  const options = { chunkSize: chunkBytes, readableHighWaterMark: 4 * chunkBytes };
   return compressionMethod === STORED ? packed : pipeline(packed, createInflateRaw(options), () => {});
 }
 

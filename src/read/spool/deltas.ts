@@ -11,14 +11,27 @@ let encoded: Buffer = Buffer.alloc(0);
  * Parquet's delta encoding, in which line numbers and fixed lengths take almost no room, and other lengths a byte.
  * It saves disk, not time: with plain encoding a CNPJ month's spool is 57% larger, and the gate benchmark's 52%.
  */
-export function encodeDeltas(values: Int32Array): Buffer {
-  const head = zigzag(values[0] ?? 0, varint(values.length, varint(1, varint(BLOCK))));
-  const maxBytes = head.length + Math.ceil(values.length / BLOCK) * (MAX_HEAD_BYTES + 4 * BLOCK);
+export function encodeDeltas(values: Int32Array): Uint8Array[] {
+  return [deltaHead(values.length, values[0] ?? 0), deltaBlocks(values)];
+}
+
+/** Holds the first value. Another first value raises all the others by as much. */
+export function deltaHead(count: number, first: number): Uint8Array {
+  return Uint8Array.from(zigzag(first, varint(count, varint(1, varint(BLOCK)))));
+}
+
+export function deltaBlocks(values: Int32Array): Uint8Array {
+  const maxBytes = Math.ceil(values.length / BLOCK) * (MAX_HEAD_BYTES + 4 * BLOCK);
   if (encoded.length < maxBytes) encoded = Buffer.allocUnsafeSlow(maxBytes);
-  encoded.set(head);
-  let at = head.length;
+  let at = 0;
   for (let start = 1; start < values.length; start += BLOCK) at = encodeBlock(values, start, encoded, at);
-  return Buffer.from(encoded.subarray(0, at));
+  return new Uint8Array(encoded.subarray(0, at));
+}
+
+/** The blocks of `count` values that each rise by `step`. */
+export function evenBlocks(count: number, step: number): Uint8Array {
+  const block = Uint8Array.from([...zigzag(step), 0]);
+  return Buffer.alloc(Math.ceil((count - 1) / BLOCK) * block.length, block);
 }
 
 /** Returns where the block ends. A short one is padded with whatever the one before it left. */

@@ -103,7 +103,7 @@ export class TextPage extends Page {
   }
 
   protected override values(): Uint8Array[] {
-    return [encodeDeltas(this.lengths.subarray(0, this.count)), ...super.values()];
+    return [...encodeDeltas(this.lengths.subarray(0, this.count)), ...super.values()];
   }
 }
 

@@ -1,20 +1,18 @@
 import { groupRows } from "../../runtime/row-groups.js";
-import { encodeDeltas } from "./deltas.js";
-import { byteLength, type CellBlock, ENCODINGS, int32, type Page, TextPage } from "./pages.js";
+import type { Chunk } from "./chunk.js";
+import { deltaBlocks, deltaHead, evenBlocks } from "./deltas.js";
+import { type CellBlock, ENCODINGS, int32, type Page, TextPage } from "./pages.js";
 import { type CanonicalFormat, type ParsedPage, parsedPage } from "./parsed-page.js";
-import { encodeThrift, type ThriftStruct } from "./thrift.js";
+import type { ThriftStruct } from "./thrift.js";
 
 /** The columns that give every row its origin: its number in the run, its input's number and its line. */
 export const ORIGIN_COLUMNS = ["dq_n", "dq_file", "dq_line"] as const;
 
 const MAX_BYTES = 16 << 20;
 
-const ZERO = { i32: 0 };
-const ONE = { i32: 1 };
-const RLE = { i32: ENCODINGS.rle };
 // Parquet's `SchemaElement`: 1 type, 3 repetition, 4 name, 5 children, 6 converted type.
-const REQUIRED_INT32: ThriftStruct = { 1: ONE, 3: ZERO };
-const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: ONE, 6: ZERO };
+const REQUIRED_INT32: ThriftStruct = { 1: { i32: 1 }, 3: { i32: 0 } };
+const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: { i32: 1 }, 6: { i32: 0 } };
 
 export interface SpoolColumn {
   name: string;
@@ -22,13 +20,10 @@ export interface SpoolColumn {
   parsed?: { name: string; canonical: CanonicalFormat };
 }
 
-/** One column's part of a group: a single page. */
-interface Chunk {
-  name: string;
-  field: ThriftStruct;
-  encoding: number;
-  page: Uint8Array[];
-  statistics?: ThriftStruct;
+/** A group's inputs and lines, each as its first value and the deltas from there. */
+export interface Origins {
+  files: { first: number; last: number; blocks: Uint8Array };
+  lines: { first: number; blocks: Uint8Array };
 }
 
 /** A Parquet row group while it fills. */
@@ -65,14 +60,6 @@ export class RowGroup {
     return this.room === 0 || this.textBytes >= MAX_BYTES;
   }
 
-  get schema(): ThriftStruct[] {
-    const fields = [
-      ...ORIGIN_COLUMNS.map((name) => ({ ...REQUIRED_INT32, 4: name })),
-      ...this.stored.map(({ name, field }) => ({ ...field, 4: name })),
-    ];
-    return [{ 4: "spool", 5: { i32: fields.length } }, ...fields];
-  }
-
   get usedColumns(): string[] {
     return this.stored.filter(({ page }) => page.count > 0).map(({ name }) => name);
   }
@@ -89,56 +76,60 @@ export class RowGroup {
     this.rows += block.rows;
   }
 
-  /** The group's bytes for this place in the file, valid until it is cleared, and its entry in the footer. */
-  encode(firstRow: number, offset: number): { buffers: Uint8Array[]; metadata: ThriftStruct } {
-    const buffers: Uint8Array[] = [];
-    const rows = { i64: this.rows };
-    let end = offset;
-    const columns = this.chunks(firstRow).map(({ name, field, encoding, page, statistics }) => {
-      const size = { i32: byteLength(page) };
-      // `DataPageHeader`: 1 values, 2 to 4 encodings. `PageHeader`: 1 type, 2 and 3 sizes, 5 the former.
-      const details = { 1: { i32: this.rows }, 2: { i32: encoding }, 3: RLE, 4: RLE };
-      const header = encodeThrift({ 1: ZERO, 2: size, 3: size, 5: details });
-      const start = { i64: end };
-      const total = { i64: header.length + size.i32 };
-      buffers.push(header, ...page);
-      end += total.i64;
-      // `ColumnMetaData`: 1 type, 2 encodings, 3 path, 4 codec, 5 values, 6 and 7 sizes, 9 offset, 12 statistics.
-      const identity = { 1: field[1], 2: [{ i32: encoding }], 3: [name], 4: ZERO };
-      return { 2: start, 3: { ...identity, 5: rows, 6: total, 7: total, 9: start, 12: statistics } };
-    });
-    return { buffers, metadata: { 1: columns, 2: { i64: 0 }, 3: rows } };
+  /** The chunks of the cells, valid until the group is cleared. */
+  chunks(): Chunk[] {
+    return this.stored.map(({ page, ...column }) => ({
+      ...column,
+      encoding: page.encoding,
+      page: page.encode(this.rows),
+    }));
   }
 
-  cleared(): this {
+  origins(): Origins {
+    const [files, lines] = [this.files.subarray(0, this.rows), this.lines.subarray(0, this.rows)];
+    const [first = 0, last = 0] = [files[0], files.at(-1)];
+    return {
+      files: { first, last, blocks: first === last ? evenBlocks(this.rows, 0) : deltaBlocks(files) },
+      lines: { first: lines[0] ?? 0, blocks: deltaBlocks(lines) },
+    };
+  }
+
+  clear(): void {
     for (const { page } of this.stored) page.clear();
     this.rows = 0;
     this.textBytes = 0;
-    return this;
-  }
-
-  private chunks(firstRow: number): Chunk[] {
-    const numbers = new Int32Array(this.rows);
-    for (let row = 0; row < numbers.length; row++) numbers[row] = firstRow + row;
-    const files = this.files.subarray(0, this.rows);
-    return [
-      counter("dq_n", numbers, rangeOf(numbers)),
-      counter("dq_file", files, rangeOf(files)),
-      counter("dq_line", this.lines.subarray(0, this.rows)),
-      ...this.stored.map(({ page, ...column }) => ({
-        ...column,
-        encoding: page.encoding,
-        page: page.encode(this.rows),
-      })),
-    ];
   }
 }
 
-function counter(name: string, values: Int32Array, statistics?: ThriftStruct): Chunk {
-  return { name, field: REQUIRED_INT32, encoding: ENCODINGS.delta, page: [encodeDeltas(values)], statistics };
+/** Each column of the file in Parquet's schema. */
+export function fieldsOf(columns: readonly SpoolColumn[]): ThriftStruct[] {
+  return [
+    ...ORIGIN_COLUMNS.map((name) => ({ ...REQUIRED_INT32, 4: name })),
+    ...columns.flatMap(({ name, parsed }) => [
+      { ...OPTIONAL_TEXT, 4: name },
+      ...(parsed ? [{ ...parsedPage(parsed.canonical, 0).schema, 4: parsed.name }] : []),
+    ]),
+  ];
 }
 
-/** The bounds of rising values, which let the engine skip to the rows or the input that it wants. */
-function rangeOf(values: Int32Array): ThriftStruct {
-  return { 3: { i64: 0 }, 5: int32(values.at(-1)), 6: int32(values[0]) };
+/** The origin columns of a group that comes after so many rows, inputs and lines. */
+export function originChunks(
+  { files, lines }: Origins,
+  rows: number,
+  { row, input, line }: Record<"row" | "input" | "line", number>,
+): Chunk[] {
+  const counter = (name: string, first: number, blocks: Uint8Array, statistics?: ThriftStruct): Chunk => {
+    const page = [deltaHead(rows, first), blocks];
+    return { name, field: REQUIRED_INT32, encoding: ENCODINGS.delta, page, statistics };
+  };
+  return [
+    counter("dq_n", row, evenBlocks(rows, 1), range(row, row + rows - 1)),
+    counter("dq_file", input + files.first, files.blocks, range(input + files.first, input + files.last)),
+    counter("dq_line", line + lines.first, lines.blocks),
+  ];
+}
+
+/** Statistics that let the engine skip to the rows or the input that it wants. */
+function range(least: number, greatest: number): ThriftStruct {
+  return { 3: { i64: 0 }, 5: int32(greatest), 6: int32(least) };
 }

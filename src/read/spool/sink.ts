@@ -3,7 +3,7 @@ import { fieldName, type Layout } from "../header.js";
 import type { LeftOut } from "../inputs/left-out.js";
 import type { CellBlock } from "./pages.js";
 import { RowBlock } from "./row-block.js";
-import type { Spool } from "./spool.js";
+import type { SpoolWriter } from "./writer.js";
 
 /** One input's lines, counted by kind. */
 export interface Tally {
@@ -27,6 +27,9 @@ export type RecordCheck = "field_count" | "quote" | "encoding" | "json";
 
 export const BROKEN_COLUMNS = ["dq_raw", "dq_check", "dq_message"] as const;
 
+/** What reading an input has shown, beside its records. */
+export type Findings = Pick<Sink, "tally" | "native" | "withNul" | "withErrors" | "fixes" | "leftOut">;
+
 /** Where a reader puts one input's records. */
 export class Sink {
   readonly tally: Tally = tallyOf(0);
@@ -43,8 +46,13 @@ export class Sink {
     readonly name: string,
     readonly layout: Layout,
     readonly file: number,
-    private readonly spools: Record<"rows" | "broken", Pick<Spool, "addBlock" | "drain">>,
+    private readonly spools: Record<"rows" | "broken", Pick<SpoolWriter, "addBlock">>,
   ) {}
+
+  get findings(): Findings {
+    const { tally, native, withNul, withErrors, fixes, leftOut } = this;
+    return { tally, native, withNul, withErrors, fixes, leftOut };
+  }
 
   addBlock(block: CellBlock, fields: readonly number[]): void {
     this.spools.rows.addBlock(block, fields, this.file);
@@ -74,10 +82,9 @@ export class Sink {
     return undefined;
   }
 
-  async drain(): Promise<void> {
+  /** Follows the last record. */
+  flush(): void {
     this.broken?.flush();
-    await this.spools.rows.drain();
-    await this.spools.broken.drain();
   }
 
   private findNuls({ bytes, bounds, width, rows }: CellBlock, fields: readonly number[]): void {

@@ -1,11 +1,11 @@
 import { plural } from "../../../text.js";
-import { SPACE, TAB } from "../../ascii.js";
+import { LINE_FEED, SPACE, TAB } from "../../ascii.js";
 import { continuesHeader, HeaderMatcher, skipTest } from "../../header.js";
-import type { Sink } from "../../spool/sink.js";
+import { Sink } from "../../spool/sink.js";
 import type { FormatInput } from "../format.js";
 import { notePadded, wantedTest } from "../lines.js";
 import { RowShape } from "../row-shape.js";
-import { countByte, MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
+import { countByte, MAX_RECORD_BYTES, recordTooLong, type TextWindow } from "../text-window.js";
 import { Utf8Guard } from "../utf8-guard.js";
 import { type CsvStart, findStart } from "./header.js";
 import { CsvScanner, type QuoteFault } from "./scanner.js";
@@ -20,29 +20,67 @@ const QUOTE_MESSAGES = {
   escape: "ends in a backslash, with no line after it",
 };
 
-/** Reads delimited text, and checks that every line is accounted for. */
 export async function read(input: FormatInput, sink: Sink): Promise<undefined> {
   const window = await input.text();
-  const { newline } = window;
-  let text = await window.wholeLines(1);
-  const start = findStart(text, newline, sink);
+  const start = findStart(await window.wholeLines(1), window.newline, sink);
   sink.leftOut.push(...start.binding.leftOut);
+  const { reader } = await readRecords(window, start, sink, true);
+  notePadded(reader.paddedRows, sink);
+}
+
+export interface PieceResult {
+  lines: number;
+  paddedRows: number;
+}
+
+/** Reads some lines of a file, under the header in `head`. Throws unless one reader of the whole file would do the same. */
+export async function readPiece(
+  head: TextWindow,
+  piece: TextWindow,
+  { isFirst, isLast }: { isFirst: boolean; isLast: boolean },
+  sink: Sink,
+): Promise<PieceResult> {
+  const nowhere = { addBlock: (): void => {} };
+  const headSink = isFirst ? sink : new Sink(sink.name, sink.layout, 0, { rows: nowhere, broken: nowhere });
+  const found = findStart(await head.wholeLines(1), head.newline, headSink);
+  headSink.leftOut.push(...found.binding.leftOut);
+  const start = isFirst ? found : { ...found, position: 0, line: 1, header: undefined };
+  piece.newline = head.newline;
+  if (head.newline !== LINE_FEED || start.position > piece.bytes.length) throw cannotCut(sink);
+  const { reader, lines } = await readRecords(piece, start, sink, isLast);
+  const namesLines = !isFirst && sink.leftOut.some(({ kind }) => kind === "header");
+  if (namesLines || !reader.standsAlone) throw cannotCut(sink);
+  return { lines, paddedRows: reader.paddedRows };
+}
+
+function cannotCut({ name }: Sink): Error {
+  return new Error(`${name} must be read whole.`);
+}
+
+/** Reads to the end of the window's text, and checks that every line is accounted for. */
+async function readRecords(
+  window: TextWindow,
+  start: CsvStart,
+  sink: Sink,
+  endsFile: boolean,
+): Promise<{ reader: CsvReader; lines: number }> {
+  const { newline } = window;
   const reader = new CsvReader(start, sink);
-  let lines = countByte(text.subarray(0, start.position), newline);
+  let lines = countByte(window.bytes.subarray(0, start.position), newline);
   for (let used = start.position; !window.isLast || used < window.bytes.length; ) {
     await window.advance(used);
-    text = await window.wholeLines(reader.line);
+    const text = await window.wholeLines(reader.line);
     // Counted first, because the reader unescapes in place.
     lines += countByte(text, newline);
-    used = reader.read(text, window.isLast);
+    used = reader.read(text, window.isLast && endsFile);
+    if (window.isLast && !endsFile && used < text.length) throw cannotCut(sink);
     lines -= countByte(text.subarray(used), newline);
-    await sink.drain();
   }
-  notePadded(reader.paddedRows, sink);
   const { records, blank, skipped, title } = sink.tally;
   const explained = records + reader.extraLines + blank + skipped + title + reader.headerLines;
   if (explained !== lines)
     throw new Error(`${sink.name} has ${lines} lines, but ${explained} were accounted for.`);
+  return { reader, lines };
 }
 
 /** An 11-bit hash of a cell's length and first byte. */
@@ -89,6 +127,11 @@ class CsvReader {
 
   get line(): number {
     return this.scanner.line;
+  }
+
+  /** Whether nothing that it has met bears on how other lines of the file are read. */
+  get standsAlone(): boolean {
+    return this.headerRowsLeft === 0 && this.encoding.faults === 0;
   }
 
   /** Reads the whole records of the text, and returns how many bytes they took. */

@@ -30,7 +30,6 @@ export async function read(input: FormatInput, sink: Sink): Promise<undefined> {
   do {
     const text = await window.wholeLines(reader.line);
     reader.read(text);
-    await sink.drain();
     await window.advance(text.length);
   } while (window.bytes.length > 0);
   notePadded(reader.paddedRows, sink);

@@ -41,7 +41,7 @@ export async function sniff({ name, layout, text }: FormatInput): Promise<Sniffe
   const title = await skipComments(window);
   const records = JSON_LINES_NAME.test(name) ? undefined : guessRecords(window);
   const read = { ...layout.read, ...(records !== undefined && { records }) };
-  const nowhere = { addBlock: (): void => {}, drain: async (): Promise<void> => {} };
+  const nowhere = { addBlock: (): void => {} };
   const sink = new Sink(name, { ...layout, read }, 0, { rows: nowhere, broken: nowhere });
   sink.tally.title = title;
   const sniffer = new JsonSniffer();

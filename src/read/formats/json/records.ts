@@ -77,7 +77,6 @@ export class JsonRecords {
   async endText(): Promise<void> {
     this.block.flush();
     this.encoding.endBlock();
-    await this.sink.drain();
   }
 
   /** A key may be left out of some objects, but not of all. Notes the dropped keys and the absent optional ones. */

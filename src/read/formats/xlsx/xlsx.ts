@@ -81,7 +81,6 @@ async function readRows(
 
   for await (const rows of stored.rowsBelow(headerLine)) {
     for (const row of rows) readRow(row);
-    await sink.drain();
   }
   block.flush();
 }
