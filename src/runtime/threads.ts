@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { inBackground } from "../errors.js";
 import { PACKAGE_DIR } from "../package.js";
 
 /** Past this, the disk is the limit. */
@@ -36,10 +37,12 @@ export class ThreadPool {
     const worker = await this.take();
     try {
       return await new Promise<Result>((resolve, reject) => {
+        // A failure of `onProgress` waits for the job's end, since the thread is busy until then.
+        let reported: Promise<void> = Promise.resolve();
         worker.on("message", (reply: Reply) => {
-          if ("result" in reply) resolve(reply.result as Result);
+          if ("result" in reply) resolve(reported.then(() => reply.result as Result));
           else if ("error" in reply) reject(reply.error);
-          else onProgress?.(reply.done);
+          else reported = inBackground(reported.then(() => onProgress?.(reply.done)));
         });
         worker.on("error", (error) => {
           this.workers.delete(worker);
