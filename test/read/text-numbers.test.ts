@@ -25,3 +25,13 @@ test("a column that strips % reads a percentage as the sheet shows it", async ()
   expect(await values({ strip: "%" })).toEqual([7, 12.5, 3]);
   expect(await values({})).toEqual([0.07, 3]);
 });
+
+test("a JSON string that either mark reads is refused among real numbers, unless the mark is declared", async () => {
+  const input = '{"v":"2"}\n{"v":1.5}\n{"v":"1.500"}\n';
+  expect((await sift(input, { v: amount })).error).toContain(
+    ':3: the column "v" has a number stored as text',
+  );
+  const { good } = await sift(input, { v: amount }, { read: { decimal: "," } });
+  expect(good.map(({ v }) => v)).toEqual(["2.000", "1.500", "1500.000"]);
+  expect((await sift('{"v":1.5}\n{"v":"2.25"}\n', { v: amount })).good).toHaveLength(2);
+});

@@ -9,6 +9,7 @@ import { withDecimalMark } from "../../value-text.js";
 import { notePadded } from "../lines.js";
 import { MAX_RECORD_BYTES, recordTooLong } from "../text-window.js";
 import { Utf8Guard } from "../utf8-guard.js";
+import { DoubtfulStrings } from "./doubts.js";
 import { columnsUnder, JsonKeys, type KeyNode } from "./keys.js";
 import { ArrayRows } from "./rows.js";
 import { isObject, itemsOf, membersOf, parsed, type Span, textOf } from "./scanner.js";
@@ -28,6 +29,7 @@ export class JsonRecords {
   /** The columns that some record has. */
   private readonly found = new Set<number>();
   private readonly encoding: Utf8Guard;
+  private readonly doubts: DoubtfulStrings;
   private readonly block: RowBlock;
   private readonly matcher: HeaderMatcher;
   private readonly keys: JsonKeys;
@@ -45,7 +47,8 @@ export class JsonRecords {
   ) {
     this.encoding = new Utf8Guard(sink);
     this.block = new RowBlock(sink.layout.columns, sink);
-    this.shapes = new JsonShapes(this.block, newline);
+    this.doubts = new DoubtfulStrings(sink);
+    this.shapes = new JsonShapes(this.block, newline, this.doubts);
     this.matcher = new HeaderMatcher(sink.layout);
     this.keys = new JsonKeys(sink.layout);
     for (const [index, { type }] of sink.layout.columns.entries())
@@ -82,6 +85,7 @@ export class JsonRecords {
   /** A key may be left out of some objects, but not of all. Notes the dropped keys and the absent optional ones. */
   finish(): void {
     const { name, tally, layout, leftOut } = this.sink;
+    this.doubts.refuseAmongNumbers();
     if (this.rows) {
       this.rows.finish();
       notePadded(this.rows.paddedRows, this.sink);
@@ -90,7 +94,9 @@ export class JsonRecords {
     if (tally.records === tally.broken || layout.columns.length === 0) return;
     const missing = this.keys.missingPaths(this.found);
     if (missing)
-      throw new MissingColumnsError(`${name}: ${missing}`, 'Check "path", or mark the column "optional".');
+      throw new MissingColumnsError(`${name}: ${missing}`, 'Check "path", or mark the column "optional".', {
+        code: "missing_columns",
+      });
     const labels = layout.columns
       .filter((_, index) => this.found.has(index))
       .map((column) => column.header?.[0] ?? column.name);
@@ -195,6 +201,7 @@ export class JsonRecords {
       const cell = this.cellOf(record, member, column);
       if (cell && /\p{Cs}/u.test(cell))
         return ["json", "has half of a surrogate pair, which is no character"];
+      if (cell && record[member.start] === QUOTE) this.doubts.note(column, cell, line);
       cells[column] = cell;
     }
     this.block.addRow(cells, line);

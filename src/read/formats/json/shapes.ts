@@ -1,6 +1,7 @@
 import { BACKSLASH, MINUS, OPEN_ARRAY, OPEN_OBJECT, PLUS, POINT, QUOTE, ZERO } from "../../ascii.js";
 import { ROW_ROOM, type RowBlock } from "../../spool/row-block.js";
 import { countByte } from "../text-window.js";
+import type { DoubtfulStrings } from "./doubts.js";
 import { endOfValue, parsed } from "./scanner.js";
 
 const NULL = Buffer.from("null");
@@ -48,6 +49,7 @@ export class JsonShapes {
   constructor(
     private readonly block: RowBlock,
     private readonly newline: number,
+    private readonly doubts: DoubtfulStrings,
   ) {}
 
   /** Adds the shape of a valid record. */
@@ -105,7 +107,15 @@ export class JsonShapes {
   /** Each of these returns where the value ends, or -1. */
   private copyValue(text: Buffer, start: number, limit: number, step: Step): number {
     const first = text[start];
-    if (first === QUOTE) return this.copyString(text, start, limit);
+    if (first === QUOTE) {
+      const { column } = step;
+      const cell = this.written;
+      const end = this.copyString(text, start, limit);
+      // The caller notes a doubtful string, since it knows the line.
+      return column !== undefined && this.doubts.isFirst(column, this.block.bytes, cell, this.written)
+        ? -1
+        : end;
+    }
     if (first === MINUS || isDigit(first))
       return step.hadNumber ? this.copyNumber(text, start, limit, step.mark) : -1;
     if (first === OPEN_OBJECT || first === OPEN_ARRAY) return this.copyNested(text, start, limit);

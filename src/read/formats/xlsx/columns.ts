@@ -3,24 +3,26 @@ import { validMarks } from "../../../contract/numbers.js";
 import { type CountedText, ownReading, weigh } from "../../../contract/readings.js";
 import { decimalDigits, isNumeric } from "../../../sql/column-type.js";
 import type { Binding, Layout } from "../../header.js";
-import { SettingsError } from "../../settings-error.js";
 import type { Sink } from "../../spool/sink.js";
+import { ambiguousText } from "../text-numbers.js";
 import { asPercentage, type Cell, cellText, numberOf, numberText } from "./cells.js";
-import type { Row } from "./sheet.js";
+import type { StoredSheet } from "./sheet.js";
 
 /** Gives a cell's text for one column. */
 export type CellReader = (cell: Cell) => string;
-
-/** The sheet's rows, with only these fields. */
-type RowsOf = (fields: readonly number[]) => AsyncIterable<Iterable<Row>>;
 
 /** A sum such as 0.1 + 0.2 is off by far less than this share of a column's last place. */
 const MAX_NOISE = 1e-6;
 
 /** A reader for each column. The rows are read only where a decimal mark must be found. */
-export async function cellReaders(rowsOf: RowsOf, binding: Binding, sink: Sink): Promise<CellReader[]> {
+export async function cellReaders(
+  sheet: StoredSheet,
+  headerLine: number,
+  binding: Binding,
+  sink: Sink,
+): Promise<CellReader[]> {
   const { columns, read, isInferring } = sink.layout;
-  const marks = read.decimal ? undefined : await marksOfTexts(rowsOf, binding, sink);
+  const marks = read.decimal ? undefined : await marksOfTexts(sheet, headerLine, binding, sink);
   return columns.map((column, position) => {
     const mark = read.decimal ?? marks?.get(position);
     const readNumber = isNumeric(column.type) ? numberReader(column, mark, sink) : undefined;
@@ -62,20 +64,24 @@ function numberReader(
 
 /** By column, the decimal mark of the numbers that are stored as text among number cells. */
 async function marksOfTexts(
-  rowsOf: RowsOf,
+  sheet: StoredSheet,
+  headerLine: number,
   { fields }: Binding,
   { name, layout }: Sink,
 ): Promise<Map<number, string>> {
   const numeric = layout.columns.flatMap((column, position) => {
-    if (!isNumeric(column.type)) return [];
+    const field = fields[position] ?? -1;
+    if (!isNumeric(column.type) || (sheet.lastTextLines[field] ?? 0) <= headerLine) return [];
     // Texts with the same marks and zeros read alike, so only their shapes are kept.
     const shapes = new Map<string, { count: number; line: number }>();
-    const field = fields[position] ?? -1;
     return { column, position, field, marksOf: validMarks(column.type), shapes, hasNumber: false };
   });
   const marks = new Map<number, string>();
   if (numeric.length === 0) return marks;
-  for await (const rows of rowsOf(numeric.map(({ field }) => field))) {
+  for await (const rows of sheet.rowsBelow(
+    headerLine,
+    numeric.map(({ field }) => field),
+  )) {
     for (const { line, cells } of rows) {
       for (const each of numeric) {
         const cell = cells[each.field] ?? "";
@@ -97,13 +103,8 @@ async function marksOfTexts(
     );
     const mark = ownReading(evidence);
     if (mark) marks.set(position, mark);
-    else if (evidence.doubt) {
-      throw new SettingsError(
-        `${name}:${shapes.get(evidence.doubt.value)?.line}: the column "${column.name}" has a number stored as text, and its mark is ambiguous`,
-        'Set decimal: "." or decimal: "," under "read".',
-        { code: "ambiguous", columns: [column.name] },
-      );
-    }
+    else if (evidence.doubt)
+      throw ambiguousText(`${name}:${shapes.get(evidence.doubt.value)?.line}`, column.name);
   }
   return marks;
 }

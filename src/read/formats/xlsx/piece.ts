@@ -15,6 +15,8 @@ export interface ParsedPiece extends Entries {
   merges: Range[];
   /** The columns up to the last that has a value. */
   width: number;
+  /** By column, the last line with a cell that is no number. An unnumbered row counts as the last that can be. */
+  lastTextLines: number[];
   xmlBytes: number;
 }
 
@@ -71,7 +73,9 @@ class PieceReader {
   private readonly texts: string[] = [];
   private readonly merges: Range[] = [];
   private readonly inline = new RichText();
+  private readonly lastTextLines: number[] = [];
   private width = 0;
+  private line = 0;
   private isInData = false;
   private isInValue = false;
   /** Where the entry of the current row is, for as long as its number is unknown. */
@@ -96,7 +100,8 @@ class PieceReader {
       const { r } = attributes();
       this.unnumberedRow = r === undefined ? this.length : -1;
       this.column = -1;
-      this.add(Entry.row, r === undefined ? 0 : lineOf(r));
+      this.line = r === undefined ? 0 : lineOf(r);
+      this.add(Entry.row, this.line);
     } else if (name === "f") {
       this.hasFormula = true;
     } else if (name === "is") {
@@ -120,8 +125,15 @@ class PieceReader {
   }
 
   result(): Omit<ParsedPiece, "xmlBytes"> {
-    const { tags, values, length, texts, merges, width } = this;
-    return { tags: tags.subarray(0, 3 * length), values: values.subarray(0, length), texts, merges, width };
+    const { tags, values, length, texts, merges, width, lastTextLines } = this;
+    return {
+      tags: tags.subarray(0, 3 * length),
+      values: values.subarray(0, length),
+      texts,
+      merges,
+      width,
+      lastTextLines,
+    };
   }
 
   private openCell({ r, t, s }: Record<string, string | undefined>): void {
@@ -185,6 +197,7 @@ class PieceReader {
     this.tags[3 * this.length + 1] = this.column;
     this.tags[3 * this.length + 2] = this.style;
     this.values[this.length++] = value;
+    if (entry > Entry.number) this.lastTextLines[this.column] = this.line || MAX_LINE;
     if (this.column >= this.width) this.width = this.column + 1;
   }
 }

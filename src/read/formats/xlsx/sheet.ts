@@ -22,6 +22,8 @@ export interface Row {
 export interface StoredSheet {
   width: number;
   merges: Range[];
+  /** By field, the line below which it has only numbers. */
+  lastTextLines: readonly number[];
   /** The rows below a line, some thousands at a time. With `fields`, the other cells are left empty. */
   rowsBelow(line: number, fields?: readonly number[]): AsyncGenerator<Iterable<Row>>;
 }
@@ -83,11 +85,15 @@ export class Sheet {
     this.file = file;
     let [done, width] = [0, 0];
     let merges: Range[] = [];
+    const lastTextLines: number[] = [];
     try {
       for await (const piece of parsePieces(this.part.pieces("row"), total, memoryBytes(options.memory))) {
         if (this.isClosed) break;
         await file.add(piece);
         width = Math.max(width, piece.width);
+        piece.lastTextLines.forEach((line, field) => {
+          lastTextLines[field] = Math.max(line, lastTextLines[field] ?? 0);
+        });
         // They all stand in the last piece.
         merges = piece.merges;
         done += piece.xmlBytes;
@@ -96,7 +102,7 @@ export class Sheet {
     } catch (error) {
       throw this.part.explain(error);
     }
-    return { width, merges, rowsBelow: (line, fields) => this.storedRows(file, line, fields) };
+    return { width, merges, lastTextLines, rowsBelow: (line, fields) => this.storedRows(file, line, fields) };
   }
 
   private async *storedRows(

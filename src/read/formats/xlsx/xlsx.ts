@@ -38,7 +38,7 @@ async function readRows(
   const { name, layout, tally } = sink;
   const { width, fields, labels } = binding;
   sink.leftOut.push(...binding.leftOut);
-  const readers = await cellReaders((only) => stored.rowsBelow(headerLine, only), binding, sink);
+  const readers = await cellReaders(stored, headerLine, binding, sink);
   const merged = new MergedCells(stored.merges, headerLine, width);
   const shape = new RowShape(layout, binding);
   const isSkipped = skipTest(layout);
