@@ -9,6 +9,7 @@ import type { Layout } from "./header.js";
 import { Fingerprint } from "./inputs/fingerprint.js";
 import type { InputFile } from "./inputs/inputs.js";
 import { type Content, unpack } from "./inputs/unpack.js";
+import { SettingsError } from "./settings-error.js";
 import type { Sink } from "./spool/sink.js";
 
 export interface SniffedFile extends SniffedLayout {
@@ -45,8 +46,15 @@ export async function readContent(
   }
 
   const query = await withInput({ ...content, chunks, path }, sink.layout, workspace, async (input) => {
-    const reader = await (await formatOf(input)).reader();
-    return reader.read(input, sink);
+    const format = await formatOf(input);
+    if (input.layout.read.only_rows !== undefined && !format.hasLines) {
+      throw new SettingsError(
+        `${name}: this is ${format.name}, and the contract reads delimited or fixed-width text`,
+        '"only_rows" picks lines of text. Take it out, or use "skip_rows".',
+        { code: "unsupported" },
+      );
+    }
+    return (await format.reader()).read(input, sink);
   });
   sink.flush();
   return { name, sizeBytes, fingerprint: identity ?? fingerprint.digest(), query };

@@ -7,6 +7,8 @@ import * as parquet from "./parquet/parquet.js";
 
 export interface Format {
   name: string;
+  /** Its rows are lines of text, which `only_rows` can pick. */
+  hasLines?: boolean;
   matches(input: FormatInput): boolean | Promise<boolean>;
   reader(): Reader | Promise<Reader>;
 }
@@ -27,8 +29,13 @@ const FORMATS: readonly Format[] = [
     reader: () => import("./xlsx/xlsx.js"),
   },
   { name: "json", matches: json.isJson, reader: () => ({ read: json.read, sniff: json.sniff }) },
-  { name: "fixed", matches: fixed.isFixedWidth, reader: () => ({ read: fixed.read, sniff: fixed.sniff }) },
-  { name: "csv", matches: () => true, reader: () => ({ read: csv.read, sniff: csv.sniff }) },
+  {
+    name: "fixed",
+    hasLines: true,
+    matches: fixed.isFixedWidth,
+    reader: () => ({ read: fixed.read, sniff: fixed.sniff }),
+  },
+  { name: "csv", hasLines: true, matches: () => true, reader: () => ({ read: csv.read, sniff: csv.sniff }) },
 ];
 
 export async function formatOf(input: FormatInput): Promise<Format> {

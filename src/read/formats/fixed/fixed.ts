@@ -72,6 +72,7 @@ class FixedReader {
       layout,
       rows.filter((line) => line.trim() !== "" && (this.isWanted?.(line) ?? true)),
     );
+    this.length.refuseUnbroken(lines, sink.name);
     this.lines = new Int32Array(Math.ceil(BLOCK_CELLS / this.fields.length));
     this.bounds = new Int32Array(2 * this.fields.length * this.lines.length);
   }

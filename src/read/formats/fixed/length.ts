@@ -1,5 +1,6 @@
 import { rangeOf } from "../../../contract/positions.js";
 import type { Layout } from "../../header.js";
+import { SettingsError } from "../../settings-error.js";
 
 /**
  * Judges a line by its length. A lost or added character shifts the cells after it into other valid values, and only the length shows that.
@@ -30,6 +31,18 @@ export class LineLength {
     // A last text may be short or empty, but a number that is cut short reads as another.
     this.least =
       this.padded ?? Math.max(...ranges.map(({ start, end, type }) => (type === "text" ? start : end)));
+  }
+
+  /** Some systems write their records one after another. All but the first would pass for that line's filler. */
+  refuseUnbroken(head: readonly string[], name: string): void {
+    const [line = "", ...others] = head.filter((each) => each.trim() !== "");
+    if (others.length > 0 || this.layout.extra_columns === "drop") return;
+    if (line.length < 2 * this.end || line.trimEnd().length <= this.end) return;
+    throw new SettingsError(
+      `${name}: the file is one long line, and may hold several records. Export it with a line end after each`,
+      'If it is one record, set "extra_columns: drop".',
+      { code: "layout" },
+    );
   }
 
   /** What is wrong with a line of `length` characters, of which `filled` stand before its last spaces. */
