@@ -7,6 +7,8 @@ export interface Draft extends Record<"target" | "staged", { schema: string; nam
   /** Whether hooks may have made the old table's indexes anew. */
   hasHooks: boolean;
   isUnlogged: boolean;
+  /** Set if it began as a copy: the table's `versionOf` just before. */
+  copiedVersion?: string;
 }
 
 /** What a database does to publish drafts together. */
@@ -15,6 +17,8 @@ export interface Drafts {
   lockStagingSchemas(engine: Engine, schemas: readonly string[], onWait: () => void): Promise<void>;
   /** Whether subscribers would be sent the changes to a logged draft, which they do not have. */
   publishesAllTables(engine: Engine): Promise<boolean>;
+  /** A value that changes when the table's rows or columns do. Undefined where there is no table. */
+  versionOf(engine: Engine, table: Sql): Promise<string | undefined>;
   /**
    * Starts a draft as a copy of a table, with the constraints and indexes that crivo gave it. Publishing adds the user's.
    * Returns the statements that add its foreign keys, which must wait for the other drafts.

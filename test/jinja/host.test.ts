@@ -55,7 +55,6 @@ test.each([
   ["{{ query() }}", "query() needs the argument 'sql'."],
   ["{{ query(1, 2) }}", "query() takes at most 1 argument, but got 2."],
   ["{{ query(1, sql=2) }}", "query() got an unknown or repeated argument 'sql'."],
-  ["{{ [1] | map('string') }}", "A generator cannot be printed. Add `| list` or `| join`."],
 ])("%s says what is wrong", async (source, reason) => {
   expect(await failure(source, host)).toBe(`model.sql:1: ${reason}`);
 });

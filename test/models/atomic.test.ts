@@ -188,6 +188,20 @@ describe.skipIf(!hasPostgres)("postgres", () => {
     expect(grants.map(({ given }) => given)).toEqual(["t INSERT", "t SELECT", "v SELECT", "v UPDATE"]);
   });
 
+  test("rows that others write to a copied table stop the publish, and stay", async () => {
+    const { query, buildDay } = await shop("postgres", {
+      "models/other.sql": `{{ config(post_hook="{{ var('write', '') }}") }} select day from {{ ref('log') }}`,
+    });
+    await buildDay(2);
+    for (const write of ["insert into dw.log values (0)", "update dw.log set day = 1 where day = 0"])
+      await expect(buildDay(4, { vars: { write } })).rejects.toThrow(
+        "dw.log was written to during the build",
+      );
+    expect(await query(STATE)).toEqual(whole(2));
+    await buildDay(4);
+    expect(await query("select day from dw.log order by day")).toEqual([{ day: 1 }, { day: 2 }, { day: 4 }]);
+  });
+
   test("what cannot be published as one is refused", async () => {
     const { query, buildDay } = await shop("postgres", {
       "models/kept.sql":

@@ -37,6 +37,21 @@ onEachEngine((engine) => {
     );
   });
 
+  test("a value that the table's column would round is refused", async () => {
+    const { projectDir, query } = await project(engine, {
+      "snapshots/s.sql": block("s", "strategy='check', unique_key='id', check_cols='all'"),
+    });
+    const take = (price: string) => snapshot({ projectDir, vars: { price } });
+    await take("10");
+    expect((await take("11.0")).status).toBe("success");
+    expect(messageOf(await take("11.4"), "s")).toMatch(/"price" of s is integer, which would round/i);
+    await query("alter table dw.s alter price type float8");
+    await take("11.4");
+    expect((await query("select price from dw.s order by 1")).map(({ price }) => price)).toEqual([
+      10, 11, 11.4,
+    ]);
+  });
+
   test("a version ends when the next begins, under the clock or a project's own strategy", async () => {
     const { projectDir, query } = await project(engine, {
       "snapshots/s.sql":

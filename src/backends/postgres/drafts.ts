@@ -9,7 +9,13 @@ import { type Prepared, prepare, publish } from "./publish.js";
 import { CONFIGURED, GRANTEE, OWN, oidOf, runAll, runGenerated } from "./system-catalog.js";
 import { withViewsAbove } from "./views.js";
 
-export const POSTGRES_DRAFTS: Drafts = { lockStagingSchemas, publishesAllTables, copyToDraft, publishDrafts };
+export const POSTGRES_DRAFTS: Drafts = {
+  lockStagingSchemas,
+  publishesAllTables,
+  versionOf,
+  copyToDraft,
+  publishDrafts,
+};
 
 async function lockStagingSchemas(
   engine: Engine,
@@ -27,15 +33,50 @@ function publishesAllTables(engine: Engine): Promise<boolean> {
   return selectValue(engine, sql`select exists (select from pg_publication where puballtables)`);
 }
 
-async function copyToDraft(engine: Engine, table: Sql, draft: Sql, isUnlogged: boolean): Promise<string[]> {
+/** The table with its partitions and without its children, if it is one. */
+async function ownRows(engine: Engine, table: Sql): Promise<Sql | undefined> {
   const kind = await selectValue(
     engine,
     sql`select (select relkind from pg_class where oid = ${oidOf(table)})`,
   );
-  if (kind !== "r" && kind !== "p") return [];
+  if (kind === "p") return table;
+  return kind === "r" ? sql`only ${table}` : undefined;
+}
+
+async function versionOf(engine: Engine, table: Sql): Promise<string | undefined> {
+  const rows = await ownRows(engine, table);
+  // `xmin` is the transaction that wrote a row. A vacuum keeps it, and a new table's rows have a later one.
+  return (
+    rows &&
+    selectValue(
+      engine,
+      sql`select concat_ws(' ', count(*), sum(hashtextextended(xmin::text, 0)),
+            (select relnatts from pg_class where oid = ${oidOf(table)})) from ${rows}`,
+    )
+  );
+}
+
+/** A copy lacks what others wrote to its table since. The lock keeps further writers out, and lets readers in. */
+async function refuseChangedTables(engine: Engine, drafts: readonly Draft[]): Promise<void> {
+  for (const { target, copiedVersion } of drafts) {
+    const table = id(target.schema, target.name);
+    const rows = copiedVersion && (await ownRows(engine, table));
+    if (!rows) continue;
+    await engine.query(sql`lock table ${rows} in share mode`);
+    if ((await versionOf(engine, table)) === copiedVersion) continue;
+    throw new UsageError(
+      `${target.schema}.${target.name} was written to during the build, and publishing would undo that. ` +
+        "Nothing was published. Build again when nothing else writes to it. In a hook, name it with this or ref.",
+    );
+  }
+}
+
+async function copyToDraft(engine: Engine, table: Sql, draft: Sql, isUnlogged: boolean): Promise<string[]> {
+  const rowsOf = await ownRows(engine, table);
+  if (!rowsOf) return [];
   // With row security off, a policy that would hide rows is an error.
   await engine.query(sql`set local row_security = off;
-    create ${raw(isUnlogged ? "unlogged " : "")}table ${draft} as table ${raw(kind === "r" ? "only " : "")}${table};
+    create ${raw(isUnlogged ? "unlogged " : "")}table ${draft} as table ${rowsOf};
     set local row_security = on`);
   const { rows } = await engine.query(
     sql`select contype = 'f', format('alter table %1$s add constraint %2$I %3$s; comment on constraint %2$I on %1$s is %4$L',
@@ -60,7 +101,10 @@ async function publishDrafts(
   const prepared: Prepared[] = [];
   for (const draft of drafts) prepared.push(await prepare(engine, { ...draft, origin: "sql" }));
   const replaced = prepared.filter(({ old, method }) => old && method !== "refill");
-  const restore = await publish(engine, prepared, options, [() => lockTogether(engine, replaced)]);
+  const restore = await publish(engine, prepared, options, [
+    () => refuseChangedTables(engine, drafts),
+    () => lockTogether(engine, replaced),
+  ]);
   await grantDefaults(
     engine,
     prepared.filter(({ old, method }) => !old && method === "swap"),

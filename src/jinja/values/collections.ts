@@ -1,4 +1,3 @@
-import { fail } from "../error.js";
 import { joinWithin } from "../limits.js";
 import {
   type ArithmeticOperator,
@@ -87,7 +86,7 @@ export class Generated extends HostObject {
   }
 
   override repr(): string {
-    return fail("A generator cannot be printed. Add `| list` or `| join`.");
+    return "<generator object>";
   }
 }
 

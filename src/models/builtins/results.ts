@@ -20,6 +20,7 @@ import {
 import type { Value as Cell, Result, ValueKind } from "../../runtime/engine.js";
 import { DateTime } from "./datetime.js";
 import { Decimal } from "./decimal.js";
+import { tablePrinter } from "./print-table.js";
 
 /** A row, a column, or all the rows or columns: a tuple whose items may also have names. */
 class NamedItems extends Tuple {
@@ -37,6 +38,7 @@ class NamedItems extends Tuple {
   }
 
   override attribute(name: string): Value | undefined {
+    if (name === "data_type" && this.label !== undefined) return COLUMN_TYPE;
     return (name === "name" ? this.label : undefined) ?? boundMethod(METHODS, this, name);
   }
 
@@ -48,6 +50,14 @@ class NamedItems extends Tuple {
     return `<agate.${this.typeName}: ${super.repr()}>`;
   }
 }
+
+/** Macros use a column's type to turn its values into those that JSON and YAML have. */
+const COLUMN_TYPE = new Module("DataType", {
+  jsonify: define("jsonify", ["value"], (value) => {
+    if (value instanceof Decimal) return new Float(Number(toText(value)));
+    return value instanceof DateTime ? toText(value).replace(" ", "T") : value;
+  }),
+});
 
 const method = methodsOf<NamedItems>();
 
@@ -64,6 +74,8 @@ const METHODS = table({
   values_without_nulls: method([], ({ items }) => new Tuple(items.filter((item) => item !== null))),
 });
 
+type Print = (text: string) => void;
+
 /** What a query returned, with the parts of an agate table that macros read. */
 export class ResultTable extends HostObject {
   readonly typeName = "Table";
@@ -73,6 +85,7 @@ export class ResultTable extends HostObject {
   private constructor(
     private readonly names: string[],
     private readonly cells: Value[][],
+    private readonly print?: Print,
   ) {
     super();
     this.rows = new NamedItems(
@@ -81,11 +94,12 @@ export class ResultTable extends HostObject {
     );
   }
 
-  static from({ columns, rows }: Pick<Result, "columns" | "rows">): ResultTable {
+  static from({ columns, rows }: Pick<Result, "columns" | "rows">, print?: Print): ResultTable {
     const cells = rows.map((row) => columns.map(({ kind }, index) => valueOfCell(row[index] ?? null, kind)));
     return new ResultTable(
       columns.map(({ name }) => name),
       cells,
+      print,
     );
   }
 
@@ -93,6 +107,7 @@ export class ResultTable extends HostObject {
     if (name === "rows") return this.rows;
     if (name === "column_names") return new Tuple(this.names);
     if (name === "rename") return define(name, ["column_names"], (names) => this.renamed(names));
+    if (name === "print_table") return tablePrinter(this.names, this.cells, this.print);
     if (name !== "columns") return undefined;
     const column = (label: string, index: number): NamedItems =>
       new NamedItems(
@@ -124,6 +139,7 @@ export class ResultTable extends HostObject {
     return new ResultTable(
       this.names.map((name, index) => toText(nameFor(name, index) ?? name)),
       this.cells,
+      this.print,
     );
   }
 }
@@ -162,9 +178,9 @@ class AdapterResponse extends Module {
 }
 
 /** What `adapter.execute` gives: a response and a table. */
-export function executeResult(message: string, result: Result): Value {
+export function executeResult(message: string, result: Result, print: Print): Value {
   const response = new AdapterResponse(message, result.changed || result.rows.length);
-  return new Tuple([response, ResultTable.from(result)]);
+  return new Tuple([response, ResultTable.from(result, print)]);
 }
 
 /** Where `statement` leaves its results, for the render of one node. */

@@ -1,9 +1,18 @@
-import { isSettings, listOf, type ResourceType, type Settings, settingsOf, textsOf } from "../node.js";
+import { listOf, type ResourceType, type Settings, settingsOf, textsOf } from "../node.js";
 import type { Entry } from "./properties.js";
+import { filterOf, metricParameters, semanticModelParts } from "./semantic-layer.js";
+
+const METRIC_CALL = /^\s*metric\(.*?(\w+)["']\s*\)/;
 
 /** The manifest's fields for the nodes that exist only in YAML, from what their entries say. */
 const FIELDS: Partial<Record<ResourceType, (body: Settings) => Settings>> = {
-  exposure: (body) => ({ ...picked(body, "type", "label", "maturity", "url"), owner: ownerOf(body) }),
+  exposure: (body) => ({
+    ...picked(body, "type", "label", "maturity", "url"),
+    owner: ownerOf(body),
+    metrics: textsOf(body.depends_on)
+      .flatMap((call) => METRIC_CALL.exec(call)?.[1] ?? [])
+      .map((name) => [name]),
+  }),
   unit_test: (body) => ({
     ...picked(body, "model", "versions"),
     given: listOf(body.given).map((each) => ({ input: settingsOf(each).input, ...fixtureOf(each) })),
@@ -14,9 +23,7 @@ const FIELDS: Partial<Record<ResourceType, (body: Settings) => Settings>> = {
   semantic_model: (body) => ({
     ...picked(body, "model", "label", "defaults", "primary_entity"),
     node_relation: null,
-    entities: listOf(body.entities).map(withTextExpression),
-    measures: listOf(body.measures).map(withTextExpression),
-    dimensions: listOf(body.dimensions).map(withTextExpression),
+    ...semanticModelParts(body),
   }),
   metric: (body) => ({
     ...picked(body, "type", "time_granularity"),
@@ -83,29 +90,4 @@ function ownerOf({ owner }: Settings): Settings {
 function fixtureOf(given: unknown): Settings {
   const { rows = null, format = "dict", fixture = null } = settingsOf(given);
   return { rows, format, fixture };
-}
-
-function withTextExpression(given: unknown): Settings {
-  const element = settingsOf(given);
-  return { ...element, expr: element.expr == null ? null : String(element.expr) };
-}
-
-function filterOf(filter: unknown): Settings | null {
-  return filter ? { where_filters: textsOf(filter).map((text) => ({ where_sql_template: text })) } : null;
-}
-
-/** Spells out YAML's short forms: a name for a measure or metric, and `7 days` for a window. */
-function metricParameters(given: unknown, key = ""): unknown {
-  if (given == null) return key ? null : {};
-  if (key === "filter") return filterOf(given);
-  if (key === "expr") return String(given);
-  if (Array.isArray(given)) return given.map((each) => metricParameters(each, key));
-  if (isSettings(given))
-    return Object.fromEntries(
-      Object.entries(given).map(([name, each]) => [name, metricParameters(each, name)]),
-    );
-  if (/(measure|metrics?|numerator|denominator)$/.test(key)) return { name: given };
-  if (!key.endsWith("window")) return given;
-  const [count, unit = ""] = String(given).split(" ");
-  return { count: Number(count), granularity: unit.replace(/s$/, "") };
 }

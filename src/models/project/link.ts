@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors.js";
 import { isTest, type Node, type Reference } from "../node.js";
 import type { Warn } from "./flags.js";
+import { linkSemanticLayer } from "./semantic-layer.js";
 
 const REFERABLE = new Set(["model", "seed", "snapshot"]);
 
@@ -77,6 +78,7 @@ export function link(
     }
   }
   const enabled = nodes.filter(({ config }) => config.enabled);
+  linkSemanticLayer(enabled);
   faults.push(...clashes(enabled, fileOf));
   if (faults.length > 0) throw new UsageError(faults.join("\n"));
   return enabled;

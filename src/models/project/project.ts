@@ -98,16 +98,18 @@ export async function readProject(command: string, given: BuildOptions): Promise
   const { root } = environment;
   // A broken docs block must stop the run now, and not when the manifest is written.
   void environment.docs.all;
-  const nodes: Node[] = [];
+  const readers = packages.map((home) => new PackageReader(home, environment));
   const groups: Settings[] = [];
   const macroProperties = new Map<string, Settings>();
-  for (const home of packages) {
-    const reader = new PackageReader(home, environment);
-    nodes.push(...(await reader.read()));
+  for (const reader of readers) {
+    const { home } = reader;
+    await reader.read();
     groups.push(...reader.properties.entries("groups").map((entry) => groupEntry(home.name, entry)));
     for (const entry of reader.properties.entries("macros"))
       macroProperties.set(`macro.${home.name}.${entry.body.name}`, macroFields(home.name, entry));
   }
+  for (const reader of readers) reader.describeNodesOf(readers);
+  const nodes = readers.flatMap((reader) => reader.nodes);
   const index = new NodeIndex(nodes, root.name, flags.require_ref_searches_node_package_before_root === true);
   const linked = link(nodes, index, (node) => environment.fileOf(node), warn);
   const gated = linked.filter((node) => node.resource_type === "source" && "crivo" in node.meta);

@@ -92,6 +92,22 @@ export function configOf(body: Settings): Settings[] {
   return [Object.fromEntries(beside.map((key) => [key, body[key]])), settingsOf(body.config)];
 }
 
+/** An entry's constraints, with the keys that dbt gives each. */
+export function constraintsOf({ constraints }: Settings): Settings[] {
+  const defaults = {
+    type: null,
+    name: null,
+    expression: null,
+    warn_unenforced: true,
+    warn_unsupported: true,
+    to: null,
+    to_columns: [],
+  };
+  return listOf(constraints)
+    .filter(isSettings)
+    .map((each) => ({ ...defaults, ...each }));
+}
+
 /** Each column as the manifest shows it, with the entry that holds its tests. */
 export function columnsOf(body: Settings, file: PackageFile): [ColumnInfo, Settings][] {
   return namedEntries(body.columns, "columns", file.shown).map((entry) => {
@@ -101,7 +117,7 @@ export function columnsOf(body: Settings, file: PackageFile): [ColumnInfo, Setti
       description: String(entry.description ?? ""),
       data_type: entry.data_type ?? null,
       quote: entry.quote ?? null,
-      constraints: listOf(entry.constraints).filter(isSettings),
+      constraints: constraintsOf(entry),
       tags: [...textsOf(entry.tags), ...textsOf(config.tags)],
       meta: { ...settingsOf(entry.meta), ...settingsOf(config.meta) },
       config: { meta: {}, tags: [], ...config },

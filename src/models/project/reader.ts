@@ -22,18 +22,21 @@ import { asHook, resolveConfig } from "./config.js";
 import { declaredFields } from "./declared.js";
 import { declaredTests, type TestSite } from "./generic-tests.js";
 import { type Package, type PackageFile, PROJECT_FILE } from "./packages.js";
-import { columnsOf, configOf, type Entry, Properties } from "./properties.js";
+import { columnsOf, configOf, constraintsOf, type Entry, Properties } from "./properties.js";
+import { createdMetrics } from "./semantic-layer.js";
 import { freshnessSettings } from "./sources.js";
 import { namedEntries } from "./yaml.js";
 
 /** Turns one package's files into nodes, disabled ones included. `link` resolves their parents later. */
 export class PackageReader {
-  private readonly nodes: Node[] = [];
+  readonly nodes: Node[] = [];
+  /** Entries that describe no enabled node of this package. */
+  private readonly unmatched: { type: ResourceType; entry: Entry; hasFile: boolean }[] = [];
   readonly properties: Properties;
   private readonly names: RelationNames;
 
   constructor(
-    private readonly home: Package,
+    readonly home: Package,
     private readonly environment: Environment,
   ) {
     this.names = new RelationNames(environment, home.name);
@@ -42,7 +45,7 @@ export class PackageReader {
     );
   }
 
-  async read(): Promise<Node[]> {
+  async read(): Promise<void> {
     const { home, properties } = this;
     const singular = home.files("test", ".sql").filter(({ path }) => !/^(generic|fixtures)\//.test(path));
     await this.readFiles("model", "models", home.files("model", ".sql", ".py"));
@@ -54,8 +57,34 @@ export class PackageReader {
     for (const type of DECLARED_TYPES)
       for (const entry of properties.entries(pluralOf(type)))
         for (const version of this.testedVersions(type, entry.body)) this.readDeclared(type, entry, version);
+    const defined = new Set(properties.entries("metrics").map(({ body }) => body.name));
+    for (const { file, body: model } of properties.entries("semantic_models"))
+      for (const body of createdMetrics(model))
+        if (!defined.has(body.name)) this.readDeclared("metric", { file, body }, null);
     for (const phase of ["on-run-start", "on-run-end"]) this.readHooks(phase);
-    return this.nodes;
+  }
+
+  /** An entry may describe another package's node, as when a project adds tests to a model that it installed. */
+  describeNodesOf(readers: readonly PackageReader[]): void {
+    for (const { type, entry, hasFile } of this.unmatched) {
+      const { file, body } = entry;
+      const isDescribed = ({ resource_type, name, config }: Node): boolean =>
+        resource_type === type && name === body.name && config.enabled;
+      const owner = readers.find((each) => each !== this && each.nodes.some(isDescribed));
+      const node = owner?.nodes.find(isDescribed);
+      if (owner && node && !node.patch_path && body.v === undefined) {
+        describe(node, entry, this.home);
+        Object.assign(node, { refs: [], sources: [], depends_on: { macros: [], nodes: [] } });
+        owner.inspect(node, configOf(body));
+        if (type !== "test") this.addTests(node, body, file);
+      } else if (!hasFile) {
+        const fault = node?.patch_path ? `is also described in ${node.patch_path}` : "has no file";
+        this.environment.warn(
+          `${file.shown} describes "${body.defined_in ?? body.name}", which ${fault}. Its tests do not run.`,
+          "NoNodeForYamlKey",
+        );
+      }
+    }
   }
 
   private async readFiles(type: ResourceType, key: string, files: PackageFile[]): Promise<void> {
@@ -78,13 +107,9 @@ export class PackageReader {
       if (type === "analysis") node.fqn.splice(1, 0, "analysis");
       const blankStart = text.slice(0, text.search(/\S|$/));
       this.add(node, entry, blankStart.split("\n").length);
+      if (entry && !node.config.enabled) this.unmatched.push({ type, entry, hasFile: true });
     }
-    for (const [name, { file }] of entries) {
-      this.environment.warn(
-        `${file.shown} describes "${name}", which has no file. Its tests do not run.`,
-        "NoNodeForYamlKey",
-      );
-    }
+    for (const entry of entries.values()) this.unmatched.push({ type, entry, hasFile: false });
   }
 
   private readSnapshots(): void {
@@ -107,11 +132,18 @@ export class PackageReader {
     }
   }
 
-  /** Renders a node once to learn its parents and configuration, then names its relation and adds its tests. */
   private add(node: Node, entry?: Entry, firstLine = 1, own = entry ? configOf(entry.body) : []): void {
     const { environment, home } = this;
-    if (entry) describe(node, entry);
+    if (entry) describe(node, entry, home);
     environment.locate(node, home.prefix + node.original_file_path, firstLine);
+    this.inspect(node, own);
+    this.nodes.push(node);
+    if (entry && node.resource_type !== "test") this.addTests(node, entry.body, entry.file);
+  }
+
+  /** Renders a node to learn its parents and configuration, then names its relation. */
+  private inspect(node: Node, own: readonly Settings[]): void {
+    const { environment } = this;
     this.configure(node, own);
     const context = new ParseContext(environment, node);
     const inline = context.inspectCode();
@@ -124,8 +156,6 @@ export class PackageReader {
     const hasRelation = node.resource_type === "test" ? node.config.store_failures : !isEphemeral(node);
     if (hasRelation && node.resource_type !== "analysis")
       node.relation_name = String(environment.relationOf(node));
-    this.nodes.push(node);
-    if (entry && node.resource_type !== "test") this.addTests(node, entry.body, entry.file);
   }
 
   private configure(node: Node, own: readonly Settings[]): void {
@@ -247,11 +277,12 @@ export class PackageReader {
   }
 }
 
-function describe(node: Node, { file, body }: Entry): void {
-  node.patch_path = `${node.package_name}://${file.original}`;
+function describe(node: Node, { file, body }: Entry, home: Package): void {
+  node.patch_path = `${home.name}://${file.original}`;
   node.description = String(body.description ?? "");
-  node.constraints = listOf(body.constraints).map(settingsOf);
-  const { deprecation_date = null, time_spine = null } = body;
+  node.constraints = constraintsOf(body);
+  const { deprecation_date: ends, time_spine = null } = body;
+  const deprecation_date = ends ? String(ends).replace(/^[\d-]+$/, "$&T00:00:00+00:00") : null;
   if (node.resource_type === "model") node.fields = { deprecation_date, time_spine };
   if (body.v === undefined) return;
   node.version = body.v as Node["version"];

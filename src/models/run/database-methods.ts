@@ -5,7 +5,7 @@ import { type Column, executeResult, Relation } from "../builtins/index.js";
 import type { Session } from "./connections.js";
 
 /** The methods of `adapter` that reach the database. */
-export function databaseMethods(session: Session): Record<string, Callable> {
+export function databaseMethods(session: Session, print: (text: string) => void): Record<string, Callable> {
   const { adapter } = session;
   const columnsOf = async (relation: Value | undefined): Promise<Column[]> => {
     const given = asRelation(relation);
@@ -29,7 +29,11 @@ export function databaseMethods(session: Session): Record<string, Callable> {
     execute: define("execute", ["sql", "auto_begin?", "fetch?", "limit?"], async (text, begins, fetch) => {
       if (isTruthy(begins ?? false)) await session.beginLazily();
       const result = await session.execute(toText(text));
-      return executeResult("OK", isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] });
+      return executeResult(
+        "OK",
+        isTruthy(fetch ?? false) ? result : { ...result, columns: [], rows: [] },
+        print,
+      );
     }),
     get_relation: define(
       "get_relation",

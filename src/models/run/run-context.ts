@@ -114,7 +114,8 @@ export class RunContext extends NodeContext {
   protected configure(): void {}
 
   protected databaseMethod(name: string): Value | undefined {
-    this.methods ??= { ...databaseMethods(this.session), ...this.moreMethods?.() };
+    const print = (message: string): void => this.run.options.onEvent?.({ kind: "log", message });
+    this.methods ??= { ...databaseMethods(this.session, print), ...this.moreMethods?.() };
     return Object.hasOwn(this.methods, name) ? this.methods[name] : undefined;
   }
 

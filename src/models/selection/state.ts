@@ -6,6 +6,7 @@ import { checksumOf, fullConfig } from "../artifacts/entries.js";
 import { manifestKeyOf } from "../artifacts/manifest.js";
 import { listOf, type Matcher, type Node, type Settings, settingsOf, valueAt } from "../node.js";
 import type { Project } from "../project/project.js";
+import { BUILTIN_PACKAGE } from "../templates/macros.js";
 
 /** A node of the earlier manifest, which dbt may have written. */
 type Earlier = Node & { checksum?: { checksum: string } };
@@ -75,6 +76,7 @@ function changesSince(manifest: Settings, project: Project): Record<string, Chan
     withUnixNewlines(String(valueAt(manifest, ["macros", id, "macro_sql"])));
   const changedMacros = new Set(
     project.environment.macros.all
+      .filter(({ packageName }) => packageName !== BUILTIN_PACKAGE)
       .filter(({ id, macro }) => oldSource(id).trim() !== macro.block.source.trim())
       .map(({ id }) => id),
   );

@@ -8,6 +8,7 @@ import {
   fromJs,
   type Globals,
   hasTemplateSyntax,
+  iterate,
   type Kwargs,
   Module,
   mapInOrder,
@@ -190,7 +191,7 @@ export abstract class NodeContext {
       case "builtins":
         return new Module(name, (member) => this.contextName(member));
       case "context":
-        return new Module(name, (member) => (member === "get" ? getter(this.globals) : this.globals(member)));
+        return new Module(name, (member) => this.contextMember(member));
       case "store_result":
       case "store_raw_result":
       case "load_result":
@@ -201,12 +202,36 @@ export abstract class NodeContext {
     }
   }
 
+  /** `context` is a dict in dbt, and packages keep their own values in it. */
+  private contextMember(name: string): Value | undefined {
+    if (name === "get") return getter(this.globals);
+    if (name !== "update") return this.globals(name);
+    return (args, kwargs) => {
+      const [values = new Dict(kwargs)] = args;
+      if (!(values instanceof Dict)) throw new TemplateError("context.update takes a dict.");
+      for (const key of iterate(values)) this.known.set(toText(key), values.get(key));
+      return null;
+    };
+  }
+
   /** The parts of dbt's Python-side configuration that packages reach through `ref.config` or `adapter.config`. */
   private runtimeConfig(): Value {
     const { root, setup, args } = this.environment;
     const { target_name, profile_name, threads } = setup.target;
-    const project = { project_name: root.name, project_root: root.dir, version: root.settings.version };
-    return fromJs({ ...project, target_name, profile_name, threads, cli_vars: setup.vars, args });
+    const projects = setup.packages.map(({ name, dir, settings }) => [
+      name,
+      { project_name: name, project_root: dir, version: settings.version ?? null },
+    ]);
+    const dependencies = Object.fromEntries(projects);
+    return fromJs({
+      ...dependencies[root.name],
+      dependencies,
+      target_name,
+      profile_name,
+      threads,
+      cli_vars: setup.vars,
+      args,
+    });
   }
 
   private adapterMethod(name: string): Value | undefined {

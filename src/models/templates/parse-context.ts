@@ -81,9 +81,10 @@ export class ParseContext extends NodeContext {
 
   /** Whether a test's macro could reach `ref`, `source` or `config`. An unknown test fails alone, when it runs. */
   private mayDeclare(macro: PackageMacro | undefined): boolean {
-    if (!macro || macro.packageName === BUILTIN_PACKAGE) return false;
-    this.noteUse(macro);
-    return MAY_CALL.test(macro.macro.block.body);
+    if (!macro) return false;
+    // Packages tell a test's kind by this entry, so a built-in macro is listed too.
+    this.node.depends_on.macros.push(macro.id);
+    return macro.packageName !== BUILTIN_PACKAGE && MAY_CALL.test(macro.macro.block.body);
   }
 
   private noteUse({ id, packageName }: PackageMacro): void {

@@ -55,9 +55,9 @@ export class StagingSchemas implements AtomicBuild {
         id(draft.staged.schema, draft.staged.name),
       ];
       const isUnlogged = Boolean(this.tableSettings.unlogged ?? node.config.unlogged);
-      this.waiting.push(
-        ...(await this.backend.copyToDraft((await session.database()).engine, table, copied, isUnlogged)),
-      );
+      const { engine } = await session.database();
+      draft.copiedVersion = await this.backend.versionOf(engine, table);
+      this.waiting.push(...(await this.backend.copyToDraft(engine, table, copied, isUnlogged)));
       this.run.connections.listings.clear();
     };
     if (readsOwnTable(context)) await copy();

@@ -13,7 +13,7 @@ const BLANK = /^\s*(null)?\s*$/i;
 const NUMBER =
   /^-?(?<whole>0|[1-9]\d*|(?=\.\d))(?:\.(?<fraction>\d+))?(?<exponent>(?<=\.\d+)e\d{1,2}|e[-+]\d{1,2})?$/i;
 const TIME =
-  /^(?<day>\d{4}-\d\d-\d\d)(?<clock>[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?<zone>Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+  /^(?<day>\d{4}-\d\d-\d\d)(?<clock>(?:[T ](?:[01]\d|2[0-3])| \d):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?<zone>Z|[-+]\d\d(?::?\d\d)?)?)?$/;
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d+)/;
 
 const TEXT_TYPE = /^(text|string|varchar|char)/i;

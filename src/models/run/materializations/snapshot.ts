@@ -18,6 +18,8 @@ import {
 } from "./snapshot-strategy.js";
 import { rebuildTable } from "./table.js";
 
+const ROUNDS = /^(u?(tiny|small|big|huge)?int(eger)?\b|numeric|decimal|real|float|double|date|timestamp)/i;
+
 /** Keeps each version of the query's rows, in the columns and with the ids that dbt gives them. */
 export async function takeSnapshot(context: Context): Promise<Outcome> {
   const query = bracketed(await context.compile());
@@ -80,6 +82,7 @@ async function addVersions(
     temporaries[0] as RelationName,
     "append_new_columns",
   );
+  await refuseRounding(context, database, table, temporaries[0] as RelationName);
   const cells = names.map((name) => id(name));
 
   const until = meta.dbt_valid_to;
@@ -129,6 +132,32 @@ async function addVersions(
   await add(changes, false);
   for (const each of temporaries) await database.engine.query(dropStatement(database.nameOf(each), "table"));
   return { message: `INSERT 0 ${rowsAffected}`, rowsAffected };
+}
+
+/** The database would round a value into a narrower column, and a version cannot be taken again later. */
+async function refuseRounding(
+  { session }: Context,
+  database: Database,
+  table: RelationName,
+  source: RelationName,
+): Promise<void> {
+  const keyOf = (name: string): string => session.adapter.nameKey(name, true);
+  const stored = new Map(
+    (await session.columnsOf(table)).map(({ name, dataType }) => [keyOf(name), dataType]),
+  );
+  for (const { name, dataType } of await session.columnsOf(source)) {
+    const old = stored.get(keyOf(name)) ?? dataType;
+    if (old === dataType || !ROUNDS.test(old) || !ROUNDS.test(dataType)) continue;
+    const { rows } = await database.engine.query(
+      sql`select 1 from ${database.nameOf(source)}
+          where cast(cast(${id(name)} as ${raw(old)}) as ${raw(dataType)}) <> ${id(name)} limit 1`,
+    );
+    if (rows.length === 0) continue;
+    throw new UsageError(
+      `The column "${name}" of ${table.name} is ${old}, which would round the query's ${dataType} values. ` +
+        `Widen it with "alter table", or cast it to ${old} in the query.`,
+    );
+  }
 }
 
 /** The names of the table's columns, if it is a snapshot's. */
