@@ -3,20 +3,74 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { dirname, join, resolve } from "node:path";
 import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
-import { check } from "../src/index.js";
+import { parse } from "yaml";
+import { contractJsonSchema } from "../src/contract/shape.js";
+import { check, readContract } from "../src/index.js";
 import { crivo } from "./support/cli.js";
-import { blocks, shell } from "./support/docs.js";
+import { blocks, follow, shell } from "./support/docs.js";
 import { file, folder } from "./support/files.js";
 
 const pages = [...readdirSync("."), ...readdirSync("docs").map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith(".md"),
 );
 
-test.each(pages)("the links of %s lead somewhere", (page) => {
-  const links = [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
-    (match) => match[1],
+const prose = (page) => readFileSync(page, "utf8").replace(/```.*?```/gs, "");
+
+/** The anchors that GitHub gives to a page's headings. */
+const anchors = (page) =>
+  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_ -]/gu, "")
+      .replaceAll(" ", "-"),
   );
-  expect(links.filter((link) => !existsSync(join(dirname(page), link)))).toEqual([]);
+
+test.each(pages)("the links of %s lead to a file and a heading", (page) => {
+  const broken = [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].filter(
+    ([, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page;
+      return !existsSync(target) || (anchor && !anchors(target).includes(anchor));
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("the index lists every page", () => {
+  const index = prose("docs/README.md");
+  const names = readdirSync("docs").filter((name) => name.endsWith(".md") && name !== "README.md");
+  expect(names.filter((name) => !index.includes(`](${name})`))).toEqual([]);
+});
+
+/** The keys at each place of a JSON Schema, such as "read.skip" and "columns.*.pad.width". */
+function schemaKeys(schema, at = "") {
+  const alternatives = [...(schema.anyOf ?? []), ...[schema.items ?? []].flat()];
+  const children = Object.entries({ ...schema.properties, "*": schema.additionalProperties });
+  return [
+    ...alternatives.flatMap((each) => schemaKeys(each, at)),
+    ...children.flatMap(([key, child]) => (child ? [at + key, ...schemaKeys(child, `${at}${key}.`)] : [])),
+  ];
+}
+
+function usedKeys(value, at = "") {
+  if (Array.isArray(value)) return value.flatMap((each) => usedKeys(each, at));
+  return Object.entries(typeof value === "object" ? (value ?? {}) : {}).flatMap(([key, child]) => {
+    const path = at + (at === "columns." ? "*" : key);
+    return [path, ...usedKeys(child, `${path}.`)];
+  });
+}
+
+test("every key of a contract is in a valid example", async () => {
+  const examples = ["contracts", "rules", "reading", "fixes", "formats", "workbooks", "merge"]
+    .flatMap((name) => ["yaml", "json"].flatMap((language) => blocks(`docs/${name}.md`, language)))
+    .filter((block) => /^(name| {2}"\$schema"):/m.test(block));
+  for (const example of examples) await readContract(file("c.yml", example));
+
+  // All rules share one long form, so it is enough to show it on any of them.
+  const shared = (key) => key.replace(".value.", ".").replace(/^.+\.(value|name|on_fail)$/, "$1");
+  const used = new Set(examples.flatMap((example) => usedKeys(parse(example))).map(shared));
+  const keys = schemaKeys(contractJsonSchema()).filter((key) => !key.endsWith("*"));
+  expect(keys).toContain("columns.*.pad.width");
+  expect(keys.filter((key) => !used.has(shared(key)))).toEqual([]);
 });
 
 test("every command is in the list of commands", async () => {
@@ -56,13 +110,12 @@ test("the library's example prints what its comments say", () => {
   ).toBe(promised);
 });
 
-test("the README's examples run", () => {
-  const rows = Array.from({ length: 20 }, (_, index) => `${index},${index === 7 ? "-1" : "9.90"},BRL`);
-  const cwd = folder({
-    "sales.yml": blocks("README.md", "yaml")[0],
-    "sales.csv": ["id,amount,currency", ...rows].join("\n"),
-  });
-  const [, gate, models] = blocks("README.md", "sh");
-  expect(shell(gate, cwd)).toMatch(/19 published, 1 quarantined.*must be greater than 0/s);
-  expect(shell(models, cwd)).toMatch(/Done\. PASS=\d+ WARN=0 ERROR=0/);
-});
+test.each(["README.md", "README.pt-BR.md", "docs/tutorial.md", "docs/destinations.md"])(
+  "the commands of %s print what it shows",
+  { timeout: 120_000 },
+  (page) => {
+    const { printed, shown } = follow(page, folder());
+    expect(shown).not.toEqual([]);
+    expect(printed).toEqual(shown);
+  },
+);

@@ -4,8 +4,8 @@ import { load, sql } from "../../src/index.js";
 import { file, folder } from "../support/files.js";
 
 /** Each example is an input, its contract and the table that it gives. */
-const examples = readFileSync("docs/formats.md", "utf8")
-  .split(/^## /m)
+const examples = ["docs/reading.md", "docs/formats.md"]
+  .flatMap((page) => readFileSync(page, "utf8").split(/^## /m))
   .map((section) => [
     section.split("\n")[0],
     ...[...section.matchAll(/```\w+\n(.*?)```/gs)].map(([, block]) => block),

@@ -15,16 +15,6 @@ async function shell(script, cwd, env = {}) {
   return (await promisify(execFile)("sh", ["-ec", whole], { cwd, env: { ...process.env, ...env } })).stdout;
 }
 
-test("README.pt-BR.md gets a Brazilian file loaded", async () => {
-  const page = "README.pt-BR.md";
-  const output = await shell(
-    block(page, "sh"),
-    folder({ "vendas.csv": block(page, "csv"), "vendas.yml": block(page, "yaml") }),
-  );
-  expect(output).toContain("3 read, 2 published, 1 quarantined");
-  expect(output).toContain("total\n1324.46");
-});
-
 test("docs/report.md's commands, program and alert are as shown", async () => {
   const [page, { url, posts }] = ["docs/report.md", await webhook()];
   const cwd = folder({ "example.mjs": block(page, "ts"), "node_modules/.keep": "" });
