@@ -88,5 +88,5 @@ test("a dirty file loses no record, keeps its lines, and gives the same values e
       for (const quarantine of quarantines) expect(quarantine).toEqual(quarantines[0]);
     },
   );
-  await fc.assert(property, { seed: 2027, numRuns: 6, endOnFailure: true });
+  await fc.assert(property, { seed: 2027, numRuns: 25, endOnFailure: true });
 });
