@@ -29,6 +29,7 @@ export type { UndoOptions, UndoResult } from "./lifecycle/undo.js";
 export type { Node as ProjectNode } from "./models/node.js";
 export type {
   BuildOptions,
+  CompileOptions,
   DepsOptions,
   DocsOptions,
   FreshnessOptions,
@@ -39,6 +40,7 @@ export type {
 export type {
   BuildEvent,
   BuildResult,
+  CleanResult,
   DebugResult,
   DepsResult,
   DocsResult,

@@ -26,6 +26,8 @@ export function addBuildCommands(program: Command): void {
         .option("--event-time-start <time>", "run microbatch models from this time, in UTC")
         .option("--event-time-end <time>", "and up to this one");
     }
+    if (name === "compile")
+      command.option("--inline <sql>", "a query of your own, which may call ref and macros");
     if (name === "build")
       command
         .option("--atomic", "publish everything at once, and only if nothing failed")

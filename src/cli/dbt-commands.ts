@@ -20,7 +20,17 @@ import {
 
 /** dbt's commands other than those that build and list. */
 export function addDbtCommands(program: Command): void {
-  for (const add of [addDeps, addSource, addRunOperation, addShow, addRetry, addDocs, addParse, addDebug])
+  for (const add of [
+    addDeps,
+    addSource,
+    addRunOperation,
+    addShow,
+    addRetry,
+    addDocs,
+    addParse,
+    addDebug,
+    addClean,
+  ])
     add(program);
 }
 
@@ -157,4 +167,15 @@ function addDebug(program: Command): void {
       else lines.push("All checks passed!");
       print(result, flags, () => lines.join("\n"));
     });
+}
+
+function addClean(program: Command): void {
+  withProjectFlags(program.command("clean").description("delete a dbt project's clean-targets")).action(
+    async (flags: ProjectFlags) => {
+      const { clean } = await import("../models/commands/clean.js");
+      const result = await withProgress(flags, clean);
+      const lines = result.removed.map((path) => `Deleted ${printable(path)}`);
+      if (flags.json || !flags.quiet) print(result, flags, () => lines.join("\n") || "Nothing to delete.");
+    },
+  );
 }

@@ -73,9 +73,12 @@ export interface OperationOptions extends BuildOptions {
   args?: Settings | string;
 }
 
-export interface ShowOptions extends BuildOptions {
-  /** A query to show in place of selected nodes. It is a template, like a model's. */
+export interface CompileOptions extends BuildOptions {
+  /** A query to take in place of selected nodes. It is a template, like a model's. */
   inline?: string;
+}
+
+export interface ShowOptions extends CompileOptions {
   /** Default: 5. -1 gives all rows. */
   limit?: number;
 }

@@ -81,6 +81,11 @@ export interface ParseResult {
   targetPath: string;
 }
 
+export interface CleanResult {
+  /** The absolute paths that were deleted. */
+  removed: string[];
+}
+
 export interface DebugResult {
   status: "success" | "error";
   checks: { name: string; status: "pass" | "error"; message: string }[];

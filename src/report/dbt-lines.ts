@@ -60,10 +60,10 @@ export function eventLines(event: BuildEvent, paint: Paint): string[] {
 /** The SQL of each node that `compile` was asked for by name. */
 export function compiledLines(
   { results }: BuildResult,
-  { select = [], quiet }: { select?: readonly string[]; quiet?: boolean },
+  { select = [], inline, quiet }: { select?: readonly string[]; inline?: string; quiet?: boolean },
 ): string[] {
   return results.flatMap(({ name, compiledCode }) => {
-    if (compiledCode === undefined || !select.includes(name)) return [];
+    if (compiledCode === undefined || !(inline || select.includes(name))) return [];
     return quiet ? [compiledCode] : [`Compiled node '${name}' is:`, compiledCode];
   });
 }

@@ -219,3 +219,9 @@ test("a fault that only running shows fails its node alone", async () => {
   expect(messageOf(result, "late")).toContain(`Add "-- depends_on: {{ ref('a') }}"`);
   expect(messageOf(result, "unset")).toContain('models/unset.sql:2: The variable "nope" is not set');
 });
+
+test("compile takes a query of the caller's", async () => {
+  const projectDir = offline({ "models/a.sql": "select 1" });
+  const { results } = await compile({ projectDir, inline: "from {{ ref('a') }}" });
+  expect(results).toMatchObject([{ compiledCode: 'from "memory"."dw"."a"' }]);
+});

@@ -1,5 +1,7 @@
+import { UsageError } from "../../errors.js";
 import type { Node, ResourceType } from "../node.js";
-import type { BuildOptions } from "../options.js";
+import type { BuildOptions, CompileOptions } from "../options.js";
+import { inlineNode } from "../project/inline.js";
 import { type Project, readProject } from "../project/project.js";
 import type { BuildCommand, BuildResult } from "../result.js";
 import { execute } from "../run/execute.js";
@@ -40,13 +42,17 @@ export function snapshot(options: BuildOptions = {}): Promise<BuildResult> {
 }
 
 /** Writes the selected nodes' SQL under target/compiled. It connects only if a template asks the database. */
-export function compile(options: BuildOptions = {}): Promise<BuildResult> {
+export function compile(options: CompileOptions = {}): Promise<BuildResult> {
   return invoke("compile", options);
 }
 
-export async function invoke(command: BuildCommand, options: BuildOptions): Promise<BuildResult> {
+export async function invoke(command: BuildCommand, options: CompileOptions): Promise<BuildResult> {
+  const { inline, select = [], selector } = options;
+  if (inline !== undefined && (select.length > 0 || selector))
+    throw new UsageError("Say what to compile with --select or --inline, not both.");
   const project = await readProject(command, options);
-  return execute(project, { as: command, selected: selectedFor(command, project) });
+  const selected = inline === undefined ? selectedFor(command, project) : [inlineNode(inline, project)];
+  return execute(project, { as: command, selected });
 }
 
 export function selectedFor(command: BuildCommand, project: Project): Node[] {

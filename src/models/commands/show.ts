@@ -1,19 +1,16 @@
 import { UsageError } from "../../errors.js";
 import { raw, sql } from "../../sql/sql.js";
-import { type Node, newNode } from "../node.js";
 import type { ShowOptions } from "../options.js";
-import { link } from "../project/link.js";
-import { type Project, readProject } from "../project/project.js";
+import { inlineNode } from "../project/inline.js";
+import { readProject } from "../project/project.js";
 import type { BuildResult } from "../result.js";
 import { compileSql } from "../run/compile.js";
 import { execute } from "../run/execute.js";
 import { bracketed } from "../run/materializations/materialization.js";
 import { RunContext } from "../run/run-context.js";
 import { selectNodes } from "../selection/select.js";
-import { ParseContext } from "../templates/parse-context.js";
 
 const DEFAULT_LIMIT = 5;
-const INLINE = "--inline";
 
 /** Runs the SQL of the selected nodes, or `inline`, and gives the first rows in each result's `preview`. It builds nothing. */
 export async function show(given: ShowOptions = {}): Promise<BuildResult> {
@@ -45,18 +42,4 @@ export async function show(given: ShowOptions = {}): Promise<BuildResult> {
       return { status: "success", failures: null, message: null, compiledCode, preview: { columns, rows } };
     },
   });
-}
-
-function inlineNode(text: string, { root, environment, index }: Project): Node {
-  const node = newNode({
-    resource_type: "analysis",
-    package_name: root.name,
-    name: "inline_query",
-    path: INLINE,
-    original_file_path: INLINE,
-    raw_code: text,
-  });
-  new ParseContext(environment, node).inspectCode();
-  link([node], index, () => INLINE, environment.warn);
-  return node;
 }

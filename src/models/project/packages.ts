@@ -28,6 +28,10 @@ export type FolderKind = keyof typeof DEFAULT_FOLDERS;
 
 export const FOLDER_KINDS = Object.keys(DEFAULT_FOLDERS) as FolderKind[];
 
+export function sourceFolders(settings: Settings, kinds: readonly FolderKind[] = FOLDER_KINDS): string[] {
+  return kinds.flatMap((kind) => textsOf(settings[`${kind}-paths`] ?? DEFAULT_FOLDERS[kind]));
+}
+
 /** The root project, or a package that it uses. */
 export class Package {
   readonly name: string;
@@ -48,7 +52,7 @@ export class Package {
   files(kind: FolderKind, ...extensions: string[]): PackageFile[] {
     let files = this.listed.get(kind);
     if (!files) {
-      const folders = textsOf(this.settings[`${kind}-paths`] ?? DEFAULT_FOLDERS[kind]);
+      const folders = sourceFolders(this.settings, [kind]);
       files = folders.flatMap((folder) => (existsSync(join(this.dir, folder)) ? this.walk(folder, "") : []));
       this.listed.set(kind, files);
     }
