@@ -1,9 +1,9 @@
 import { type MessagePort, parentPort } from "node:worker_threads";
-import { fingerprint, readCsvPiece, readWhole } from "./read/threads/tasks.js";
+import { readCsvPiece, readWhole } from "./read/threads/tasks.js";
 import type { Reply, Task } from "./runtime/threads.js";
 
 // What each thread of a `ThreadPool` runs.
-const TASKS = { readWhole, readCsvPiece, fingerprint } satisfies Record<string, Task<never, unknown>>;
+const TASKS = { readWhole, readCsvPiece } satisfies Record<string, Task<never, unknown>>;
 
 const port = parentPort as MessagePort;
 const reply = (message: Reply): void => port.postMessage(message);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
@@ -62,7 +63,7 @@ test("any number of threads and size of pieces give the same rows, order, lines 
       else if (tasks.includes("readCsvPiece")) ways.pieces++;
     },
   );
-  await fc.assert(property, { seed: 2027, numRuns: Number(process.env.RUNS ?? 16) });
+  await fc.assert(property, { seed: 2027, numRuns: 16 });
   expect(Math.min(ways.pieces, ways.whole)).toBeGreaterThan(1);
 });
 
@@ -76,7 +77,20 @@ test("a row in a later piece has its true line, below a cell of several lines", 
   const { rows, quarantine } = await outcome([file("a.csv", `\uFEFFk,a,b\n${lines.join("\n")}\n1,2\n`)]);
   expect(rows.map(({ k }) => k)).toEqual([...lines.keys()].filter((k) => k !== 250));
   expect(quarantine.map(({ dq_line }) => dq_line)).toEqual([254, 304]);
-  expect(new Set(tasks)).toEqual(new Set(["readCsvPiece", "fingerprint"]));
+  expect(new Set(tasks)).toEqual(new Set(["readCsvPiece"]));
+});
+
+test("a cancelled load stops its threads and publishes nothing", async () => {
+  inPiecesOf(200);
+  const controller = new AbortController();
+  const options = {
+    to: join(folder(), "out"),
+    signal: controller.signal,
+    onProgress: () => controller.abort(),
+  };
+  const loading = load(contractOf(), file("a.csv", `k,a,b\n${"1,a,b\n".repeat(500)}`), options);
+  await expect(loading).rejects.toMatchObject({ name: "AbortError" });
+  expect(existsSync(join(options.to, "t"))).toBe(false);
 });
 
 test("inputs of any kind keep their order, and a content is loaded once", async () => {

@@ -77,7 +77,8 @@ export function readCsvPiece(job: PieceJob, report: Report): Promise<WrittenPiec
   );
 }
 
-export function fingerprint(job: ReadJob): Promise<string> {
+/** The main thread does this while the others read the pieces, since a checksum cannot be cut. */
+export function fingerprintOf(job: ReadJob): Promise<string> {
   return Fingerprint.of(watched(chunksAt(job.content.location), job));
 }
 

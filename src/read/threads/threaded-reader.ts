@@ -6,7 +6,14 @@ import type { Content, Location } from "../inputs/unpack.js";
 import type { Findings } from "../spool/sink.js";
 import type { Spool } from "../spool/spool.js";
 import { cutsOf, joinFindings } from "./pieces.js";
-import type { PieceJob, ReadJob, Written, WrittenPiece, WrittenWhole } from "./tasks.js";
+import {
+  fingerprintOf,
+  type PieceJob,
+  type ReadJob,
+  type Written,
+  type WrittenPiece,
+  type WrittenWhole,
+} from "./tasks.js";
 
 /** An input whose cells are in the spools' files. */
 export interface ThreadedRead {
@@ -106,7 +113,7 @@ export class ThreadedReader {
         },
       ),
     );
-    const fingerprint = job.identity ?? threads.run<ReadJob, string>("fingerprint", job);
+    const fingerprint = job.identity ?? fingerprintOf(job);
     try {
       const [digest, ...parts] = await Promise.all([fingerprint, ...pieces]);
       return {
