@@ -7,7 +7,9 @@ import { authoredSql, id, type Sql, sql } from "../../sql/sql.js";
 import { grouped, plural } from "../../text.js";
 import { failureLabel, type Objection, type TableResult } from "../result.js";
 import { writeModeOf } from "../write-modes.js";
-import { TOTAL_ROW } from "./total-rows.js";
+
+/** The check that sets a row of totals aside. The breaker does not count such rows. */
+export const TOTAL_ROW = "total_row";
 
 /** A condition on the good rows taken together. */
 export interface AggregateRule extends Objection {

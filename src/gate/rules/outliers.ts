@@ -4,8 +4,8 @@ import { select, selectValue } from "../../runtime/engine.js";
 import { allOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { plural } from "../../text.js";
 import type { Statistic } from "../result.js";
+import { TOTAL_ROW } from "./batch.js";
 import type { RuleContext } from "./context.js";
-import { TOTAL_ROW } from "./total-rows.js";
 
 /** Scales the median absolute deviation to the standard deviation of a normal distribution. */
 const MAD_TO_DEVIATION = 1 / 0.6745;

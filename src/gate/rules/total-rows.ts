@@ -5,9 +5,8 @@ import type { Batch } from "../../read/batch.js";
 import { countWhere, type Engine, select } from "../../runtime/engine.js";
 import { anyOf, firstOf, type Sql, sql } from "../../sql/sql.js";
 import { rawOf } from "../convert/typed-rows.js";
+import { TOTAL_ROW } from "./batch.js";
 import type { RuleContext } from "./context.js";
-
-export const TOTAL_ROW = "total_row";
 
 /** A cell such as `Total:` or `Saldo final`. The first group is the label alone. */
 export const TOTAL_LABEL =
