@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
 import { readOwnCsv, writeTableFile } from "../database/table-files.js";
 import type { DuckDbEngine } from "../runtime/duckdb.js";
-import { type Engine, type Result, select, type Value } from "../runtime/engine.js";
+import { type Engine, failedWith, QueryError, type Result, select, type Value } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { type ColumnType, decimalDigits, type TypedColumn } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
@@ -36,7 +36,11 @@ export async function saveEmbedded(
   const described = await select<{ column_name: string; column_type: string }>(
     engine,
     sql`describe ${query}`,
-  );
+  ).catch(async (error) => {
+    // Run alone, the query fails as soon, and DuckDB quotes it as the user wrote it.
+    if (failedWith(error, "statement")) await engine.query(query, () => () => {});
+    return withoutStatement(error);
+  });
   const names = uniqueNames(described.map(({ column_name }) => column_name));
   const columns = described.map(({ column_type: own }, index) => {
     const name = names[index] as string;
@@ -54,11 +58,14 @@ export async function saveEmbedded(
   });
   const path = scratch.path("result.parquet");
   const rows = sql`select ${columns.map(({ value }) => value)} from (${query}) as dq_result (${names.map((name) => id(name))})`;
-  return {
-    path,
-    columns,
-    rows: await writeTableFile(engine, path, { role: "derived", columns }, { select: rows }),
-  };
+  const written = writeTableFile(engine, path, { role: "derived", columns }, { select: rows });
+  return { path, columns, rows: await written.catch(withoutStatement) };
+}
+
+/** DuckDB would quote the statement that crivo wrapped around the query. */
+function withoutStatement(error: unknown): never {
+  if (error instanceof QueryError) error.message = error.reason;
+  throw error;
 }
 
 /** Saves a query of any engine, by way of its values' text. */

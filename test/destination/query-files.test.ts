@@ -188,6 +188,16 @@ test.skipIf(!hasPython)("DuckDB's own types, and a statement that is no select",
   expect((await sql("describe t", { on, out: file("d.csv", "") })).rows).toBe(9);
 });
 
+test("an error quotes the query as it was written, or not at all", async () => {
+  const on = join(folder({}), "warehouse");
+  await load(contract, records, { to: on });
+  const out = join(folder({}), "rows.csv");
+  await expect(sql("select nope from t", { on, out })).rejects.toThrow("LINE 1: select nope from t");
+  await expect(sql("select cast(t.t as int) from t", { on, out })).rejects.toThrow(
+    /^Conversion Error(?!.*dq_result)/s,
+  );
+});
+
 test("the examples of docs/queries.md", async () => {
   const cwd = folder({
     "orders.yml": blocks("docs/inbox.md", "yaml")[0],
