@@ -1,27 +1,33 @@
 import { chmod, readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { build } from "esbuild";
+import { build } from "rolldown";
 import { contractJsonSchema } from "../src/contract/shape.js";
+import { chunkOf } from "./chunks.js";
+
+const ENTRIES = ["index", "cli/main", "thread", "read/formats/xlsx/piece-thread"];
 
 /** Every run loads these, and each is many small files. Bundled, they start several times faster. */
 const BUNDLED = ["@duckdb/node-api", "commander", "js-yaml", "yaml", "zod"];
 
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
+const external: string[] = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
 
 await rm("dist", { recursive: true, force: true });
 await build({
-  entryPoints: ["src/index.ts", "src/cli/main.ts", "src/thread.ts", "src/read/formats/xlsx/piece-thread.ts"],
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  splitting: true,
-  minifySyntax: true,
-  minifyWhitespace: true,
+  input: Object.fromEntries(ENTRIES.map((entry) => [entry, `src/${entry}.ts`])),
   platform: "node",
-  format: "esm",
-  target: "node20",
-  external: ["@duckdb/node-bindings", ...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name))],
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  transform: { target: "node20" },
+  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+  preserveEntrySignatures: "allow-extension",
+  checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+  output: {
+    dir: "dist",
+    chunkFileNames: "chunks/[name]-[hash].js",
+    codeSplitting: {
+      includeDependenciesRecursively: false,
+      groups: [{ debugName: "paths", name: chunkOf }],
+    },
+    // Functions keep their names, for the stack that CRIVO_DEBUG shows.
+    minify: { compress: true, mangle: { toplevel: false } },
   },
 });
 await chmod("dist/cli/main.js", 0o755);
