@@ -79,7 +79,12 @@ function toColumn(name: string, { columns, read }: z.output<typeof contractShape
   };
 }
 
-/** Checks a contract written in TypeScript. `RowOf` gives the type of its rows. */
+/**
+ * Checks a contract written in TypeScript. `RowOf` gives the type of its rows.
+ * @example
+ * const sales = defineContract({ name: "sales", columns: { id: { type: "integer", min: 1 } } });
+ * type Sale = RowOf<typeof sales>; // { id: number }
+ */
 export function defineContract<const T extends ContractInput>(
   input: T,
 ): Contract<PublishedRow<T["columns"]>> {

@@ -27,7 +27,11 @@ const VALUE_KEYS = new Set([
   "derive",
 ]);
 
-/** Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects. */
+/**
+ * Reads a contract of crivo's or an ODCS file. `FILE#NAME` picks one of an ODCS file's objects.
+ * @example
+ * const contract = await readContract("sales.yml");
+ */
 export async function readContract(address: string): Promise<Contract> {
   const [, path = address, object] = /^(.+\.(?:ya?ml|json))#([^/\\]+)$/i.exec(address) ?? [];
   if (/\.(csv|tsv|jsonl|ndjson|parquet|xlsx|zip|gz)$/i.test(path))

@@ -19,7 +19,11 @@ const MARKERS: Partial<Record<NodeStatus, Case["marker"]>> = {
   "no-op": "skipped",
 };
 
-/** A result as JUnit XML. It has no sample rows, since many people can read a CI server's results. */
+/**
+ * A result as JUnit XML. It has no sample rows, since many people can read a CI server's results.
+ * @example
+ * const xml = toJUnit(await check("sales.yml", "sales.csv"));
+ */
 export function toJUnit(result: LoadResult | BuildResult): string {
   const cases = "results" in result ? result.results.map(nodeCase) : gateCases(result);
   const bySuite = new Map(cases.map(({ suite }) => [suite, [] as Case[]]));
