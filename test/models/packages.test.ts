@@ -69,3 +69,9 @@ exposures: [{ name: board, type: dashboard, depends_on: ["metric('share')"] }]`,
   const needed = await ls({ projectDir, select: ["+exposure:board"], indirectSelection: "empty" });
   expect(needed.map(({ name }) => name).sort()).toEqual(["a", "board", "sales", "share", "total"]);
 });
+
+test("a result has both stages, and its config has none for any other key", async () => {
+  const { lines } = await printed(`{% set config = results[0].node.config %}
+    {{ print([results[0].timing | map(attribute='name') | list, config.absent, config.get('absent', 1), config.materialized]) }}`);
+  expect(lines).toEqual(["[['compile', 'execute'], None, 1, 'view']"]);
+});

@@ -4,8 +4,8 @@ import { checkpoint } from "../../options.js";
 import { withoutValues } from "../../runtime/sensitive-errors.js";
 import { Artifacts } from "../artifacts/artifacts.js";
 import { entryOf } from "../artifacts/entries.js";
+import { hookResult } from "../artifacts/hook-results.js";
 import { graphEntries } from "../artifacts/manifest.js";
-import { PythonObject } from "../builtins/index.js";
 import { reachesSensitive } from "../gates/sensitive.js";
 import { displayName, type Node } from "../node.js";
 import type { BuildOptions } from "../options.js";
@@ -105,12 +105,8 @@ export class Invocation implements RunState {
       built.map(([{ database, schema }]) => [`${database}.${schema}`, [database, schema]]),
     );
     return {
-      results: finished.map(
-        ([node, result]) =>
-          new PythonObject({
-            node: new PythonObject(entryOf(node, this.project.environment)),
-            ...this.artifacts.resultEntry(node, result),
-          }),
+      results: finished.map(([node, result]) =>
+        hookResult(entryOf(node, this.project.environment), this.artifacts.resultEntry(node, result)),
       ),
       schemas: [...new Set(built.map(([node]) => node.schema))],
       database_schemas: [...places.values()],
