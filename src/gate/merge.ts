@@ -6,7 +6,7 @@ import { columnNames, noRows } from "../sql/column-type.js";
 import { haveSameKey, type KeyedChanges } from "../sql/merge.js";
 import { allOf, id, raw, type Sql, sql, unionAll } from "../sql/sql.js";
 import { explainFailure } from "./dry-run.js";
-import { keyLogFor, loggedVersions } from "./history/key-log.js";
+import { keyLogFor, loggedVersions } from "./history/logged-versions.js";
 import type { Plan } from "./plan.js";
 import type { MergeCounts } from "./result.js";
 import { isDeletion } from "./rules/deletions.js";

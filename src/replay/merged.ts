@@ -1,6 +1,6 @@
 import { columnsNamed, type Rule, ruleFrom } from "../contract/row-rules.js";
 import { loadsOf } from "../database/catalog.js";
-import { loggedVersions } from "../gate/history/key-log.js";
+import { loggedVersions } from "../gate/history/logged-versions.js";
 import { type Merge, planMerge } from "../gate/merge.js";
 import type { RuleContext } from "../gate/rules/context.js";
 import type { TableRun } from "../gate/run.js";

@@ -1,8 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Contract } from "../../contract/model.js";
-import { columnsNamed } from "../../contract/row-rules.js";
-import { lastLoadOf, rowsOf, type StoredTable } from "../../database/catalog.js";
-import { storedColumn } from "../../database/column-changes.js";
+import { lastLoadOf, rowsOf } from "../../database/catalog.js";
 import { keyLogOf, quarantineOf } from "../../quarantine/tables.js";
 import { selectValue } from "../../runtime/engine.js";
 import { columnNames, noRows, type TypedColumn } from "../../sql/column-type.js";
@@ -12,30 +8,16 @@ import { rawOf } from "../convert/typed-rows.js";
 import { type Flagged, storable } from "../flags.js";
 import type { Merge } from "../merge.js";
 import { rankingColumns } from "../rules/deletions.js";
-import type { LoadRun, TableRun } from "../run.js";
+import type { LoadRun } from "../run.js";
 import { tableColumns } from "../table-changes.js";
-import { BATCH_COLUMN, mergesRows } from "../write-modes.js";
+import { BATCH_COLUMN } from "../write-modes.js";
+import { keyColumns } from "./logged-versions.js";
 
 // A version of a key may win and leave no trace in the table: it deletes the row, or equals it.
 // The key log keeps such versions, so that an older one that comes later still loses.
 
 /** The load that an entry is undone with. */
 const RUN_COLUMN: TypedColumn = { name: "dq_run", type: "text" };
-
-/** The table's key log, unless it is left from a table that was since replaced, or from another key. */
-export function keyLogFor({ contract, destination }: TableRun): StoredTable | undefined {
-  const table = destination?.table(contract);
-  const key = keyColumns(contract).map((column) => storedColumn(table?.columns ?? [], column)?.name);
-  const isCurrent = mergesRows(contract) && isDeepStrictEqual(table?.merge?.key.toSorted(), key.toSorted());
-  return isCurrent && lastLoadOf(table) ? destination?.table(keyLogOf(contract)) : undefined;
-}
-
-/** The logged versions, with the table's columns. Those whose key is not among `rows` may be left out. */
-export async function loggedVersions(run: TableRun, rows: Sql): Promise<Sql | undefined> {
-  const log = keyLogFor(run);
-  if (!log || rowsOf(log) === 0) return undefined;
-  return run.destination?.readAs(log, tableColumns(run), { columns: keyColumns(run.contract), rows });
-}
 
 /** Comes once the merge has its provenance, and before the quarantine changes. `flagged` has the run's own failing rows. */
 export async function stageKeyLog(run: LoadRun, merge: Merge | undefined, flagged?: Flagged): Promise<void> {
@@ -107,8 +89,4 @@ async function mayBeQuarantined(
     .map(({ name }) => sql`${outline(id("dq_old", name))} = ${outline(id("dq_new", name))}`);
   const keys = unionAll([stored || noRows(texts), ...(failing ? [failing] : [])]);
   return sql`exists (select 1 from (${keys}) as dq_old where ${allOf(isAlike)})`;
-}
-
-function keyColumns(contract: Contract): Contract["columns"] {
-  return columnsNamed(contract, contract.key?.value ?? []);
 }
