@@ -129,6 +129,11 @@ export function parseCatalog(json: string | undefined, where: string): Catalog {
   );
 }
 
+/** The start of the name of a run that begins at this ISO instant. Names therefore sort in time. */
+export function runPrefix(instant: string): string {
+  return instant.replace(/[-:.]/g, "");
+}
+
 export function isSameTable(a: TableName, b: TableName): boolean {
   return a.name === b.name && a.schema === b.schema;
 }

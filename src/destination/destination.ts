@@ -12,6 +12,7 @@ import {
   type Provenance,
   type RecipeRun,
   rowsOf,
+  runPrefix,
   type StoredTable,
 } from "../database/catalog.js";
 import { followedColumns, storedColumn, valuesAs } from "../database/column-changes.js";
@@ -82,8 +83,7 @@ export async function readDestination<T>(
 /** Stages any number of tables and commits them at once. It sees its own staged rows; others do not. */
 export class Destination {
   /** Names this run, and sorts in time. */
-  readonly run: string =
-    `${new Date().toISOString().replace(/[-:.]/g, "")}-${randomBytes(3).toString("hex")}`;
+  readonly run: string = `${runPrefix(new Date().toISOString())}-${randomBytes(3).toString("hex")}`;
   /** Where the gate runs for this destination. */
   readonly executor: Executor;
   private catalog: Catalog;
@@ -365,7 +365,6 @@ export class Destination {
       this.faultOf({ ...previous, parts: cleared })
     )
       return;
-    if (this.isAssumed(previous)) return;
     const name = undoTableName(retain.of);
     const retained = await this.database.retain(write, name);
     const role = previous.role === "data" ? "undo" : previous.role;

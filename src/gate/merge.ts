@@ -1,7 +1,7 @@
 import { columnsNamed } from "../contract/row-rules.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
 import { withClause } from "../database/write.js";
-import { countWhere } from "../runtime/engine.js";
+import { countWhere, type Engine } from "../runtime/engine.js";
 import { columnNames, noRows } from "../sql/column-type.js";
 import { haveSameKey, type KeyedChanges } from "../sql/merge.js";
 import { allOf, id, raw, type Sql, sql, unionAll } from "../sql/sql.js";
@@ -63,12 +63,7 @@ export async function planMerge(run: TableRun, good: Sql, batchOrder?: Sql): Pro
       ) as dq_compared where dq_action is not null`;
   // A first load may be large, and is not worth a second copy.
   const rows = matched ? await keep(changed) : sql`(${changed})`;
-  const actions = ["insert", "update", "delete"].map((action) => sql`dq_action = ${action}`);
-  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(
-    executor.engine,
-    actions,
-    sql`select * from ${rows} as dq_changes`,
-  ).catch(explainFailure(run));
+  const { inserted, updated, deleted } = await countChanges(rows, executor.engine).catch(explainFailure(run));
   const [published = 0] = await countWhere(executor.engine, [sql`true`], good);
   const before = columns.map(({ name }) => sql`${id(key.includes(name) ? "dq_new" : "dq_old", name)}`);
   return {
@@ -123,4 +118,12 @@ function losingRows(run: TableRun, good: Sql, stored: Sql, batchOrder: Sql | und
       select dq_n, row_number() over (partition by ${keys} order by ${order}) as dq_rank from (${versions}) as dq_new
       where exists (select 1 from (${contested}) as dq_old where ${haveSameKey(key?.value ?? [])})
     ) as dq_ranked where dq_rank > 1 and dq_n >= 0`;
+}
+
+/** `rows` is a relation with a `dq_action`. */
+export async function countChanges(rows: Sql, engine: Engine): Promise<KeyedChanges> {
+  const actions = ["insert", "update", "delete"].map((action) => sql`dq_action = ${action}`);
+  const query = sql`select * from ${rows} as dq_changes`;
+  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(engine, actions, query);
+  return { rows, inserted, updated, deleted };
 }

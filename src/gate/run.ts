@@ -3,6 +3,7 @@ import type { Provenance } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import type { Destination } from "../destination/destination.js";
 import { RefusedError } from "../errors.js";
+import { secondsSince } from "../numbers.js";
 import type { InputOptions, RunOptions } from "../options.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
@@ -52,7 +53,7 @@ export async function timed<T extends Outcome>(run: () => Promise<T>): Promise<L
     if (!(error instanceof RefusedError)) throw error;
     return { status: "refused", tables: {}, error: error.message, refusal: error.refusal };
   });
-  return { ...outcome, seconds: Math.round(performance.now() - start) / 1000 } as LoadResult & Partial<T>;
+  return { ...outcome, seconds: secondsSince(start) } as LoadResult & Partial<T>;
 }
 
 /** Opens a workspace with room for the widest contract. */

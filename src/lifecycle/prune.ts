@@ -1,4 +1,11 @@
-import { type HistoryEntry, lastLoadOf, loadsOf, rowsOf, type StoredTable } from "../database/catalog.js";
+import {
+  type HistoryEntry,
+  lastLoadOf,
+  loadsOf,
+  rowsOf,
+  runPrefix,
+  type StoredTable,
+} from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { sum } from "../numbers.js";
@@ -35,8 +42,7 @@ const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 60
 export function prune(options: PruneOptions): Promise<PruneResult> {
   return onDestination(options, async (destination) => {
     const before = new Date(Math.max(0, Date.now() - 1000 * secondsOf(options.olderThan))).toISOString();
-    // A run's name starts with its time.
-    const firstKept = before.replace(/[-:.]/g, "");
+    const firstKept = runPrefix(before);
     const entries = await wholeHistory(destination);
     const names = new Set([
       ...entries.map(({ table }) => table),

@@ -1,8 +1,8 @@
 import { loadsOf, type Provenance, rowsOf, type StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
+import { countChanges } from "../gate/merge.js";
 import { keyLogOf } from "../quarantine/tables.js";
-import { countWhere } from "../runtime/engine.js";
 import { columnNames, displayName } from "../sql/column-type.js";
 import { haveSameKey } from "../sql/merge.js";
 import { id, type Sql, sql } from "../sql/sql.js";
@@ -52,17 +52,10 @@ export async function planUnmerge(
           when dq_action = 'delete' then 'delete' else 'update' end as dq_action
       from ${wanted} as dq_new left join (${present}) as dq_old on ${haveSameKey(key)}
     ) as dq_compared where dq_action is not null`);
-  const actions = ["insert", "update", "delete"].map((action) => sql`dq_action = ${action}`);
-  const [inserted = 0, updated = 0, deleted = 0] = await countWhere(
-    engine,
-    actions,
-    sql`select * from ${rows}`,
-  );
+  const changes = await countChanges(rows, engine);
+  const { inserted, updated, deleted } = changes;
   const stage = async (): Promise<void> => {
-    await destination.merge(
-      { table, role: "data", columns, key, replaces: "keys" },
-      { rows, inserted, updated, deleted },
-    );
+    await destination.merge({ table, role: "data", columns, key, replaces: "keys" }, changes);
     await forgetLoad();
   };
   return { removed: updated + deleted, restored: updated + inserted, stage };

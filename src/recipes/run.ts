@@ -3,6 +3,7 @@ import { type RecipeRun, rowsOf } from "../database/catalog.js";
 import { HISTORY } from "../database/database-state.js";
 import { type Destination, inDestination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
+import { secondsSince } from "../numbers.js";
 import type { RunOptions } from "../options.js";
 import { hidingValues, wasLoadedSensitive } from "../runtime/sensitive-errors.js";
 import { displayName, type TableName } from "../sql/column-type.js";
@@ -151,8 +152,4 @@ async function holdsSensitive(destination: Destination): Promise<boolean> {
 async function keepTheirRows(tables: readonly TableName[], destination: Destination): Promise<boolean> {
   for (const table of tables) if ((await destination.alteredParts(table)).length > 0) return false;
   return true;
-}
-
-function secondsSince(start: number): number {
-  return Math.round(performance.now() - start) / 1000;
 }
