@@ -18,6 +18,11 @@ export class UsageError extends CrivoError {
   readonly exitCode = 2;
 }
 
+/** `question` completes "Say ...", as in "where to load". */
+export function noDestination(question: string, flag: "--on" | "--to"): UsageError {
+  return new UsageError(`Say ${question} with ${flag} DEST, or set CRIVO_DEST.`);
+}
+
 export type RefusalCode =
   | "missing_columns"
   | "unexpected_columns"

@@ -3,7 +3,7 @@ import { backendOf } from "../backends/index.js";
 import type { Column, Contract } from "../contract/model.js";
 import { variantOf } from "../contract/resolve.js";
 import { readContract } from "../contract/yaml.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import { type LoadOptions, loadTables } from "../gate/load.js";
 import type { LoadResult } from "../gate/result.js";
 import { DEFAULT_MAX_SHRINK } from "../gate/rules/batch.js";
@@ -44,7 +44,7 @@ const TEXT_DATE_FORMAT = "%Y%m%d";
 /** Loads a month of Receita Federal's company register, all its tables in one commit. */
 export function cnpjLoad(options: CnpjLoadOptions): Promise<CnpjLoadResult> {
   return timed(async () => {
-    if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
+    if (!options?.to) throw noDestination("where to load", "--to");
     const { from, month, to, typed = true, pack = join(PACKS_DIR, "cnpj") } = options;
     if (month !== undefined && !MONTH_NAME.test(month))
       throw new UsageError(`--month takes a year and a month, such as 2026-08; got "${month}".`);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { authoredText } from "../authored-file.js";
 import { readDestination } from "../destination/destination.js";
 import { type OutOption, type QueryOptions, query } from "../destination/query.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import type { ResultFile } from "../export/result-file.js";
 import { PACKS_DIR } from "../package.js";
 import { select } from "../runtime/engine.js";
@@ -83,7 +83,7 @@ export async function cnpjSearch(
 
 /** The pack's query, with the filters as the register spells them. */
 export async function searchQuery(options: CnpjSearchOptions): Promise<{ text: string; params: Parameters }> {
-  if (!options?.on) throw new UsageError("Say what to search with --on DEST, or set CRIVO_DEST.");
+  if (!options?.on) throw noDestination("what to search", "--on");
   const { nome, abertaDesde, pack = join(PACKS_DIR, "cnpj") } = options;
   const cnpj = codesOf("cnpj", options, cnpjOf);
   const plain = {

@@ -1,5 +1,5 @@
 import { resolve, sep } from "node:path";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import type { ResultFile } from "../export/result-file.js";
 import type { RunOptions } from "../options.js";
 import { objectMaker, type Row, type RowSink } from "../runtime/engine.js";
@@ -86,7 +86,7 @@ async function writeQuery(text: string, file: string, options: QueryOptions): Pr
 }
 
 function statementsOf(text: string, options: QueryOptions): Token[][] {
-  if (!options?.on) throw new UsageError("Say what to query with --on DEST, or set CRIVO_DEST.");
+  if (!options?.on) throw noDestination("what to query", "--on");
   const statements = readStatements(text);
   return options.params === undefined ? statements : bindParameters(statements, options.params);
 }

@@ -5,7 +5,7 @@ import { type FileFormat, rowsOf } from "../database/catalog.js";
 import type { Executor } from "../database/executor.js";
 import { type Destination, withDestination } from "../destination/destination.js";
 import { madeStaleBy } from "../destination/lineage.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import { quarantineOf } from "../quarantine/tables.js";
 import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";
@@ -85,7 +85,7 @@ export function loadTables(
 ): Promise<LoadResult> {
   for (const { inputs } of jobs) holdStreamErrors(inputs);
   return timed(async () => {
-    if (!options?.to) throw new UsageError("Say where to load with --to DEST, or set CRIVO_DEST.");
+    if (!options?.to) throw noDestination("where to load", "--to");
     const { to, format, force, encoding } = options;
     if (options.batch?.trim() === "") throw new UsageError("--batch needs a name.");
     const resolved = await Promise.all(

@@ -1,6 +1,6 @@
 import type { HistoryEntry, StoredTable } from "../database/catalog.js";
 import { type Destination, readDestination, withDestination } from "../destination/destination.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import type { TableResult } from "../gate/result.js";
 import type { RunOptions } from "../options.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
@@ -28,7 +28,7 @@ export async function onDestination<T>(
   options: LifecycleOptions,
   work: (destination: Destination, workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  if (!options?.on) throw new UsageError("Say where with --on DEST, or set CRIVO_DEST.");
+  if (!options?.on) throw noDestination("where", "--on");
   return withWorkspace(options, (workspace) => {
     const run = (destination: Destination): Promise<T> => work(destination, workspace);
     return options.dryRun

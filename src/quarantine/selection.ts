@@ -2,7 +2,7 @@ import type { Contract } from "../contract/model.js";
 import { resolveContract } from "../contract/resolve.js";
 import type { StoredTable } from "../database/catalog.js";
 import type { Destination } from "../destination/destination.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import type { Dialect } from "../sql/dialect.js";
 import { allOf, anyOf, type Sql, sql } from "../sql/sql.js";
@@ -24,7 +24,7 @@ export interface QuarantineOptions extends RunOptions {
 
 export function addressOf(options: QuarantineOptions): string {
   if (options?.on) return options.on;
-  throw new UsageError("Say where the quarantine is with --on DEST, or set CRIVO_DEST.");
+  throw noDestination("where the quarantine is", "--on");
 }
 
 export async function findQuarantine(

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type RecipeRun, rowsOf } from "../database/catalog.js";
 import { HISTORY } from "../database/database-state.js";
 import { type Destination, inDestination } from "../destination/destination.js";
-import { UsageError } from "../errors.js";
+import { noDestination, UsageError } from "../errors.js";
 import { secondsSince } from "../numbers.js";
 import type { RunOptions } from "../options.js";
 import { hidingValues, wasLoadedSensitive } from "../runtime/sensitive-errors.js";
@@ -47,7 +47,7 @@ export async function recipe(
 ): Promise<RecipeResult> {
   const start = performance.now();
   const names = [recipes].flat();
-  if (!options?.on) throw new UsageError("Say where to run with --on DEST, or set CRIVO_DEST.");
+  if (!options?.on) throw noDestination("where to run", "--on");
   if (names.length === 0 && !options.stale) throw new UsageError("Name a recipe, or pass --stale.");
   const named = await withPrerequisites(await Promise.all(names.map((name) => readRecipe(name))));
   const outcome = await inDestination(

@@ -4,7 +4,7 @@ import { rowsOf, type StoredTable } from "../database/catalog.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import { withClause } from "../database/write.js";
 import { withDestination } from "../destination/destination.js";
-import { RefusedError, UsageError } from "../errors.js";
+import { noDestination, RefusedError, UsageError } from "../errors.js";
 import { type TextRows, TypedRows } from "../gate/convert/typed-rows.js";
 import { dryRunContract, explainFailure } from "../gate/dry-run.js";
 import { assumeBatches } from "../gate/history/adoption.js";
@@ -59,7 +59,7 @@ export interface ReplayResult extends LoadResult {
 export function replay(source: ContractSource, options: ReplayOptions): Promise<ReplayResult> {
   holdStreamErrors(options?.from);
   return timed(async () => {
-    if (!options?.to) throw new UsageError("Say where the quarantine is with --to DEST, or set CRIVO_DEST.");
+    if (!options?.to) throw noDestination("where the quarantine is", "--to");
     const contract = await resolveContract(source);
     return withWorkspaceFor([contract], options, async (workspace) => {
       let { from } = options;
