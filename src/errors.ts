@@ -44,6 +44,8 @@ export type RefusalCode =
 /** Why an input was refused, in parts that a program can act on. */
 export interface Refusal {
   code: RefusalCode;
+  /** The input that was being read, if any. For a member of an archive, the archive. */
+  file?: string;
   /** The columns at fault, if any. */
   columns: string[];
   /** For whoever sent the file. */
@@ -58,6 +60,8 @@ export type RefusalOptions = ErrorOptions & { flag?: LoadFlag } & Partial<Pick<R
 export class RefusedError extends CrivoError {
   override readonly name: string = "RefusedError";
   readonly exitCode = 1;
+  /** Set by the reader, as the error passes through it. */
+  file: string | undefined;
   readonly #options: RefusalOptions;
 
   constructor(message: string, options: RefusalOptions = {}) {
@@ -67,7 +71,7 @@ export class RefusedError extends CrivoError {
 
   get refusal(): Refusal {
     const { code = "other", columns = [] } = this.#options;
-    return { code, columns, message: this.message };
+    return { code, file: this.file, columns, message: this.message };
   }
 }
 

@@ -62,7 +62,7 @@ async function loadListed(
       if (month.check.isMixed) return error;
       if (status === "published" && !options.keepDownloads) await cache.remove(listing.zips);
       // Damage shows only on inflating, and may look like any other fault, so no refused zip is kept.
-      const refused = listing.zips.find(({ name }) => error.startsWith(name));
+      const refused = listing.zips.find(({ name }) => name === refusal?.file);
       if (!refused) return result;
       await month.forget(refused);
       if (refetched.has(refused.name) || refusal?.code !== "damaged") return result;

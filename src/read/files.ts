@@ -29,7 +29,7 @@ export async function readFiles(
 ): Promise<Batch> {
   const reader = new BatchReader(layout, new KnownContent(known), workspace);
   try {
-    for (const file of files) await reader.add(file);
+    for (const file of files) await reader.add(file).catch(blaming(file));
     return await reader.finish();
   } catch (error) {
     // A fault in an earlier input comes first.
@@ -38,6 +38,14 @@ export async function readFiles(
   } finally {
     await reader.close();
   }
+}
+
+/** For `.catch`: names the input in a refusal, unless it is an earlier input's. */
+function blaming({ name }: InputFile): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof RefusedError) error.file ??= name;
+    throw error;
+  };
 }
 
 /** One content of a file. */
@@ -88,7 +96,7 @@ class BatchReader {
       await this.settled;
     this.identities.add(file.identity);
     const loaded = known.get(file.identity);
-    if (loaded) return this.inTurn(() => this.skip(file.name, loaded));
+    if (loaded) return this.inTurn(file, () => this.skip(file.name, loaded));
     const path = await file.path();
     const before = statSync(path);
     const checkUnchanged = (): void => {
@@ -108,11 +116,11 @@ class BatchReader {
       }
       const duplicate = await this.duplicateOf(input);
       const reading = duplicate ? undefined : this.threaded.read(content, file.identity);
-      this.inTurn(async () =>
+      this.inTurn(file, async () =>
         duplicate ? this.skip(content.name, duplicate) : this.addThreaded(input, await reading),
       );
     }
-    this.inTurn(checkUnchanged);
+    this.inTurn(file, checkUnchanged);
   }
 
   async finish(): Promise<Batch> {
@@ -150,8 +158,8 @@ class BatchReader {
     return this.threaded.close();
   }
 
-  private inTurn(step: () => void | Promise<void>): void {
-    this.settled = this.settled.then(step);
+  private inTurn(file: InputFile, step: () => void | Promise<void>): void {
+    this.settled = this.settled.then(step).catch(blaming(file));
     this.settled.catch(() => (this.hasFailed = true));
   }
 
