@@ -119,3 +119,10 @@ test.each(["README.md", "README.pt-BR.md", "docs/tutorial.md", "docs/destination
     expect(printed).toEqual(shown);
   },
 );
+
+test("every function of the library has an example that calls it", () => {
+  const functions = [...readFileSync("src/library.ts", "utf8").matchAll(/(.*?)^export const (\w+)/gms)];
+  const bare = functions.filter(([, above, name]) => !new RegExp(`@example.*\\b${name}\\(`, "s").test(above));
+  expect(functions.length).toBeGreaterThan(30);
+  expect(bare.map(([, , name]) => name)).toEqual([]);
+});
