@@ -107,5 +107,5 @@ test("a run sweeps abandoned scratch folders, and leaves live and starting ones"
   const holder = await holderOf(join(dir, "crivo-run-live", "in-use"));
   await (await Scratch.create(dir)).remove();
   await holder.kill();
-  expect(readdirSync(dir).sort()).toEqual(["crivo-run-live", "crivo-scratch-new"]);
+  expect(readdirSync(dir).sort()).toEqual(["crivo-run-live", "crivo-run-new"]);
 });
