@@ -262,12 +262,17 @@ function* tableRuleProblems(contract: Contract): Problems {
   }
 }
 
-function* mergeProblems({ mode, key, delete_when, columns }: Contract): Problems {
+function* mergeProblems({ mode, key, keep, delete_when, columns }: Contract): Problems {
   if (mode !== "merge") {
     if (delete_when) yield { path: ["delete_when"], message: 'delete_when needs "mode: merge".' };
     return;
   }
   if (!key) return yield { path: ["mode"], message: 'a merge finds rows by their key, so it needs a "key".' };
+  if (delete_when && keep === "first") {
+    const message =
+      'under "keep: first" the stored row always wins, so nothing would be deleted. Write "keep: last".';
+    yield { path: ["delete_when"], message };
+  }
   const settings = columns
     .filter(({ name }) => key.value.includes(name))
     .flatMap(({ typeRule, nullable }) => [typeRule, nullable]);

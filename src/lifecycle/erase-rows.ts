@@ -115,6 +115,30 @@ export class RowEraser {
     );
   }
 
+  /** A finding does not say which row it is from, so those that may be of an erased row are for the user to decide. */
+  async otherFindings(table: StoredTable, findings: StoredTable | undefined): Promise<string[]> {
+    const { destination } = this;
+    if (!findings?.parts.some(({ key, rows }) => key.table_name === this.name && rows > 0)) return [];
+    const emptied = table.columns.map(({ name }) => sql`case when ${id(name)} is null then ${name} end`);
+    const isSameBatch =
+      table.columns.some(({ name }) => name === "dq_batch") && !table.merge
+        ? sql`dq_erased.dq_batch = dq_finding.dq_batch`
+        : true;
+    const names = await this.distinct(
+      sql`column_name`,
+      sql`from (${(await destination.read(findings)) as Sql}) as dq_finding
+        semi join (select *, unnest([${emptied}]) as dq_emptied from (${(await destination.read(table)) as Sql}) where ${await this.isPublished(table)}) as dq_erased
+        on column_name = dq_emptied and ${isSameBatch}`,
+      sql`table_name = ${this.name}`,
+    );
+    return names
+      .toSorted()
+      .map(
+        (name) =>
+          `An erased row had no "${name}", and _crivo.findings may have what its file said there. If so, erase that value too.`,
+      );
+  }
+
   /** A cell of several lines may hold whole records, after a stray quote. */
   private isInCell(cell: Sql, isOwnColumn: boolean): Sql {
     const { spellings } = this;

@@ -3,7 +3,9 @@ import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { sum } from "../numbers.js";
 import { FINDINGS, keyLogOf, QUARANTINE_HISTORY, quarantineOf, rejectedOf } from "../quarantine/tables.js";
+import { selectValue } from "../runtime/engine.js";
 import { hidingValues } from "../runtime/sensitive-errors.js";
+import { sqlType } from "../sql/column-type.js";
 import { firstOf, sql } from "../sql/sql.js";
 import { quotedList } from "../text.js";
 import {
@@ -66,6 +68,7 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
     const stored = tablesOf(destination, name);
     if (stored.length === 0) throw noSuchTable(destination, table);
     const spellings = spellingsOf(options.match, stored, name);
+    await checkType(destination, spellings);
     const dependents = [
       ...recipeTablesOn(stored, destination.tables),
       ...(await modelTablesOn(name, options.projectDir)),
@@ -135,6 +138,13 @@ function spellingsOf(
   return new Spellings(column, String(value).trim());
 }
 
+async function checkType({ executor }: Destination, { column, value }: Spellings): Promise<void> {
+  if (await selectValue(executor.engine, sql`select try_cast(${value} as ${sqlType(column.type)}) is null`))
+    throw new UsageError(
+      `"${column.name}" is of type ${column.type}, which has no such value. Write it as "crivo sql" prints it.`,
+    );
+}
+
 async function eraseRows(
   destination: Destination,
   name: string,
@@ -168,7 +178,12 @@ async function eraseRows(
     FINDINGS,
     keyLogOf({ name }),
   ].map((each) => destination.table(each));
-  if (table && isSearchable(table)) notices.push(...(await eraser.mentions(table)));
+  if (table && !isSearchable(table))
+    notices.push(
+      `${name} no longer has the column "${column.name}", so its rows stay. If that was renamed, erase by the new name too.`,
+    );
+  else if (table)
+    notices.push(...(await eraser.mentions(table)), ...(await eraser.otherFindings(table, findings)));
   return {
     table: table && isSearchable(table) ? await eraser.published(table) : 0,
     quarantine: quarantine ? await eraser.quarantined(quarantine) : 0,

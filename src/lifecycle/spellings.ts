@@ -48,13 +48,18 @@ export class Spellings {
   }
 
   test(how: keyof Spellings["patterns"], text: string): boolean {
-    return new RegExp(this.patterns[how], "u").test(fold(text));
+    return new RegExp(this.patterns[how], "u").test(folded(text));
   }
 
   /** How a cell of another column must hold a distinctive value. A name within a longer one is someone else's. */
   get elsewhere(): "whole" | "within" {
     return /\p{L}\s/u.test(this.value) ? "whole" : "within";
   }
+}
+
+/** As DuckDB's `strip_accents`, which leaves a Korean syllable whole. */
+function folded(text: string): string {
+  return fold(text).normalize("NFC");
 }
 
 function patternOf({ name, type }: TypedColumn, value: string): string {
@@ -87,22 +92,23 @@ function patternOf({ name, type }: TypedColumn, value: string): string {
       `${rest.toReversed().join("")}${year}`,
     ].join("|");
   }
-  const isCode = type === "text" && /^[a-z\d ./-]+$/i.test(value) && value.replace(/\D/g, "").length >= 5;
+  const isCode =
+    type === "text" && /^\+?[a-z\d ()./-]+$/i.test(value) && value.replace(/\D/g, "").length >= 5;
   if (isCode && !/[a-z] /i.test(value)) return codePattern(value.toLowerCase().replace(/[^a-z\d]/g, ""));
   if (/^\d+$/.test(value)) return `0*${value.replace(/^0+\B/, "")}`;
   return [...value.normalize("NFC").trim().replace(/\s+/g, " ")].map(characterPattern).join("");
 }
 
-/** A code such as a CPF, with or without its punctuation and leading zeros. */
+/** A code such as a CPF or a telephone number, with or without its punctuation and leading zeros. */
 function codePattern(characters: string): string {
-  const gap = "[ ./-]?";
-  return `(?:0${gap})*${[...characters.replace(/^0+\B/, "")].join(gap)}`;
+  const gap = String.raw`(?:\) ?| \(|[ (./-])?`;
+  return `[+(]?(?:0${gap})*${[...characters.replace(/^0+\B/, "")].join(gap)}`;
 }
 
 /** Raw text may have a character as CSV or JSON escapes it. */
 function characterPattern(character: string): string {
   if (character === " ") return `${SPACE}+`;
-  const plain = fold(character).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const plain = folded(character).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
   if (/[a-z\d]/i.test(character)) return plain;
   const escapes = [character.toLowerCase(), character.toUpperCase()].map(
     (each) => String.raw`\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`,

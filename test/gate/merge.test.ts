@@ -151,8 +151,18 @@ test("a folder rewrites only the file that holds a changed key, and gains none f
   expect(await sql("select count(*) as n, max(v) as v from t", { on: to })).toEqual([{ n: 100_000, v: "b" }]);
 });
 
+test("content that a batch once had is not merged again under another name, or beside a new file", async () => {
+  const [to, contract, old] = [await freshDestination("folder"), merging(), csv("1,a,1,")];
+  await load(contract, old, { to, batch: "x" });
+  await load(contract, csv("1,b,1,"), { to, batch: "x" });
+  expect((await load(contract, old, { to, batch: "y" })).status).toBe("tripped");
+  expect((await load(contract, [old, csv("2,c,1,")], { to, batch: "x" })).status).toBe("tripped");
+  expect(await rows(to)).toEqual(["1b"]);
+});
+
 test("a merge needs a key, and delete_when a merge", () => {
   expect(() => merging({ key: undefined })).toThrow('it needs a "key"');
+  expect(() => merging({ keep: "first" })).toThrow("nothing would be deleted");
   expect(() => merging({ mode: "append" })).toThrow('delete_when needs "mode: merge"');
 });
 

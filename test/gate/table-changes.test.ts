@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { check, defineContract, exportQuarantine, load, replay, sql } from "../../src/index.js";
+import { check, defineContract, exportQuarantine, load, replay, sql, undo } from "../../src/index.js";
 import { freshDestination, hasPostgres, onEachDestination, psql } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
 
@@ -113,6 +113,8 @@ onEachDestination((fresh, kind) => {
       "2 1.50 adopted",
       "3 20.00 b",
     ]);
+    await undo("t", { on: to });
+    expect(await lines(to, "select id, cost from t order by 1")).toEqual(["1 1.50", "2 1.50"]);
   });
 });
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
 import {
+  build,
   discardQuarantine,
   erase,
   history,
@@ -129,6 +130,7 @@ test("a short value goes only from its own column, and a mistake changes nothing
     't has no column "di". It has "id", "n".',
   );
   await expect(erase("t", { on, match: { id: 7.4 } })).rejects.toThrow('"id" is of type integer');
+  await expect(erase("t", { on, match: { id: "9".repeat(20) } })).rejects.toThrow("has no such value");
   await expect(erase("t", { on, match: { id: "" } })).rejects.toThrow("Give the value to erase");
   await expect(erase("u", { on, match: { id: 7 } })).rejects.toThrow('no loaded table "u". Name one of "t".');
   expect(await history({ on })).toHaveLength(1);
@@ -140,6 +142,37 @@ test("a short value goes only from its own column, and a mistake changes nothing
   ]);
 });
 
+test("an erasure finds a Korean name, and says what may remain in findings, models and a renamed column", async () => {
+  const on = await freshDestination("duckdb");
+  const phone = { type: { value: "integer", on_fail: "nullify" }, nullable: true };
+  const contract = (own) => ({ ...people, columns: { phone, n: { type: "integer", max: 5 }, ...own } });
+  const input = file("in.csv", "name,phone,n\n김민수,9x,1\n김민수,1,9\nRui,1,1\nEva,1,1\nLeo,1,1\n");
+  await load(contract({ name: { type: "text" } }), input, { to: on });
+  const projectDir = folder({
+    "dbt_project.yml": "{ name: shop, profile: shop }",
+    "profiles.yml": `shop: { target: dev, outputs: { dev: { type: duckdb, path: ${JSON.stringify(on)} } } }`,
+    "models/sources.yml":
+      "sources: [{ name: raw, schema: main, tables: [{ name: all, identifier: people }] }]",
+    "models/base.sql": "{{ config(materialized='ephemeral') }} select * from {{ source('raw', 'all') }}",
+    "models/names.sql": "{{ config(materialized='table') }} select name from {{ ref('base') }}",
+    "models/other.sql": "select 1 as one",
+  });
+  await build({ projectDir });
+  expect(await erase("people", { on, projectDir, match: { name: "김민수" } })).toMatchObject({
+    erased: { table: 1, quarantine: 1 },
+    dependents: ["main.names"],
+    notices: [expect.stringContaining('had no "phone", and _crivo.findings may')],
+  });
+
+  await load(contract({ who: { type: "text" } }), file("in.csv", "who,phone,n\nRui,1,1\nEva,1,1\n"), {
+    to: on,
+  });
+  expect(await erase("people", { on, match: { name: "Rui" } })).toMatchObject({
+    erased: { table: 0, undo: 1 },
+    notices: [expect.stringContaining('no longer has the column "name", so its rows stay')],
+  });
+});
+
 test.each([
   [
     "text",
@@ -149,6 +182,7 @@ test.each([
   ],
   ["text", "João Sá", ["JOAO  SA", '{"n":"Jo\\u00e3o S\\u00e1"}'], ["João Sales"]],
   ["text", "01234567890", ["012.345.678-90", "1234567890"], ["912345678901"]],
+  ["text", "(84) 99999-1234", ["84999991234", "+55 (84) 99999-1234", "84 99999 1234"], ["(85) 99999-1234"]],
   ["decimal(9,2)", "1234.5", ["R$ 1.234,50", "1,234.5"], ["11234.5", "1234.55"]],
   ["date", "1990-03-07", ["7/3/1990", "07.03.90", "19900307"], ["17/03/1990"]],
 ])("the %s %s is found as files spell it", (type, value, same, other) => {

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { chmodSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -125,26 +126,44 @@ test.skipIf(!hasPostgres).each([
   ["row security", "replace", "alter table products enable row level security"],
   ["a merge under row security", "merge", "alter table products enable row level security"],
   ["a publication", "replace", "create publication everything for all tables"],
-])("rows kept for undo get no readers in PostgreSQL: %s", async (_, mode, setup) => {
-  const [on, role] = [await freshDestination("postgres"), `reader_${randomBytes(4).toString("hex")}`];
-  await load({ ...products, mode }, ids(1), { to: on });
-  await psql(
-    on,
-    `create role ${role}; grant select on products to ${role}; alter default privileges grant select on tables to ${role}; ${setup}`,
-  );
-  await load({ ...products, mode }, ids(2), { to: on });
-  const kept = await psql(
-    on,
-    `select has_table_privilege('${role}', oid, 'select') as readable, relrowsecurity as guarded,
-       relname in (select tablename from pg_publication_tables) as published
-     from pg_class where relname ~ '^_crivo_undo_(table|merge)'`,
-  );
-  expect(kept).toEqual([{ readable: false, guarded: setup.includes("security"), published: false }]);
-  await undo("products", { on });
-  expect(
+])(
+  "rows kept for undo get no readers that crivo's history lacks in PostgreSQL: %s",
+  async (_, mode, setup) => {
+    const [on, role] = [await freshDestination("postgres"), `reader_${randomBytes(4).toString("hex")}`];
+    await load({ ...products, mode }, ids(1), { to: on });
     await psql(
       on,
-      `select id, has_table_privilege('${role}', 'products', 'select') as granted from products`,
-    ),
-  ).toEqual([{ id: 1, granted: true }]);
-});
+      `create role ${role}; grant select on products to ${role}; alter default privileges grant select on tables to ${role}; ${setup}`,
+    );
+    await load({ ...products, mode }, ids(2), { to: on });
+    const kept = await psql(
+      on,
+      `select has_table_privilege('${role}', oid, 'select') as readable, relrowsecurity as guarded,
+       relname in (select tablename from pg_publication_tables) as published
+     from pg_class where relname ~ '^_crivo_undo_(table|merge)'`,
+    );
+    expect(kept).toEqual([{ readable: false, guarded: setup.includes("security"), published: false }]);
+    await undo("products", { on });
+    expect(
+      await psql(
+        on,
+        `select id, has_table_privilege('${role}', 'products', 'select') as granted from products`,
+      ),
+    ).toEqual([{ id: 1, granted: true }]);
+  },
+);
+
+test.skipIf(!hasPostgres).each(["replace", "merge"])(
+  "a role that could dump the database still can, with the rows kept under %s",
+  async (mode) => {
+    const [on, role] = [await freshDestination("postgres"), `backup_${randomBytes(4).toString("hex")}`];
+    await psql(
+      on,
+      `create role ${role}; alter default privileges grant select on tables to ${role}; alter default privileges grant usage on schemas to ${role}`,
+    );
+    for (const id of [1, 2]) await load({ ...products, mode }, ids(id), { to: on });
+    expect(execFileSync("pg_dump", [on, `--role=${role}`], { encoding: "utf8" })).toMatch(
+      /COPY _crivo._crivo_undo_(table|merge)/,
+    );
+  },
+);

@@ -4,15 +4,15 @@ import { id, raw, type Sql, sql } from "../../sql/sql.js";
 import { refusalOf } from "./locks.js";
 import { createStaged, publications, publishesNewTables } from "./replication.js";
 import { ownRows, seeingAllRows } from "./rows.js";
-import { GRANTEE, oidOf, runGenerated } from "./system-catalog.js";
+import { GRANTEE, oidOf, runAll, runGenerated, selectTexts } from "./system-catalog.js";
 import { attachmentsOf, tiesOf } from "./ties.js";
 
-/** Whether this role acts as the table's owner, and may make tables among crivo's own. */
+/** Whether this role acts as the table's owner, and may make tables among crivo's own. It is about to make their schema if there is none. */
 export async function owns(engine: Engine, table: Sql): Promise<boolean> {
   return Boolean(
     await selectValue(
       engine,
-      sql`select pg_has_role(relowner, 'usage') and has_schema_privilege(to_regnamespace(${STATE_SCHEMA}), 'create')
+      sql`select pg_has_role(relowner, 'usage') and coalesce(has_schema_privilege(to_regnamespace(${STATE_SCHEMA}), 'create'), true)
           from pg_class where oid = ${oidOf(table)}`,
     ),
   );
@@ -30,7 +30,7 @@ export async function isMovable(engine: Engine, table: Sql): Promise<boolean> {
   );
 }
 
-/** Makes a replaced table one of crivo's own, without its indexes and grants. */
+/** Makes a replaced table one of crivo's own, without its indexes and most grants. */
 export async function moveAside(
   engine: Engine,
   { schema, name }: { schema: string; name: string },
@@ -58,8 +58,17 @@ export async function copyAside(engine: Engine, table: Sql, where: Sql, as: stri
   await restrict(engine, id(STATE_SCHEMA, as), table);
 }
 
-/** Leaves retained rows to the owner of their table alone. Under row security, not even a later grant shows them. */
+/**
+ * Leaves retained rows to their table's owner, and to its readers who also read crivo's history, as a role that takes
+ * backups does. Under row security, no grant shows them.
+ */
 export async function restrict(engine: Engine, retained: Sql, original: Sql): Promise<void> {
+  const grants = await selectTexts(
+    engine,
+    sql`select format('grant select on %s to %s', ${retained.text}, ${GRANTEE}) from pg_class c, aclexplode(relacl) g
+        where c.oid = ${oidOf(original)} and g.privilege_type = 'SELECT' and g.grantee <> relowner
+          and has_table_privilege(g.grantee, ${oidOf(id(STATE_SCHEMA, "history"))}, 'select')`,
+  );
   await runGenerated(
     engine,
     sql`select format('revoke all on %s from %s cascade', ${retained.text}, ${GRANTEE})
@@ -69,6 +78,7 @@ export async function restrict(engine: Engine, retained: Sql, original: Sql): Pr
         union select format('alter table %s enable row level security', ${retained.text})
           from pg_class where oid = ${oidOf(original)} and relrowsecurity`,
   );
+  await runAll(engine, grants);
   const owner = await selectValue<string | null>(
     engine,
     sql`select relowner::regrole::text from pg_class

@@ -161,6 +161,7 @@ export class Uploads {
         throw new Error(`PostgreSQL took ${taken} of the ${rows} rows of ${displayName(table)}.`);
     };
     if (write.derivedFrom && !kept) {
+      await database.ensureSchema(schema);
       await this.createTable({ schema, name: table.name }, columns);
       await copy(name, sql``);
       return restrict(postgres, name, database.nameOf(write.derivedFrom));

@@ -144,12 +144,16 @@ export class LoadHistory {
   /** Objects to each input whose rows another batch holds, unless the batch being replaced holds them too. */
   repeatedContent({ sources }: Batch): Objection[] {
     if (!this.mode.loadsContentOnce) return [];
+    const loads = loadsOf(this.table);
+    // Merged again, any content but that of the last load would undo later changes.
+    const isMerged = mergesRows(this.run.contract);
     const holders = new Map(
-      loadsOf(this.table).flatMap(({ inputs, batch }) =>
-        inputs.map(({ fingerprint }) => [fingerprint, batch]),
+      loads.flatMap((load) =>
+        (isMerged ? everyInputOf(load) : load.inputs).map(({ fingerprint }) => [fingerprint, load.batch]),
       ),
     );
-    const isOwn = hasContentOf(this.replaced.flatMap((load) => load.inputs));
+    const own = this.replaced.filter((load) => !isMerged || load === loads.at(-1));
+    const isOwn = hasContentOf(own.flatMap((load) => load.inputs));
     return sources.flatMap((source) => {
       const other = holders.get(source.fingerprint);
       if (other === undefined || source.tally.records === 0 || isOwn(source)) return [];
