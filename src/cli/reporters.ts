@@ -13,7 +13,7 @@ interface ReporterFlags {
 }
 
 export function alertFlag(): Option {
-  return new Option("--alert <url>", "a webhook, such as Slack's, to tell when the data fails").env(
+  return new Option("--alert <url>", "a Slack, Teams or Google Chat webhook to tell when the data fails").env(
     "CRIVO_ALERT",
   );
 }

@@ -129,15 +129,21 @@ export async function countFailures(
   inputs: readonly ExampleSource[],
   engine: Engine,
 ): Promise<{ rejected: number; failures: Failure[]; flagged: Flagged }> {
-  const flags = rules.map(({ flag }) => flag);
-  const counts = [sql`dq_rejected`, ...flags].map((flag) => sql`count(nullif(${flag}, false))`);
-  const firsts = flags.map((flag) => sql`min(${firstOf([[flag, sql`dq_n`]])})`);
+  const count = (condition: Sql): Sql => sql`count(nullif(${condition}, false))`;
+  const firstRow = (condition: Sql): Sql => sql`min(${firstOf([[condition, sql`dq_n`]])})`;
+  // Three figures for each rule: its rows, its example, and the rows that only another rule quarantines.
+  const figures = rules.flatMap((rule) => {
+    const { flag } = rule;
+    if (rejects(rule)) return [count(flag), firstRow(flag), sql`0`];
+    const example = sql`coalesce(${firstRow(sql`(${flag} and not dq_rejected)`)}, ${firstRow(flag)})`;
+    return [count(flag), example, count(sql`(${flag} and dq_rejected)`)];
+  });
   const [rejected = 0, ...totals] = (
-    await engine.query(sql`select ${[...counts, ...firsts]} from ${relation}`)
+    await engine.query(sql`select ${[count(sql`dq_rejected`), ...figures]} from ${relation}`)
   ).rows[0] as number[];
   const failed = rules.flatMap((rule, index) => {
-    const rows = totals[index] ?? 0;
-    return rows > 0 ? { rule, rows, first: raw(String(totals[rules.length + index])) } : [];
+    const [rows = 0, first, quarantined = 0] = totals.slice(3 * index, 3 * index + 3);
+    return rows > 0 ? { rule, rows, quarantined, first: raw(String(first)) } : [];
   });
   const cells = failed.flatMap(({ rule, first }) =>
     [sql`dq_file`, sql`dq_line`, sql`substr(${blamedValue(rule, contract)}, 1, 201)`].map(
@@ -146,14 +152,19 @@ export async function countFailures(
   );
   const ofFirsts = sql`select ${cells} from ${relation} where dq_n in (${failed.map(({ first }) => first)})`;
   const examples = failed.length === 0 ? [] : ((await engine.query(ofFirsts)).rows[0] ?? []);
-  const failures = failed.map(({ rule, rows }, index): Failure => {
+  const failures = failed.map(({ rule, rows, quarantined }, index): Failure => {
     const [file, line, value] = examples.slice(3 * index) as [number, number | null, string | null];
+    const reads = (rule.reads ?? [])
+      .filter((column) => !rule.columns.includes(column))
+      .map(({ name }) => name);
     return {
       check: rule.name,
       column: blamedName(rule),
       onFail: rule.onFail,
       message: rule.message,
       rows,
+      ...(reads.length > 0 && { reads }),
+      ...(quarantined > 0 && { quarantined }),
       example: {
         source: inputs[file]?.name ?? "",
         line,

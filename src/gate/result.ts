@@ -72,7 +72,11 @@ export interface Failure {
   onFail: RowAction;
   message: string;
   rows: number;
-  /** The first such row. A sensitive column shows no value. */
+  /** The other columns that a SQL rule reads. */
+  reads?: string[];
+  /** Under `warn` and `nullify`: how many of the rows another rule quarantined. */
+  quarantined?: number;
+  /** The first such row; under `warn` and `nullify`, the first good one, if any. A sensitive column shows no value. */
   example: { source: string; line: number | null; value: string | null };
 }
 

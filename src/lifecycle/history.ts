@@ -1,3 +1,5 @@
+import type { HistoryFilter } from "../database/state.js";
+import type { Destination } from "../destination/destination.js";
 import { UsageError } from "../errors.js";
 import { sensitiveColumns } from "../gate/history/sensitive-marks.js";
 import { type LifecycleOptions, loadedTable, noSuchTable, onDestination, type RunDetail } from "./common.js";
@@ -47,27 +49,29 @@ export function history(options: HistoryOptions): Promise<HistoryRun[]> {
     if (limit !== undefined && (!Number.isInteger(limit) || limit < 1))
       throw new UsageError("--limit takes a whole number from 1.");
     const loaded = name === undefined ? undefined : loadedTable(destination, name);
-    const entries = await destination.history<RunDetail & Partial<HistoryRun>>({
-      table: loaded?.name ?? name,
-      limit,
-    });
-    if (name !== undefined && !loaded && entries.length === 0) throw noSuchTable(destination, name);
-    // A refusal may quote a value of a column that was marked later.
-    const hidden = new Set<string>();
-    for (const table of new Set(entries.flatMap(({ table, detail }) => (detail.error ? table : []))))
-      if ((await sensitiveColumns(destination, table)).length > 0) hidden.add(table);
-    return entries.map(({ detail, ...entry }) => {
-      const stops = detail.objections?.filter(({ onFail }) => onFail === "stop").map(({ check }) => check);
-      const reason = (!hidden.has(entry.table) && detail.error) || detail.reason || stops?.join(", ");
-      const counts = entry.status === "refused" ? [] : COUNTS.filter((key) => detail[key] !== undefined);
-      return {
-        ...(entry as Pick<HistoryRun, keyof typeof entry>),
-        ...(detail.batch !== undefined && { batch: detail.batch }),
-        inputs: detail.inputs ?? [],
-        ...Object.fromEntries(counts.map((key) => [key, detail[key]])),
-        ...(detail.accepted && { accepted: true }),
-        ...(reason && { reason }),
-      };
-    });
+    const runs = await listRuns(destination, { table: loaded?.name ?? name, limit });
+    if (name !== undefined && !loaded && runs.length === 0) throw noSuchTable(destination, name);
+    return runs;
+  });
+}
+
+export async function listRuns(destination: Destination, filter: HistoryFilter): Promise<HistoryRun[]> {
+  const entries = await destination.history<RunDetail & Partial<HistoryRun>>(filter);
+  // A refusal may quote a value of a column that was marked later.
+  const hidden = new Set<string>();
+  for (const table of new Set(entries.flatMap(({ table, detail }) => (detail.error ? table : []))))
+    if ((await sensitiveColumns(destination, table)).length > 0) hidden.add(table);
+  return entries.map(({ detail, ...entry }) => {
+    const stops = detail.objections?.filter(({ onFail }) => onFail === "stop").map(({ check }) => check);
+    const reason = (!hidden.has(entry.table) && detail.error) || detail.reason || stops?.join(", ");
+    const counts = entry.status === "refused" ? [] : COUNTS.filter((key) => detail[key] !== undefined);
+    return {
+      ...(entry as Pick<HistoryRun, keyof typeof entry>),
+      ...(detail.batch !== undefined && { batch: detail.batch }),
+      inputs: detail.inputs ?? [],
+      ...Object.fromEntries(counts.map((key) => [key, detail[key]])),
+      ...(detail.accepted && { accepted: true }),
+      ...(reason && { reason }),
+    };
   });
 }

@@ -7,13 +7,12 @@ import {
 } from "../gate/result.js";
 import { share } from "../gate/rules/batch.js";
 import { type BuildResult, type NodeResult, problemsOf } from "../models/result.js";
-import { grouped, plural, shorten } from "../text.js";
-import { printable } from "./terminal.js";
+import { grouped, plural } from "../text.js";
 
 /** What a webhook receives. It is built from counts and names alone, since a message may quote a cell. */
 export interface Alert {
-  /** All that Slack shows. */
-  text: string;
+  /** For people: a headline, then the details. */
+  lines: string[];
   status: string;
   tables: Record<string, TableCounts>;
   /** The new files of a run under `--each`. */
@@ -27,7 +26,6 @@ interface TableCounts extends Pick<TableResult, "read" | "published" | "quaranti
   objections: string[];
 }
 
-const MAX_LINES = 30;
 const MAX_RULES = 5;
 const HEADLINES: Record<string, string> = {
   published: "published, with findings",
@@ -46,7 +44,7 @@ function loadAlert(result: LoadResult): Alert | undefined {
   const lines = loadLines(result);
   if (lines.length === 0 && status !== "refused") return undefined;
   const headline = accepted ? "published over objections, with --accept" : (HEADLINES[status] ?? status);
-  return { text: slackText([`crivo: ${headline}`, ...lines]), status, tables: tableCounts([result]) };
+  return { lines: [`crivo: ${headline}`, ...lines], status, tables: tableCounts([result]) };
 }
 
 /** One alert for all the files of a run under `--each`. Those that failed come first, since the text is cut short. */
@@ -62,7 +60,7 @@ function filesAlert(result: LoadResult, files: readonly FileResult[]): Alert | u
       ? `${grouped(failed.length)} of ${plural(files.length, "new file")} for ${Object.keys(result.tables)} failed; the job's log has the cause`
       : HEADLINES.published;
   return {
-    text: slackText([`crivo: ${headline}`, ...lines]),
+    lines: [`crivo: ${headline}`, ...lines],
     status: result.status,
     tables: tableCounts([result]),
     files: files.map(({ input, status }) => ({ input, status })),
@@ -87,7 +85,7 @@ function buildAlert({ command, status, project, results, counts }: BuildResult):
     ),
     ...gateLines,
   ];
-  return { text: slackText(lines), status, nodes, tables: tableCounts(loads) };
+  return { lines, status, nodes, tables: tableCounts(loads) };
 }
 
 function tableCounts(loads: readonly LoadResult[]): Alert["tables"] {
@@ -125,14 +123,4 @@ function tableLines(
     ...failures.slice(0, MAX_RULES).map(({ rule, rows }) => `• ${rule}: ${grouped(rows)}`),
     ...(failures.length > MAX_RULES ? [`• and ${plural(failures.length - MAX_RULES, "more rule")}`] : []),
   ];
-}
-
-/** Slack acts on `<!channel>` and `<link|text>`, so a name's angle brackets are escaped. */
-function slackText(lines: readonly string[]): string {
-  const more = lines.length > MAX_LINES ? [`and ${plural(lines.length - MAX_LINES, "more line")}`] : [];
-  return [...lines.slice(0, MAX_LINES).map((line) => shorten(printable(line), 200)), ...more]
-    .join("\n")
-    .replaceAll("&", "&amp;")
-    .replaceAll("<", "&lt;")
-    .replaceAll(">", "&gt;");
 }

@@ -3,6 +3,7 @@ import type { LoadResult } from "../gate/result.js";
 import { HttpError } from "../http/retry.js";
 import type { BuildResult } from "../models/result.js";
 import type { RunOptions } from "../options.js";
+import { alertBody } from "./alert-formats.js";
 import { alertOf } from "./alert-message.js";
 
 export interface Delivery {
@@ -35,7 +36,7 @@ export async function sendAlert(
     label: "The alert",
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify(alert),
+    body: JSON.stringify(alertBody(url, alert)),
   };
   const { withHttp } = await import("../http/client.js");
   try {

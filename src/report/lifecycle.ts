@@ -10,7 +10,6 @@ const DRY_RUN = "Dry run: nothing was changed.";
 export function historyText(runs: readonly HistoryRun[]): string {
   if (runs.length === 0) return "No run is recorded.";
   const rows = runs.map((run) => {
-    const counts = Object.entries(run).filter(([key, value]) => typeof value === "number" && key !== "rows");
     const [first, ...more] = run.inputs;
     return [
       run.finishedAt.replace("T", " ").slice(0, 19),
@@ -18,12 +17,7 @@ export function historyText(runs: readonly HistoryRun[]): string {
       run.accepted ? "accepted" : run.status,
       run.batch ?? "",
       first === undefined ? "" : `${shorten(first, 40)}${more.length > 0 ? ` and ${more.length} more` : ""}`,
-      [
-        counts.map(([key, count]) => `${grouped(count)} ${key}`).join(", "),
-        shorten(run.reason?.split("\n")[0] ?? "", 160),
-      ]
-        .filter(Boolean)
-        .join("; "),
+      runResult(run),
     ].map(printable);
   });
   const table = [["finished (UTC)", "table", "status", "batch", "inputs", "result"], ...rows];
@@ -39,6 +33,19 @@ export function historyText(runs: readonly HistoryRun[]): string {
         .trimEnd(),
     )
     .join("\n");
+}
+
+/** A run's counts, and its reason if it has one. */
+export function runResult(run: HistoryRun): string {
+  const counts = Object.entries(run).filter(([key, value]) => typeof value === "number" && key !== "rows");
+  const noun = (key: string): string =>
+    (run.status === "tripped" && { published: "good", quarantined: "bad" }[key]) || key;
+  return [
+    counts.map(([key, count]) => `${grouped(count)} ${noun(key)}`).join(", "),
+    shorten(run.reason?.split("\n")[0] ?? "", 160),
+  ]
+    .filter(Boolean)
+    .join("; ");
 }
 
 export function undoText({

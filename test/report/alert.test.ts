@@ -37,6 +37,49 @@ test("an alert holds counts and rule names, and no cell", async () => {
   ]);
 });
 
+test.each([
+  "/powerautomate/automations/direct/workflows/a1/triggers/manual/paths/invoke?api-version=1&sig=s3cret",
+  "/webhookb2/a@b/IncomingWebhook/c/d",
+  "/relay#teams",
+])("Teams gets an Adaptive Card of plain text at %s", async (path) => {
+  const { url, posts } = await webhook(202);
+  expect(await sendAlert(new URL(path, url).href, await loading("k\n1\n-1"))).toEqual({ sent: true });
+  const line = (text, weight, spacing) => ({
+    type: "RichTextBlock",
+    spacing,
+    inlines: [{ type: "TextRun", text, weight }],
+  });
+  const body = [
+    line("crivo: published, with findings", "bolder", "default"),
+    line("t: 1 of 2 rows quarantined (50%)", "default", "default"),
+    line("• k.<!channel> & co: 1", "default", "none"),
+  ];
+  const content = { type: "AdaptiveCard", version: "1.2", body };
+  expect(posts).toEqual([
+    {
+      type: "message",
+      attachments: [{ contentType: "application/vnd.microsoft.card.adaptive", contentUrl: null, content }],
+    },
+  ]);
+});
+
+test("Google Chat gets text alone, in which a name mentions nobody; #slack asks for the counts", async () => {
+  const { url, posts } = await webhook();
+  const min = { value: 0, name: "```<users/all>" };
+  const named = defineContract({
+    name: "t",
+    columns: { k: { type: "integer", min } },
+    breaker: { max_quarantined: 1 },
+  });
+  const result = await load(named, file("in.csv", "k\n1\n-1"), { to: await freshDestination("folder") });
+  const chat = new URL("/v1/spaces/AAAA/messages?key=k&token=s3cret", url).href;
+  for (const address of [chat, `${chat}#slack`]) await sendAlert(address, result);
+  expect(posts[0]).toEqual({
+    text: "crivo: published, with findings\n```\nt: 1 of 2 rows quarantined (50%)\n• k.'''‹users/all›: 1\n```",
+  });
+  expect(Object.keys(posts[1])).toEqual(["text", "status", "tables"]);
+});
+
 test("a trip, an accepted run and a refusal are told; a clean run is not", async () => {
   const { url, posts } = await webhook();
   expect(await sendAlert(url, await loading("k\n1"))).toEqual({ sent: false });

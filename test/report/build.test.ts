@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { build, report, sendAlert } from "../../src/index.js";
-import { layOut } from "../../src/report/html/layout.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { build, defineContract, erase, load, report, sendAlert, sourceFreshness } from "../../src/index.js";
 import { project } from "../models/support.js";
-import { hasBrowser, launch, open } from "../support/browser.js";
 import { crivo } from "../support/cli.js";
 import { folder } from "../support/files.js";
 import { readJUnit } from "../support/junit.js";
@@ -50,51 +48,66 @@ test("build --alert and --junit tell what failed", async () => {
   expect(await sendAlert(url, await build({ projectDir, select: ["people"] }))).toEqual({ sent: false });
 });
 
-test.skipIf(!hasBrowser)("the report colours the graph by result", async () => {
-  const { projectDir } = await project("duckdb", FILES);
+const textOf = async (options) =>
+  readFileSync((await report({ ...options, out: join(folder(), "r.html") })).file, "utf8")
+    .replace(/.*<body>|<script>.*/gs, "")
+    .replace(/<[^>]*>/g, " ")
+    .replace(/\s+/g, " ");
+
+test("the report keeps a failure until its node runs again, and shows cells only with the destination", async () => {
+  const { projectDir, address: on } = await project("duckdb", FILES);
   await build({ projectDir });
-  const { file } = await report({ projectDir, out: join(projectDir, "r.html") });
-  expect(readFileSync(file, "utf8")).not.toContain("private");
-  const browser = await launch();
-  try {
-    const { page, complaints } = await open(browser, file, { viewport: { width: 360, height: 740 } });
-    const boxes = await page
-      .locator(".node")
-      .evaluateAll((nodes) =>
-        nodes.map((node) => [
-          node.firstChild.textContent,
-          `${node.classList[1]}: ${node.lastChild.textContent}`,
-        ]),
-      );
-    expect(Object.fromEntries(boxes)).toEqual({
-      people: "good: seed",
-      passing: "idle: ephemeral",
-      staged: "bad: view · 1 test failed",
-      mart: "idle: view · skipped",
-      broken: "bad: table · error",
-    });
-    await page.getByRole("searchbox").fill("unique");
-    await page.locator("summary:visible").click();
-    expect(await page.locator("pre:visible").innerText()).toContain("Got 1 result");
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
-    expect(complaints).toEqual([]);
-  } finally {
-    await browser.close();
-  }
+  await build({ projectDir, select: ["people"] });
+  const text = await textOf({ projectDir });
+  expect(text).toContain("2 failures Build 2 failed, 1 skipped, 3 passed");
+  for (const box of [
+    "people seed",
+    "passing ephemeral",
+    "staged view · 1 test failed",
+    "mart view · skipped",
+    "broken table · error",
+  ])
+    expect(text).toContain(box);
+  expect(text).toContain("Its rows are left out: make the report with --on DEST");
+  expect(text).not.toContain("private");
+  expect(await textOf({ projectDir, on })).toContain("unique_field n_records private 2");
+
+  const contract = defineContract({ name: "t", columns: { name: { type: "text" } } });
+  await load(contract, [{ name: "private" }, { name: "other" }], { to: on });
+  await erase("t", { on, match: { name: "private" }, projectDir });
+  const erased = await textOf({ projectDir, on });
+  expect(erased).toContain("Its rows are left out: a value was erased after this run.");
+  expect(erased).not.toContain("private");
+
+  writeFileSync(join(projectDir, "seeds/people.csv"), "id,name\n1,7\n2,8");
+  await build({ projectDir, exclude: ["mart"], fullRefresh: true });
+  expect(await textOf({ projectDir })).toContain("shop incomplete A build skipped 1 node");
+  await build({ projectDir, select: ["mart"] });
+  expect(await textOf({ projectDir })).toContain("Nothing is wrong Build 6 passed");
+});
+
+test("a failed unit test is in the report, as is a source whose check is older than its limit", async () => {
+  const { projectDir, query } = await project("duckdb", {
+    "models/one.sql": "select 1 as n",
+    "models/s.yml": `
+      unit_tests: [{ name: is_two, model: one, given: [], expect: { rows: [{ n: 2 }] } }]
+      sources:
+        - { name: raw, schema: main, tables: [{ name: t, config: { loaded_at_field: now(), freshness: { warn_after: { count: 1, period: hour } } } }] }`,
+  });
+  await query("create table t as select 1 as n");
+  await build({ projectDir });
+  expect(await textOf({ projectDir })).toMatch(/Freshness Not checked one test failed is_two did not pass/);
+  await sourceFreshness({ projectDir });
+  expect(await textOf({ projectDir })).toContain("1 of 1 source fresh");
+  vi.useFakeTimers({ now: Date.now() + 3 * 86_400_000, toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await textOf({ projectDir })).toMatch(
+    /raw.t not checked lately .*? 3 days ago; warn_after is 1 hour/,
+  );
 });
 
 test("a project that was never built says so", async () => {
   await expect(report({ projectDir: folder() })).rejects.toThrow('Run "crivo build" first');
-});
-
-test("a node stands right of its furthest parent, and in line with its own", () => {
-  const graph = { a: [], b: [], y: ["b"], z: ["a"], end: ["a", "y"] };
-  const places = layOut(Object.entries(graph).map(([id, parents]) => ({ id, parents })));
-  expect(["z", "y", "end"].map((id) => places.get(id))).toEqual([
-    { column: 1, row: 0 },
-    { column: 1, row: 1 },
-    { column: 2, row: 0.5 },
-  ]);
 });
 
 test("a build that passes still tells of the rows that its gate quarantined", async () => {

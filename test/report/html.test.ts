@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineContract, load, report } from "../../src/index.js";
@@ -14,6 +14,7 @@ async function htmlOf(on) {
 const textOf = (html) =>
   html
     .replace(/.*<body>|<script>.*/gs, "")
+    .replaceAll("<wbr/>", "")
     .replace(/<[^>]*>/g, " ")
     .replace(/\s+/g, " ");
 
@@ -29,9 +30,9 @@ onEachDestination((fresh) => {
     await load(contract, file("new.csv", "k,v\n9,a\nnine,b\n1,2,3"), { to });
     const text = textOf(await htmlOf(to));
     expect(text).toContain("Read 3 Published 1 Quarantined 2 66.7% In the table now 2 + 3 in quarantine");
-    expect(text).toContain("k v Where nine b new.csv:3");
-    expect(text).toContain("record Where 1,2,3 new.csv:4");
-    expect(text).toMatch(/k max published .*? 9 new.csv:2/);
+    expect(text).toMatch(/Where k v \S*new.csv:3 nine b/);
+    expect(text).toMatch(/Where record \S*new.csv:4 1,2,3/);
+    expect(text).toMatch(/k.max only warns .*?new.csv:2 9/);
     expect(text).toContain("The last 2 runs; none tripped");
     expect(text).not.toContain("earlier");
   });
@@ -40,8 +41,8 @@ onEachDestination((fresh) => {
     const to = await fresh();
     await load(defineContract({ name: "t", columns }), file("in.csv", "k,v\n1,a\nnine,b"), { to });
     const text = textOf(await htmlOf(to));
-    expect(text).toMatch(/t tripped .* max_quarantined 1 of 2 rows \(50%\) failed/);
-    expect(text).toContain("nine b in.csv:3");
+    expect(text).toMatch(/t tripped .* max_quarantined: 1 of 2 rows \(50%\) failed/);
+    expect(text).toContain("in.csv:3 nine b");
   });
 });
 
@@ -75,7 +76,7 @@ test("a sensitive column shows no value in the report, the terminal or JUnit", a
   const { t } = JSON.parse(runs[1].stdout).tables;
   expect(t.quarantined).toBe(6);
   const html = await htmlOf(join(dir, "out"));
-  expect(textOf(html)).toContain("k pay Where x hidden b.csv:13");
+  expect(textOf(html)).toContain("Where k pay b.csv:13 x hidden");
   const shown = [JSON.stringify(runs), textOf(html), readFileSync(join(dir, "j.xml"), "utf8")].join();
   expect(
     shown
@@ -83,6 +84,36 @@ test("a sensitive column shows no value in the report, the terminal or JUnit", a
       .replaceAll(t.batch, "")
       .replace(/seconds\W+[\d.]+|time="[\d.]+/g, ""),
   ).not.toMatch(/7[,.]?7[,.]?7/);
+});
+
+test("an empty cell reads as empty beside a sensitive column, and a refusal there quotes nothing", async () => {
+  const to = await freshDestination("folder");
+  const contract = defineContract({
+    name: "t",
+    breaker: open,
+    columns: {
+      k: { type: "integer", nullable: { value: false, on_fail: "warn" } },
+      pay: { type: "integer", sensitive: true },
+    },
+  });
+  await load(contract, file("in.csv", "k,pay\n,1\n2,"), { to });
+  await load(contract, file("in.csv", "k,pay,7770001\n1,2,3"), { to });
+  const text = textOf(await htmlOf(to));
+  expect(text).toMatch(/Where k \S*in.csv:2 empty/);
+  expect(text).toMatch(/Where pay k \S*in.csv:3 empty 2/);
+  expect(text).toContain("t refused Nothing was published. The cause may quote a sensitive value");
+  expect(text).not.toContain("7770001");
+});
+
+test("a file that fails under --each is a problem until it loads, though a good one follows it", async () => {
+  const to = await freshDestination("folder");
+  const contract = defineContract({ name: "t", mode: "append", columns: { k: { type: "integer" } } });
+  const dir = folder({ "a.csv": "k\n1", "b.csv": "other\n2", "c.csv": "k\n3" });
+  await load(contract, join(dir, "*.csv"), { to, each: true });
+  expect(textOf(await htmlOf(to))).toMatch(/t files not loaded .*?b.csv&quot; was refused: b.csv:1/);
+  writeFileSync(join(dir, "b.csv"), "k\n2");
+  await load(contract, join(dir, "*.csv"), { to, each: true });
+  expect(textOf(await htmlOf(to))).toContain("Nothing is wrong");
 });
 
 test.each([

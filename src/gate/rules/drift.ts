@@ -8,7 +8,7 @@ import { rounded } from "./outliers.js";
 type Measure = Drift["of"];
 
 /** Smaller shares are raised to this. Otherwise the first NULL in a column would give an infinite ratio. */
-const MIN_NULL_SHARE = 0.01;
+export const MIN_NULL_SHARE = 0.01;
 
 export function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
   if (of === "row_count") return result.published;

@@ -7,6 +7,7 @@ import type { Node, Settings } from "../node.js";
 import type { Project } from "../project/project.js";
 import type { NodeResult } from "../result.js";
 import { customEnvironment } from "../templates/settings.js";
+import { BUILDING_COMMANDS, earlierResults, failingRows, LAST_BUILD } from "./last-build.js";
 import { manifestOf } from "./manifest.js";
 
 /** The files that a run leaves in the project's target folder. */
@@ -49,6 +50,25 @@ export class Artifacts {
       results: [...results].map(([node, result]) => this.resultEntry(node, result)),
       elapsed_time: seconds,
       args: this.project.environment.args,
+    });
+    if (BUILDING_COMMANDS.includes(String(this.project.environment.args.which)))
+      this.saveLastBuild(results, seconds);
+  }
+
+  private saveLastBuild(results: ReadonlyMap<Node, NodeResult>, seconds: number): void {
+    const { environment, graph, profile, targetPath } = this.project;
+    const newest = new Map(
+      earlierResults(targetPath, profile.target).map((entry) => [entry.unique_id, entry]),
+    );
+    for (const [node, result] of results) {
+      const entry = { ...this.resultEntry(node, result), compiled_code: null, sample: failingRows(result) };
+      newest.set(node.unique_id, entry);
+    }
+    const { which, interrupted } = environment.args;
+    this.save(LAST_BUILD, "run-results/v6", {
+      results: graph.nodes.flatMap(({ unique_id }) => newest.get(unique_id) ?? []),
+      elapsed_time: seconds,
+      args: { which, interrupted, target: profile.target },
     });
   }
 

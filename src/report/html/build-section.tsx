@@ -1,140 +1,117 @@
 import type { VNode } from "preact";
-import type { NodeStatus } from "../../models/result.js";
-import { grouped, plural, shorten } from "../../text.js";
-import type { Build, BuildNode } from "./build.js";
+import { grouped, plural } from "../../text.js";
+import { type Build, type BuildNode, having, VERBS } from "./build.js";
 import { formatTime } from "./format.js";
-import { layOut } from "./layout.js";
-import { Badge, FilteredList, Split, Tile, type Tone } from "./parts.js";
+import { Models } from "./graph.js";
+import { MAX_PROBLEMS } from "./overview.js";
+import { Badge, Callout, Explanation, FilteredList, Heading, Split, Tile } from "./parts.js";
+import type { Problem, Tone } from "./problem.js";
+import type { NodeProblem } from "./project-problems.js";
+import { SampleRows } from "./sample-rows.js";
 
-const TONES: Record<NodeStatus, Tone> = {
-  success: "good",
-  pass: "good",
-  warn: "warn",
-  fail: "bad",
-  error: "bad",
-  skipped: "idle",
-  "no-op": "idle",
-};
-const VERBS: Record<Tone, string> = { good: "Passed", warn: "Warned", bad: "Failed", idle: "Skipped" };
-const TOTALS: Tone[] = ["good", "warn", "bad", "idle"];
-const WORST_FIRST: Tone[] = ["bad", "warn", "good"];
-const BOX = { width: 196, height: 46, across: 244, down: 58, characters: 24 };
-const MAX_PROBLEMS = 200;
+const TOTALS: [Tone, string][] = [
+  ["good", "Passed"],
+  ["warn", "Warned"],
+  ["bad", "Failed"],
+  ["idle", "Skipped"],
+];
 
-const toneOf = ({ result }: BuildNode): Tone | undefined => result && (TONES[result.status] ?? "bad");
-
-export function BuildSection({ build, showsErrors }: { build: Build; showsErrors: boolean }): VNode {
-  const { project, command, finishedAt, seconds, nodes } = build;
-  const having = (tone: Tone): BuildNode[] => nodes.filter((node) => toneOf(node) === tone);
-  const hasFailed = having("bad").length > 0;
-  const problems = [...having("bad"), ...having("warn")].slice(0, MAX_PROBLEMS);
+export function BuildSection({
+  project,
+  build: { command, finishedAt, seconds, nodes },
+  failures,
+  unfinished,
+}: {
+  project: string;
+  build: Build;
+  failures: NodeProblem[];
+  unfinished: Problem[];
+}): VNode {
+  const [first] = [...unfinished, ...failures];
+  const tone = failures[0]?.tone === "bad" ? "bad" : (first?.tone ?? "good");
+  const skipped = having(nodes, "idle");
   return (
     <section id="build">
-      <h2>
-        {project}{" "}
-        <Badge tone={hasFailed ? "bad" : "good"}>{`${command} ${hasFailed ? "failed" : "passed"}`}</Badge>
-      </h2>
-      <p class="muted">
-        {formatTime(finishedAt)} · {seconds.toFixed(1)} s
-      </p>
+      <Heading
+        note={`Each node's newest result. The last ${command} ended on ${formatTime(finishedAt)}, after ${seconds.toFixed(1)} s.`}
+      >
+        {project} <Badge tone={tone}>build {unfinished[0]?.status ?? VERBS[tone]}</Badge>
+      </Heading>
+      {unfinished.map((problem) => (
+        <Callout problem={problem} />
+      ))}
       <div class="card">
         <dl class="tiles">
-          {TOTALS.map((tone) => (
-            <Tile label={VERBS[tone]} tone={tone} value={grouped(having(tone).length)} />
+          {TOTALS.map(([each, label]) => (
+            <Tile label={label} tone={each} value={grouped(having(nodes, each).length)} />
           ))}
         </dl>
-        <Split parts={TOTALS.map((tone) => [tone, having(tone).length])} />
+        <Split parts={TOTALS.map(([each]) => [each, having(nodes, each).length])} />
       </div>
-      {problems.length > 0 && (
+      {failures.length > 0 && (
         <FilteredList title="Failures and warnings">
-          {problems.map((node) => (
-            <Problem node={node} showsErrors={showsErrors} />
+          {failures.slice(0, MAX_PROBLEMS).map((problem) => (
+            <Failure problem={problem} />
           ))}
         </FilteredList>
       )}
-      <h3>Models</h3>
-      <Graph nodes={nodes} />
+      {failures.length > MAX_PROBLEMS && (
+        <p class="muted">And {grouped(failures.length - MAX_PROBLEMS)} more.</p>
+      )}
+      {skipped.length > 0 && <Skipped nodes={skipped} />}
+      <Models nodes={nodes} />
     </section>
   );
 }
 
-function Problem({ node, showsErrors }: { node: BuildNode; showsErrors: boolean }): VNode {
-  const { status, failures, message } = node.result ?? {};
-  const isShown = showsErrors || (node.isTest && status !== "error");
+function Failure({ problem }: { problem: NodeProblem }): VNode {
+  const { node, anchor, subject, tone, status, sample } = problem;
   return (
-    <details>
-      <summary>
+    <details id={anchor} open>
+      <summary class="plain">
         <span class="rule">
-          <b>{node.name}</b> <Badge tone={toneOf(node) ?? "idle"}>{status}</Badge>
-          <span class="muted">{node.file}</span>
+          <b>{subject}</b> <Badge tone={tone}>{status}</Badge>
+          <span class="muted">{node.isTest ? `${node.name} · ${node.file}` : node.file}</span>
         </span>
-        <span class="meter" />
-        <span class="count">{failures ? plural(failures, "row") : ""}</span>
       </summary>
       <div class="sample">
-        <pre>
-          {isShown
-            ? shorten(message ?? "", 1000)
-            : "The message may quote a cell, so only the job's log has it."}
-        </pre>
+        <Explanation problem={problem}>
+          {sample && (
+            <SampleRows
+              sample={sample}
+              caption={`${plural(sample.rows.length, "row")} of the test's query`}
+            />
+          )}
+        </Explanation>
       </div>
     </details>
   );
 }
 
-/** Tests are not drawn: each colours the nodes that it tests. */
-function Graph({ nodes }: { nodes: BuildNode[] }): VNode {
-  const drawn = nodes.filter(({ isTest, kind }) => !isTest && kind !== "operation");
-  const testsOf = new Map(drawn.map(({ id }) => [id, [] as BuildNode[]]));
-  for (const test of nodes.filter(({ isTest }) => isTest))
-    for (const id of test.subject ? [test.subject] : test.parents) testsOf.get(id)?.push(test);
-  const corners = new Map(
-    [...layOut(drawn)].map(([id, { column, row }]) => [id, { x: column * BOX.across, y: row * BOX.down }]),
-  );
-  const cornerOf = (id: string): { x: number; y: number } => corners.get(id) ?? { x: 0, y: 0 };
-  const edges = drawn.flatMap(({ id, parents }) =>
-    parents.map((parent) => {
-      const [from, to] = [cornerOf(parent), cornerOf(id)];
-      const [dx, dy] = [to.x - from.x - BOX.width, to.y - from.y];
-      return `M${from.x + BOX.width} ${from.y + BOX.height / 2}c${dx / 2} 0 ${dx / 2} ${dy} ${dx} ${dy}`;
-    }),
-  );
-  const extent = (axis: "x" | "y"): number =>
-    Math.max(0, ...[...corners.values()].map((corner) => corner[axis]));
+function Skipped({ nodes }: { nodes: BuildNode[] }): VNode {
+  const groups = {
+    "Not built": nodes.filter(({ isTest }) => !isTest),
+    "Not tested": nodes.filter(({ isTest }) => isTest),
+  };
   return (
-    <div class="card graph">
-      <svg
-        role="img"
-        aria-label="The model graph, coloured by result"
-        width={extent("x") + BOX.width}
-        height={extent("y") + BOX.height}
-      >
-        <path d={edges.join("")} />
-        {drawn.map((node) => (
-          <Box node={node} tests={testsOf.get(node.id) ?? []} {...cornerOf(node.id)} />
-        ))}
-      </svg>
-    </div>
-  );
-}
-
-function Box({ node, tests, x, y }: { node: BuildNode; tests: BuildNode[]; x: number; y: number }): VNode {
-  const { name, kind, result } = node;
-  const count = (tone: Tone): number => tests.filter((test) => toneOf(test) === tone).length;
-  const tone = WORST_FIRST.find((each) => toneOf(node) === each || count(each) > 0);
-  const testTone = WORST_FIRST.find((each) => count(each) > 0);
-  const verdict = testTone && `${plural(count(testTone), "test")} ${VERBS[testTone].toLowerCase()}`;
-  const state = result && result.status !== "success" ? result.status : verdict;
-  return (
-    <g class={`node ${tone ?? "idle"}${result ? "" : " outside"}`} transform={`translate(${x} ${y})`}>
-      <title>{name}</title>
-      <rect width={BOX.width} height={BOX.height} rx={8} />
-      <text class="name" x={11} y={19}>
-        {shorten(name, BOX.characters)}
-      </text>
-      <text x={11} y={36}>
-        {state ? `${kind} · ${state}` : kind}
-      </text>
-    </g>
+    <>
+      <h3>Skipped</h3>
+      <dl class="card skipped">
+        {Object.entries(groups).map(
+          ([title, members]) =>
+            members.length > 0 && [
+              <dt>
+                {title} ({grouped(members.length)})
+              </dt>,
+              <dd>
+                {members
+                  .map(({ name }) => name)
+                  .sort()
+                  .join(", ")}
+              </dd>,
+            ],
+        )}
+      </dl>
+    </>
   );
 }

@@ -1,17 +1,17 @@
 import { scaleLinear } from "d3-scale";
 import type { VNode } from "preact";
 import type { Drift, Profile, Statistic } from "../../gate/result.js";
-import { measureOf } from "../../gate/rules/drift.js";
 import { plural } from "../../text.js";
+import { driftText, formatOf, measured, passingRange } from "./drift-text.js";
 import { brief, figure, percent } from "./format.js";
 import { Badge, Figure } from "./parts.js";
 import { HEIGHT, heightScale, Plot, RunPlot, type Scale, Span, spanScale } from "./plot.js";
-import type { Run, TableReport } from "./table-reports.js";
+import type { Run } from "./table-reports.js";
 
 const MAX_CHARTS = 24;
 
 /** Charts for the last run's outlier and drift checks. */
-export function distributions({ last, runs }: TableReport): VNode[] {
+export function distributions(last: Run, runs: Run[]): VNode[] {
   const profileOf = (column: string): Profile | undefined =>
     last.profiles.find((each) => each.column === column);
   return [
@@ -98,21 +98,18 @@ function OutlierChart({ statistic, profile }: { statistic: Statistic; profile?: 
 }
 
 function DriftChart({ drift, runs, last }: { drift: Drift; runs: Run[]; last: Run }): VNode {
-  const { check, column, of, value, usual, maxRatio } = drift;
-  const measured = runs.filter((run) => measureOf(run, of, column) !== undefined);
-  const measure = (run: Run): number => measureOf(run, of, column) ?? 0;
+  const { check, column, of } = drift;
+  const shown = runs.filter((run) => measured(run, drift) !== undefined);
+  const measure = (run: Run): number => measured(run, drift) ?? 0;
+  const [low, high] = passingRange(drift);
+  const format = formatOf(drift);
   const quartiles = (run: Run): number[] => {
     const quantiles =
       of === "median" || of === "mean" ? run.profiles.find((each) => each.column === column)?.quantiles : [];
     return [quantiles?.[5] ?? measure(run), quantiles?.[15] ?? measure(run)];
   };
   const hasDrifted = (run: Run): boolean => run.objections.some((objection) => objection.check === check);
-  const y = spanScale([
-    usual / maxRatio,
-    usual * maxRatio,
-    ...measured.map(measure),
-    ...measured.flatMap(quartiles),
-  ]);
+  const y = spanScale([low, high, ...shown.map(measure), ...shown.flatMap(quartiles)]);
   const name = of.replace("_", " ");
   return (
     <Figure
@@ -121,17 +118,18 @@ function DriftChart({ drift, runs, last }: { drift: Drift; runs: Run[]; last: Ru
         " drift ",
         <Badge tone={hasDrifted(last) ? "bad" : "good"}>{hasDrifted(last) ? "drifted" : "steady"}</Badge>,
       ]}
-      caption={`The ${name} is ${figure(value)}, against a usual ${figure(usual)}. It passes within a factor of ${maxRatio} (shaded).`}
+      caption={`The ${driftText(last, drift, hasDrifted(last))}. The allowed range is shaded: ${format(low)} to ${format(high)}.`}
     >
       <RunPlot
         label={`The ${name} in each run, with the middle half of the values`}
-        runs={measured}
+        runs={shown}
+        format={of === "null_share" ? percent : brief}
         y={y}
         draw={(run) => {
           const [from = 0, to = 0] = quartiles(run);
           const [kind, level] = [hasDrifted(run) ? "bad" : "value", y(measure(run)).toFixed(1)];
           return {
-            title: `${name} ${figure(measure(run))}`,
+            title: `${name} ${format(measure(run))}`,
             shape: [
               <Span y={y} from={from} to={to} kind={`${kind} faint`} />,
               <line class={`level ${kind}`} x2="100%" y1={level} y2={level} />,
@@ -139,7 +137,7 @@ function DriftChart({ drift, runs, last }: { drift: Drift; runs: Run[]; last: Ru
           };
         }}
       >
-        <Span y={y} from={usual / maxRatio} to={usual * maxRatio} kind="band" />
+        <Span y={y} from={low} to={high} kind="band" />
       </RunPlot>
     </Figure>
   );

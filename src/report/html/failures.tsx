@@ -1,49 +1,48 @@
-import { basename } from "node:path";
 import type { VNode } from "preact";
-import type { Failure } from "../../gate/result.js";
+import { rejects } from "../../gate/flags.js";
+import { type Failure, failureLabel } from "../../gate/result.js";
 import { share } from "../../gate/rules/batch.js";
 import { grouped, plural, shorten } from "../../text.js";
-import { placeOf, printable } from "../terminal.js";
 import { percent } from "./format.js";
-import { Badge, FilteredList, type Tone } from "./parts.js";
-import type { Sample, TableReport } from "./table-reports.js";
+import { Badge, FilteredList } from "./parts.js";
+import type { Tone } from "./problem.js";
+import { SampleRows } from "./sample-rows.js";
+import type { Run, TableReport } from "./table-reports.js";
 
 const MAX_FAILURES = 100;
 
 const OUTCOMES: Record<Failure["onFail"], [Tone, string?]> = {
   quarantine: ["warn"],
   stop: ["bad", "stops the run"],
-  warn: ["idle", "published"],
-  nullify: ["idle", "set to NULL"],
+  warn: ["idle", "only warns"],
+  nullify: ["idle", "sets to NULL"],
 };
 
 /** The rules that failed. Each expands to show some of its rows. */
-export function Failures({ report: { failures, last } }: { report: TableReport }): VNode {
+export function Failures({ report: { failures, shortPath }, run }: { report: TableReport; run: Run }): VNode {
   const maxRows = failures[0]?.rows ?? 1;
   return (
     <>
-      <FilteredList title="Failures by rule and column">
+      <FilteredList title="Failures by rule">
         {failures.slice(0, MAX_FAILURES).map((failure, index) => {
           const [tone, outcome] = OUTCOMES[failure.onFail];
           return (
             <details open={index === 0}>
               <summary>
                 <span class="rule">
-                  <code>{failure.column ?? "whole row"}</code> <b>{failure.check}</b>{" "}
-                  {outcome && <Badge tone={tone}>{outcome}</Badge>}
+                  <code>{failureLabel(failure)}</code> {outcome && <Badge tone={tone}>{outcome}</Badge>}
                   <span class="muted">{shorten(failure.message, 300)}</span>
                 </span>
                 <span class="meter">
                   <i class={tone} style={{ width: percent(failure.rows / maxRows) }} />
                 </span>
                 <span class="count">
-                  {grouped(failure.rows)} <small>{share(failure.rows, last.read)}</small>
+                  {grouped(failure.rows)} <small>{share(failure.rows, run.read)}</small>
                 </span>
               </summary>
-              <SampleRows
-                sample={failure.sample ?? exampleOf(failure, last.sensitive)}
-                total={failure.rows}
-              />
+              <div class="sample">
+                <SampleRows sample={failure.sample} caption={captionOf(failure, run)} shortPath={shortPath} />
+              </div>
             </details>
           );
         })}
@@ -55,49 +54,11 @@ export function Failures({ report: { failures, last } }: { report: TableReport }
   );
 }
 
-/** Rows that were not quarantined have no sample, so this shows the example kept in the history. */
-function exampleOf(
-  { column, example: { source, line, value } }: Failure,
-  sensitive: readonly string[],
-): Sample {
-  return {
-    columns: [{ name: column ?? "value", isFailing: true, isHidden: value === null && sensitive.length > 0 }],
-    omitted: 0,
-    rows: [{ source, line, cells: [value] }],
-  };
-}
-
-function SampleRows({ sample: { columns, rows, omitted }, total }: { sample: Sample; total: number }): VNode {
-  return (
-    <div class="sample">
-      <div class="scroll">
-        <table>
-          <thead>
-            <tr>
-              {columns.map(({ name }) => (
-                <th>{name}</th>
-              ))}
-              <th>Where</th>
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map(({ source, line, cells }) => (
-              <tr>
-                {columns.map(({ isFailing, isHidden }, index) => (
-                  <td class={isFailing ? "blamed" : undefined}>
-                    {cells[index] ? printable(cells[index]) : <em>{isHidden ? "hidden" : "empty"}</em>}
-                  </td>
-                ))}
-                <td class="muted">{printable(placeOf({ source: basename(source), line }))}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
-      <p class="muted">
-        {rows.length} of {plural(total, "row")}
-        {omitted > 0 && `, without ${plural(omitted, "further column")}`}
-      </p>
-    </div>
-  );
+function captionOf(failure: TableReport["failures"][number], { status }: Run): string {
+  const { rows, quarantined = 0, sample } = failure;
+  if (rejects(failure)) return `${sample.rows.length} of ${plural(rows, "row")}`;
+  if (quarantined === rows)
+    return `1 of ${plural(rows, "row")}. None was published: each also failed another rule`;
+  const others = quarantined > 0 ? `. Another rule kept out ${grouped(quarantined)} more` : "";
+  return `1 of ${plural(rows - quarantined, status === "tripped" ? "good row" : "published row")}${others}`;
 }

@@ -2,36 +2,33 @@ import { createHash } from "node:crypto";
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { VERSION } from "../../package.js";
-import type { Build } from "./build.js";
+import { grouped, plural } from "../../text.js";
+import { having, VERBS } from "./build.js";
 import { BuildSection } from "./build-section.js";
+import { CONTROLS } from "./controls.js";
 import { formatTime } from "./format.js";
+import { FreshnessSection } from "./freshness-section.js";
+import { type Area, Overview } from "./overview.js";
+import type { Tone } from "./problem.js";
+import type { ProjectReport } from "./project.js";
+import { nodeProblems, sourceProblems, unfinishedBuild, type Withholding } from "./project-problems.js";
 import { STYLE } from "./style.js";
+import { tableProblems } from "./table-problems.js";
 import type { TableReport } from "./table-reports.js";
-import { Overview, TableSection } from "./tables.js";
+import { TableList, TableSection } from "./tables.js";
 
 export interface Content {
   /** What the report is about. */
   label: string;
-  reports: TableReport[];
-  build?: Build;
-  showsErrors: boolean;
+  tables: TableReport[];
+  project?: ProjectReport;
+  withholding: Withholding;
 }
 
-/** The theme button and the filters. All else works with scripts turned off, as in a mail client's preview. */
-const CONTROLS = `
-const root = document.documentElement;
-root.className = "scripted";
-document.getElementById("theme").addEventListener("click", () => {
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = isDark ? "light" : "dark";
-});
-addEventListener("input", ({ target }) => {
-  const list = target.closest("[data-list]");
-  const items = [...list.querySelectorAll("details")];
-  const wanted = target.value.trim().toLowerCase();
-  for (const item of items) item.hidden = !item.querySelector(".rule").textContent.toLowerCase().includes(wanted);
-  list.querySelector(".empty").hidden = items.some((item) => !item.hidden);
-});`;
+/** One of the report's subjects: its line on the first screen, and its sections. */
+interface Chapter extends Area {
+  sections?: VNode[];
+}
 
 /** Should escaping ever fail, the browser still runs no other script and fetches nothing. */
 const POLICY = `default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash("sha256").update(CONTROLS).digest("base64")}'`;
@@ -50,7 +47,8 @@ export function renderPage(content: Content): string {
 <body>${renderToString(<Body {...content} />)}<script>${CONTROLS}</script></body></html>\n`;
 }
 
-function Body({ label, reports, build, showsErrors }: Content): VNode {
+function Body(content: Content): VNode {
+  const chapters = [loads, build, freshness].flatMap((chapter) => chapter(content) ?? []);
   return (
     <>
       <header>
@@ -59,22 +57,72 @@ function Body({ label, reports, build, showsErrors }: Content): VNode {
           <path d="M13 13h0M7 13h0M19 13h0M10 7.8h0M16 7.8h0M10 18.2h0M16 18.2h0" />
         </svg>
         <h1>
-          crivo <span class="muted">{label}</span>
+          crivo <span class="muted">{content.label}</span>
         </h1>
         <button id="theme" type="button">
           Light / dark
         </button>
       </header>
       <main>
-        {reports.length > 1 && <Overview reports={reports} />}
-        {reports.map((report, index) => (
-          <TableSection report={report} index={index} />
-        ))}
-        {build && <BuildSection build={build} showsErrors={showsErrors} />}
+        <Overview areas={chapters} />
+        {chapters.map(({ sections }) => sections)}
       </main>
       <footer class="muted">
         Written by crivo {VERSION} on {formatTime(new Date().toISOString())}
       </footer>
     </>
   );
+}
+
+function loads({ tables, label }: Content): Chapter | undefined {
+  const views = tables.map((report) => ({ report, problems: tableProblems(report, label) }));
+  if (!tables[0]) return undefined;
+  const count = (tone: Tone): number =>
+    views.filter(({ problems }) => (problems[0]?.tone ?? "good") === tone).length;
+  const isListed = tables.length > 1;
+  return {
+    title: "Loads",
+    summary: `${plural(tables.length, "table")}: ${tally(count)}`,
+    anchor: isListed ? "tables" : tables[0].anchor,
+    problems: views.flatMap(({ problems }) => problems),
+    sections: [
+      ...(isListed ? [<TableList tables={views} />] : []),
+      ...views.map((view) => <TableSection {...view} />),
+    ],
+  };
+}
+
+function build({ project, withholding }: Content): Chapter | undefined {
+  if (!project?.build) return project && { title: "Build", summary: "Not run", problems: [] };
+  const { name, build } = project;
+  const [failures, unfinished] = [nodeProblems(build, withholding), unfinishedBuild(build, name)];
+  return {
+    title: "Build",
+    summary: tally((tone) => having(build.nodes, tone).length),
+    anchor: "build",
+    problems: [...unfinished, ...failures],
+    sections: [<BuildSection project={name} build={build} failures={failures} unfinished={unfinished} />],
+  };
+}
+
+function freshness({ project, withholding }: Content): Chapter | undefined {
+  if (!project?.freshness)
+    return project?.hasFreshnessLimits
+      ? { title: "Freshness", summary: "Not checked", problems: [] }
+      : undefined;
+  const problems = sourceProblems(project.freshness, withholding);
+  const { length } = project.freshness.sources;
+  return {
+    title: "Freshness",
+    summary: `${grouped(length - problems.length)} of ${plural(length, "source")} fresh`,
+    anchor: "freshness",
+    problems,
+    sections: [<FreshnessSection freshness={project.freshness} problems={problems} />],
+  };
+}
+
+/** Such as "2 failed, 7 passed". */
+function tally(count: (tone: Tone) => number): string {
+  const tones = (["bad", "warn", "idle", "good"] as const).filter((tone) => count(tone) > 0);
+  return tones.map((tone) => `${grouped(count(tone))}\u00a0${VERBS[tone]}`).join(", ") || "Nothing ran";
 }

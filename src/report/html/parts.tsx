@@ -1,10 +1,52 @@
 import type { ComponentChildren, VNode } from "preact";
-
-/** The page's status colours, as class names. */
-export type Tone = "good" | "warn" | "bad" | "idle";
+import { printableLines } from "../terminal.js";
+import type { Problem, Tone } from "./problem.js";
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** A section's title, with the way back to the first screen. */
+export function Heading({ note, children }: { note?: string; children: ComponentChildren }): VNode {
+  return (
+    <>
+      <div class="heading">
+        <h2>{children}</h2>
+        <a href="#top">↑ Overview</a>
+      </div>
+      <p class="note muted">{note}</p>
+    </>
+  );
+}
+
+/** A problem's causes, any evidence, and the next step. */
+export function Explanation({
+  problem: { causes, next, commands },
+  children,
+}: {
+  problem: Problem;
+  children?: ComponentChildren;
+}): VNode {
+  return (
+    <>
+      <p class="prose">{printableLines(causes.join("\n"))}</p>
+      {children}
+      <p class="next">
+        <b>Next:</b> {next}
+      </p>
+      {commands?.map((command) => (
+        <pre>{command}</pre>
+      ))}
+    </>
+  );
+}
+
+export function Callout({ problem }: { problem: Problem }): VNode {
+  return (
+    <div class={`callout ${problem.tone}`}>
+      <Explanation problem={problem} />
+    </div>
+  );
 }
 
 export function Tile({

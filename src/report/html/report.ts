@@ -5,13 +5,14 @@ import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { withWorkspace } from "../../runtime/workspace.js";
 import { withoutSecrets } from "../../text.js";
-import { readBuild } from "./build.js";
-import { readTableReports } from "./table-reports.js";
+import { readProjectReport } from "./project.js";
+import type { Withholding } from "./project-problems.js";
+import { type DestinationReport, readDestinationReport } from "./table-reports.js";
 
 export interface ReportOptions extends RunOptions {
   /** A folder, a `.duckdb` file or a `postgres://` URL. It is only read. */
   on?: string;
-  /** A dbt project, whose last build is shown. Default: the current folder, if it has been built. */
+  /** A dbt project, whose last build and freshness check are shown. Default: the current folder, if it has been built. */
   projectDir?: string;
   /** The project's folder of artifacts. Default: `target`. */
   targetPath?: string;
@@ -28,28 +29,42 @@ export interface ReportResult {
   project?: string;
 }
 
-/** Writes a destination's last runs and a project's last build as one HTML file that needs nothing else. */
+/** Writes a destination's last runs and a project's last build and freshness check as one HTML file that needs nothing else. */
 export async function report(options: ReportOptions = {}): Promise<ReportResult> {
   const { on, out = "report.html" } = options;
   if (!/\.html?$/i.test(out)) throw new UsageError(`--out takes the name of an .html file; got "${out}".`);
-  const build = await readBuild(options);
-  if (!on && !build)
+  const project = await readProjectReport(options);
+  if (!on && !project)
     throw new UsageError("Say what to report on with --on DEST or --project-dir DIR, or set CRIVO_DEST.");
-  const reports = on
-    ? await withWorkspace(options, (workspace) => readDestination(on, workspace, readTableReports))
-    : [];
-  const label = on ? withoutSecrets(on) : (build?.project ?? "");
-  if (reports.length === 0 && !build)
+  const destination = on
+    ? await withWorkspace(options, (workspace) => readDestination(on, workspace, readDestinationReport))
+    : undefined;
+  const tables = destination?.tables ?? [];
+  const label = on ? withoutSecrets(on) : (project?.name ?? "");
+  if (tables.length === 0 && !project)
     throw new UsageError(`${label} has no run to report on. Check the address, or load into it first.`);
-  // A database's error may quote any cell, so errors are shown only where no column is known or feared to be sensitive.
-  const showsErrors = Boolean(on) && reports.every(({ last }) => last.sensitive.length === 0);
-  const page = (await import("./page.js")).renderPage({ label, reports, build, showsErrors });
+  const { renderPage } = await import("./page.js");
+  const page = renderPage({ label, tables, project, withholding: withholdingOf(destination) });
   await mkdir(dirname(out), { recursive: true });
   await writeFile(out, page);
   return {
     file: out,
     sizeBytes: Buffer.byteLength(page),
-    tables: reports.map(({ name }) => name),
-    project: build?.project,
+    tables: tables.map(({ name }) => name),
+    project: project?.name,
+  };
+}
+
+/** A test's rows and a database's error may hold any cell, and only the destination knows which must not be shown. */
+function withholdingOf(destination: DestinationReport | undefined): Withholding {
+  return (finishedAt) => {
+    if (!destination)
+      return "make the report with --on DEST, so that crivo can tell whether a column is sensitive.";
+    const { tables, erasedAt } = destination;
+    if (tables.some(({ sensitive }) => sensitive.length > 0))
+      return "the destination has a sensitive column.";
+    if (erasedAt && Date.parse(erasedAt) >= Date.parse(finishedAt))
+      return "a value was erased after this run.";
+    return undefined;
   };
 }

@@ -22,9 +22,14 @@ h1 span { margin-left: 8px; font-size: 14px; font-weight: 400 }
 h2 { font-size: 26px; letter-spacing: -.02em }
 h3 { margin: 26px 0 10px; font-size: 15px }
 h4, b { font-size: inherit; font-weight: 600 }
-h2 + p { margin-bottom: 14px }
-section, nav { margin-top: 28px }
-section + section { margin-top: 48px }
+a { color: light-dark(#2f55c4, #8fabf7) }
+.note { margin-bottom: 14px }
+section { margin-top: 24px }
+section + section { margin-top: 44px }
+[id] { scroll-margin-top: 12px }
+.heading { display: flex; align-items: baseline; justify-content: space-between; gap: 12px }
+.heading a { flex: none; font-size: 13px }
+.prose { white-space: pre-line }
 code { font: .92em var(--mono) }
 small, figcaption, .muted, dt, th, em { color: var(--muted) }
 small { font-size: 12px; font-weight: 400; letter-spacing: 0 }
@@ -42,9 +47,14 @@ input { width: min(200px, 34%) }
 .bar { display: flex; align-items: center; justify-content: space-between; gap: 12px; margin: 20px 0 8px }
 .bar h3 { margin: 0 }
 .badge, .callout { background: color-mix(in srgb, var(--tone) 14%, transparent) }
-.badge { padding: 2px 9px; border-radius: 99px; color: color-mix(in srgb, var(--tone) 65%, var(--text));
+.badge { padding: 2px 9px; border-radius: 99px; color: color-mix(in srgb, var(--tone) 45%, var(--text));
   font-size: 12px; font-weight: 600; letter-spacing: 0; vertical-align: middle; white-space: nowrap }
 .callout { margin-bottom: 10px; padding: 10px 14px; border-left: 3px solid var(--tone); border-radius: 6px }
+.next { margin-top: 8px }
+.verdict { color: color-mix(in srgb, var(--tone) 70%, var(--text)) }
+.areas { display: grid; grid-auto-flow: column; grid-auto-columns: 1fr; gap: 10px; margin: 12px 0 }
+.areas .card { padding: 10px 14px; border-top: 4px solid var(--tone); color: inherit; text-decoration: none }
+.areas b { display: block }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(135px, 1fr)); gap: 14px; margin-bottom: 16px }
 .tile dd { font-size: 26px; font-weight: 600; line-height: 1.25; letter-spacing: -.02em }
 .tile small { display: inline-block }
@@ -62,21 +72,31 @@ summary::before { content: ""; position: absolute; left: 17px; width: 7px; heigh
   border: solid var(--muted); border-width: 0 1.5px 1.5px 0 }
 [open] > summary::before { rotate: 45deg }
 summary:hover, nav a:hover { background: color-mix(in srgb, var(--line) 30%, transparent) }
-details:not([hidden]) ~ details, nav a + a { border-top: 1px solid var(--line) }
-.rule code { padding: 1px 6px; margin-right: 3px; border-radius: 5px; background: color-mix(in srgb, var(--line) 60%, transparent) }
+nav .problem, .plain, :is(nav, .models, .event + details) summary { grid-template-columns: 1fr }
+nav .problem { position: relative; padding-right: 38px }
+.problem::after { content: "›"; position: absolute; right: 18px; color: var(--muted); font-size: 20px }
+.problem .rule .muted { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden }
+.event { display: grid; grid-template-columns: 150px 100px 1fr; gap: 2px 12px; padding: 8px 20px; font-size: 13px }
+.skipped dd + dt { margin-top: 10px }
+details:not([hidden]) ~ details, :is(nav a, .event, summary) + :is(a, .event), :is(nav a, .event) + details { border-top: 1px solid var(--line) }
+.rule code { font-weight: 600; padding: 1px 6px; margin-right: 3px; border-radius: 5px; background: color-mix(in srgb, var(--line) 60%, transparent) }
 .rule .muted { display: block; font-size: 13px }
 .count { font-weight: 600; text-align: right; font-variant-numeric: tabular-nums }
 .empty { padding: 14px 20px }
 .sample { padding: 0 20px 12px 38px }
-.sample p { margin-top: 6px; font-size: 12px }
+.caption { margin-top: 6px; font-size: 12px }
+.prose + .scroll { margin-top: 8px }
 .scroll { overflow-x: auto }
 .sample .scroll { border: 1px solid var(--line); border-radius: 8px }
 table { width: 100%; border-collapse: collapse; font: 12px/1.5 var(--mono) }
 th, td { padding: 5px 12px; text-align: left; white-space: pre; font-weight: 400 }
 th { background: var(--page) }
 td { border-top: 1px solid var(--line) }
+.place { color: var(--muted); white-space: nowrap; width: 1% }
+.place wbr { display: none }
+mark { margin: 0 1px; padding: 0 3px; border-radius: 3px; background: var(--text); color: var(--card); font-size: 10px }
 .blamed { background: light-dark(#fdf3df, #33291a) }
-pre { margin: 0; font: 12px/1.5 var(--mono); white-space: pre-wrap }
+pre { margin: 6px 0 0; padding: 6px 10px; border-radius: 6px; background: color-mix(in srgb, var(--line) 55%, var(--card)); font: 12px/1.5 var(--mono); white-space: pre-wrap }
 
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); gap: 14px }
 figure { display: flex; flex-direction: column }
@@ -91,16 +111,39 @@ rect, circle { fill: var(--tone) }
 .faint { opacity: .35 }
 .level { stroke: var(--tone); stroke-width: 2.5 }
 
-.graph { max-height: 640px; overflow: auto }
+.models { display: grid; grid-template-columns: minmax(0, 1fr) 320px; gap: 14px; align-items: start }
+.models details { min-width: 0 }
+.models aside { position: sticky; top: 12px; grid-area: 1 / 2 / 3; max-height: 560px; overflow: auto; font-size: 13px }
+.models:not(:has(details)) aside { grid-area: 1 / 2 }
+article:not(.chosen, :target), :root:not(.scripted) aside:has(:target) article:not(:target) { display: none }
+article :is(.prose, dt) { margin-top: 8px }
+article dd.prose { margin: 0 }
+article code { color: var(--text) }
+.graph { max-height: min(560px, 70vh); overflow: auto }
 .graph svg { margin: auto }
-.graph path { fill: none; stroke: var(--muted); opacity: .45 }
+.graph path { fill: none; stroke: var(--muted); opacity: .4 }
+.graph path.chosen { stroke: var(--text); stroke-width: 2; opacity: 1 }
+.node.chosen rect { stroke-width: 3 }
+.node.bad rect { fill: color-mix(in srgb, var(--tone) 24%, var(--card)) }
 .node rect { fill: color-mix(in srgb, var(--tone) 11%, var(--card)); stroke: var(--tone) }
 .node .name { fill: var(--text); font: 12px var(--mono) }
 .outside rect { fill: var(--card); stroke-dasharray: 3 3 }
 
+@media (max-width: 860px) {
+  .models { grid-template-columns: minmax(0, 1fr) }
+  .models aside, .models:not(:has(details)) aside { position: static; grid-area: auto }
+}
 @media (max-width: 640px) {
+  .areas { gap: 6px; font-size: 12px }
+  .areas .card:not(.flush) { padding: 8px }
+  .event { grid-template-columns: auto 1fr; padding: 8px 14px }
+  .event > :last-child { grid-column: 1 / 3 }
+  .place { min-width: 128px; white-space: normal }
+  .place wbr { display: inline }
+  th, td { padding: 5px 8px }
   .card:not(.flush) { padding: 14px }
   summary, nav a { grid-template-columns: 1fr auto; padding-right: 14px }
+  nav a { padding-left: 14px }
   .meter, nav .split { display: none }
   .count small { display: block }
   .sample { padding: 0 14px 12px }

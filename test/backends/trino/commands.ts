@@ -53,7 +53,9 @@ describeTrino("the commands on Trino", () => {
 
     const page = join(folder(), "report.html");
     expect(await crivo(["report", "--on", on, "--out", page])).toMatchObject({ code: 0 });
-    expect(readFileSync(page, "utf8")).toContain(name);
+    const html = readFileSync(page, "utf8");
+    expect(html).toContain(`<b>${name}</b> <span class="badge warn">rows in quarantine</span>`);
+    expect(html).toMatch(/<code>amount\.type<\/code>.*>replayed</s);
     expect(await scratchLeft()).toEqual([]);
   });
 
