@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { defineContract, demo, load, report } from "../../src/index.js";
 import {
   hasBrowser,
@@ -84,7 +84,7 @@ async function expectReadableGraph(page) {
       ),
     );
   expect(overflowing).toEqual([]);
-  await page.locator(".node:visible", { hasText: "int_visits_weekly" }).click();
+  await page.locator(".node .name:visible", { hasText: "int_visits_weekly" }).click();
   expect(await page.locator("article:visible").innerText()).toMatch(
     /One row for each <b>store<\/b> and week.\s+Built from\s+int_visits_daily\w+\s+Used by\s+int_visits_monthly\w+\s+id\s+The store's number/,
   );
@@ -113,6 +113,7 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
   beforeAll(async () => {
     [browser, { report: demoReport }] = await Promise.all([launch(), demo(join(folder(), "demo"))]);
   });
+  afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
   afterAll(() => browser?.close());
 
   const pageOf = async (path, options = {}) => (await open(browser, path, { ...PHONE, ...options })).page;

@@ -20,7 +20,7 @@ export function launch() {
   });
 }
 
-/** The channel drives an unpatched Firefox, through WebDriver BiDi. */
+/** The channel drives an unpatched Firefox. Playwright is held at a version whose commands Firefox ESR knows. */
 export function launchFirefox() {
   return firefox.launch({
     channel: "moz-firefox",
@@ -54,9 +54,14 @@ export function inView(page, selector: string): Promise<string[]> {
   return page.locator(selector).evaluateAll((elements) =>
     elements
       .filter((element) => {
-        const { left, right, top, bottom } = element.getBoundingClientRect();
+        const lines = [...element.getClientRects()];
         const shows = (x, y) => element.contains(document.elementFromPoint(x, y));
-        return shows(left + 4, top + 4) && shows(right - 4, bottom - 4);
+        return (
+          lines.length > 0 &&
+          lines.every(
+            ({ left, right, top, bottom }) => shows(left + 4, top + 4) && shows(right - 4, bottom - 4),
+          )
+        );
       })
       .map((element) => element.textContent.replace(/\s+/g, " ").trim()),
   );
