@@ -12,7 +12,7 @@ test("the example renders as shown", async () => {
 });
 
 test("each filter that is listed exists, and each limit is stated", async () => {
-  const filters = /^\| Filters +\|.*/m.exec(page)?.[0].match(/(?<=`)\w+(?=`)/g) ?? [];
+  const filters = /^### Filters\n[^#]*/m.exec(page)?.[0].match(/(?<=`)\w+(?=`)/g) ?? [];
   expect(filters.length).toBeGreaterThan(40);
   for (const name of filters) expect(await failure(`{{ 'a' | ${name} }}`)).not.toContain("no filter");
   for (const limit of Object.values(LIMITS)) expect(page).toContain(`| ${grouped(limit)} `);
