@@ -4,7 +4,6 @@ import {
   type Catalog,
   type HistoryEntry,
   isSameTable,
-  isWhole,
   isWithin,
   loadsOf,
   type Part,
@@ -15,21 +14,22 @@ import {
   runPrefix,
   type StoredTable,
 } from "../database/catalog.js";
-import { followedColumns, storedColumn, valuesAs } from "../database/column-changes.js";
+import { storedColumn, valuesAs } from "../database/column-changes.js";
 import type { Database, OpenOptions } from "../database/database.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import type { Executor, Rows } from "../database/executor.js";
 import type { Staged } from "../database/staged.js";
 import type { HistoryFilter } from "../database/state.js";
 import type { Change, KeyFilter, RowEdit, Write, Written } from "../database/write.js";
-import { RefusedError, UsageError } from "../errors.js";
+import { UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import type { Engine } from "../runtime/engine.js";
 import { type Workspace, withWorkspace } from "../runtime/workspace.js";
-import { columnNames, displayName, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { columnNames, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { KeyedChanges } from "../sql/merge.js";
 import { type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
+import { isReplaced, planWrite } from "./plan.js";
 
 /** `to` is an address, or a connection that the caller has opened and will close. */
 export async function withDestination<T>(
@@ -188,38 +188,11 @@ export class Destination {
 
   /** Refuses a change that could not be staged, before any work is spent on its rows. */
   async plan(change: Change): Promise<Write> {
-    const { part = {}, table } = change;
-    const { state } = this.database;
+    const { table } = change;
     const force = this.options.force ?? false;
-    const goes = (each: Part): boolean =>
-      change.replaces === "table" || (change.replaces === "part" && isWithin(each, part));
-    this.forget(table, (each) => (force || goes(each)) && (state.isMissing?.(each) ?? false));
-    const previous = this.table(table);
-    // A copy, so that a database may note changes to the parts and a rollback still find the old ones.
-    const copy = previous && { ...previous, parts: previous.parts.map((each) => ({ ...each })) };
-    const kept = change.replaces === "table" ? undefined : copy;
-    if (kept) checkMode(kept, change);
-    const columns = (kept ? followedColumns(kept, change.columns) : change.columns).map(({ name, type }) => ({
-      name,
-      type,
-    }));
-    const write = { ...change, part, columns, previous, kept, cleared: copy?.parts.filter(goes) ?? [] };
-    await state.admit(write, force);
-    // Under `append` and `merge` a user expects rows to be added, so no flag gives up those that are there.
-    const addsRows = change.role === "data" && !isWhole(part);
-    if (addsRows && (await this.database.isOccupied(write))) {
-      throw new UsageError(
-        `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --adopt to keep its rows and add to them.`,
-        { flag: "--adopt" },
-      );
-    }
-    if (!force && (await this.database.isOccupied(write))) {
-      throw new UsageError(
-        `${this.label} has a ${displayName(table)} that crivo did not create. Choose another name or destination, or pass --force to replace it.`,
-        { flag: "--force" },
-      );
-    }
-    return write;
+    const isMissing = (part: Part): boolean => this.database.state.isMissing?.(part) ?? false;
+    this.forget(table, (part) => (force || isReplaced(part, change)) && isMissing(part));
+    return planWrite(change, this.table(table), this.database, force);
   }
 
   /** Returns the number of rows written. */
@@ -421,18 +394,4 @@ export class Destination {
 /** The name may stand among a user's own tables, so it says whose it is. */
 export function undoTableName(kind: string): string {
   return `_crivo_undo_${kind}_${randomBytes(6).toString("hex")}`;
-}
-
-/** Rows cannot be added in one mode to a table that is laid out for another. */
-function checkMode(kept: StoredTable, { part = {}, replaces }: Change): void {
-  if (
-    kept.merge && kept.parts.length > 0
-      ? replaces === "keys"
-      : kept.parts.every((each) => isWhole(each.key) === isWhole(part))
-  )
-    return;
-  throw new RefusedError(
-    `${displayName(kept)} cannot take these rows: it was loaded under ${kept.merge ? '"mode: merge"' : "another mode"}. ` +
-      "Undo that in the contract, give the contract a new name, or drop the table and load all its files again.",
-  );
 }
