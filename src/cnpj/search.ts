@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { authoredText } from "../authored-file.js";
-import { readDestination } from "../destination/destination.js";
+import { readDestination } from "../destination/open.js";
 import { type OutOption, type QueryOptions, query } from "../destination/query.js";
 import { noDestination, UsageError } from "../errors.js";
 import type { ResultFile } from "../export/result-file.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { inDestination } from "../destination/destination.js";
+import { inDestination } from "../destination/open.js";
 import { RefusedError, UsageError } from "../errors.js";
 import type { LoadResult } from "../gate/result.js";
 import { notify } from "../options.js";

@@ -9,7 +9,8 @@ import { displayName } from "../sql/column-type.js";
 import { bindParameters, type Parameters } from "../sql/parameters.js";
 import type { Token } from "../sql/script.js";
 import { raw, type Sql } from "../sql/sql.js";
-import { type Destination, readDestination } from "./destination.js";
+import type { Destination } from "./destination.js";
+import { readDestination } from "./open.js";
 import { withPrevious } from "./previous.js";
 import { readStatements } from "./read-only.js";
 

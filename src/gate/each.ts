@@ -2,7 +2,7 @@ import { access, constants } from "node:fs/promises";
 import { withExecutor } from "../backends/index.js";
 import type { Contract } from "../contract/model.js";
 import { type ContractSource, resolveContract } from "../contract/resolve.js";
-import { withDestination } from "../destination/destination.js";
+import { withDestination } from "../destination/open.js";
 import { messageOf, RefusedError, UsageError } from "../errors.js";
 import { holdStreamErrors } from "../read/inputs/data.js";
 import { type InputFile, type Inputs, resolveInputs } from "../read/inputs/inputs.js";

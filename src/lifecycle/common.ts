@@ -1,5 +1,6 @@
 import type { HistoryEntry, StoredTable } from "../database/catalog.js";
-import { type Destination, readDestination, withDestination } from "../destination/destination.js";
+import type { Destination } from "../destination/destination.js";
+import { readDestination, withDestination } from "../destination/open.js";
 import { noDestination, UsageError } from "../errors.js";
 import type { TableResult } from "../gate/result.js";
 import type { RunOptions } from "../options.js";

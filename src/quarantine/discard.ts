@@ -1,5 +1,5 @@
 import { rowsOf } from "../database/catalog.js";
-import { inDestination } from "../destination/destination.js";
+import { inDestination } from "../destination/open.js";
 import { UsageError } from "../errors.js";
 import { selectValue } from "../runtime/engine.js";
 import { type Sql, sql } from "../sql/sql.js";

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { inDestination } from "../destination/destination.js";
+import { inDestination } from "../destination/open.js";
 import { UsageError } from "../errors.js";
 import { replaceFile } from "../export/replace-file.js";
 import { writeCsv } from "../export/text-files.js";

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RecipeRun, rowsOf } from "../database/catalog.js";
 import { HISTORY } from "../database/database-state.js";
-import { type Destination, inDestination } from "../destination/destination.js";
+import type { Destination } from "../destination/destination.js";
+import { inDestination } from "../destination/open.js";
 import { noDestination, UsageError } from "../errors.js";
 import { secondsSince } from "../numbers.js";
 import type { RunOptions } from "../options.js";

@@ -1,6 +1,7 @@
 import type { RecipeRun } from "../database/catalog.js";
-import { type Destination, inDestination } from "../destination/destination.js";
+import type { Destination } from "../destination/destination.js";
 import { recipeRuns, withDependents } from "../destination/lineage.js";
+import { inDestination } from "../destination/open.js";
 import { messageOf, UsageError } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { packRecipes, type Recipe, readRecipe } from "./files.js";

@@ -3,7 +3,7 @@ import { rowRules } from "../contract/row-rules.js";
 import { rowsOf, type StoredTable } from "../database/catalog.js";
 import { embeddedExecutor } from "../database/embedded-executor.js";
 import { withClause } from "../database/write.js";
-import { withDestination } from "../destination/destination.js";
+import { withDestination } from "../destination/open.js";
 import { noDestination, RefusedError, UsageError } from "../errors.js";
 import { type TextRows, TypedRows } from "../gate/convert/typed-rows.js";
 import { dryRunContract, explainFailure } from "../gate/dry-run.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withDestination } from "../../src/destination/destination.js";
+import { withDestination } from "../../src/destination/open.js";
 import { defineContract, load } from "../../src/index.js";
 import { select } from "../../src/runtime/engine.js";
 import { withWorkspace } from "../../src/runtime/workspace.js";

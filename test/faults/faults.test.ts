@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { readDestination } from "../../src/destination/destination.js";
+import { readDestination } from "../../src/destination/open.js";
 import { defineContract, load, sql } from "../../src/index.js";
 import { select } from "../../src/runtime/engine.js";
 import { withWorkspace } from "../../src/runtime/workspace.js";

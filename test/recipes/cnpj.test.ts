@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { withDestination } from "../../src/destination/destination.js";
+import { withDestination } from "../../src/destination/open.js";
 import { listRecipes, type RecipeResult, recipe } from "../../src/index.js";
 import { objectMaker, type Result } from "../../src/runtime/engine.js";
 import { withWorkspace } from "../../src/runtime/workspace.js";

@@ -1,4 +1,4 @@
-import { withDestination } from "../../destination/destination.js";
+import { withDestination } from "../../destination/open.js";
 import { CrivoError, type LoadFlag } from "../../errors.js";
 import { loadInto } from "../../gate/load.js";
 import { hasFailed, type LoadResult, loadWithoutSensitive, type TableResult } from "../../gate/result.js";

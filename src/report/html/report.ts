@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { readDestination } from "../../destination/destination.js";
+import { readDestination } from "../../destination/open.js";
 import { UsageError } from "../../errors.js";
 import type { RunOptions } from "../../options.js";
 import { withWorkspace } from "../../runtime/workspace.js";
