@@ -25,6 +25,8 @@ export function chunkOf(module: string, context: ChunkingContext): string | unde
 /** The roots and all that they import, without following `import()`. */
 function importedBy(roots: string[], context: ChunkingContext): Set<string> {
   const modules = new Set(roots.map((root) => resolve("src", `${root}.ts`)));
+  const unknown = [...modules].find((root) => !context.getModuleInfo(root));
+  if (unknown) throw new Error(`scripts/chunks.ts lists ${unknown}, which nothing imports.`);
   for (const module of modules)
     for (const imported of context.getModuleInfo(module)?.importedIds ?? []) modules.add(imported);
   return modules;
