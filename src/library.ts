@@ -23,6 +23,7 @@ import * as operations from "./models/commands/run-operation.js";
 import * as previews from "./models/commands/show.js";
 import * as packages from "./models/deps/deps.js";
 import type { BuildOptions, ProjectOptions } from "./models/options.js";
+import { withVariables } from "./models/variables.js";
 import { checkKeys, type OptionKinds, withOptionChecks } from "./option-checks.js";
 import * as packs from "./packs.js";
 import * as discards from "./quarantine/discard.js";
@@ -91,6 +92,13 @@ const BUILD: OptionKinds<BuildOptions> = {
   defer: FLAG,
   deferState: "text",
   favorState: FLAG,
+};
+
+/** Also fills in the options that the caller left out from the `DBT_*` variables. */
+const dbtFunction: typeof withOptionChecks = (name, run, position, kinds) => {
+  const filled = (...args: never[]): Promise<unknown> =>
+    run(...args.slice(0, position), withVariables(name, Object.keys(kinds), args[position] ?? {}) as never);
+  return withOptionChecks(name, filled as typeof run, position, kinds);
 };
 
 const SHARE: OptionKinds<share.ShareOptions> = {
@@ -291,35 +299,35 @@ export const sendAlert = withOptionChecks("sendAlert", alerts.sendAlert, 2, {});
  * @example
  * const { status, counts } = await build({ projectDir: "shop", atomic: true });
  */
-export const build = withOptionChecks("build", models.build, 0, BUILD);
+export const build = dbtFunction("build", models.build, 0, BUILD);
 
 /**
  * Builds a dbt project's models, as `dbt run` does.
  * @example
  * await run({ projectDir: "shop", select: ["orders+"] });
  */
-export const run = withOptionChecks("run", models.run, 0, BUILD);
+export const run = dbtFunction("run", models.run, 0, BUILD);
 
 /**
  * Runs a dbt project's tests, as `dbt test` does. A failed test gives the status `error`.
  * @example
  * const { status, results } = await test({ projectDir: "shop" });
  */
-export const test = withOptionChecks("test", models.test, 0, BUILD);
+export const test = dbtFunction("test", models.test, 0, BUILD);
 
 /**
  * Loads a dbt project's seed files, as `dbt seed` does.
  * @example
  * await seed({ projectDir: "shop" });
  */
-export const seed = withOptionChecks("seed", models.seed, 0, BUILD);
+export const seed = dbtFunction("seed", models.seed, 0, BUILD);
 
 /**
  * Updates a dbt project's snapshots, as `dbt snapshot` does.
  * @example
  * await snapshot({ projectDir: "shop" });
  */
-export const snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
+export const snapshot = dbtFunction("snapshot", models.snapshot, 0, BUILD);
 
 /**
  * Writes the selected nodes' SQL under target/compiled. It connects only if a template asks the database.
@@ -327,49 +335,49 @@ export const snapshot = withOptionChecks("snapshot", models.snapshot, 0, BUILD);
  * const { results } = await compile({ projectDir: "shop", select: ["orders"] });
  * console.log(results[0]?.compiledCode);
  */
-export const compile = withOptionChecks("compile", models.compile, 0, { ...BUILD, inline: "text" });
+export const compile = dbtFunction("compile", models.compile, 0, { ...BUILD, inline: "text" });
 
 /**
  * Deletes the folders that a dbt project lists under `clean-targets`, as `dbt clean` does.
  * @example
  * await clean({ projectDir: "shop" });
  */
-export const clean = withOptionChecks("clean", cleaning.clean, 0, PROJECT);
+export const clean = dbtFunction("clean", cleaning.clean, 0, PROJECT);
 
 /**
  * Lists a dbt project's selected nodes, as the manifest shows them. It never connects.
  * @example
  * const nodes = await ls({ projectDir: "shop", select: ["tag:daily"] });
  */
-export const ls = withOptionChecks("ls", inspection.ls, 0, BUILD);
+export const ls = dbtFunction("ls", inspection.ls, 0, BUILD);
 
 /**
  * Reads a whole dbt project and writes manifest.json. It never connects.
  * @example
  * const { counts } = await parse({ projectDir: "shop" });
  */
-export const parse = withOptionChecks("parse", inspection.parse, 0, PROJECT);
+export const parse = dbtFunction("parse", inspection.parse, 0, PROJECT);
 
 /**
  * Checks a dbt project's file, its profile and its connection, and stops at the first that fails.
  * @example
  * const { checks } = await debug({ projectDir: "shop" });
  */
-export const debug = withOptionChecks("debug", inspection.debug, 0, PROJECT);
+export const debug = dbtFunction("debug", inspection.debug, 0, PROJECT);
 
 /**
  * Runs again what failed or was skipped in a dbt project's last run.
  * @example
  * await retry({ projectDir: "shop" });
  */
-export const retry = withOptionChecks("retry", retries.retry, 0, BUILD);
+export const retry = dbtFunction("retry", retries.retry, 0, BUILD);
 
 /**
  * Installs a dbt project's packages, as `dbt deps` does.
  * @example
  * const { packages } = await deps({ projectDir: "shop" });
  */
-export const deps = withOptionChecks("deps", packages.deps, 0, {
+export const deps = dbtFunction("deps", packages.deps, 0, {
   ...PROJECT,
   upgrade: FLAG,
   lock: FLAG,
@@ -381,7 +389,7 @@ export const deps = withOptionChecks("deps", packages.deps, 0, {
  * const { results } = await show({ projectDir: "shop", select: ["orders"], limit: 10 });
  * console.log(results[0]?.preview?.rows);
  */
-export const show = withOptionChecks("show", previews.show, 0, {
+export const show = dbtFunction("show", previews.show, 0, {
   ...BUILD,
   inline: "text",
   limit: "a number",
@@ -392,7 +400,7 @@ export const show = withOptionChecks("show", previews.show, 0, {
  * @example
  * const { status } = await sourceFreshness({ projectDir: "shop" });
  */
-export const sourceFreshness = withOptionChecks("sourceFreshness", freshness.sourceFreshness, 0, {
+export const sourceFreshness = dbtFunction("sourceFreshness", freshness.sourceFreshness, 0, {
   ...BUILD,
   output: "text",
 });
@@ -402,7 +410,7 @@ export const sourceFreshness = withOptionChecks("sourceFreshness", freshness.sou
  * @example
  * await runOperation("grant_select", { projectDir: "shop", args: { role: "analyst" } });
  */
-export const runOperation = withOptionChecks("runOperation", operations.runOperation, 1, {
+export const runOperation = dbtFunction("runOperation", operations.runOperation, 1, {
   ...BUILD,
   args: "a value",
 });
@@ -412,7 +420,7 @@ export const runOperation = withOptionChecks("runOperation", operations.runOpera
  * @example
  * const { catalogPath } = await docsGenerate({ projectDir: "shop" });
  */
-export const docsGenerate = withOptionChecks("docsGenerate", docs.docsGenerate, 0, {
+export const docsGenerate = dbtFunction("docsGenerate", docs.docsGenerate, 0, {
   ...BUILD,
   compile: FLAG,
   emptyCatalog: FLAG,

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { RESOURCE_TYPES } from "../models/node.js";
 import { type BuildOptions, INDIRECT_SELECTIONS } from "../models/options.js";
+import { optionsFromVariables } from "../models/variables.js";
 import { type CommonFlags, withCommonFlags } from "./common.js";
-import { applyVariables } from "./dbt-variables.js";
 
 export interface ProjectFlags extends BuildOptions, CommonFlags {
   quiet?: boolean;
@@ -97,6 +97,16 @@ export function withProjectFlags(command: Command): Command {
   for (const [name, description] of Object.entries(ON_BY_DEFAULT))
     command.addOption(new Option(`--${name}`).hideHelp()).option(`--no-${name}`, description);
   return withCommonFlags(command).hook("preAction", applyVariables);
+}
+
+/** Fills in the flags that were not typed from their `DBT_*` variables. */
+function applyVariables(command: Command): void {
+  const isSet = (key: string): boolean => command.getOptionValue(key) !== undefined;
+  // `--resource-type` is also spelled in the plural.
+  const unset = command.options
+    .map((option) => option.attributeName())
+    .filter((key) => !isSet(key) && !isSet(`${key}s`));
+  for (const [key, value] of Object.entries(optionsFromVariables(unset))) command.setOptionValue(key, value);
 }
 
 /** Maps dbt's alias flags to the library's options. */
