@@ -24,8 +24,8 @@ export function recipeTablesOn(sources: readonly StoredTable[], tables: readonly
 }
 
 /** The models and snapshots that a dbt project built on a source of this name, by its last manifest. */
-export async function modelTablesOn(name: string, projectDir = "."): Promise<string[]> {
-  const text = await readFile(join(projectDir, "target", "manifest.json"), "utf8").catch(ifMissing);
+export async function modelTablesOn(name: string, targetFolder: string): Promise<string[]> {
+  const text = await readFile(join(targetFolder, "manifest.json"), "utf8").catch(ifMissing);
   const { sources = {}, nodes = {}, child_map: children = {} }: Manifest = JSON.parse(text ?? "{}");
   const reached = new Set(
     Object.keys(sources).filter((key) => (sources[key]?.identifier ?? sources[key]?.name) === name),

@@ -17,6 +17,7 @@ import {
   wholeHistory,
 } from "./common.js";
 import { modelTablesOn, recipeTablesOn } from "./dependents.js";
+import { eraseFromArtifacts, targetFolder } from "./erase-artifacts.js";
 import { RecordEraser } from "./erase-records.js";
 import { RowEraser } from "./erase-rows.js";
 import { Spellings } from "./spellings.js";
@@ -24,7 +25,7 @@ import { Spellings } from "./spellings.js";
 export interface EraseOptions extends LifecycleOptions {
   /** One column and its value, such as `{ email: "ana@example.com" }`. */
   match: Record<string, string | number | bigint | boolean>;
-  /** A dbt project, whose last build says which models read the table. Default: the working directory. */
+  /** A dbt project, whose last build says which models read the table, and loses its failed tests' rows. Default: the working directory. */
   projectDir?: string;
 }
 
@@ -69,9 +70,10 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
     if (stored.length === 0) throw noSuchTable(destination, table);
     const spellings = spellingsOf(options.match, stored, name);
     await checkType(destination, spellings);
+    const target = targetFolder(options.projectDir);
     const dependents = [
       ...recipeTablesOn(stored, destination.tables),
-      ...(await modelTablesOn(name, options.projectDir)),
+      ...(await modelTablesOn(name, target)),
     ];
 
     const eraser = new RowEraser(destination, name, spellings);
@@ -94,6 +96,8 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
     });
     const erased = { ...rows, history: rewritten.length };
     const result = { table: name, column: spellings.column.name, erased, dependents, notices };
+    // Even if the table no longer has the value, so that a second run can clear another project.
+    if (!options.dryRun) await eraseFromArtifacts(target, spellings);
     if (options.dryRun || !isFound) return { status: options.dryRun ? "checked" : "unchanged", ...result };
 
     destination.markErased(name, suspectContents(stored, entries, eraser.batches));

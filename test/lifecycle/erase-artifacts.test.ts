@@ -1,0 +1,26 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { build, defineContract, erase, load } from "../../src/index.js";
+import { project } from "../models/support.js";
+import { file } from "../support/files.js";
+
+test("erase leaves the value in none of a project's artifacts", async () => {
+  const { projectDir, address: on } = await project("duckdb", {
+    "tests/rows.sql": "select email from main.people",
+    "tests/broken.sql": "select 1 from main.people where cast(email as integer) = 1",
+  });
+  const contract = defineContract({ name: "people", columns: { email: { type: "text" } } });
+  await load(contract, file("people.csv", "email\neva@example.com\n"), { to: on });
+  await build({ projectDir });
+  const target = join(projectDir, "target");
+  const holding = () =>
+    readdirSync(target).filter(
+      (name) => name.endsWith(".json") && readFileSync(join(target, name), "utf8").includes("eva@"),
+    );
+  const options = { on, projectDir, match: { email: "eva@example.com" } };
+  await erase("people", { ...options, dryRun: true });
+  expect(holding()).toEqual(["last_build.json", "run_results.json"]);
+  await erase("people", options);
+  expect(holding()).toEqual([]);
+});
