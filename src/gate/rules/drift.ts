@@ -17,6 +17,12 @@ export function measureOf(result: TableResult, of: Measure, column: string | und
   return of === "mean" ? profile?.mean : profile?.quantiles?.[10];
 }
 
+/** What a run measured, with no floor. */
+export function measured(run: TableResult, { of, column }: Pick<Drift, "of" | "column">): number | undefined {
+  if (of !== "null_share") return measureOf(run, of, column);
+  return run.profiles.find((profile) => profile.column === column)?.nullShare;
+}
+
 function withDefaults(
   options: DriftOptions,
   column: Column | undefined,
@@ -59,9 +65,10 @@ export async function driftObjections(
     result.drifts.push({ check, column: column?.name, of, value: now, usual, maxRatio: max_ratio });
     const ratio = now * usual > 0 ? Math.max(now / usual, usual / now) : Number.POSITIVE_INFINITY;
     if (now === usual || ratio <= max_ratio) return [];
+    const orLess = of === "null_share" && usual <= MIN_NULL_SHARE ? " or less" : "";
     const figures = column?.sensitive
       ? "has moved from that of"
-      : `is ${rounded(now)}, against ${rounded(usual)} in`;
+      : `is ${rounded(measured(result, { of, column: column?.name }) ?? now)}, against ${rounded(usual)}${orLess} in`;
     return {
       check,
       onFail: on_fail,

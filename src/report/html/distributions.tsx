@@ -1,8 +1,9 @@
 import { scaleLinear } from "d3-scale";
 import type { VNode } from "preact";
 import type { Drift, Profile, Statistic } from "../../gate/result.js";
+import { measured } from "../../gate/rules/drift.js";
 import { plural } from "../../text.js";
-import { driftText, formatOf, measured, passingRange } from "./drift-text.js";
+import { driftText, formatOf, passingRange } from "./drift-text.js";
 import { brief, figure, percent } from "./format.js";
 import { Badge, Figure } from "./parts.js";
 import { HEIGHT, heightScale, Plot, RunPlot, type Scale, Span, spanScale } from "./plot.js";

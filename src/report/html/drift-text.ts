@@ -1,12 +1,6 @@
 import type { Drift, TableResult } from "../../gate/result.js";
-import { MIN_NULL_SHARE, measureOf } from "../../gate/rules/drift.js";
+import { MIN_NULL_SHARE, measured } from "../../gate/rules/drift.js";
 import { figure, percent } from "./format.js";
-
-/** What a run measured. The rule raises a small null share to a floor, which is no measure. */
-export function measured(run: TableResult, { of, column }: Drift): number | undefined {
-  if (of !== "null_share") return measureOf(run, of, column);
-  return run.profiles.find((profile) => profile.column === column)?.nullShare;
-}
 
 export function formatOf({ of }: Drift): (value: number) => string {
   return of === "null_share" ? percent : figure;
