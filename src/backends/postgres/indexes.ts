@@ -46,22 +46,24 @@ export async function buildIndexes(
     );
   }
   if (!withUsers) return renames;
-  const theirs = await select<{ name: string; is_unique: boolean; method: string }>(
+  const theirs = await select<{ name: string; is_unique: boolean; method: string; comment: string | null }>(
     engine,
-    sql`select c.relname as name, i.indisunique as is_unique,
+    sql`select c.relname as name, i.indisunique as is_unique, obj_description(c.oid, 'pg_class') as comment,
           substr(pg_get_indexdef(c.oid), strpos(pg_get_indexdef(c.oid), '.' || quote_ident(${table.name}) || ' USING ') + length(quote_ident(${table.name})) + 2) as method
         from pg_index i join pg_class c on c.oid = i.indexrelid
         where i.indrelid = ${oidOf(id(schema, table.name))} and obj_description(c.oid, 'pg_class') is distinct from ${OWN}
           and c.relname !~ ${CONFIGURED} and not exists (select from pg_constraint where conindid = c.oid and conrelid = i.indrelid and contype <> 'f')`,
   );
-  for (const { name, is_unique, method } of theirs) {
-    const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(temporaryName(name))} on ${id(schema, fresh)} ${raw(method)}`;
+  for (const { name, is_unique, method, comment } of theirs) {
+    const temporary = temporaryName(name);
+    const statement = sql`create ${raw(is_unique ? "unique" : "")} index ${id(temporary)} on ${id(schema, fresh)} ${raw(method)}`;
     await engine.query(statement).catch((error) => {
       throw new UsageError(
         `Your index ${name} cannot be built on the new ${table.name}: ${messageOf(error)}\nDrop the index, or change the contract.`,
         { cause: error },
       );
     });
+    if (comment) await engine.query(sql`comment on index ${id(schema, temporary)} is ${comment}`);
   }
   return renames;
 }

@@ -39,6 +39,11 @@ export async function rememberStructure(engine: Engine, table: Sql): Promise<Res
   };
 }
 
+/** A further statement that gives an index its comment, or NULL if it has none. */
+function indexComment(oid: Sql): Sql {
+  return sql`'; comment on index ' || (${oid})::regclass::text || ' is ' || quote_literal(obj_description(${oid}, 'pg_class'))`;
+}
+
 function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
   return select(
     engine,
@@ -47,11 +52,14 @@ function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
         from pg_class c, lateral (
           select case contype when 'f' then 5 else 1 end,
               case when contype in ('c', 'f') and confrelid <> conrelid then 'plain' else 'key' end, format('constraint %I', conname),
-              format('add constraint %I %s', conname, pg_get_constraintdef(k.oid)), null,
+              concat(format('add constraint %I %s', conname, pg_get_constraintdef(k.oid)),
+                format('; comment on constraint %I on %s is ', conname, ${table.text}) || quote_literal(obj_description(k.oid, 'pg_constraint')),
+                ${indexComment(sql`case when contype <> 'f' then conindid end`)}), null,
               case contype when 'p' then 'primary key' else pg_get_constraintdef(k.oid) end, null::text,
               obj_description(k.oid, 'pg_constraint') = ${OWN} or (contype <> 'f' and obj_description(conindid, 'pg_class') = ${OWN})
             from pg_constraint k where conrelid = c.oid and contype in ('c', 'f', 'p', 'u', 'x')
-          union all select 2, case when indisunique then 'key' else 'index' end, format('index %I', i.relname), null, pg_get_indexdef(i.oid),
+          union all select 2, case when indisunique then 'key' else 'index' end, format('index %I', i.relname), null,
+              concat(pg_get_indexdef(i.oid), ${indexComment(sql`i.oid`)}),
               indisunique || substring(pg_get_indexdef(i.oid) from ' USING .*'), null,
               obj_description(i.oid, 'pg_class') = ${OWN} or i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid where indrelid = c.oid and indisvalid

@@ -22,6 +22,15 @@ describe.skipIf(!hasPostgres).each(Object.keys(WRITERS))("replacing rows by a %s
     return writer;
   }
 
+  test("keeps the comments of indexes and constraints", async () => {
+    const { to, write } = await written(`create index by_v on t (v); comment on index by_v is 'it''s ours';
+      alter table t add constraint one unique (v, id); comment on constraint one on t is 'rule'; comment on index one is 'key'`);
+    await write("1,new");
+    const comments = `select obj_description('by_v'::regclass) as plain, obj_description(conindid, 'pg_class') as key,
+      obj_description(oid, 'pg_constraint') as rule from pg_constraint where conname = 'one'`;
+    expect(await psql(to, comments)).toEqual([{ plain: "it's ours", key: "key", rule: "rule" }]);
+  });
+
   test("keeps views, grants, comments, indexes and settings", async () => {
     const role = newRole();
     const { to, write } =
