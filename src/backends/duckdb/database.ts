@@ -145,7 +145,14 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     const at = isAside ? { ...table, name: `${table.name}__dbt_tmp` } : table;
     if (!replaces) await this.makeWay(target);
     const head = sql`create ${raw(replaces ? "or replace " : "")}${raw(kind)} ${this.nameOf(at)}`;
-    return { target, at, rows: await this.create(head, at, source) };
+    const query = kind === "view" && typeof source !== "function" ? this.viewQuery(source) : source;
+    return { target, at, rows: await this.create(head, at, query) };
+  }
+
+  /** DuckDB 2.0 refuses `shop.shop.x` in a view as ambiguous, but takes the same text through `query`. */
+  private viewQuery(source: Sql): Sql {
+    const repeatsName = /(?<![^\s,(])(?:"([^"]+)"|(\w+))\."?\1\2"?\./i.test(source.text);
+    return repeatsName ? sql`select * from query(${source.text})` : source;
   }
 
   override async seal(staged: Staged, write: Write): Promise<Written> {
