@@ -136,7 +136,7 @@ test.each([
   ["{ contract: orders.yml, input: data/* }", 'source raw.orders: meta.crivo takes "contract" and "inputs"'],
   ["{ contract: shops.yml, inputs: data/* }", "it reads raw.orders, but shops.yml loads raw.shops"],
   ["{ contract: gone.yml, inputs: data/* }", "gone.yml"],
-  ["{ contract: orders.yml, inputs: data/* }", 'a DuckDB one whose "path" is a file'],
+  ["{ contract: orders.yml, inputs: data/* }", 'Give the DuckDB target a "path" that is a file'],
 ])("%s stops the build before any node", async (meta, message) => {
   const projectDir = offline({ ...FILES, "models/sources.yml": sources(meta) });
   await expect(build({ projectDir })).rejects.toThrow(message);

@@ -79,7 +79,9 @@ async function gateOf(source: Node, environment: Environment): Promise<Gate | un
   if (source.database !== adapter.database)
     throw refuse(`the gate loads only the target's database, ${adapter.database}. Remove "database"`);
   if (adapter.destination === undefined)
-    throw refuse('the gate needs a PostgreSQL target, or a DuckDB one whose "path" is a file');
+    throw refuse(
+      'a contract cannot load into memory. Give the DuckDB target a "path" that is a file, or use PostgreSQL or Trino',
+    );
   // A contract without a schema means the same table here as under `crivo load`, where it can.
   const isDefault = source.schema === adapter.defaultSchema;
   return { contract: isDefault ? contract : { ...contract, schema: source.schema }, contractPath, inputs };
