@@ -1,7 +1,6 @@
 import { readFile, rename, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ifMissing } from "../errors.js";
-import { LAST_BUILD } from "../models/artifacts/last-build.js";
 import type { Spellings } from "./spellings.js";
 
 const LEFT_OUT = "The message quoted an erased value.";
@@ -16,7 +15,7 @@ export function targetFolder(projectDir = "."): string {
  * since a model may have reshaped the value or put the person's other cells there.
  */
 export async function eraseFromArtifacts(folder: string, spellings: Spellings): Promise<void> {
-  for (const name of [LAST_BUILD, "run_results.json", "sources.json"]) {
+  for (const name of ["last_build.json", "run_results.json", "sources.json"]) {
     const path = resolve(folder, name);
     const text = await readFile(path, "utf8").catch(ifMissing);
     if (text === undefined) continue;
