@@ -12,11 +12,17 @@ export interface ExportRequest {
   path: string;
 }
 
+/** A column, with its database's name for its type. */
+export interface TypedField {
+  name: string;
+  type: string;
+}
+
 /**
  * Copies a table or view, as of one moment, and changes nothing there. A value that Parquet has no exact type for
- * is written as text. Returns the names of the columns in which that text is a number or a date.
+ * is written as text. Returns the columns that hold numbers, dates, times or booleans.
  */
-export type ExportTable = (request: ExportRequest, workspace: Workspace) => Promise<string[]>;
+export type ExportTable = (request: ExportRequest, workspace: Workspace) => Promise<TypedField[]>;
 
 /** An appended table's `dq_batch` is crivo's own bookkeeping, and its contract does not have it. */
 export function isExported({ name }: { name: string }): boolean {

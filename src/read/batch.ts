@@ -12,6 +12,8 @@ export interface Source extends InputIdentity {
   first: number;
   /** Columns, by position, whose values the format types. */
   native: ReadonlySet<number>;
+  /** Columns of a table that already have the contract's type. */
+  converted?: ReadonlySet<number>;
   withNul: ReadonlySet<number>;
   /** Columns in which a workbook's cell holds an error. */
   withErrors?: ReadonlySet<number>;

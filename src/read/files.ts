@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import type { InputIdentity } from "../database/catalog.js";
 import { RefusedError } from "../errors.js";
 import type { Workspace } from "../runtime/workspace.js";
-import { isNumeric, isTemporal, noRows } from "../sql/column-type.js";
+import { isNumeric, isStoredAs, isTemporal, noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
 import { type Batch, type PreparsedColumn, rawName, type Source, withOrigin } from "./batch.js";
@@ -172,7 +172,8 @@ class BatchReader {
     const { file, content, checkUnchanged } = input;
     const duplicate = await this.duplicateOf(input);
     if (duplicate) return this.skip(content.name, duplicate);
-    const sink = new Sink(content.name, this.layout, this.sources.length, this.spools);
+    const layout = file.typedFields ? { ...this.layout, isTable: true } : this.layout;
+    const sink = new Sink(content.name, layout, this.sources.length, this.spools);
     const first = this.spools.rows.rows;
     const { query, ...identity } = await readContent(content, file.identity, sink, this.workspace);
     const source = this.addSource(input, identity, sink.findings, first);
@@ -208,6 +209,7 @@ class BatchReader {
       ...identity,
       ...findings,
       first,
+      converted: convertedColumns(file, this.layout),
       leftOut: findings.leftOut.concat(content.leftOut ?? []),
     };
     this.sources.push(source);
@@ -266,9 +268,21 @@ class BatchReader {
 
 function typedColumns({ typedFields }: InputFile, layout: Layout): number[] {
   if (!typedFields) return [];
-  const typed = new HeaderMatcher(layout).columnsIn(typedFields);
+  const typed = new HeaderMatcher(layout).columnsIn(typedFields.map(({ name }) => name));
   return layout.columns.flatMap(({ type }, column) =>
     typed.has(column) && (isNumeric(type) || isTemporal(type)) ? column : [],
+  );
+}
+
+function convertedColumns({ typedFields }: InputFile, layout: Layout): Set<number> | undefined {
+  if (!typedFields) return undefined;
+  const matcher = new HeaderMatcher(layout);
+  return new Set(
+    typedFields.flatMap(({ name, type }) => {
+      const position = matcher.columnOf(name) ?? -1;
+      const column = layout.columns[position];
+      return column && isStoredAs(column.type, type) ? position : [];
+    }),
   );
 }
 

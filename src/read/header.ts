@@ -27,6 +27,8 @@ export interface Layout extends Pick<Contract, "read" | "extra_columns"> {
     FixSettings)[];
   /** The columns' types are not known yet, so a workbook's number keeps the leading zeros that it is shown with. */
   isInferring?: boolean;
+  /** The input is the copy of a table. */
+  isTable?: boolean;
 }
 
 /** How a file's fields line up with the contract's columns. */
@@ -252,6 +254,12 @@ export class HeaderMatcher {
 /** Whether a row that `header_rows` allows under the header is part of it. One with a number of its own is data. */
 export function continuesHeader(cells: readonly string[], { labels }: Binding): boolean {
   return cells.every((cell, field) => cell === labels[field] || !/\d/.test(cell));
+}
+
+/** A table's column names, with a blank for each that the contract derives, since those are computed again. */
+export function withoutDerived(names: readonly string[], { columns }: Layout): string[] {
+  const derived = new Set(columns.filter(({ derive }) => derive).map(({ name }) => name));
+  return names.map((name) => (derived.has(name) ? "" : name));
 }
 
 export function fieldName(field: number): string {

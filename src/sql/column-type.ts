@@ -41,6 +41,18 @@ export function sqlType(type: ColumnType): Sql {
   return raw(type in SQL_TYPES ? SQL_TYPES[type as PlainType] : type);
 }
 
+const STORED_NAMES: Partial<Record<ColumnType, RegExp>> = {
+  integer: /int(eger)?$/,
+  float: /^(double( precision)?|float|real)$/,
+  timestamptz: /^timestamp with time zone$/,
+};
+
+/** Whether DuckDB's or PostgreSQL's name for a stored type means this one. */
+export function isStoredAs(type: ColumnType, stored: string): boolean {
+  const name = stored.toLowerCase().replace("numeric", "decimal").replace(" without time zone", "");
+  return STORED_NAMES[type]?.test(name) ?? name === type;
+}
+
 export function decimalDigits(type: string): { precision: number; scale: number } | undefined {
   const match = /^decimal\((\d+),(\d+)\)$/.exec(type);
   return match ? { precision: Number(match[1]), scale: Number(match[2]) } : undefined;

@@ -1,5 +1,5 @@
 import type { Database } from "../../database/database.js";
-import { type ExportRequest, isExported, noSuchTable } from "../../database/table-export.js";
+import { type ExportRequest, isExported, noSuchTable, type TypedField } from "../../database/table-export.js";
 import { RefusedError } from "../../errors.js";
 import { failedWith, select } from "../../runtime/engine.js";
 import { SCRATCH_FORMAT } from "../../sql/duckdb-dialect.js";
@@ -10,9 +10,10 @@ const WIDE_INTEGER = /^(U?HUGEINT|BIGNUM)$/;
 /** Parquet would cut these short, or nest a type that it does. */
 const NESTED = /^(STRUCT|MAP|UNION|VARIANT)|\]$/;
 const INEXACT = /^(INTERVAL|BIT|TIME WITH TIME ZONE)$/;
+const TYPED = /INT(EGER)?$|^(BIGNUM|DECIMAL|DOUBLE|FLOAT|DATE|TIME|BOOLEAN)/;
 
 /** As `ExportTable`, from a database that the embedded DuckDB reads. Closes it. */
-export async function exportTable(database: Database, request: ExportRequest): Promise<string[]> {
+export async function exportTable(database: Database, request: ExportRequest): Promise<TypedField[]> {
   const { table, label, path } = request;
   try {
     await database.begin("read");
@@ -38,7 +39,7 @@ export async function exportTable(database: Database, request: ExportRequest): P
         code: "unavailable",
       });
     await copy;
-    return columns.filter(({ type }) => WIDE_INTEGER.test(type)).map(({ name }) => name);
+    return columns.filter(({ type }) => TYPED.test(type) && !NESTED.test(type) && !INEXACT.test(type));
   } finally {
     await database.close();
   }

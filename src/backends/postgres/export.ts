@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { type ExportRequest, isExported, noSuchTable } from "../../database/table-export.js";
+import { type ExportRequest, isExported, noSuchTable, type TypedField } from "../../database/table-export.js";
 import { readOwnCsv } from "../../database/table-files.js";
 import { select } from "../../runtime/engine.js";
 import type { Workspace } from "../../runtime/workspace.js";
@@ -10,16 +10,18 @@ import { PostgresEngine } from "./engine.js";
 interface Field {
   relation: string;
   name: string;
-  /** `pg_type.typcategory`, which a domain inherits: N is a number, D a date or time, A an array, C a composite. */
+  /** `pg_type.typcategory`, which a domain inherits: N is a number, D a date or time, B a boolean, A an array, C a composite. */
   category: string;
   type: string;
+  /** The type with its precision and scale. */
+  declared: string;
 }
 
 /** As `ExportTable`. Every value stays the server's own text, since `numeric` and `date` hold more than Parquet's types. */
 export async function exportTable(
   request: ExportRequest,
   { duckdb, scratch, options }: Workspace,
-): Promise<string[]> {
+): Promise<TypedField[]> {
   const csv = scratch.path("table.csv");
   const engine = await PostgresEngine.connect(request.address, options.signal);
   let fields: Field[];
@@ -42,7 +44,9 @@ export async function exportTable(
     sql`copy (select ${named} from ${readOwnCsv([csv], cells)}) to ${request.path} (format parquet, ${SCRATCH_FORMAT})`,
   );
   await rm(csv);
-  return fields.filter(({ category }) => category === "N" || category === "D").map(({ name }) => name);
+  return fields
+    .filter(({ category }) => "NDB".includes(category))
+    .map(({ name, declared }) => ({ name, type: declared }));
 }
 
 /** The name is taken as written or, failing that, in lower case as SQL would take it. */
@@ -51,7 +55,8 @@ function fieldsOf({ table: { schema, name } }: ExportRequest, engine: PostgresEn
   return select(
     engine,
     sql`select attrelid::regclass::text as relation, attname as name, typcategory::text as category,
-          format_type(coalesce(nullif(typbasetype, 0), atttypid), null) as type
+          format_type(coalesce(nullif(typbasetype, 0), atttypid), null) as type,
+          format_type(coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod)) as declared
         from pg_attribute join pg_type t on t.oid = atttypid
         where attrelid = coalesce(to_regclass(${text}), to_regclass(${text.toLowerCase()})) and attnum > 0 and not attisdropped
         order by attnum`,

@@ -1,12 +1,14 @@
 import type { Fix } from "../../contract/fixes.js";
 import { anyOf, firstOf, id, type Sql, sql } from "../../sql/sql.js";
 
-/** The conditions under which a cell holds a person's value, and not the file's text. */
+/** The conditions under which a cell holds a value, and not the file's text. */
 export interface GivenValue {
   /** A correction from an earlier replay. */
   isCorrection?: Sql;
   /** An edit in this replay. */
   isEdit?: Sql;
+  /** A table's cell that already has the column's type. */
+  isConverted?: Sql;
 }
 
 /** One column's form fixes as SQL. Each step is a column of its own layer, and reads the step before it. */
@@ -34,7 +36,7 @@ export function fixSteps(
       ...result.isPlain,
       ...result.isFailed,
       ...(fix.skips && given.isCorrection ? [given.isCorrection] : []),
-      ...(fix.skips === "edits too" && given.isEdit ? [given.isEdit] : []),
+      ...(fix.skips === "edits too" ? [given.isEdit ?? [], given.isConverted ?? []].flat() : []),
     ];
     const ifApplied = (then: Sql, otherwise: Sql): Sql =>
       firstOf(skips.length > 0 ? [[anyOf(skips), otherwise]] : [], then);

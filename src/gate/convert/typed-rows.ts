@@ -19,6 +19,8 @@ export type Currencies = Record<string, string>;
 export interface RowSource {
   name: string;
   currencies?: Currencies;
+  /** The columns, by position, that a table already has in the contract's type. */
+  converted?: ReadonlySet<number>;
 }
 
 /** By input, the currency found in a column. */
@@ -49,7 +51,7 @@ export function textRowsOf(
   { rows, preparsed, sources }: Pick<Batch, "rows" | "preparsed" | "sources">,
   currencies?: Currencies,
 ): TextRows {
-  const inputs = sources.map(({ name }) => ({ name, currencies }));
+  const inputs = sources.map(({ name, converted }) => ({ name, currencies, converted }));
   const withNul = new Set(sources.flatMap((source) => [...source.withNul]));
   const withErrors = new Set(sources.flatMap((source) => [...(source.withErrors ?? [])]));
   return { rows, preparsed, inputs, withNul, withErrors };
@@ -216,15 +218,21 @@ export class TypedRows {
     const preparsed = formats && this.preparsedColumn(column, formats);
     if (preparsed) return fixSteps(preparsed.rest ?? none, preparsed.rest ? fixes : [], position);
     if (!isInFile(column)) return fixSteps(none, fixes, position);
+    const files = this.input.inputs.flatMap(({ converted }, file) => (converted?.has(position) ? file : []));
+    const isConverted = files.length > 0 ? sql`dq_file in (${files})` : undefined;
     // Only the file's own cells are evidence of its formats.
-    if (!formats?.length) return fixSteps(rawOf(this.contract, column), fixes, position);
+    if (!formats?.length) return fixSteps(rawOf(this.contract, column), fixes, position, { isConverted });
     // Other types record a correction as it was typed, so it goes through the fixes as it did then.
     if (!isNumeric(column.type) && !isTemporal(column.type))
-      return fixSteps(this.correctedCell(column), fixes, position);
+      return fixSteps(this.correctedCell(column), fixes, position, { isConverted });
     const correction = this.correctionOf(column);
     const isCorrection = correction && sql`${correction} is not null`;
     const isEdit = this.formatOf && sql`${this.formatOf(column)} <> dq_file`;
-    const steps = fixSteps(this.correctedCell(column), fixes, position, { isCorrection, isEdit });
+    const steps = fixSteps(this.correctedCell(column), fixes, position, {
+      isCorrection,
+      isEdit,
+      isConverted,
+    });
     return isCorrection ? { ...steps, isPlain: [isCorrection, ...steps.isPlain] } : steps;
   }
 

@@ -4,6 +4,7 @@ import { isAbsolute, join, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { backendOf, hasOwnExecutor } from "../../backends/index.js";
 import type { Executor, SourceTable } from "../../database/executor.js";
+import type { TypedField } from "../../database/table-export.js";
 import { codeOf, UsageError } from "../../errors.js";
 import { untilAborted } from "../../options.js";
 import type { Workspace } from "../../runtime/workspace.js";
@@ -20,8 +21,8 @@ export interface InputFile {
   name: string;
   /** Stands for the content, which is then not hashed. */
   identity?: string;
-  /** Fields of text that a database wrote from numbers or dates, to which no decimal mark or date format applies. */
-  typedFields?: readonly string[];
+  /** For a table: its columns that are not text, to which no decimal mark or date format applies. */
+  typedFields?: readonly TypedField[];
   /** Called before any file of the run is opened, on those that will be. */
   expect?(): void;
   path(): Promise<string>;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { backendOf, exportTable } from "../../backends/index.js";
+import type { TypedField } from "../../database/table-export.js";
 import { UsageError } from "../../errors.js";
 import { type Workspace, withWorkspace } from "../../runtime/workspace.js";
 import { readParquet } from "../../sql/duckdb-dialect.js";
@@ -11,7 +12,7 @@ import { withoutSecrets } from "../../text.js";
 interface TableCopy {
   name: string;
   identity: string;
-  typedFields: string[];
+  typedFields: TypedField[];
   path(): Promise<string>;
 }
 

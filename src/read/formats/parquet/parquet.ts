@@ -4,7 +4,7 @@ import { isNumeric, isTemporal } from "../../../sql/column-type.js";
 import { readParquet } from "../../../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../../../sql/sql.js";
 import { rawName } from "../../batch.js";
-import { HeaderMatcher } from "../../header.js";
+import { HeaderMatcher, withoutDerived } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
 import type { FormatInput, RowsQuery, SniffedLayout } from "../format.js";
 import { parquetLeaves, refuseInexact, unreadableColumn } from "./exactness.js";
@@ -32,8 +32,9 @@ async function parquetRows(path: string, sink: Sink, engine: Engine): Promise<Ro
   // The fields go by position, since one named `file_row_number` would hide the engine's own.
   const fileWith = (...options: Sql[]): Sql =>
     sql`${readParquet([path], ...options)} as dq_parquet (${fields.map((_, field) => fieldAt(field))})`;
+  const labels = fields.map((field) => field.column_name);
   const binding = new HeaderMatcher(layout).bind(
-    fields.map((field) => field.column_name),
+    layout.isTable ? withoutDerived(labels, layout) : labels,
     name,
   );
   sink.leftOut.push(...binding.leftOut);
