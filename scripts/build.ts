@@ -3,7 +3,7 @@ import { build } from "rolldown";
 import { contractJsonSchema } from "../src/contract/shape.js";
 import { chunkOf } from "./chunks.js";
 
-const ENTRIES = ["index", "cli/main", "thread", "read/formats/xlsx/piece-thread"];
+const ENTRIES = ["index", "cli/main", "thread"];
 
 /** Every run loads these, and each is many small files. Bundled, they start several times faster. */
 const BUNDLED = ["@duckdb/node-api", "commander", "js-yaml", "yaml", "zod"];

@@ -7,4 +7,6 @@ export const THREAD_LIMITS = {
   /** A delimited file is cut into pieces of a size between these. */
   minPieceBytes: 12 << 20,
   maxPieceBytes: 64 << 20,
+  /** The XML that a workbook's sheet must have. */
+  sheetBytes: 8 << 20,
 };

@@ -12,7 +12,7 @@ const MEMORY_PER_THREAD = 450e6;
 const IDLE_MS = 100;
 
 /** Work for a thread, listed by name in `src/thread.ts`. Its job and its result are plain data. */
-export type Task<Job, Result> = (job: Job, report: (done: number) => void) => Promise<Result>;
+export type Task<Job, Result> = (job: Job, report: (done: number) => void) => Result | Promise<Result>;
 
 export type Reply = { done: number } | { result: unknown } | { error: unknown };
 

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -7,6 +8,7 @@ import { cellText, isoCell, numberCell, numberStyle } from "../../src/read/forma
 import { xmlText } from "../../src/xml.js";
 import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
+import { useThreads } from "../support/threads.js";
 import { workbook, workbookFrom, workbookOf, zipped } from "../support/workbook.js";
 
 const text = { type: "text", nullable: true } as const;
@@ -160,4 +162,14 @@ test.each([
   ["a document", () => zipped({ "[Content_Types].xml": "<Types/>" }), "this Office file has no sheets"],
 ])("%s is refused", async (_, make, message) => {
   expect((await sift(await make(), columns)).error).toContain(message);
+});
+
+test.each([
+  ["2GB", availableParallelism() > 1 ? ["parseSheetPiece"] : []],
+  ["400MB", []],
+])("with %s, a workbook gives the run's threads only the tasks %j", async (memory, expected) => {
+  const tasks = useThreads({ batchBytes: 0, inputBytes: 0, sheetBytes: 0 });
+  const input = file("in.xlsx", await workbookOf(inline("k", "v") + inline("1", "a")));
+  await check(defineContract({ name: "t", columns }), input, { memory });
+  expect(tasks).toEqual(expected);
 });

@@ -7,7 +7,7 @@ const SHORT_TEXT = 24;
 
 /** Gathers rows for a sink, which takes a block of them much faster than one at a time. */
 export class RowBlock {
-  /** The cells' text, of which the next row's starts at `length`. */
+  /** The cells' text, to which the next is added at `length`. */
   bytes: Buffer = Buffer.allocUnsafeSlow(2 * ROW_ROOM + SLACK);
   length = 0;
   private readonly fields: number[];
@@ -40,15 +40,25 @@ export class RowBlock {
 
   /** Adds a row, in place of any cells that were set. */
   addRow(cells: readonly (string | undefined)[], line: number): void {
-    let end = this.length;
-    for (const column of this.fields) {
-      const text = cells[column] ?? "";
-      if (end + 3 * text.length + SLACK > this.bytes.length) this.grow(3 * text.length);
-      const start = end;
-      end = this.write(text, start);
-      this.setCell(column, start, end);
-    }
-    this.endRow(end, line);
+    for (const column of this.fields) this.addText(column, cells[column] ?? "");
+    this.endRow(this.length, line);
+  }
+
+  addText(column: number, text: string): void {
+    this.reserve(3 * text.length);
+    this.endCell(column, this.write(text, this.length));
+  }
+
+  /** Returns `bytes`, with room for so many more after `length`. */
+  reserve(count: number): Buffer {
+    if (this.length + count + SLACK > this.bytes.length) this.grow(count);
+    return this.bytes;
+  }
+
+  /** Takes the bytes from `length` to `end` as a cell of the next row. */
+  endCell(column: number, end: number): void {
+    this.setCell(column, this.length, end);
+    this.length = end;
   }
 
   /** Forgets the cells that were set. */

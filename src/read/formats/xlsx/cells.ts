@@ -19,7 +19,7 @@ export type NumberStyle =
   | { kind: "number" | "percent" | "date" | "time" | "duration" }
   | { kind: "padded"; pattern: string; places: number };
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 /** Day 0 of each date system. The first is right from March 1900, since Excel counts a 29 February in that year. */
 const EPOCH_1900 = Date.UTC(1899, 11, 30);
 const EPOCH_1904 = Date.UTC(1904, 0, 1);

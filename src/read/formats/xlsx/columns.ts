@@ -5,11 +5,12 @@ import { decimalDigits, isNumeric } from "../../../sql/column-type.js";
 import type { Binding, Layout } from "../../header.js";
 import type { Sink } from "../../spool/sink.js";
 import { ambiguousText } from "../text-numbers.js";
-import { asPercentage, type Cell, cellText, numberOf, numberText } from "./cells.js";
+import type { CellWriter } from "./cell-writer.js";
+import { asPercentage, type Cell, numberOf, numberText } from "./cells.js";
 import type { StoredSheet } from "./sheet.js";
 
-/** Gives a cell's text for one column. */
-export type CellReader = (cell: Cell) => string;
+/** Writes a cell's text for one column. */
+export type CellReader = (cell: Cell) => void;
 
 /** A sum such as 0.1 + 0.2 is off by far less than this share of a column's last place. */
 const MAX_NOISE = 1e-6;
@@ -20,22 +21,25 @@ export async function cellReaders(
   headerLine: number,
   binding: Binding,
   sink: Sink,
+  writer: CellWriter,
 ): Promise<CellReader[]> {
   const { columns, read, isInferring } = sink.layout;
   const marks = read.decimal ? undefined : await marksOfTexts(sheet, headerLine, binding, sink);
   return columns.map((column, position) => {
     const mark = read.decimal ?? marks?.get(position);
-    const readNumber = isNumeric(column.type) ? numberReader(column, mark, sink) : undefined;
+    const readNumber = isNumeric(column.type)
+      ? numberReader(column, position, mark, sink, writer)
+      : undefined;
     const stripsPercent = column.strip?.includes("%");
     return (stored) => {
-      if (typeof stored === "string") return stored;
+      if (typeof stored === "string") return writer.write(position, stored);
       const cell = stripsPercent ? asPercentage(stored) : stored;
       if (typeof cell === "object" && cell.kind === "error") sink.withErrors.add(position);
       const number =
         isInferring && typeof cell === "object" && cell.kind === "padded" ? undefined : numberOf(cell);
       if (!readNumber || (number !== undefined && !mark)) sink.native.add(position);
       if (readNumber && number !== undefined) return readNumber(number);
-      return cellText(cell);
+      return writer.write(position, cell);
     };
   });
 }
@@ -43,11 +47,13 @@ export async function cellReaders(
 /** Spells a number cell as the column's texts are, with their `mark`, so that all read alike. */
 function numberReader(
   { name, type }: Layout["columns"][number],
+  position: number,
   mark: string | undefined,
   sink: Sink,
-): (value: number | bigint) => string {
+  writer: CellWriter,
+): (value: number | bigint) => void {
   const scale = type === "float" ? undefined : (decimalDigits(type)?.scale ?? 0);
-  return (value) => {
+  const spell = (value: number | bigint): string => {
     let text = numberText(value);
     if (typeof value === "bigint" || Number.isInteger(value)) return text;
     if (scale !== undefined && (text.length - text.indexOf(".") - 1 > scale || text.includes("e"))) {
@@ -59,6 +65,12 @@ function numberReader(
     }
     // With a fourth place, 1.234 cannot be taken for thousands.
     return mark ? text.replace(".", mark).replace(/^-?[1-9]\d{0,2}[.,]\d{3}$/, "$&0") : text;
+  };
+  // With no more places than these, a number has no noise to drop and no mark to change.
+  const places = mark ? 0 : scale;
+  return (value) => {
+    if (typeof value === "bigint" || !writer.writeShort(position, value, places))
+      writer.write(position, spell(value));
   };
 }
 

@@ -1,14 +1,13 @@
 import { isCellError } from "../../../contract/cell-errors.js";
 import { inBackground } from "../../../errors.js";
-import { memoryBytes } from "../../../runtime/memory.js";
 import { quotedList } from "../../../text.js";
 import { MAX_TITLE_ROWS } from "../../header.js";
 import type { FormatInput } from "../format.js";
 import { type Cell, isFilled, isoCell, type NumberStyle, numberCell } from "./cells.js";
 import { EntryFile } from "./entry-file.js";
+import { parsePieces } from "./parse-pieces.js";
 import { damaged, type Part } from "./parts.js";
 import { type Entries, Entry, parsePiece, type Range } from "./piece.js";
-import { parsePieces } from "./piece-pool.js";
 
 const HEAD_PIECE_BYTES = 1 << 16;
 
@@ -79,7 +78,7 @@ export class Sheet {
   }
 
   private async parseAll(): Promise<StoredSheet> {
-    const { name, scratch, options } = this.input;
+    const { name, scratch, threads, options } = this.input;
     const total = this.part.size;
     const file = await EntryFile.create(scratch.path("sheet"));
     this.file = file;
@@ -87,7 +86,7 @@ export class Sheet {
     let merges: Range[] = [];
     const lastTextLines: number[] = [];
     try {
-      for await (const piece of parsePieces(this.part.pieces("row"), total, memoryBytes(options.memory))) {
+      for await (const piece of parsePieces(this.part, threads)) {
         if (this.isClosed) break;
         await file.add(piece);
         width = Math.max(width, piece.width);

@@ -4,8 +4,9 @@ import type { Sink } from "../../spool/sink.js";
 import type { FormatInput, SniffedLayout } from "../format.js";
 import { RowShape } from "../row-shape.js";
 import { filledCells, sniffRows } from "../sniff.js";
+import { CellWriter } from "./cell-writer.js";
 import { type Cell, cellText, isFilled } from "./cells.js";
-import { cellReaders } from "./columns.js";
+import { type CellReader, cellReaders } from "./columns.js";
 import { MergedCells } from "./merges.js";
 import type { Row, StoredSheet } from "./sheet.js";
 import { chosenSheets, findTable, textsOf } from "./table.js";
@@ -38,21 +39,30 @@ async function readRows(
   const { name, layout, tally } = sink;
   const { width, fields, labels } = binding;
   sink.leftOut.push(...binding.leftOut);
-  const readers = await cellReaders(stored, headerLine, binding, sink);
+  const block = new RowBlock(layout.columns, sink);
+  const readers = await cellReaders(stored, headerLine, binding, sink, new CellWriter(block));
   const merged = new MergedCells(stored.merges, headerLine, width);
   const shape = new RowShape(layout, binding);
   const isSkipped = skipTest(layout);
-  const block = new RowBlock(layout.columns, sink);
   const subheaders = layout.read.header === false ? 0 : (layout.read.header_rows ?? 1) - 1;
   let subheadersLeft = subheaders;
   let lastLine = headerLine;
   const texts = (cells: readonly Cell[]): string[] =>
     Array.from({ length: Math.max(width, cells.length) }, (_, field) => cellText(cells[field] ?? ""));
+  // Spelling a number is slow, and few labels are one.
+  const labelNumbers = new Set(labels.map(Number));
+  const isLabel = (cell: Cell): boolean =>
+    (typeof cell !== "number" || labelNumbers.has(cell)) && labels.includes(cellText(cell));
+  const addRow = (cells: readonly Cell[], line: number): void => {
+    for (let column = 0; column < readers.length; column++)
+      (readers[column] as CellReader)(cells[fields[column] as number] ?? "");
+    block.endRow(block.length, line);
+  };
 
   const readRow = (row: Row): void => {
     const { line, cells } = row;
     const shown = merged.fill(row);
-    const firstText = cellText(cells.find(isFilled) ?? "");
+    const first = cells.find(isFilled) ?? "";
     tally.blank += Math.max(0, line - lastLine - 1);
     lastLine = line;
     if (subheadersLeft > 0 && !continuesHeader(texts(cells), binding)) subheadersLeft = 0;
@@ -60,22 +70,15 @@ async function readRows(
       if (shape.fits(texts(cells))) sink.leftOut.push({ kind: "header", name: `${name}:${line}` });
       subheadersLeft--;
       tally.title++;
-    } else if (
-      labels.includes(firstText) &&
-      matcher.isRepeatedHeader(texts(cells), binding, `${name}:${line}`)
-    ) {
+    } else if (isLabel(first) && matcher.isRepeatedHeader(texts(cells), binding, `${name}:${line}`)) {
       subheadersLeft = subheaders;
       tally.skipped++;
-    } else if (isSkipped?.(firstText)) {
+    } else if (isSkipped?.(cellText(first))) {
       tally.skipped++;
     } else {
       const stray = strayValue(cells, binding, sink);
       if (stray) sink.addBroken(Buffer.from(JSON.stringify(texts(cells))), line, "field_count", stray);
-      else
-        block.addRow(
-          readers.map((read, column) => read(shown[fields[column] as number] ?? "")),
-          line,
-        );
+      else addRow(shown, line);
     }
   };
 
