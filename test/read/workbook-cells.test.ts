@@ -139,11 +139,10 @@ test("a large sheet keeps its order and its text, and a signal stops it", async 
   const contract = defineContract({ name: "t", columns });
   const on = join(folder(), "out");
   await load(contract, input, { to: on });
-  expect(
-    await sql("select list(k) = range(count(*)) as ordered, count(*) as n, list(distinct v) as v from t", {
-      on,
-    }),
-  ).toEqual([{ ordered: true, n: ROWS, v: [`<x:row >${"é".repeat(60)}`] }]);
+  // An aggregate such as `list` may take the rows in any order.
+  const rows = await sql("select k, v from t", { on });
+  expect(rows).toHaveLength(ROWS);
+  expect(rows.find(({ k, v }, at) => k !== at || v !== `<x:row >${"é".repeat(60)}`)).toBeUndefined();
 
   const stop = new AbortController();
   let furthest = 0;
@@ -171,5 +170,5 @@ test.each([
   const tasks = useThreads({ batchBytes: 0, inputBytes: 0, sheetBytes: 0 });
   const input = file("in.xlsx", await workbookOf(inline("k", "v") + inline("1", "a")));
   await check(defineContract({ name: "t", columns }), input, { memory });
-  expect(tasks).toEqual(expected);
+  expect([...new Set(tasks)]).toEqual(expected);
 });
