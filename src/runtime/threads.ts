@@ -16,6 +16,13 @@ export type Task<Job, Result> = (job: Job, report: (done: number) => void) => Re
 
 export type Reply = { done: number } | { result: unknown } | { error: unknown };
 
+/** The typed arrays that are fields of a job or a result move to the other thread, and are not copied. */
+export function buffersOf(data: unknown): ArrayBuffer[] {
+  return Object.values(data ?? {}).flatMap((field) =>
+    ArrayBuffer.isView(field) && field.buffer instanceof ArrayBuffer ? field.buffer : [],
+  );
+}
+
 export function threadCount(memory: number): number {
   return Math.max(1, Math.min(MAX_THREADS, availableParallelism(), Math.floor(memory / MEMORY_PER_THREAD)));
 }
@@ -48,7 +55,7 @@ export class ThreadPool {
           this.workers.delete(worker);
           reject(error);
         });
-        worker.postMessage({ task, job });
+        worker.postMessage({ task, job }, buffersOf(job));
       });
     } finally {
       this.give(worker.removeAllListeners("message").removeAllListeners("error"));

@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import type { Entries } from "./piece.js";
 
@@ -14,10 +15,11 @@ export class EntryFile {
     return new EntryFile(path, await open(path, "w+"));
   }
 
-  async add({ tags, values, texts }: Entries): Promise<void> {
+  /** Does not wait for the event loop, since the threads get no new piece meanwhile. */
+  add({ tags, values, texts }: Entries): void {
     const parts = [values, tags, Buffer.from(JSON.stringify(texts))];
     for (const { buffer, byteOffset, byteLength } of parts)
-      await this.file.appendFile(new Uint8Array(buffer, byteOffset, byteLength));
+      appendFileSync(this.file.fd, new Uint8Array(buffer, byteOffset, byteLength));
     this.pieces.push({ count: values.length, size: parts.reduce((sum, part) => sum + part.byteLength, 0) });
   }
 

@@ -1,6 +1,7 @@
 import { inBackground } from "../../../errors.js";
 import { THREAD_LIMITS } from "../../../runtime/thread-limits.js";
 import type { ThreadPool } from "../../../runtime/threads.js";
+import { XmlError } from "../../../xml.js";
 import type { Part, Piece } from "./parts.js";
 import { type ParsedPiece, parsePiece } from "./piece.js";
 
@@ -16,13 +17,17 @@ export async function* parsePieces(sheet: Part, threads: ThreadPool): AsyncGener
   const pending: Promise<ParsedPiece>[] = [];
   try {
     for await (const piece of sheet.pieces("row")) {
-      // An error loses its class between threads, so a piece that fails is parsed again here.
-      const parsed = threads.run<Piece, ParsedPiece>("parseSheetPiece", piece).catch(() => parsePiece(piece));
-      pending.push(inBackground(parsed));
+      pending.push(inBackground(parseOn(threads, piece)));
       if (pending.length === PIECES_AHEAD) yield pending.shift() as Promise<ParsedPiece>;
     }
     yield* pending;
   } finally {
     await Promise.allSettled(pending);
   }
+}
+
+async function parseOn(threads: ThreadPool, piece: Piece): Promise<ParsedPiece> {
+  const parsed = await threads.run<Piece, ParsedPiece | string>("parseSheetPiece", piece);
+  if (typeof parsed === "string") throw new XmlError(parsed);
+  return parsed;
 }

@@ -66,6 +66,16 @@ export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
   return { ...reader.result(), xmlBytes: xml.length };
 }
 
+/** A thread's task. It gives a fault in the XML as its message, since an error loses its class between threads. */
+export function parseSheetPiece(piece: Piece): ParsedPiece | string {
+  try {
+    return parsePiece(piece);
+  } catch (error) {
+    if (error instanceof XmlError) return error.message;
+    throw error;
+  }
+}
+
 class PieceReader {
   private tags = new Uint16Array(3 << 15);
   private values = new Float64Array(1 << 15);

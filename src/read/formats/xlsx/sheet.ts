@@ -88,7 +88,7 @@ export class Sheet {
     try {
       for await (const piece of parsePieces(this.part, threads)) {
         if (this.isClosed) break;
-        await file.add(piece);
+        file.add(piece);
         width = Math.max(width, piece.width);
         piece.lastTextLines.forEach((line, field) => {
           lastTextLines[field] = Math.max(line, lastTextLines[field] ?? 0);
