@@ -23,7 +23,7 @@ export interface StoredSheet {
   merges: Range[];
   /** By field, the line below which it has only numbers. */
   lastTextLines: readonly number[];
-  /** The rows below a line, some thousands at a time. With `fields`, the other cells are left empty. */
+  /** The rows below a line, some thousands at a time. Each lasts until the next. With `fields`, the other cells are left empty. */
   rowsBelow(line: number, fields?: readonly number[]): AsyncGenerator<Iterable<Row>>;
 }
 
@@ -54,7 +54,7 @@ export class Sheet {
     try {
       for await (const piece of this.part.pieces("row", HEAD_PIECE_BYTES)) {
         for (const row of rowsOf(parsePiece(piece))) {
-          head.push(row);
+          head.push({ line: row.line, cells: [...row.cells] });
           if (row.line > skip + MAX_TITLE_ROWS + 1) return head;
         }
       }
@@ -116,20 +116,24 @@ export class Sheet {
     }
   }
 
-  /** Returns a function that takes the pieces in order, and gives the rows of each that lie below a line. */
+  /**
+   * Returns a function that takes the pieces in order, and gives the rows of each that lie below a line.
+   * A row lasts until the next is asked for: V8 would put new ones in its old heap, where they pile up.
+   */
   private rowReader(above: number, fields?: readonly number[]): (piece: Entries) => Iterable<Row> {
     const isWanted = new Uint8Array(1 << 16).fill(fields ? 0 : 1);
     for (const field of fields ?? []) isWanted[field] = 1;
     const cellOf = this.cellOf.bind(this);
-    let line = 0;
+    const cells: Cell[] = [];
+    const row = { line: 0, cells };
     return function* ({ tags, values, texts }): Generator<Row> {
       for (let at = 0; at < values.length; ) {
-        if (tags[3 * at] === Entry.row) line = values[at++] || line + 1;
-        const cells: Cell[] = [];
+        if (tags[3 * at] === Entry.row) row.line = values[at++] || row.line + 1;
+        let length = 0;
         let hasValue = false;
         for (; at < values.length && tags[3 * at] !== Entry.row; at++) {
           const column = tags[3 * at + 1] as number;
-          if (line <= above || !isWanted[column]) continue;
+          if (row.line <= above || !isWanted[column]) continue;
           const cell = cellOf(
             tags[3 * at] as number,
             tags[3 * at + 2] as number,
@@ -137,11 +141,12 @@ export class Sheet {
             texts,
           );
           if (cell === "") continue;
-          while (cells.length < column) cells.push("");
+          while (length <= column) cells[length++] = "";
           cells[column] = cell;
           hasValue ||= isFilled(cell);
         }
-        if (hasValue) yield { line, cells };
+        if (cells.length > length) cells.length = length;
+        if (hasValue) yield row;
       }
     };
   }
