@@ -37,7 +37,7 @@ onEachDestination((fresh) => {
       status: "refused",
       tables: { orders: { read: 2, published: 2, rows: 2 } },
     });
-    expect(alertOf(first).text).toMatch(
+    expect(alertOf(first).lines.join("\n")).toMatch(
       /2 of 4 new files for orders failed.*2.csv: refused\n.*3.csv: tripped/s,
     );
 

@@ -133,7 +133,10 @@ test("build prints what a source's load left out or assumed", async () => {
 });
 
 test.each([
-  ["{ contract: orders.yml, input: data/* }", 'source raw.orders: meta.crivo takes "contract" and "inputs"'],
+  [
+    "{ contract: orders.yml, input: data/* }",
+    'source raw.orders: meta.crivo takes "contract", "inputs" and "optional"',
+  ],
   ["{ contract: shops.yml, inputs: data/* }", "it reads raw.orders, but shops.yml loads raw.shops"],
   ["{ contract: gone.yml, inputs: data/* }", "gone.yml"],
   ["{ contract: orders.yml, inputs: data/* }", 'Give the DuckDB target a "path" that is a file'],
