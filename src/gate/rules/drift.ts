@@ -10,7 +10,7 @@ type Measure = Drift["of"];
 /** Smaller shares are raised to this. Otherwise the first NULL in a column would give an infinite ratio. */
 export const MIN_NULL_SHARE = 0.01;
 
-export function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
+function measureOf(result: TableResult, of: Measure, column: string | undefined): number | undefined {
   if (of === "row_count") return result.published;
   const profile = result.profiles.find((each) => each.column === column);
   if (of === "null_share") return profile && Math.max(profile.nullShare, MIN_NULL_SHARE);
