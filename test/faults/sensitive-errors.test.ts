@@ -41,18 +41,18 @@ onEachDestination((fresh, kind) => {
     await expect(recipe(path("typo"), { on })).rejects.toThrow('"vv"');
   });
 
-  test.skipIf(kind === "folder")(
-    "the user's unique index quotes no value to a load or a replay",
-    async () => {
-      const to = await fresh();
-      await load(contract(), [...secret(1), ...secret(11)], { to });
-      const index = "create unique index mine on t (v)";
-      await (kind === "postgres" ? psql(to, index) : duckdb(`attach '${to}' as db; use db; ${index}`));
-      const cause = /unique constraint "mine"|Constraint Error/;
-      await expectHidden(load(contract(), secret(2), { to }), cause);
-      await expectHidden(replay(contract(true, {}, 20), { to }), cause);
-    },
-  );
+  // A folder has no indexes.
+  if (kind === "folder") return;
+
+  test("the user's unique index quotes no value to a load or a replay", async () => {
+    const to = await fresh();
+    await load(contract(), [...secret(1), ...secret(11)], { to });
+    const index = "create unique index mine on t (v)";
+    await (kind === "postgres" ? psql(to, index) : duckdb(`attach '${to}' as db; use db; ${index}`));
+    const cause = /unique constraint "mine"|Constraint Error/;
+    await expectHidden(load(contract(), secret(2), { to }), cause);
+    await expectHidden(replay(contract(true, {}, 20), { to }), cause);
+  });
 });
 
 describe.skipIf(!hasPostgres)("PostgreSQL quotes no sensitive value", () => {
