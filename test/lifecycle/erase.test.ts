@@ -24,7 +24,7 @@ import {
   psql,
 } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
-import { python } from "../support/python.js";
+import { hasPython, python } from "../support/python.js";
 
 const people = {
   name: "people",
@@ -64,6 +64,7 @@ const TRACE = /123\D?456\D?789\D?09/g;
 
 onEachDestination((fresh, kind) => {
   test("no trace of an erased value stays, and neither a retry nor an undo brings it back", {
+    skip: kind === "folder" && !hasPython,
     timeout: 120_000,
   }, async () => {
     const on = await fresh();

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineContract, exportQuarantine, load, replay, sql } from "../../src/index.js";
 import { file, folder } from "../support/files.js";
+import { hasPython } from "../support/python.js";
 import { editCells, sheetRows } from "../support/workbook.js";
 
 const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
@@ -174,32 +175,35 @@ test("an ambiguous edit is read only by a proved format", async () => {
   expect(await split.published()).toEqual(["2.500"]);
 });
 
-test("any text goes through both kinds of export unchanged, and none as a formula", async () => {
-  const values = [
-    "=1+1",
-    "@x",
-    "'a",
-    " pad ",
-    "<b>&amp;",
-    "a\r\nb\tc",
-    "\u0001\uffff",
-    "_x0041_",
-    "😀",
-    "007",
-    "x".repeat(40_000),
-  ];
-  const { contract, to } = await quarantined({ type: "text" }, values);
-  const [xlsx, csv] = ["fix.xlsx", "fix.csv"].map((name) => join(folder(), name));
-  for (const out of [xlsx, csv]) {
-    await exportQuarantine({ on: to, out });
-    const { rows } = await replay(contract, { to, from: out, dryRun: true });
-    expect(rows?.map((row) => row.changes)).toEqual(values.map(() => []));
-  }
-  expect((await sheetRows(xlsx)).map((row) => row.v)).toEqual(values.with(-1, `${"x".repeat(16_000)}…`));
-  expect(readFileSync(csv, "utf8")).toMatch(
-    /^\ufeffn,ok,v,dq_errors,dq_id,dq_source,dq_line,dq_batch,dq_raw\n0,no,'=1\+1,/,
-  );
-});
+test.skipIf(!hasPython)(
+  "any text goes through both kinds of export unchanged, and none as a formula",
+  async () => {
+    const values = [
+      "=1+1",
+      "@x",
+      "'a",
+      " pad ",
+      "<b>&amp;",
+      "a\r\nb\tc",
+      "\u0001\uffff",
+      "_x0041_",
+      "😀",
+      "007",
+      "x".repeat(40_000),
+    ];
+    const { contract, to } = await quarantined({ type: "text" }, values);
+    const [xlsx, csv] = ["fix.xlsx", "fix.csv"].map((name) => join(folder(), name));
+    for (const out of [xlsx, csv]) {
+      await exportQuarantine({ on: to, out });
+      const { rows } = await replay(contract, { to, from: out, dryRun: true });
+      expect(rows?.map((row) => row.changes)).toEqual(values.map(() => []));
+    }
+    expect((await sheetRows(xlsx)).map((row) => row.v)).toEqual(values.with(-1, `${"x".repeat(16_000)}…`));
+    expect(readFileSync(csv, "utf8")).toMatch(
+      /^\ufeffn,ok,v,dq_errors,dq_id,dq_source,dq_line,dq_batch,dq_raw\n0,no,'=1\+1,/,
+    );
+  },
+);
 
 test("a number cell is never taken for thousands, and a sensitive cell is not shown", async () => {
   const { contract, to, published } = await quarantined({ type: "decimal(9,3)", sensitive: true }, [

@@ -5,6 +5,7 @@ import { defineContract, discardQuarantine, exportQuarantine, load, replay, sql 
 import { crivo } from "../support/cli.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file, folder } from "../support/files.js";
+import { hasPython } from "../support/python.js";
 import { editCells, sheetRows } from "../support/workbook.js";
 
 const PACK = "packs/transactions/transactions.yml";
@@ -35,7 +36,7 @@ const loose = defineContract({ ...shape, columns: { ...columns, v: { type: "inte
 const csv = (...rows) => file("in.csv", ["k,v", ...rows].join("\n"));
 
 onEachDestination((fresh) => {
-  test("load, export, correct cells in the workbook, replay", async () => {
+  test.skipIf(!hasPython)("load, export, correct cells in the workbook, replay", async () => {
     const to = await fresh();
     const out = join(folder(), "fix.xlsx");
     await load(PACK, transactions(), { to });
