@@ -1,7 +1,7 @@
 /** The sizes from which threads save more than they cost. */
 export const THREAD_LIMITS = {
   /** The text that a batch must have for threads to be started. */
-  batchBytes: 24 << 20,
+  batchBytes: 128 << 20,
   /** A smaller input is read by the main thread, and shares row groups with its neighbours. */
   inputBytes: 1 << 20,
   /** A delimited file is cut into pieces of a size between these. */
