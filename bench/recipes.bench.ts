@@ -50,7 +50,10 @@ for (const kind of flags.on.split(",")) {
   const postgres = kind === "postgres" ? await startPostgres() : undefined;
   try {
     if (kind === "postgres" && !postgres) throw new Error("PostgreSQL's programs were not found.");
-    await measure(kind, postgres ? `${postgres.url}/postgres` : join(work, `month.${kind}`));
+    await measure(
+      kind,
+      postgres ? `${postgres.url}/postgres` : join(work, kind === "duckdb" ? "month.duckdb" : "month"),
+    );
   } finally {
     postgres?.stop();
     rmSync(work, { recursive: true, force: true });
