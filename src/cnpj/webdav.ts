@@ -1,6 +1,6 @@
 import { type HttpClient, textOf } from "../http/client.js";
 import { BadReply } from "../http/retry.js";
-import { xmlParser } from "../xml.js";
+import { XmlReader } from "../xml.js";
 
 /** A file or folder in a WebDAV listing. */
 export interface Entry {
@@ -23,26 +23,26 @@ export function listFolder(http: HttpClient, url: string): Promise<Entry[]> {
 }
 
 /** Returns nothing unless the text is a whole `multistatus`. */
-export function parseListing(xml: string): Entry[] | undefined {
-  const entries: Entry[] = [];
-  let properties = new Map<string, string>();
-  let text = "";
-  let isWhole = false;
-  const close = (name: string): void => {
-    if (name === "multistatus") isWhole = true;
-    else if (name === "response") {
-      entries.push(toEntry(properties));
-      properties = new Map();
-    } else if (text.trim() !== "") properties.set(name, text.trim());
-  };
-  const parser = xmlParser({ open: () => (text = ""), text: (more) => (text += more), close }, "DAV:");
+export function parseListing(source: string): Entry[] | undefined {
+  const responses: Map<string, string>[] = [];
+  /** By depth, the attributes in force, among which are the namespaces. */
+  const scopes: Record<string, string>[] = [];
+  const xml = new XmlReader(Buffer.from(source));
+  let isListing = false;
   try {
-    parser.write(xml);
-    parser.end();
+    while (xml.next()) {
+      const scope = { ...scopes[xml.depth - 1], ...xml.attributes() };
+      scopes[xml.depth] = scope;
+      if (scope[xml.prefix ? `xmlns:${xml.prefix}` : "xmlns"] !== "DAV:") continue;
+      const text = xml.text().trim();
+      if (xml.name === "multistatus") isListing = true;
+      else if (xml.name === "response") responses.push(new Map());
+      else if (text !== "") responses.at(-1)?.set(xml.name, text);
+    }
+    return isListing && responses.length > 0 ? responses.map(toEntry) : undefined;
   } catch {
     return undefined;
   }
-  return isWhole && entries.length > 0 ? entries : undefined;
 }
 
 function toEntry(properties: Map<string, string>): Entry {

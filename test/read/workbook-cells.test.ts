@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { check, defineContract, load, replay, sql } from "../../src/index.js";
 import { cellText, isoCell, numberCell, numberStyle } from "../../src/read/formats/xlsx/cells.js";
-import { xmlText } from "../../src/xml.js";
+import { SharedTexts } from "../../src/read/formats/xlsx/texts.js";
 import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
 import { useThreads } from "../support/threads.js";
@@ -47,14 +46,6 @@ test.each([
   ["2021-02-30", "2021-02-30"],
 ])("the ISO cell %s is %s", (stored, shown) => {
   expect(cellText(isoCell(stored, undefined))).toBe(shown);
-});
-
-test("any character may be written as its number", () => {
-  const property = fc.property(fc.string({ unit: "binary" }), fc.boolean(), (any, isHex) => {
-    const codes = [...any].map((each) => each.codePointAt(0) as number);
-    expect(xmlText(codes.map((code) => `&#${isHex ? `x${code.toString(16)}` : code};`).join(""))).toBe(any);
-  });
-  fc.assert(property, { seed: 1 });
 });
 
 test("a text has all its runs, and no pronunciation", async () => {
@@ -118,6 +109,20 @@ test("a merged title is no row, and a row merged with the one below is read once
     ["3", "3"],
     ["4", null],
   ]);
+});
+
+test("rows in a comment are no rows, wherever the sheet is cut", async () => {
+  const comment = `<!--${inline("hidden").repeat(40_000)}-->`;
+  const content = await workbookOf(inline("v") + inline("a") + comment + inline("b"));
+  expect((await sift(content, { v: text })).good).toEqual([{ v: "a" }, { v: "b" }]);
+});
+
+test("shared texts are found by their number, and by no other", () => {
+  const texts = Array.from({ length: 2500 }, (_, k) => (k % 7 ? `é${k}😀` : ""));
+  const shared = new SharedTexts();
+  for (const each of texts) shared.add(each);
+  expect(texts.map((_, k) => shared.get(k))).toEqual(texts);
+  expect([-1, 0.5, 2500, Number.NaN].filter((k) => shared.get(k) !== undefined)).toEqual([]);
 });
 
 const ROWS = 40_000;

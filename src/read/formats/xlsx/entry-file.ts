@@ -4,7 +4,7 @@ import type { Entries } from "./piece.js";
 
 /** A sheet's parsed pieces in scratch space. */
 export class EntryFile {
-  private readonly pieces: { count: number; size: number }[] = [];
+  private readonly pieces: { count: number; textCount: number; size: number }[] = [];
 
   private constructor(
     private readonly path: string,
@@ -17,26 +17,28 @@ export class EntryFile {
 
   /** Does not wait for the event loop, since the threads get no new piece meanwhile. */
   add({ tags, values, texts }: Entries): void {
-    const parts = [values, tags, Buffer.from(JSON.stringify(texts))];
+    const parts = [values, texts.ends, tags, Buffer.from(texts.text)];
     for (const { buffer, byteOffset, byteLength } of parts)
       appendFileSync(this.file.fd, new Uint8Array(buffer, byteOffset, byteLength));
-    this.pieces.push({ count: values.length, size: parts.reduce((sum, part) => sum + part.byteLength, 0) });
+    this.pieces.push({
+      count: values.length,
+      textCount: texts.ends.length,
+      size: parts.reduce((sum, part) => sum + part.byteLength, 0),
+    });
   }
 
   /** Each piece lasts until the next is asked for. */
   async *read(): AsyncGenerator<Entries> {
     const bytes = Buffer.allocUnsafeSlow(this.pieces.reduce((most, { size }) => Math.max(most, size), 0));
     let position = 0;
-    for (const { count, size } of this.pieces) {
+    for (const { count, textCount, size } of this.pieces) {
       await this.file.read(bytes, 0, size, position);
       position += size;
       const values = new Float64Array(bytes.buffer, 0, count);
-      const tags = new Uint16Array(bytes.buffer, values.byteLength, 3 * count);
-      yield {
-        tags,
-        values,
-        texts: JSON.parse(bytes.toString("utf8", values.byteLength + tags.byteLength, size)),
-      };
+      const ends = new Uint32Array(bytes.buffer, values.byteLength, textCount);
+      const tags = new Uint16Array(bytes.buffer, ends.byteOffset + ends.byteLength, 3 * count);
+      const text = bytes.toString("utf8", tags.byteOffset + tags.byteLength, size);
+      yield { tags, values, texts: { text, ends } };
     }
   }
 

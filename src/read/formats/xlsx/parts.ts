@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { RefusedError } from "../../../errors.js";
-import { XmlError, type XmlHandlers, xmlParser } from "../../../xml.js";
+import { withoutSections, XmlError, XmlReader } from "../../../xml.js";
 import { asUtf8 } from "../../encoding.js";
 import type { ZipMember } from "../../inputs/zip.js";
 import { MAX_RECORD_BYTES } from "../text-window.js";
 
-const PIECE_BYTES = 1 << 20;
+const PIECE_BYTES = 1 << 19;
 
 /** Some of a part's XML, in UTF-8. */
 export interface Piece {
@@ -27,12 +27,13 @@ export class Part {
     return this.member.size;
   }
 
-  /** Parses the part. It is held whole, unless it can be cut before each `element`. */
-  async parse(handlers: XmlHandlers, element?: string): Promise<void> {
-    const parser = xmlParser(handlers);
+  /** Visits each element. The part is held whole, unless it is a `list` that can be cut before each `item`. */
+  async parse(visit: (element: XmlReader) => void, cut?: { list: string; item: string }): Promise<void> {
     try {
-      for await (const { xml } of this.pieces(element)) parser.write(Buffer.from(xml.buffer).toString());
-      parser.end();
+      for await (const { xml, isFirst, isLast } of this.pieces(cut?.item)) {
+        const reader = new XmlReader(xml, { within: cut && !isFirst ? [cut.list] : [], isLast });
+        while (reader.next()) visit(reader);
+      }
     } catch (error) {
       throw this.explain(error);
     }
@@ -42,23 +43,30 @@ export class Part {
   async *pieces(element?: string, size: number = PIECE_BYTES): AsyncGenerator<Piece> {
     let held: Buffer[] = [];
     let heldBytes = 0;
+    let enough = size / 2;
     let count = 0;
-    const take = (isLast: boolean): Piece => {
+    const joined = (): Buffer<ArrayBuffer> => {
       // A piece has memory of its own, so that it can be handed to a thread.
-      const xml = Buffer.allocUnsafeSlow(held.reduce((sum, bytes) => sum + bytes.length, 0));
+      const xml = Buffer.allocUnsafeSlow(heldBytes);
       held.reduce((at, bytes) => at + bytes.copy(xml, at), 0);
-      [held, heldBytes] = [[], 0];
+      return xml;
+    };
+    const piece = (xml: Buffer<ArrayBuffer>, isLast: boolean): Piece => {
       if (!isUtf8(xml)) throw new XmlError("its text is not UTF-8");
       return { xml, isFirst: count++ === 0, isLast };
     };
     for await (const chunk of this.chunks(size)) {
-      const end = element === undefined ? 0 : startOfLast(element, chunk);
-      if (end > 0) {
-        held.push(chunk.subarray(0, end));
-        yield take(false);
+      held.push(chunk);
+      heldBytes += chunk.length;
+      if (element !== undefined && heldBytes > enough) {
+        const xml = joined();
+        const end = startOfLast(element, withoutSections(xml));
+        held = [end > 0 ? Buffer.from(xml.subarray(end)) : xml];
+        heldBytes -= end;
+        // Doubling keeps the searches of one long row linear.
+        enough = Math.min(2 * heldBytes + size / 2, MAX_RECORD_BYTES);
+        if (end > 0) yield piece(xml.subarray(0, end), false);
       }
-      held.push(chunk.subarray(end));
-      heldBytes += chunk.length - end;
       if (heldBytes > MAX_RECORD_BYTES) {
         throw new RefusedError(
           `${this.file}: ${element ? "one row or text in " : ""}${this.member.name} takes more than 64 MiB. Save the sheet as CSV.`,
@@ -66,7 +74,7 @@ export class Part {
         );
       }
     }
-    yield take(true);
+    yield piece(joined(), true);
   }
 
   private async *chunks(size: number): AsyncGenerator<Buffer> {
@@ -90,15 +98,11 @@ export function damaged(file: string, cause: string): RefusedError {
 }
 
 /** Where the last opening tag of an element starts, or 0. */
-function startOfLast(element: string, chunk: Buffer): number {
+function startOfLast(element: string, xml: Buffer): number {
   // A form control's position has a `row` too, which holds a number.
   const tag = new RegExp(String.raw`^<([\w.-]+:)?${element}([\s/]|>\s*<)`);
-  for (let at = chunk.lastIndexOf("<"); at > 0; at = chunk.lastIndexOf("<", at - 1)) {
-    if (!tag.test(chunk.toString("latin1", at, at + 64))) continue;
-    // A CDATA section may hold a look-alike.
-    const section = chunk.lastIndexOf("![CDATA[", at);
-    if (section < 0 || section < chunk.lastIndexOf("]]>", at)) return at;
-    at = section;
+  for (let at = xml.lastIndexOf("<"); at > 0; at = xml.lastIndexOf("<", at - 1)) {
+    if (tag.test(xml.toString("latin1", at, at + 64))) return at;
   }
   return 0;
 }

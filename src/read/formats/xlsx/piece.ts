@@ -1,6 +1,7 @@
-import { XmlError, xmlParser } from "../../../xml.js";
+import { XmlError, XmlReader } from "../../../xml.js";
 import type { Piece } from "./parts.js";
-import { RichText, unescaped } from "./rich-text.js";
+import { readRichText, unescaped } from "./rich-text.js";
+import { type PackedTexts, packTexts } from "./texts.js";
 
 /** Rows and filled cells, in a form that is cheap to pass between threads and to store. */
 export interface Entries {
@@ -8,7 +9,7 @@ export interface Entries {
   tags: Uint16Array<ArrayBuffer>;
   /** One for each. */
   values: Float64Array<ArrayBuffer>;
-  texts: string[];
+  texts: PackedTexts;
 }
 
 export interface ParsedPiece extends Entries {
@@ -50,19 +51,10 @@ const UNCOMPUTED = "#UNCOMPUTED!";
 
 /** Parses a run of a sheet's rows by itself, in any thread. */
 export function parsePiece({ xml, isFirst, isLast }: Piece): ParsedPiece {
-  const source = Buffer.from(xml.buffer).toString();
-  const reader = new PieceReader();
-  const parser = xmlParser({
-    open: (name, attributes) => reader.open(name, attributes),
-    text: (text) => reader.text(text),
-    close: (name) => reader.close(name),
-  });
-  if (!isFirst) {
-    const [, prefix = ""] = /^<([\w.-]+:)?/.exec(source) ?? [];
-    parser.write(`<${prefix}worksheet><${prefix}sheetData>`);
-  }
-  parser.write(source);
-  if (isLast) parser.end();
+  const reader = new PieceReader(
+    new XmlReader(xml, { within: isFirst ? [] : ["worksheet", "sheetData"], isLast }),
+  );
+  reader.read();
   return { ...reader.result(), xmlBytes: xml.length };
 }
 
@@ -82,56 +74,23 @@ class PieceReader {
   private length = 0;
   private readonly texts: string[] = [];
   private readonly merges: Range[] = [];
-  private readonly inline = new RichText();
   private readonly lastTextLines: number[] = [];
   private width = 0;
   private line = 0;
-  private isInData = false;
-  private isInValue = false;
   /** Where the entry of the current row is, for as long as its number is unknown. */
   private unnumberedRow = -1;
   private column = -1;
-  private type = "";
   private style = 0;
-  private value: string | undefined;
-  private hasFormula = false;
-  private isInline = false;
 
-  open(name: string, attributes: () => Record<string, string | undefined>): void {
-    if (!this.isInData) {
-      if (name === "sheetData") this.isInData = true;
-      else if (name === "mergeCell") this.merges.push(rangeOf(attributes().ref ?? ""));
-    } else if (name === "c") {
-      this.openCell(attributes());
-    } else if (name === "v") {
-      this.isInValue = true;
-      this.value = "";
-    } else if (name === "row") {
-      const { r } = attributes();
-      this.unnumberedRow = r === undefined ? this.length : -1;
-      this.column = -1;
-      this.line = r === undefined ? 0 : lineOf(r);
-      this.add(Entry.row, this.line);
-    } else if (name === "f") {
-      this.hasFormula = true;
-    } else if (name === "is") {
-      this.isInline = true;
-    } else {
-      this.inline.open(name);
+  constructor(private readonly xml: XmlReader) {}
+
+  read(): void {
+    const { xml } = this;
+    if (xml.depth > 0) this.readRows();
+    while (xml.next()) {
+      if (xml.name === "sheetData") this.readRows();
+      else if (xml.name === "mergeCell") this.merges.push(rangeOf(xml.attribute("ref") ?? ""));
     }
-  }
-
-  text(text: string): void {
-    if (this.isInValue) this.value += text;
-    else this.inline.add(text);
-  }
-
-  close(name: string): void {
-    if (!this.isInData) return;
-    if (name === "v") this.isInValue = false;
-    else if (name === "c") this.closeCell();
-    else if (name === "sheetData") this.isInData = false;
-    else this.inline.close(name);
   }
 
   result(): Omit<ParsedPiece, "xmlBytes"> {
@@ -139,36 +98,60 @@ class PieceReader {
     return {
       tags: tags.subarray(0, 3 * length),
       values: values.subarray(0, length),
-      texts,
+      texts: packTexts(texts),
       merges,
       width,
       lastTextLines,
     };
   }
 
-  private openCell({ r, t, s }: Record<string, string | undefined>): void {
-    this.column = r === undefined ? this.column + 1 : columnOf(r);
-    if (this.column < 0 || this.column >= MAX_COLUMNS)
-      throw new XmlError("a cell lies outside columns A to XFD");
-    if (r !== undefined && this.unnumberedRow >= 0) {
-      this.values[this.unnumberedRow] = lineOf(r);
-      this.unnumberedRow = -1;
+  private readRows(): void {
+    const { xml } = this;
+    const { depth } = xml;
+    while (xml.next(depth)) {
+      if (xml.name === "c") this.readCell();
+      else if (xml.name === "row") this.startRow(xml.attribute("r"));
     }
-    this.type = t ?? "n";
-    this.style = s === undefined ? 0 : Number(s);
-    if (this.style > MAX_STYLE) throw new XmlError("it has more than 65,536 cell styles");
-    this.value = undefined;
-    this.hasFormula = this.isInline = false;
   }
 
-  private closeCell(): void {
-    const { type, value } = this;
-    if (this.isInline) {
-      this.addText(Entry.text, this.inline.take());
+  private startRow(number: string | undefined): void {
+    this.unnumberedRow = number === undefined ? this.length : -1;
+    this.column = -1;
+    this.line = number === undefined ? 0 : lineOf(number);
+    this.add(Entry.row, this.line);
+  }
+
+  private startCell(address: string | undefined, style: string | undefined): void {
+    this.column = address === undefined ? this.column + 1 : columnOf(address);
+    if (this.column < 0 || this.column >= MAX_COLUMNS)
+      throw new XmlError("a cell lies outside columns A to XFD");
+    if (address !== undefined && this.unnumberedRow >= 0) {
+      this.values[this.unnumberedRow] = lineOf(address);
+      this.unnumberedRow = -1;
+    }
+    this.style = style === undefined ? 0 : Number(style);
+    if (this.style > MAX_STYLE) throw new XmlError("it has more than 65,536 cell styles");
+  }
+
+  private readCell(): void {
+    const { xml } = this;
+    const { depth } = xml;
+    this.startCell(xml.attribute("r"), xml.attribute("s"));
+    const type = xml.attribute("t") ?? "n";
+    let value: string | undefined;
+    let inline: string | undefined;
+    let hasFormula = false;
+    while (xml.next(depth)) {
+      if (xml.name === "v") value = xml.content();
+      else if (xml.name === "is") inline = (inline ?? "") + readRichText(xml);
+      else if (xml.name === "f") hasFormula = true;
+    }
+    if (inline !== undefined) {
+      this.addText(Entry.text, inline);
     } else if (!value) {
       // A formula may well have saved an empty text.
       const isSaved = type === "str" && value === "";
-      if (this.hasFormula && !isSaved) this.addText(Entry.error, UNCOMPUTED);
+      if (hasFormula && !isSaved) this.addText(Entry.error, UNCOMPUTED);
     } else if (type === "n") {
       this.addNumber(value);
     } else if (type === "s") {

@@ -1,29 +1,14 @@
-/** Gathers a string's text from its `t` elements, without the pronunciation that Japanese Excel stores beside it. */
-export class RichText {
-  private gathered = "";
-  private isInText = false;
-  private isPhonetic = false;
+import type { XmlReader } from "../../../xml.js";
 
-  open(name: string): void {
-    if (name === "t") this.isInText = !this.isPhonetic;
-    else if (name === "rPh") this.isPhonetic = true;
+/** Reads a string's text from its `t` elements, without the pronunciation that Japanese Excel stores beside it. */
+export function readRichText(xml: XmlReader): string {
+  const { depth } = xml;
+  let text = "";
+  while (xml.next(depth)) {
+    if (xml.name === "t") text += xml.content();
+    else if (xml.name === "rPh") xml.content();
   }
-
-  add(text: string): void {
-    if (this.isInText) this.gathered += text;
-  }
-
-  close(name: string): void {
-    if (name === "t") this.isInText = false;
-    else if (name === "rPh") this.isPhonetic = false;
-  }
-
-  /** Returns the text, and starts anew. */
-  take(): string {
-    const text = this.gathered;
-    this.gathered = "";
-    return unescaped(text);
-  }
+  return unescaped(text);
 }
 
 /** XML cannot hold most control characters, so a workbook writes them as `_x001F_`. */

@@ -8,6 +8,7 @@ import { EntryFile } from "./entry-file.js";
 import { parsePieces } from "./parse-pieces.js";
 import { damaged, type Part } from "./parts.js";
 import { type Entries, Entry, parsePiece, type Range } from "./piece.js";
+import { type PackedTexts, type SharedTexts, textAt } from "./texts.js";
 
 const HEAD_PIECE_BYTES = 1 << 16;
 
@@ -30,7 +31,7 @@ export interface StoredSheet {
 /** What the sheets of a workbook share. */
 interface Shared {
   /** Empty until `Workbook.readTexts` is done. */
-  strings: readonly string[];
+  strings: SharedTexts;
   styles: readonly NumberStyle[];
   is1904: boolean;
 }
@@ -151,11 +152,11 @@ export class Sheet {
     };
   }
 
-  private cellOf(entry: number, style: number, value: number, texts: readonly string[]): Cell {
+  private cellOf(entry: number, style: number, value: number, texts: PackedTexts): Cell {
     const { strings, styles, is1904 } = this.shared;
     if (entry === Entry.number) return numberCell(value, styles[style], is1904);
     if (entry === Entry.boolean) return value === 1;
-    const text = (entry === Entry.shared ? strings : texts)[value];
+    const text = entry === Entry.shared ? strings.get(value) : textAt(texts, value);
     if (text === undefined)
       throw damaged(
         this.input.name,

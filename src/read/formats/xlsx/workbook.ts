@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import { getHeapStatistics } from "node:v8";
 import { RefusedError } from "../../../errors.js";
 import { memoryBytes } from "../../../runtime/memory.js";
-import { localName, xmlText } from "../../../xml.js";
 import { zipMembers } from "../../inputs/zip.js";
 import { SettingsError } from "../../settings-error.js";
 import type { FormatInput } from "../format.js";
 import { type NumberStyle, numberStyle } from "./cells.js";
 import { damaged, Part } from "./parts.js";
-import { RichText, unescaped } from "./rich-text.js";
+import { readRichText, unescaped } from "./rich-text.js";
 import { Sheet } from "./sheet.js";
+import { SharedTexts } from "./texts.js";
 
 /** The shared texts stay in memory, where they can take three times the size of their XML. */
 const MEMORY_PER_TEXT_BYTE = 5;
@@ -54,7 +54,7 @@ export async function openWorkbook(input: FormatInput): Promise<Workbook> {
   const shared = {
     is1904: index.is1904,
     styles: await readStyles(linked("styles")),
-    strings: [] as string[],
+    strings: new SharedTexts(),
   };
   const linkById = new Map(links.map((link) => [link.id, link]));
   const sheets = index.tabs.flatMap(({ title, id }) => {
@@ -79,13 +79,14 @@ async function relationshipsOf(
 ): Promise<Relationship[]> {
   const { dir, base } = posix.parse(path);
   const found: Relationship[] = [];
-  await partAt(posix.join(dir, "_rels", `${base}.rels`))?.parse({
-    open(name, attributes) {
-      if (name !== "Relationship") return;
-      const { Id: id = "", Type = "", Target = "" } = attributes();
-      const target = posix.resolve("/", dir, xmlText(Target).replaceAll("\\", "/"));
-      found.push({ id, type: posix.basename(Type), target });
-    },
+  await partAt(posix.join(dir, "_rels", `${base}.rels`))?.parse((xml) => {
+    if (xml.name !== "Relationship") return;
+    const { Id: id = "", Type = "", Target = "" } = xml.attributes();
+    found.push({
+      id,
+      type: posix.basename(Type),
+      target: posix.resolve("/", dir, Target.replaceAll("\\", "/")),
+    });
   });
   return found;
 }
@@ -95,13 +96,11 @@ async function readIndex(
 ): Promise<{ tabs: { title: string; id: string }[]; is1904: boolean }> {
   const tabs: { title: string; id: string }[] = [];
   let is1904 = false;
-  await part?.parse({
-    open(name, attributes) {
-      if (name === "workbookPr") is1904 ||= /^(1|true)$/i.test(attributes().date1904 ?? "");
-      if (name !== "sheet") return;
-      const [, id = ""] = Object.entries(attributes()).find(([key]) => localName(key) === "id") ?? [];
-      tabs.push({ title: unescaped(xmlText(attributes().name ?? "")), id });
-    },
+  await part?.parse((xml) => {
+    if (xml.name === "workbookPr") is1904 ||= /^(1|true)$/i.test(xml.attribute("date1904") ?? "");
+    if (xml.name !== "sheet") return;
+    const [, id = ""] = Object.entries(xml.attributes()).find(([key]) => /(^|:)id$/.test(key)) ?? [];
+    tabs.push({ title: unescaped(xml.attribute("name") ?? ""), id });
   });
   return { tabs, is1904 };
 }
@@ -110,17 +109,14 @@ async function readIndex(
 async function readStyles(part: Part | undefined): Promise<NumberStyle[]> {
   const patterns = new Map<number, string>();
   const formatIds: number[] = [];
-  let list = "";
-  await part?.parse({
-    open(name, attributes) {
-      if (name === "numFmts" || name === "cellXfs") list = name;
-      if (name === "xf" && list === "cellXfs") formatIds.push(Number(attributes().numFmtId ?? 0));
-      if (name === "numFmt" && list === "numFmts")
-        patterns.set(Number(attributes().numFmtId), xmlText(attributes().formatCode ?? ""));
-    },
-    close(name) {
-      if (name === list) list = "";
-    },
+  await part?.parse((xml) => {
+    const { name: list, depth } = xml;
+    if (list !== "numFmts" && list !== "cellXfs") return;
+    while (xml.next(depth)) {
+      const id = Number(xml.attribute("numFmtId") ?? 0);
+      if (xml.name === "xf") formatIds.push(id);
+      else if (xml.name === "numFmt") patterns.set(id, xml.attribute("formatCode") ?? "");
+    }
   });
   const styles = new Map([...new Set(formatIds)].map((id) => [id, numberStyle(patterns.get(id) ?? id)]));
   return formatIds.map((id) => styles.get(id) as NumberStyle);
@@ -128,7 +124,7 @@ async function readStyles(part: Part | undefined): Promise<NumberStyle[]> {
 
 async function readStrings(
   part: Part | undefined,
-  strings: string[],
+  strings: SharedTexts,
   { name, options }: FormatInput,
 ): Promise<void> {
   const room =
@@ -140,13 +136,10 @@ async function readStrings(
       { code: "too_large" },
     );
   }
-  const rich = new RichText();
   await part?.parse(
-    {
-      open: (element) => rich.open(element),
-      text: (text) => rich.add(text),
-      close: (element) => (element === "si" ? strings.push(rich.take()) : rich.close(element)),
+    (xml) => {
+      if (xml.name === "si") strings.add(readRichText(xml));
     },
-    "si",
+    { list: "sst", item: "si" },
   );
 }

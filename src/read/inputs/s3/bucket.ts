@@ -3,7 +3,7 @@ import { RefusedError, UsageError } from "../../../errors.js";
 import { type HttpClient, headerOf, type Request, textOf } from "../../../http/client.js";
 import { saveFile } from "../../../http/download.js";
 import { BadReply, HttpError } from "../../../http/retry.js";
-import { xmlParser } from "../../../xml.js";
+import { XmlReader } from "../../../xml.js";
 
 /** What a server says to a request that it will not serve, however often it is asked. */
 const REFUSALS = [301, 400, 401, 403, 404];
@@ -155,25 +155,16 @@ function isRegion(text: string): boolean {
 type Xml = ReadonlyMap<string, string[]>;
 
 /** Text that is not whole XML has no elements. */
-function parseXml(xml: string): Xml {
+function parseXml(source: string): Xml {
   const elements = new Map<string, string[]>();
   const open: string[] = [];
-  let text = "";
-  const parser = xmlParser({
-    open(name) {
-      open.push(name);
-      text = "";
-    },
-    text: (more) => (text += more),
-    close() {
-      const path = open.join("/");
-      if (!elements.get(path)?.push(text)) elements.set(path, [text]);
-      open.pop();
-    },
-  });
+  const xml = new XmlReader(Buffer.from(source));
   try {
-    parser.write(xml);
-    parser.end();
+    while (xml.next()) {
+      open.splice(xml.depth - 1, open.length, xml.name);
+      const [path, text] = [open.join("/"), xml.text()];
+      if (!elements.get(path)?.push(text)) elements.set(path, [text]);
+    }
     return elements;
   } catch {
     return new Map();
