@@ -6,6 +6,7 @@ const PATHS: Record<string, string[]> = {
   cli: ["cli/main"],
   build: ["models/commands/index", "models/adapters/duckdb", "report/dbt-lines"],
   duckdb: ["runtime/duckdb", "backends/duckdb/database"],
+  workspace: ["runtime/workspace"],
   load: ["gate/each", "contract/yaml", "backends/folder/database", "report/summary"],
 };
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { CheckOptions } from "../gate/check.js";
-import { type CommonFlags, encodingFlag, headerFlag, printLoad, withCommonFlags } from "./common.js";
+import { type CommonFlags, encodingFlag, headerFlag, printLoad, withWorkspaceFlags } from "./common.js";
 import { junitFlag, withReporters } from "./reporters.js";
 
 export function addCheck(program: Command): void {
@@ -15,7 +15,7 @@ export function addCheck(program: Command): void {
     .addOption(headerFlag())
     .addOption(encodingFlag())
     .addOption(junitFlag());
-  withCommonFlags(command).action(
+  withWorkspaceFlags(command).action(
     async (contract: string, inputs: string[], flags: CheckOptions & CommonFlags) => {
       const { check } = await import("../gate/check.js");
       await printLoad(await withReporters(flags, (options) => check(contract, inputs, options)), flags);

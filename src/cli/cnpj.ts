@@ -9,8 +9,8 @@ import {
   jsonFlag,
   print,
   printLoad,
-  withCommonFlags,
   withProgress,
+  withWorkspaceFlags,
 } from "./common.js";
 import { alertFlag, withReporters } from "./reporters.js";
 import { outFlag, printQuery, type QueryFlags } from "./sql.js";
@@ -42,7 +42,7 @@ export function addCnpj(program: Command): void {
     .option("--accept", "publish although a breaker objects")
     .option("-f, --force", "load again, and replace tables that crivo did not create")
     .addOption(alertFlag());
-  withCommonFlags(withShareFlags(load)).action(async (flags: CnpjLoadOptions & CommonFlags) => {
+  withWorkspaceFlags(withShareFlags(load)).action(async (flags: CnpjLoadOptions & CommonFlags) => {
     const { cnpjLoad } = await import("../cnpj/load.js");
     const settings = {
       ...withoutEmpty(flags),
@@ -80,7 +80,7 @@ function addSearch(cnpj: Command): void {
     .option("--aberta-desde <date>", "opened on or after this day, such as 2026-01-31 or 31/01/2026")
     .option("--pack <dir>", 'use the search.sql that "crivo init cnpj" copied there')
     .addOption(outFlag());
-  withCommonFlags(search).action(async (flags: CnpjSearchOptions & Partial<QueryFlags>) => {
+  withWorkspaceFlags(search).action(async (flags: CnpjSearchOptions & Partial<QueryFlags>) => {
     const { searchQuery } = await import("../cnpj/search.js");
     const options = { ...flags, on: flags.on ?? "parquet" };
     const { text, params } = await withProgress(options, searchQuery);

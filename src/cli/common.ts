@@ -10,6 +10,13 @@ export interface CommonFlags extends Pick<RunOptions, "memory" | "tempDir"> {
   json?: boolean;
 }
 
+/** For a command that always opens a workspace, which can therefore start before the command's code is loaded. */
+export function withWorkspaceFlags(command: Command): Command {
+  return withCommonFlags(command).hook("preAction", async () =>
+    (await import("../runtime/workspace.js")).openAhead(),
+  );
+}
+
 export function withCommonFlags(command: Command): Command {
   return command
     .option("--memory <size>", "the most memory to use, such as 1GB; more work spills to disk")

@@ -5,8 +5,8 @@ import {
   encodingFlag,
   headerFlag,
   print,
-  withCommonFlags,
   withProgress,
+  withWorkspaceFlags,
 } from "./common.js";
 
 export function addInfer(program: Command): void {
@@ -18,7 +18,7 @@ export function addInfer(program: Command): void {
     .addOption(headerFlag())
     .option("--sheet <name>", "a workbook's sheet, by name or number (default: the first with a table)")
     .addOption(encodingFlag());
-  withCommonFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
+  withWorkspaceFlags(command).action(async (inputs: string[], flags: InferOptions & CommonFlags) => {
     const { infer } = await import("../infer/infer.js");
     const result = await withProgress(flags, (options) => infer(inputs, options));
     print(result, flags, () => result.yaml.trimEnd());

@@ -5,7 +5,7 @@ import type { HistoryOptions } from "../lifecycle/history.js";
 import type { PruneOptions } from "../lifecycle/prune.js";
 import type { UndoOptions } from "../lifecycle/undo.js";
 import { eraseText, historyText, pruneText, undoText } from "../report/lifecycle.js";
-import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 
 export function addLifecycleCommands(program: Command): void {
   const command = (name: string, description: string): Command =>
@@ -16,16 +16,18 @@ export function addLifecycleCommands(program: Command): void {
   const listing = command("history", "list the runs, newest first")
     .argument("[table]", "only this table's")
     .option("--limit <count>", "only this many", Number);
-  withCommonFlags(listing).action(async (table: string | undefined, flags: HistoryOptions & CommonFlags) => {
-    const { history } = await import("../lifecycle/history.js");
-    const runs = await withProgress({ ...flags, table }, history);
-    print(runs, flags, () => historyText(runs));
-  });
+  withWorkspaceFlags(listing).action(
+    async (table: string | undefined, flags: HistoryOptions & CommonFlags) => {
+      const { history } = await import("../lifecycle/history.js");
+      const runs = await withProgress({ ...flags, table }, history);
+      print(runs, flags, () => historyText(runs));
+    },
+  );
 
   const undoing = changing("undo", "take back a table's last load, with its quarantine")
     .argument("<table>", "the table's name")
     .option("--batch <name>", "under append, take out this batch instead");
-  withCommonFlags(undoing).action(async (table: string, flags: UndoOptions & CommonFlags) => {
+  withWorkspaceFlags(undoing).action(async (table: string, flags: UndoOptions & CommonFlags) => {
     const { undo } = await import("../lifecycle/undo.js");
     const result = await withProgress(flags, (options) => undo(table, options));
     print(result, flags, () => undoText(result));
@@ -38,7 +40,7 @@ export function addLifecycleCommands(program: Command): void {
       text,
     ])
     .option("--project-dir <dir>", "a dbt project, to name the models built on the table");
-  withCommonFlags(erasing).action(
+  withWorkspaceFlags(erasing).action(
     async (table: string, flags: Omit<EraseOptions, "match"> & CommonFlags & { match?: string[] }) => {
       const [, column, value = ""] =
         (flags.match?.length === 1 && /^([^=]+)=(.*)$/s.exec(flags.match.join())) || [];
@@ -56,7 +58,7 @@ export function addLifecycleCommands(program: Command): void {
     "--older-than <age>",
     "such as 90d or 12h",
   );
-  withCommonFlags(pruning).action(async (flags: PruneOptions & CommonFlags) => {
+  withWorkspaceFlags(pruning).action(async (flags: PruneOptions & CommonFlags) => {
     const { prune } = await import("../lifecycle/prune.js");
     const result = await withProgress(flags, prune);
     print(result, flags, () => pruneText(result));

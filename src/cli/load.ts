@@ -6,7 +6,7 @@ import {
   encodingFlag,
   headerFlag,
   printLoad,
-  withCommonFlags,
+  withWorkspaceFlags,
 } from "./common.js";
 import { alertFlag, withReporters } from "./reporters.js";
 
@@ -30,7 +30,7 @@ export function addLoad(program: Command): void {
     .option("--adopt", "under append or merge, take over an existing table and keep its rows")
     .option("--force", "under replace, load again, or replace a table that crivo did not create")
     .addOption(alertFlag());
-  withCommonFlags(command).action(
+  withWorkspaceFlags(command).action(
     async (contract: string, inputs: string[], flags: LoadFilesOptions & CommonFlags) => {
       const { loadFiles } = await import("../gate/each.js");
       await printLoad(await withReporters(flags, (options) => loadFiles(contract, inputs, options)), flags);

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../errors.js";
 import { VERSION } from "../package.js";
@@ -52,9 +51,6 @@ for (const add of [
 ])
   add(program);
 
-// V8 counts buffers against the small heap, and would run a full collection for every 20 MB that is read.
-setFlagsFromString("--heap-growing-percent=300");
-
 // A reader such as `head` may close the pipe early. Any other error means that output was lost.
 process.stdout.once("error", (error) =>
   process.exit(codeOf(error) === "EPIPE" ? undefined : reportError(error)),
@@ -66,3 +62,6 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else process.exitCode = reportError(error);
 }
+
+// With all work done and all output written, this spares Node the freeing of its heap.
+process.once("beforeExit", () => process.exit());

@@ -3,7 +3,7 @@ import type { DiscardOptions } from "../quarantine/discard.js";
 import type { ExportOptions } from "../quarantine/export.js";
 import { printable } from "../report/terminal.js";
 import { grouped, plural } from "../text.js";
-import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 
 type Flags<Options> = Options & CommonFlags & { id?: string[] };
 
@@ -24,7 +24,7 @@ export function addQuarantine(program: Command): void {
   const exporting = subcommand("export", "write quarantined rows to a file to correct")
     .option("--out <file>", "a .xlsx or .csv file (default: TABLE-quarantine.xlsx)")
     .option("--force", "replace the file if it exists");
-  withCommonFlags(exporting).action(async (table: string | undefined, flags: Flags<ExportOptions>) => {
+  withWorkspaceFlags(exporting).action(async (table: string | undefined, flags: Flags<ExportOptions>) => {
     const { exportQuarantine } = await import("../quarantine/export.js");
     const result = await withProgress({ ...flags, table, ids: flags.id }, exportQuarantine);
     const nextStep =
@@ -39,7 +39,7 @@ export function addQuarantine(program: Command): void {
   const discarding = subcommand("discard", "give up quarantined rows; the history keeps them")
     .option("--all", "every row")
     .option("--reason <text>", "why, for the history");
-  withCommonFlags(discarding).action(async (table: string | undefined, flags: Flags<DiscardOptions>) => {
+  withWorkspaceFlags(discarding).action(async (table: string | undefined, flags: Flags<DiscardOptions>) => {
     const { discardQuarantine } = await import("../quarantine/discard.js");
     const result = await withProgress({ ...flags, table, ids: flags.id }, discardQuarantine);
     print(result, flags, () =>

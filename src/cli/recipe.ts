@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { RecipeOptions } from "../recipes/run.js";
 import { painterFor } from "../report/terminal.js";
-import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 
 type Flags = RecipeOptions & CommonFlags & { list?: boolean };
 
@@ -14,7 +14,7 @@ export function addRecipe(program: Command): void {
     .option("--list", "list the recipes and, for a destination, which are current or stale")
     .option("--stale", "run again each recipe whose SQL or inputs have changed")
     .option("--force", "run even if unchanged, and replace a table that crivo did not create");
-  withCommonFlags(command).action(async (names: string[], flags: Flags) => {
+  withWorkspaceFlags(command).action(async (names: string[], flags: Flags) => {
     const { recipeList, recipeSummary } = await import("../report/recipes.js");
     const paint = painterFor(process.stdout);
     if (flags.list || (names.length === 0 && !flags.stale)) {

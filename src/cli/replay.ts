@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ReplayOptions } from "../replay/replay.js";
 import { painterFor } from "../report/terminal.js";
-import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 import { printError } from "./failure.js";
 
 export function addReplay(program: Command): void {
@@ -13,7 +13,7 @@ export function addReplay(program: Command): void {
     .option("--from <file>", "a corrected export, as xlsx or CSV")
     .option("--encoding <name>", "the encoding of a corrected CSV file, such as windows-1252")
     .option("--dry-run", "show the changed cells and the verdicts, and change nothing");
-  withCommonFlags(command).action(async (contract: string, flags: ReplayOptions & CommonFlags) => {
+  withWorkspaceFlags(command).action(async (contract: string, flags: ReplayOptions & CommonFlags) => {
     const [{ replay }, { replaySummary }] = await Promise.all([
       import("../replay/replay.js"),
       import("../report/replay-summary.js"),

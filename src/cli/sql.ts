@@ -3,7 +3,7 @@ import type { OutOption, QueryOptions } from "../destination/query.js";
 import { asJson, asLines, asTable } from "../report/rows.js";
 import { painterFor, printable } from "../report/terminal.js";
 import { plural } from "../text.js";
-import { type CommonFlags, destinationFlag, print, withCommonFlags, withProgress } from "./common.js";
+import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 
 export type QueryFlags = QueryOptions & Partial<OutOption> & CommonFlags;
 
@@ -14,7 +14,7 @@ export function addSql(program: Command): void {
     .argument("<query>", "SQL for the destination's engine")
     .addOption(destinationFlag("on"))
     .addOption(outFlag());
-  withCommonFlags(command).action((text: string, flags: QueryFlags) => printQuery(text, flags));
+  withWorkspaceFlags(command).action((text: string, flags: QueryFlags) => printQuery(text, flags));
 }
 
 export function outFlag(): Option {

@@ -1,5 +1,6 @@
 import {
   type DuckDBConnection,
+  type DuckDBDataChunk,
   DuckDBInstance,
   DuckDBTimestampTZValue,
   DuckDBTimestampValue,
@@ -54,6 +55,20 @@ const toValue: DuckDBValueConverter<Value> = (value, type, converter) => {
   if (type.typeId === DuckDBTypeId.DECIMAL && value !== null) return String(value).replace(/^(-?)\./, "$10.");
   return JsonDuckDBValueConverter(value, type, converter);
 };
+
+/** The client's own conversion goes row by row, and asks DuckDB for the number of columns in each. */
+function rowsOf(chunk: DuckDBDataChunk): Value[][] {
+  const rows = Array.from({ length: chunk.rowCount }, (): Value[] => []);
+  for (let column = 0; column < chunk.columnCount; column++) {
+    const vector = chunk.getColumnVector(column);
+    const { type } = vector;
+    rows.forEach((row, index) => {
+      const value = vector.getItem(index);
+      row.push(typeof value === "string" ? value : toValue(value, type, toValue));
+    });
+  }
+  return rows;
+}
 
 /** Opens a database file, or ":memory:", with no way to the network. */
 export async function openDuckDb(
@@ -143,10 +158,10 @@ export class DuckDbEngine implements Engine {
         return { name, kind: KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? "other" };
       });
       const changed = result.returnType === ResultReturnType.CHANGED_ROWS ? result.rowsChanged : 0;
-      if (!sink) return { columns, changed, rows: await result.convertRows(toValue) };
+      if (!sink) return { columns, changed, rows: (await result.fetchAllChunks()).flatMap(rowsOf) };
       try {
         const take = sink(columns);
-        for await (const rows of result.yieldConvertedRows(toValue)) for (const row of rows) take(row);
+        for await (const chunk of result) for (const row of rowsOf(chunk)) take(row);
         return { columns, changed, rows: [] };
       } finally {
         result.closeSync();

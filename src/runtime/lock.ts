@@ -23,7 +23,6 @@ const EMPTY_DATABASE = brotliDecompressSync(
   ),
 );
 
-/** Holds the locks of every run, apart from the instances in which users' SQL could see or detach them. */
 let holder: Promise<DuckDBInstance> | undefined;
 const claimed = new Set<string>();
 
@@ -97,9 +96,14 @@ async function claim(name: string): Promise<(() => void) | undefined> {
   return undefined;
 }
 
-async function run({ text }: Sql): Promise<void> {
+/** Holds the locks of every run, apart from the instances in which users' SQL could see or detach them. */
+export function lockHolder(): Promise<DuckDBInstance> {
   holder ??= openDuckDb(":memory:", { threads: "1" });
-  const connection = await (await holder).connect();
+  return holder;
+}
+
+async function run({ text }: Sql): Promise<void> {
+  const connection = await (await lockHolder()).connect();
   try {
     await connection.run(text);
   } catch (error) {

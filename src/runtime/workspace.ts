@@ -1,5 +1,9 @@
+import type { DuckDBInstance } from "@duckdb/node-api";
+import { inBackground } from "../errors.js";
 import type { InputOptions, RunOptions } from "../options.js";
+import { sql } from "../sql/sql.js";
 import { DuckDbEngine, openDuckDb } from "./duckdb.js";
+import { lockHolder } from "./lock.js";
 import { memoryBytes, memorySettings } from "./memory.js";
 import { Scratch } from "./scratch.js";
 import { ThreadPool, threadCount } from "./threads.js";
@@ -10,6 +14,18 @@ export interface Workspace {
   scratch: Scratch;
   threads: ThreadPool;
   options: RunOptions & InputOptions;
+}
+
+let openedAhead: Promise<DuckDBInstance> | undefined;
+
+/** Starts DuckDB for the next workspace. That takes 20 ms on another thread, in which this one can load its code. */
+export function openAhead(): void {
+  openedAhead ??= inBackground(openEmpty());
+  void inBackground(lockHolder());
+}
+
+function openEmpty(): Promise<DuckDBInstance> {
+  return openDuckDb(":memory:", { threads: "1" });
 }
 
 /** `columns` is the width of the widest table that the run validates. `duckdb` is a connection to work in, in place of a new one. */
@@ -23,13 +39,16 @@ export async function withWorkspace<T>(
   const scratch = await Scratch.create(options.tempDir);
   try {
     if (lent) return await work({ duckdb: lent, scratch, threads, options });
-    const instance = await openDuckDb(":memory:", {
-      ...limits,
-      temp_directory: scratch.path("spill"),
-    });
+    const opening = openedAhead ?? openEmpty();
+    openedAhead = undefined;
+    const instance = await opening;
     try {
       const duckdb = await DuckDbEngine.connect(instance, options);
-      return await work({ duckdb, scratch, threads, options }).finally(() => duckdb.close());
+      return await duckdb
+        .query(sql`set memory_limit = ${limits.memory_limit}; set threads = ${limits.threads};
+          set temp_directory = ${scratch.path("spill")}`)
+        .then(() => work({ duckdb, scratch, threads, options }))
+        .finally(() => duckdb.close());
     } finally {
       instance.closeSync();
     }
