@@ -108,10 +108,22 @@ export async function collectBatchResults(
   };
   assertAllCounted(contract.name, result);
   await batch.release();
+  const converted = batch.sources.map((source) =>
+    Object.fromEntries(
+      [...(source.converted ?? [])].map((position) => [contract.columns[position]?.name, true]),
+    ),
+  );
   return {
     result,
     flagged,
-    baseline: { spellings: context.formats, proved: finder.proved, currencies, statistics, referenced },
+    baseline: {
+      spellings: context.formats,
+      proved: finder.proved,
+      currencies,
+      converted,
+      statistics,
+      referenced,
+    },
   };
 }
 

@@ -87,7 +87,8 @@ export async function correctedRows(
     // A spreadsheet that converts cells does it to all. But in a cell that failed a rule, a person may have made the same change.
     const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
     const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
-    const isAmbiguous = editedValue(column, cell.saved, contract, dialect)?.isDoubtful ?? sql`false`;
+    const isAmbiguous =
+      editedValue(column, cell.saved, contract, snapshot, dialect)?.isDoubtful ?? sql`false`;
     return [
       sql`(${isEdited}) as ${edited(column)}`,
       sql`(${isEdited} and (${possible(column)} or ${isAmbiguous})) as ${doubtful(column)}`,
@@ -95,7 +96,7 @@ export async function correctedRows(
   });
   const merged = columns.flatMap((column, position) => {
     const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
-    const isValue = editedValue(column, saved(column), contract, dialect)?.isValue ?? sql`true`;
+    const isValue = editedValue(column, saved(column), contract, snapshot, dialect)?.isValue ?? sql`true`;
     const format = firstOf([[isValue, written.choose(column, bare(column))]], sql`dq_file`);
     const earlier = id(correctionName(position));
     return [

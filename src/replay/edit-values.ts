@@ -2,7 +2,7 @@ import { conversionOf } from "../contract/cells.js";
 import { fixesOf } from "../contract/fixes.js";
 import type { Column, Contract } from "../contract/model.js";
 import { numberPattern } from "../contract/numbers.js";
-import { currenciesOf } from "../gate/convert/typed-rows.js";
+import { currenciesOf, isConvertedIn } from "../gate/convert/typed-rows.js";
 import { isNumeric, isTemporal } from "../sql/column-type.js";
 import type { Dialect } from "../sql/dialect.js";
 import { allOf, anyOf, type Sql, sql } from "../sql/sql.js";
@@ -24,11 +24,13 @@ export function bareNumber(
 /**
  * Under `parse` or `implied_decimals`, a person may type the file's text or the value that it stands for.
  * A number or an ISO date is the value, unless a leading zero shows otherwise. It is doubtful if the fix would read it too.
+ * In a column that a table gave as values, an edit is a value too.
  */
 export function editedValue(
   column: Column,
   saved: Sql,
   contract: Contract,
+  { inputs }: Pick<QuarantineSnapshot, "inputs">,
   dialect: Dialect,
 ): { isValue: Sql; isDoubtful: Sql } | undefined {
   const { name, type, parse, implied_decimals } = column;
@@ -45,5 +47,9 @@ export function editedValue(
     sql`${fixed} <> ${saved}`,
     ...(isNumeric(type) ? [isValid(fixed)] : []),
   ]);
-  return { isValue, isDoubtful: sql`coalesce(${isDoubtful}, false)` };
+  const isConverted = isConvertedIn(contract.columns.indexOf(column), inputs) ?? sql`false`;
+  return {
+    isValue: anyOf([isConverted, isValue]),
+    isDoubtful: sql`coalesce(${isDoubtful} and not ${isConverted}, false)`,
+  };
 }

@@ -68,13 +68,16 @@ export async function takeSnapshot(
   for (const part of parts) {
     if (!part.provenance || !filled.has(part.key.dq_batch)) continue;
     const { batch, inputs, baseline } = part.provenance;
-    const { spellings: formats, proved = {}, currencies, statistics } = baseline as Baseline;
+    const { spellings: formats, proved = {}, currencies, converted = [], statistics } = baseline as Baseline;
     const first = snapshot.inputs.length;
     const seen = new Set<string>();
     for (const [index, { name }] of inputs.entries()) {
       if (!seen.has(name)) files.push(sql`(${batch}, ${name}, ${snapshot.inputs.length})`);
       seen.add(name);
-      snapshot.inputs.push({ name, currencies });
+      const positions = contract.columns.flatMap((column, position) =>
+        Object.hasOwn(converted[index] ?? {}, column.name) ? position : [],
+      );
+      snapshot.inputs.push({ name, currencies, converted: new Set(positions) });
       snapshot.formats.push(currentFormats(contract, formats[index] ?? {}));
       snapshot.provedFormats.push(currentFormats(contract, provedOnly(formats[index] ?? {}, proved)));
     }

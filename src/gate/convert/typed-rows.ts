@@ -30,6 +30,12 @@ export function currenciesOf({ name }: Column, inputs: readonly RowSource[]): (s
   );
 }
 
+/** Holds for the rows from a table that already had this column in the contract's type. Nothing if there is no such input. */
+export function isConvertedIn(position: number, inputs: readonly RowSource[]): Sql | undefined {
+  const files = inputs.flatMap(({ converted }, file) => (converted?.has(position) ? file : []));
+  return files.length > 0 ? sql`dq_file in (${files})` : undefined;
+}
+
 /** The name of a row's input. */
 export function sourceName(inputs: readonly RowSource[]): Sql {
   return sql`(array[${[...inputs.map(({ name }) => name), ""]}])[dq_file + 1]`;
@@ -218,8 +224,7 @@ export class TypedRows {
     const preparsed = formats && this.preparsedColumn(column, formats);
     if (preparsed) return fixSteps(preparsed.rest ?? none, preparsed.rest ? fixes : [], position);
     if (!isInFile(column)) return fixSteps(none, fixes, position);
-    const files = this.input.inputs.flatMap(({ converted }, file) => (converted?.has(position) ? file : []));
-    const isConverted = files.length > 0 ? sql`dq_file in (${files})` : undefined;
+    const isConverted = isConvertedIn(position, this.input.inputs);
     // Only the file's own cells are evidence of its formats.
     if (!formats?.length) return fixSteps(rawOf(this.contract, column), fixes, position, { isConverted });
     // Other types record a correction as it was typed, so it goes through the fixes as it did then.

@@ -34,6 +34,8 @@ export interface Baseline {
   /** What this load or an earlier one proved. Format version 1 has none: its formats were guesses. */
   proved?: ProvedFormats;
   currencies?: Currencies;
+  /** For each input, the columns that it had as values of the contract's type, and not as text to convert. */
+  converted?: Record<string, true>[];
   statistics: Statistic[];
   /** The content of the files that the rows were checked against. */
   referenced?: string;

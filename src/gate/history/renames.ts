@@ -31,8 +31,8 @@ export function withRenamedKeys(json: Sql, renames: readonly [from: string, to: 
 export function followRenamesInBaselines(contract: Contract, table: StoredTable | undefined): void {
   for (const [from, to] of pendingRenames(contract, table)) {
     for (const { baseline } of loadsOf(table)) {
-      const { spellings, proved = {}, currencies = {}, statistics } = baseline as Baseline;
-      for (const formats of [...spellings, proved, currencies] as Record<string, unknown>[])
+      const { spellings, proved = {}, currencies = {}, converted = [], statistics } = baseline as Baseline;
+      for (const formats of [...spellings, ...converted, proved, currencies] as Record<string, unknown>[])
         if (Object.hasOwn(formats, from)) formats[to] = formats[from];
       if (statistics.some(({ column }) => column === to)) continue;
       statistics.push(
