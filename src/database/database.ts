@@ -125,6 +125,8 @@ export interface Traits {
   lowersNames?: boolean;
   /** Whether deleted rows stay readable in a table's snapshots. */
   keepsSnapshots?: boolean;
+  /** Whether a value of any type can be cast to text and back. */
+  castsAllToText?: boolean;
   /** An aggregate over `dq_row` that moves with any insert, update or delete. */
   rowChecksum?: Sql;
   /** Lists the user's functions that may read any table, in lower case. */

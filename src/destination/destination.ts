@@ -23,9 +23,9 @@ import type { Change, KeyFilter, RowEdit, Write, Written } from "../database/wri
 import { UsageError } from "../errors.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
-import { columnNames, type TableName, type TypedColumn } from "../sql/column-type.js";
+import { columnNames, sqlType, type TableName, type TypedColumn } from "../sql/column-type.js";
 import type { KeyedChanges } from "../sql/merge.js";
-import { type Sql, sql } from "../sql/sql.js";
+import { id, type Sql, sql } from "../sql/sql.js";
 import { isReplaced, planWrite } from "./plan.js";
 
 /** Stages any number of tables and commits them at once. It sees its own staged rows; others do not. */
@@ -66,17 +66,25 @@ export class Destination {
     return this.database.read({ table, stored: this.readable(table), columns, among }, this.workspace);
   }
 
-  /** Exactly these columns of the table, as they will be once it has followed them. */
-  async readAs(table: TableName, columns: TypedColumn[], among?: KeyFilter): Promise<Sql | undefined> {
+  /** Exactly these columns of the table, as they will be once it has followed them, and then these of its user's own. */
+  async readAs(
+    table: TableName,
+    columns: TypedColumn[],
+    among?: KeyFilter,
+    added: TypedColumn[] = [],
+  ): Promise<Sql | undefined> {
     const stored = this.table(table)?.columns ?? [];
     const present = columns.flatMap((column) => storedColumn(stored, column) ?? []);
     const isFilterable = among?.columns.every(({ name }) => stored.some((own) => own.name === name));
     const rows = await this.read(
       table,
-      present.length > 0 ? present : stored.slice(0, 1),
+      [...(present.length > 0 ? present : stored.slice(0, 1)), ...added],
       isFilterable ? among : undefined,
     );
-    return rows && sql`select ${valuesAs(this.table(table), columns)} from (${rows}) as dq_stored`;
+    const others = added.map(({ name, type }) => sql`cast(${id(name)} as ${sqlType(type)}) as ${id(name)}`);
+    return (
+      rows && sql`select ${[...valuesAs(this.table(table), columns), ...others]} from (${rows}) as dq_stored`
+    );
   }
 
   /** Why the table cannot be read, such as a missing file or a missing grant. */

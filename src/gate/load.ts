@@ -154,10 +154,7 @@ async function runLoad(
     table.result = { ...result, batch: names.batchName };
     table.rejects = { ...names, batch: plan.batch, flagged, count: result.quarantined };
     if (!accept && isStopped(result)) continue;
-    if (merge) {
-      await stageMerge(run, merge);
-      await retainMerge(run, merge.inverse, history.table, names.batchName);
-    }
+    if (merge) await retainMerge(run, await stageMerge(run, merge), history.table, names.batchName);
     recordProvenance(run, history, table.rejects, result, baseline);
     await stageKeyLog(run, merge, flagged);
     await stageQuarantine(run, table.rejects);

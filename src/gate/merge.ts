@@ -6,6 +6,7 @@ import { columnNames, noRows } from "../sql/column-type.js";
 import { haveSameKey, type KeyedChanges } from "../sql/merge.js";
 import { allOf, id, raw, type Sql, sql, unionAll } from "../sql/sql.js";
 import { explainFailure } from "./dry-run.js";
+import { withAddedValues } from "./history/added-columns.js";
 import { keyLogFor, loggedVersions } from "./history/logged-versions.js";
 import type { Plan } from "./plan.js";
 import type { MergeCounts } from "./result.js";
@@ -79,8 +80,11 @@ export async function planMerge(run: TableRun, good: Sql, batchOrder?: Sql): Pro
   };
 }
 
-export function stageMerge(run: LoadRun, merge: Merge): Promise<void> {
-  return run.destination.merge(changesOf(run, "new").table, merge.changes);
+/** Returns the rows to keep for `undo`. */
+export async function stageMerge(run: LoadRun, merge: Merge): Promise<Sql> {
+  const inverse = await withAddedValues(run, merge);
+  await run.destination.merge(changesOf(run, "new").table, merge.changes);
+  return inverse;
 }
 
 /** A copy of the stored rows that have the good rows' keys. Nothing if the table has no rows. */

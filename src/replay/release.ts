@@ -50,8 +50,7 @@ export async function release(
     join (${rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`);
   const touched = (await executor.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
   if (merge) {
-    await stageMerge(run, merge);
-    await retainReplayedMerge(run, merge.inverse, touched);
+    await retainReplayedMerge(run, await stageMerge(run, merge), touched);
     await stageKeyLog(run, merge);
   }
   for (const { name, part, owns } of snapshot.batches.filter(({ name }) => touched.includes(name))) {

@@ -47,6 +47,8 @@ export interface ChangeCounts {
 export interface KeyedChanges extends ChangeCounts {
   /** A relation with the table's columns, `dq_n` to order them, and `dq_action`: insert, update or delete. A key has one row. */
   rows: Sql;
+  /** Columns of the user's own, with their types in the database's words. `rows` has their text, for the rows to insert. */
+  added?: readonly { name: string; type: string }[];
 }
 
 /** Holds where the rows `dq_old` and `dq_new` have the same key. */
@@ -59,10 +61,14 @@ export function mergeStatement(
   table: Sql,
   key: readonly string[],
   columns: readonly string[],
-  { rows, inserted, updated, deleted }: KeyedChanges,
+  { rows, inserted, updated, deleted, added = [] }: KeyedChanges,
   insertOptions: Sql = sql``,
 ): Sql {
-  const values = columns.map((name) => sql`dq_new.${id(name)}`);
+  const names = [...columns, ...added.map(({ name }) => name)].map((name) => id(name));
+  const values = [
+    ...columns.map((name) => sql`dq_new.${id(name)}`),
+    ...added.map(({ name, type }) => sql`cast(dq_new.${id(name)} as ${raw(type)})`),
+  ];
   const settings = columns
     .filter((name) => !key.includes(name))
     .map((name) => sql`${id(name)} = dq_new.${id(name)}`);
@@ -70,7 +76,7 @@ export function mergeStatement(
     deleted > 0 && sql`when matched and dq_action = 'delete' then delete`,
     updated > 0 && sql`when matched then update set ${settings}`,
     inserted > 0 &&
-      sql`when not matched and dq_action <> 'delete' then insert (${columns.map((name) => id(name))}) ${insertOptions} values (${values})`,
+      sql`when not matched and dq_action <> 'delete' then insert (${names}) ${insertOptions} values (${values})`,
   ].filter((clause) => clause !== false);
   return sql`merge into ${table} as dq_old using ${rows} as dq_new on ${haveSameKey(key)} ${join(clauses, " ")}`;
 }

@@ -34,6 +34,7 @@ import { Attachments, dropIndexes, MARK, markIndexes, type SavedAttachments } fr
 export const DUCKDB_TRAITS: Traits = {
   dialect: "duckdb",
   supportsIndexes: true,
+  castsAllToText: true,
   rowChecksum: sql`sum(hash(dq_row))`,
   readingFunctions: sql`select lower(function_name) from duckdb_functions() where not internal and macro_definition ilike '%select%'`,
   settings: sql`select name, value from duckdb_settings()`,
@@ -78,7 +79,7 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     return select(
       this.engine,
       sql`select schema_name as "schema", table_name as "table", column_name as "name", data_type as "type",
-            numeric_precision as "precision", numeric_scale as "scale"
+            numeric_precision as "precision", numeric_scale as "scale", is_generated as "isGenerated"
           from duckdb_columns() where ${this.matching(filter)} order by column_index`,
     );
   }

@@ -49,6 +49,7 @@ const WRITER_LOCK = sql`${0x637269766f}`;
 const TRAITS: Traits = {
   dialect: "postgres",
   supportsIndexes: true,
+  castsAllToText: true,
   // `xmin` names the transaction that wrote a row.
   rowChecksum: sql`sum(dq_row.xmin::text::bigint)`,
   // An immutable function promises to read no table.

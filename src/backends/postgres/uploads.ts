@@ -70,7 +70,8 @@ export class Uploads {
   async addChanges(write: MergeWrite, changes: KeyedChanges, workspace: Workspace): Promise<void> {
     const { database } = this;
     const { engine: postgres } = database;
-    const columns: TypedColumn[] = [...write.columns, { name: "dq_action", type: "text" }];
+    const texts = [{ name: "dq_action" }, ...(changes.added ?? [])];
+    const columns = [...write.columns, ...texts.map(({ name }): TypedColumn => ({ name, type: "text" }))];
     const path = workspace.scratch.path("changes.csv");
     await writeFile(path, "");
     const select = sql`select ${columnNames(columns)} from ${changes.rows}`;

@@ -16,6 +16,7 @@ import { type Sql, sql } from "../../sql/sql.js";
 import { uniquenessRules } from "../rules/duplicates.js";
 import type { LoadRun } from "../run.js";
 import { writeModeOf } from "../write-modes.js";
+import { ADDED_VALUES } from "./added-columns.js";
 
 function retainedRuns({ retain }: Contract): number {
   return retain?.undo ?? 1;
@@ -93,7 +94,7 @@ export async function retainReplayedMerge(
 
 function inverseChange({ contract, destination }: LoadRun, table: TableName): Omit<Change, "replaces"> {
   const columns = destination.table(contract)?.columns ?? [];
-  return { table, role: "undo", columns: [...columns, { name: "dq_action", type: "text" }] };
+  return { table, role: "undo", columns: [...columns, { name: "dq_action", type: "text" }, ADDED_VALUES] };
 }
 
 /** Drops what is kept for more runs than the contract asks. */
