@@ -230,7 +230,8 @@ export const undo = withOptionChecks("undo", undoing.undo, 1, {
 export const erase = withOptionChecks("erase", erasure.erase, 1, {
   on: "text",
   match: "a value",
-  projectDir: "text",
+  projectDir: "text or a list of texts",
+  targetPath: "text or a list of texts",
   dryRun: FLAG,
 });
 

@@ -6,6 +6,7 @@ const KINDS = {
   "true or false": (value: unknown) => typeof value === "boolean",
   "a number": (value: unknown) => typeof value === "number",
   "a list": Array.isArray,
+  "text or a list of texts": (value: unknown) => [value].flat().every((each) => typeof each === "string"),
   "a function": (value: unknown) => typeof value === "function",
   "an AbortSignal": (value: unknown) => typeof (value as AbortSignal | null)?.throwIfAborted === "function",
   "a value": (value: unknown) => value !== null,

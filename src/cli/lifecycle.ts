@@ -7,6 +7,8 @@ import type { UndoOptions } from "../lifecycle/undo.js";
 import { eraseText, historyText, pruneText, undoText } from "../report/lifecycle.js";
 import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
 
+const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
 export function addLifecycleCommands(program: Command): void {
   const command = (name: string, description: string): Command =>
     program.command(name).description(description).addOption(destinationFlag("on"));
@@ -35,11 +37,13 @@ export function addLifecycleCommands(program: Command): void {
 
   const erasing = changing("erase", "remove the rows with a value, and every copy of it that crivo keeps")
     .argument("<table>", "the table's name")
-    .option("--match <column=value>", "the rows to remove", (text, earlier: string[] = []) => [
-      ...earlier,
-      text,
-    ])
-    .option("--project-dir <dir>", "a dbt project, to name the models built on the table");
+    .option("--match <column=value>", "the rows to remove", collect)
+    .option(
+      "--project-dir <dir>",
+      "a dbt project to clear too, and whose models to name; repeatable",
+      collect,
+    )
+    .option("--target-path <dir>", "another folder of those projects' artifacts; repeatable", collect);
   withWorkspaceFlags(erasing).action(
     async (table: string, flags: Omit<EraseOptions, "match"> & CommonFlags & { match?: string[] }) => {
       const [, column, value = ""] =

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, rename, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ifMissing } from "../errors.js";
@@ -5,9 +6,23 @@ import type { Spellings } from "./spellings.js";
 
 const LEFT_OUT = "The message quoted an erased value.";
 
-/** A dbt project's folder of artifacts. */
-export function targetFolder(projectDir = "."): string {
-  return resolve(projectDir, process.env.DBT_TARGET_PATH || "target");
+export interface ProjectOptions {
+  /** The dbt projects whose last builds say which models read the table, and lose their failed tests' rows. Default: the working directory. */
+  projectDir?: string | string[];
+  /** Other folders in which those projects were told to keep their artifacts. */
+  targetPath?: string | string[];
+}
+
+/** Every folder in which the projects may have artifacts. */
+export async function targetFolders({ projectDir = [], targetPath = [] }: ProjectOptions): Promise<string[]> {
+  const named = [projectDir].flat();
+  const { DBT_ENGINE_TARGET_PATH, DBT_TARGET_PATH } = process.env;
+  const paths = ["target", DBT_ENGINE_TARGET_PATH || [], DBT_TARGET_PATH || [], targetPath].flat();
+  if (named.length === 0 && !existsSync("dbt_project.yml")) return paths.map((path) => resolve(path));
+  const { declaredTargetPath, readBasics } = await import("../models/project/project.js");
+  return (named.length > 0 ? named : ["."]).flatMap((dir) =>
+    [declaredTargetPath(readBasics({ projectDir: dir })), ...paths].map((path) => resolve(dir, path)),
+  );
 }
 
 /**

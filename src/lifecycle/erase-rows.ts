@@ -70,7 +70,7 @@ export class RowEraser {
       ...objects.flatMap((each) => [
         spellings.match("whole", duckdbDialect.jsonText(id(each), name)),
         allOf([isAnywhere, spellings.match("inJson", id(each))]),
-        sql`len(list_filter(json_extract_string(${id(each)}, '$.*'), lambda dq_cell: ${this.isInCell(sql`dq_cell`, false)})) > 0`,
+        this.isInObject(id(each)),
       ]),
     ]);
     const isOwn = sql`table_name = ${this.name}`;
@@ -82,16 +82,36 @@ export class RowEraser {
     return ids.length > 0 ? this.remove(table, allOf([isOwn, sql`dq_id in (${ids})`])) : 0;
   }
 
+  /** The findings that quote the value, and all those of a row that has it. */
   async findings(table: StoredTable): Promise<number> {
     const { spellings } = this;
+    const { name } = spellings.column;
     const isOwn = sql`table_name = ${this.name}`;
-    const holds = anyOf([
-      allOf([sql`column_name = ${spellings.column.name}`, spellings.match("whole", sql`value`)]),
-      this.isInCell(sql`value`, false),
-    ]);
-    const key = sql`coalesce(column_name, '') || ' ' || value`;
-    const keys = await this.distinct(key, (await this.destination.read(table)) as Sql, allOf([isOwn, holds]));
-    return keys.length > 0 ? this.remove(table, allOf([isOwn, sql`${key} in (${keys})`])) : 0;
+    const rows = (await this.destination.read(table)) as Sql;
+    const among = async (key: Sql, holds: Sql): Promise<Sql> => {
+      const keys = await this.distinct(key, rows, allOf([isOwn, holds]));
+      return keys.length > 0 ? sql`${key} in (${keys})` : sql`false`;
+    };
+    const quotes = await among(
+      sql`coalesce(column_name, '') || ' ' || value`,
+      anyOf([
+        allOf([sql`column_name = ${name}`, spellings.match("whole", sql`value`)]),
+        this.isInCell(sql`value`, false),
+      ]),
+    );
+    if (!hasCells(table)) return this.remove(table, allOf([isOwn, quotes]));
+    const isTheirs = await among(
+      sql`cells`,
+      spellings.match("whole", duckdbDialect.jsonText(sql`cells`, name)),
+    );
+    const mentions = await among(sql`cells`, this.isInObject(sql`cells`));
+    const removed = await this.remove(table, allOf([isOwn, anyOf([quotes, isTheirs])]));
+    // Another person's finding stays, without the row that names this one.
+    await this.destination.editRows(table, {
+      where: allOf([isOwn, mentions]),
+      set: { cells: sql`cast(null as varchar)` },
+    });
+    return removed;
   }
 
   /** Other people's published rows that name the value, as in a `referred_by` column, are for the user to decide. */
@@ -115,7 +135,7 @@ export class RowEraser {
     );
   }
 
-  /** A finding does not say which row it is from, so those that may be of an erased row are for the user to decide. */
+  /** A finding without `cells` does not say whose it is, so one that may be of an erased row is for the user to decide. */
   async otherFindings(table: StoredTable, findings: StoredTable | undefined): Promise<string[]> {
     const { destination } = this;
     if (!findings?.parts.some(({ key, rows }) => key.table_name === this.name && rows > 0)) return [];
@@ -129,7 +149,7 @@ export class RowEraser {
       sql`from (${(await destination.read(findings)) as Sql}) as dq_finding
         semi join (select *, unnest([${emptied}]) as dq_emptied from (${(await destination.read(table)) as Sql}) where ${await this.isPublished(table)}) as dq_erased
         on column_name = dq_emptied and ${isSameBatch}`,
-      sql`table_name = ${this.name}`,
+      sql`table_name = ${this.name} and ${hasCells(findings) ? sql`cells is null` : true}`,
     );
     return names
       .toSorted()
@@ -149,6 +169,10 @@ export class RowEraser {
     ]);
   }
 
+  private isInObject(cells: Sql): Sql {
+    return sql`len(list_filter(json_extract_string(${cells}, '$.*'), lambda dq_cell: ${this.isInCell(sql`dq_cell`, false)})) > 0`;
+  }
+
   private async distinct(value: Sql, rows: Sql, where: Sql): Promise<string[]> {
     const query = sql`select distinct ${value} from (${rows}) where ${where}`;
     return (await this.destination.executor.engine.query(query)).rows.flat() as string[];
@@ -160,4 +184,8 @@ export class RowEraser {
     for (const [index, part] of table.parts.entries()) if (counts[index]) this.batches.add(batchOf(part));
     return sum(counts);
   }
+}
+
+function hasCells({ columns }: StoredTable): boolean {
+  return columns.some(({ name }) => name === "cells");
 }

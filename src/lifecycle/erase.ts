@@ -17,16 +17,14 @@ import {
   wholeHistory,
 } from "./common.js";
 import { modelTablesOn, recipeTablesOn } from "./dependents.js";
-import { eraseFromArtifacts, targetFolder } from "./erase-artifacts.js";
+import { eraseFromArtifacts, type ProjectOptions, targetFolders } from "./erase-artifacts.js";
 import { RecordEraser } from "./erase-records.js";
 import { RowEraser } from "./erase-rows.js";
 import { Spellings } from "./spellings.js";
 
-export interface EraseOptions extends LifecycleOptions {
+export interface EraseOptions extends LifecycleOptions, ProjectOptions {
   /** One column and its value, such as `{ email: "ana@example.com" }`. */
   match: Record<string, string | number | bigint | boolean>;
-  /** A dbt project, whose last build says which models read the table, and loses its failed tests' rows. Default: the working directory. */
-  projectDir?: string;
 }
 
 /** The rows that were erased, by where they were. */
@@ -70,11 +68,9 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
     if (stored.length === 0) throw noSuchTable(destination, table);
     const spellings = spellingsOf(options.match, stored, name);
     await checkType(destination, spellings);
-    const target = targetFolder(options.projectDir);
-    const dependents = [
-      ...recipeTablesOn(stored, destination.tables),
-      ...(await modelTablesOn(name, target)),
-    ];
+    const targets = new Set(await targetFolders(options));
+    const models = await Promise.all([...targets].map((target) => modelTablesOn(name, target)));
+    const dependents = [...recipeTablesOn(stored, destination.tables), ...new Set(models.flat())];
 
     const eraser = new RowEraser(destination, name, spellings);
     const notices: string[] = [];
@@ -97,7 +93,7 @@ export function erase(table: string, options: EraseOptions): Promise<EraseResult
     const erased = { ...rows, history: rewritten.length };
     const result = { table: name, column: spellings.column.name, erased, dependents, notices };
     // Even if the table no longer has the value, so that a second run can clear another project.
-    if (!options.dryRun) await eraseFromArtifacts(target, spellings);
+    if (!options.dryRun) for (const target of targets) await eraseFromArtifacts(target, spellings);
     if (options.dryRun || !isFound) return { status: options.dryRun ? "checked" : "unchanged", ...result };
 
     destination.markErased(name, suspectContents(stored, entries, eraser.batches));

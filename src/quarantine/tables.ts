@@ -37,6 +37,7 @@ export const HISTORY_COLUMNS: TypedColumn[] = [
   ...columns("content", "corrected"),
 ];
 
+/** `cells` is the finding's row as a JSON object, by which `erase` knows whose it is. Format 1 has none. */
 export const FINDINGS_COLUMNS: TypedColumn[] = columns(
   "table_name",
   "column_name",
@@ -46,6 +47,7 @@ export const FINDINGS_COLUMNS: TypedColumn[] = columns(
   "dq_source",
   "dq_line",
   "dq_batch",
+  "cells",
 );
 
 export function quarantineColumns(contract: Contract): TypedColumn[] {

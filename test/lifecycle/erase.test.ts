@@ -143,7 +143,7 @@ test("a short value goes only from its own column, and a mistake changes nothing
   ]);
 });
 
-test("an erasure finds a Korean name, and says what may remain in findings, models and a renamed column", async () => {
+test("an erasure finds a Korean name, and says what may remain in models and a renamed column", async () => {
   const on = await freshDestination("duckdb");
   const phone = { type: { value: "integer", on_fail: "nullify" }, nullable: true };
   const contract = (own) => ({ ...people, columns: { phone, n: { type: "integer", max: 5 }, ...own } });
@@ -160,9 +160,9 @@ test("an erasure finds a Korean name, and says what may remain in findings, mode
   });
   await build({ projectDir });
   expect(await erase("people", { on, projectDir, match: { name: "김민수" } })).toMatchObject({
-    erased: { table: 1, quarantine: 1 },
+    erased: { table: 1, quarantine: 1, findings: 1 },
     dependents: ["main.names"],
-    notices: [expect.stringContaining('had no "phone", and _crivo.findings may')],
+    notices: [],
   });
 
   await load(contract({ who: { type: "text" } }), file("in.csv", "who,phone,n\nRui,1,1\nEva,1,1\n"), {

@@ -1,11 +1,12 @@
 import type { Contract } from "../../contract/model.js";
 import { loadsOf, type StoredTable } from "../../database/catalog.js";
 import { FINDINGS, QUARANTINE_HISTORY, quarantineOf } from "../../quarantine/tables.js";
+import type { TableName } from "../../sql/column-type.js";
 import { firstOf, id, type Sql, sql } from "../../sql/sql.js";
 import type { LoadRun } from "../run.js";
 import type { Baseline } from "./loads.js";
 
-/** The columns of the quarantine's history that hold cells by their column's name. */
+/** The columns of the quarantine's history and of the findings that hold cells by their column's name. */
 export const CELL_OBJECTS: string[] = ["cells", "corrected"];
 
 /** The contract's renames that a table has yet to follow. */
@@ -47,10 +48,12 @@ export async function renameInRecords({ contract, destination }: LoadRun): Promi
   const renames = pendingRenames(contract, destination.table(quarantineOf(contract)));
   if (renames.length === 0) return;
   const where = sql`table_name = ${contract.name}`;
-  const objects =
-    destination.table(QUARANTINE_HISTORY)?.columns.filter(({ name }) => CELL_OBJECTS.includes(name)) ?? [];
-  const set = Object.fromEntries(objects.map(({ name }) => [name, withRenamedKeys(id(name), renames)]));
-  await destination.editRows(QUARANTINE_HISTORY, { where, set });
+  const renamedObjects = (table: TableName): Record<string, Sql> => {
+    const objects = destination.table(table)?.columns.filter(({ name }) => CELL_OBJECTS.includes(name)) ?? [];
+    return Object.fromEntries(objects.map(({ name }) => [name, withRenamedKeys(id(name), renames)]));
+  };
+  await destination.editRows(QUARANTINE_HISTORY, { where, set: renamedObjects(QUARANTINE_HISTORY) });
   const names = renames.map(([from, to]) => [sql`column_name = ${from}`, sql`${to}`] as const);
-  await destination.editRows(FINDINGS, { where, set: { column_name: firstOf(names, sql`column_name`) } });
+  const set = { ...renamedObjects(FINDINGS), column_name: firstOf(names, sql`column_name`) };
+  await destination.editRows(FINDINGS, { where, set });
 }

@@ -3,8 +3,7 @@ import { UsageError } from "../../errors.js";
 import { readArtifact } from "../artifacts/earlier.js";
 import { listOf, type Settings, settingsOf } from "../node.js";
 import type { BuildOptions } from "../options.js";
-import { PROJECT_FILE } from "../project/packages.js";
-import { readBasics, readProject } from "../project/project.js";
+import { declaredTargetPath, readBasics, readProject } from "../project/project.js";
 import { type BuildCommand, type BuildResult, countResults } from "../result.js";
 import { execute } from "../run/execute.js";
 import { selectedFor, TYPES } from "./build.js";
@@ -20,9 +19,9 @@ const KEPT = [
 
 /** Runs again what failed or was skipped in the last run, whose run_results.json is in `state` or the target folder. */
 export async function retry(given: BuildOptions = {}): Promise<BuildResult> {
-  const { dir, settings, renderEarly, options: own } = readBasics(given);
-  const { path = "target" } = renderEarly({ path: settings["target-path"] }, PROJECT_FILE);
-  const targetPath = resolve(dir, given.targetPath ?? String(path));
+  const basics = readBasics(given);
+  const { dir, options: own } = basics;
+  const targetPath = resolve(dir, given.targetPath ?? declaredTargetPath(basics));
   const folder = given.state ?? targetPath;
   const earlier = readArtifact(
     folder,

@@ -60,6 +60,11 @@ export function readBasics<Options extends BuildOptions>(given: Options): Basics
   return { dir, options, flags, vars, warn: warnerFor(options), settings, renderEarly };
 }
 
+/** Where dbt_project.yml puts the artifacts, as far as that can be told without a profile. */
+export function declaredTargetPath({ settings, renderEarly }: Basics<BuildOptions>): string {
+  return String(renderEarly({ path: settings["target-path"] }, PROJECT_FILE).path ?? "target");
+}
+
 export function profileOf({ dir, options, settings, renderEarly }: Basics<BuildOptions>): Profile {
   const name = options.profile ?? renderEarly({ profile: settings.profile }, PROJECT_FILE).profile;
   return readProfile(dir, name, options, renderEarly);
