@@ -105,13 +105,11 @@ export class RowEraser {
       spellings.match("whole", duckdbDialect.jsonText(sql`cells`, name)),
     );
     const mentions = await among(sql`cells`, this.isInObject(sql`cells`));
-    const removed = await this.remove(table, allOf([isOwn, anyOf([quotes, isTheirs])]));
+    const goes = anyOf([quotes, isTheirs]);
     // Another person's finding stays, without the row that names this one.
-    await this.destination.editRows(table, {
-      where: allOf([isOwn, mentions]),
-      set: { cells: sql`cast(null as varchar)` },
-    });
-    return removed;
+    const stays = allOf([isOwn, mentions, sql`(${goes}) is not true`]);
+    const emptied = await this.remove(table, stays, { cells: sql`cast(null as varchar)` });
+    return emptied + (await this.remove(table, allOf([isOwn, goes])));
   }
 
   /** Other people's published rows that name the value, as in a `referred_by` column, are for the user to decide. */

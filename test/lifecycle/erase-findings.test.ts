@@ -17,7 +17,7 @@ onEachDestination((fresh) => {
     const rows = ["Eva@example.com,x,", "rui@example.com,y,eva@example.com", "leo@example.com,x,"];
     await load(contract, csv(...rows), { to: on });
     const { erased } = await erase("t", { on, match: { email: "eva@example.com" } });
-    expect(erased).toMatchObject({ table: 1, findings: 1 });
+    expect(erased).toMatchObject({ table: 1, findings: 2 });
     expect(await values(on)).toEqual(["x", "y"]);
     expect(JSON.stringify(await sql("select * from _crivo.findings", { on }))).not.toMatch(/eva@/i);
     const { notices } = await erase("t", { on, match: { email: "rui@example.com" }, dryRun: true });

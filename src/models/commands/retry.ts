@@ -20,7 +20,7 @@ const KEPT = [
 /** Runs again what failed or was skipped in the last run, whose run_results.json is in `state` or the target folder. */
 export async function retry(given: BuildOptions = {}): Promise<BuildResult> {
   const basics = readBasics(given);
-  const { dir, options: own } = basics;
+  const { dir, settings, options: own } = basics;
   const targetPath = resolve(dir, given.targetPath ?? declaredTargetPath(basics));
   const folder = given.state ?? targetPath;
   const earlier = readArtifact(
