@@ -78,7 +78,7 @@ export async function editRows(engine: Engine, table: Sql, { where, set }: RowEd
 
 /**
  * Replaces rows in place and changes no other table: a row whose key stays is updated, so that no cascade or delete trigger fires,
- * and a key that would leave while another row refers to it is refused.
+ * and a key that would leave while another row refers to it is refused. With no key, a row stays if it comes again as it is.
  */
 export async function replaceRows(engine: Engine, replacement: RowReplacement): Promise<void> {
   const { table, source, columns, where = sql`true` } = replacement;
@@ -96,7 +96,8 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
   await engine.query(sql`lock table only ${table} in exclusive mode`);
   const key = await matchingKey(engine, replacement, references);
   for (const reference of references) await checkReference(engine, replacement, rows, key, reference);
-  const isSame = key.length > 0 ? sameIn(key) : sql`false`;
+  if (key.length === 0) return void (await seeingAllRows(engine, replacementByValue(replacement, rows)));
+  const isSame = sameIn(key);
   const changing = columns.filter((name) => !key.includes(name));
   const textOf = (alias: Sql): Sql => sql`row(${qualified(alias, changing)})::text`;
   // A subquery, since beside the new rows a bare column in `where` would be ambiguous.
@@ -117,6 +118,21 @@ export async function replaceRows(engine: Engine, replacement: RowReplacement): 
         ${insert} where not exists (select from ${rows} where ${isSame} and (${where}))
           and (select count(*) from crivo_deleted) + (select count(*) from crivo_updated) >= 0`,
   );
+}
+
+/** Deletes and inserts only the rows that differ. Equal rows are paired one to one, and by their text, since `json` has no `=`. */
+function replacementByValue({ table, source, columns, where = sql`true` }: RowReplacement, rows: Sql): Sql {
+  const names = columns.map((name) => id(name));
+  const text = sql`row(${names})::text collate "C"`;
+  const pairing = sql`${text} as dq_text, row_number() over (partition by ${text}) as dq_copy`;
+  const unpaired = (own: Sql, other: Sql): Sql => sql`from ${own} where not exists
+    (select from ${other} where ${other}.dq_text = ${own}.dq_text and ${other}.dq_copy = ${own}.dq_copy)`;
+  return sql`with crivo_old as (select tableoid as dq_table, ctid as dq_place, ${pairing} from ${rows} where ${where}),
+      crivo_new as (select ${names}, ${pairing} from ${source}),
+      crivo_deleted as (
+        delete from ${rows} where (tableoid, ctid) in (select dq_table, dq_place ${unpaired(sql`crivo_old`, sql`crivo_new`)}) returning 1)
+    insert into ${table} (${names}) overriding system value
+    select ${names} ${unpaired(sql`crivo_new`, sql`crivo_old`)} and (select count(*) from crivo_deleted) >= 0`;
 }
 
 /** A merge's matched rows: `on` names the two tables DBT_INTERNAL_DEST and DBT_INTERNAL_SOURCE. */
@@ -175,17 +191,24 @@ function columnsOf(
   );
 }
 
-/** The columns by which a new row is the same as an old one: a referenced key, or else the primary key. */
+/** The columns by which a new row is the same as an old one: a referenced key, the primary key, or a unique one that every new row has. */
 async function matchingKey(
   engine: Engine,
   { table, source, columns }: RowReplacement,
   references: readonly Reference[],
 ): Promise<string[]> {
-  const primary = await select<{ key: string[] }>(
+  const unique = await select<{ key: string[]; isPrimary: boolean }>(
     engine,
-    sql`select ${namesOf("conrelid", "conkey")} as key from pg_constraint where conrelid = ${oidOf(table)} and contype = 'p'`,
+    sql`select (${namesOf("indrelid", "indkey")})[:indnkeyatts] as key, indisprimary as "isPrimary" from pg_index
+        where indrelid = ${oidOf(table)} and indisunique and indisvalid and indpred is null and indexprs is null
+        order by indisprimary desc, indexrelid`,
   );
-  const key = [...references, ...primary].find(({ key }) => key.every((name) => columns.includes(name)))?.key;
+  const isWritten = ({ key }: { key: string[] }): boolean => key.every((name) => columns.includes(name));
+  let key = references.find(isWritten)?.key;
+  for (const each of unique.filter(isWritten)) {
+    const lacking = sql`select 1 from ${source} as ${NEW} where not (${qualified(NEW, each.key)}) is not null limit 1`;
+    if (!key && (each.isPrimary || !(await selectValue(engine, lacking)))) key = each.key;
+  }
   if (!key) return [];
   const names = qualified(NEW, key);
   const repeated = sql`select 1 from ${source} as ${NEW} where (${names}) is not null group by ${names} having count(*) > 1 limit 1`;
