@@ -137,21 +137,20 @@ onEachEngine((engine) => {
         rawTable("siafi.nc_tesouro_ate_2025", entries) +
         rawTable("siafi.nc_tesouro_desde_2026", cells),
     );
-    const mixed = await build(options);
-    expect(verdicts(mixed)).toMatchObject({
-      paired_cells_name_their_report: "warn 1",
-      ted_resumo_orcamentario: "skipped",
-    });
-    expect(mixed.results.find(({ status }) => status === "error").message).toMatch(
+    const refusal = async () => {
+      const mixed = await build(options);
+      expect(verdicts(mixed).ted_resumo_orcamentario).toBe("skipped");
+      return mixed.results.find(({ status }) => status === "error").message;
+    };
+    expect(await refusal()).toMatch(
       /which report the rows of 990001000012025NC000001 are from.* a column relatorio/,
     );
 
     const named = (rows) =>
       rows.map((row, index) => ({ ...row, relatorio: ["enviadas", "recebidas"][index] }));
-    await query(
-      rawTable("siafi.nc_tesouro_ate_2025", named(entries)) +
-        rawTable("siafi.nc_tesouro_desde_2026", named(cells)),
-    );
+    await query(rawTable("siafi.nc_tesouro_ate_2025", named(entries)));
+    expect(await refusal()).toMatch(/rows of 990001000012025NC000002 are from.* a column relatorio/);
+    await query(rawTable("siafi.nc_tesouro_desde_2026", named(cells)));
     const withNoYear = { ...cell(3, "-8", "DESTINO", "5,00"), emissao_ano: "'-8" };
     save(
       "nc_tesouro_pos__2026/a.csv",

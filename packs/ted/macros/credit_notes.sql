@@ -46,8 +46,8 @@
         {%- endif -%}
         {%- if mixed -%}
             {%- do problems.append('The raw table does not say which report the rows of ' ~ mixed ~ ' are from, '
-                ~ 'and a note that is in both would count twice. Save the reports in data/nc_tesouro_pre_2026 and build again, '
-                ~ 'or give the table a column relatorio, with enviadas or recebidas.') -%}
+                ~ 'and a note that is in both would count twice. Save the reports in data/nc_tesouro_pre_2026 or data/nc_tesouro_pos__2026 '
+                ~ 'and build again, or give the table a column relatorio, with enviadas or recebidas.') -%}
         {%- endif -%}
         {%- if problems -%}
             {%- do exceptions.raise_compiler_error(problems | join(' ')

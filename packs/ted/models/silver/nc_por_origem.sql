@@ -56,6 +56,20 @@ misturadas as (
     where layout = 'contabil' and {{ may_mix_reports() }} and {{ code('nc') }} is not null and valor_celula > 0
     group by nc, origem, {{ line_columns() }}, programa_governo, acao_governo, ptres, favorecido_doc, favorecido_municipio
     having count(*) > 1
+
+    union
+
+    -- From 2026, a note with no transfer number can be in both reports.
+    -- If all its cells come in identical pairs, they could be equal items, or two copies of the note.
+    select nc, origem, true
+    from (
+        select nc, origem, nc_transferencia, count(*) as vezes
+        from {{ ref('nc_tesouro_mir') }}
+        where layout = 'celulas' and {{ may_mix_reports() }} and {{ code('nc') }} is not null
+        group by nc, origem, dc, ptres, {{ line_columns() }}
+    ) as celulas
+    group by nc, origem
+    having bool_and(vezes % 2 = 0 and {{ code('nc_transferencia') }} is null)
 ),
 
 copias as (
