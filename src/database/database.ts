@@ -6,7 +6,7 @@ import type { KeyedChanges } from "../sql/merge.js";
 import type { Sql } from "../sql/sql.js";
 import type { Catalog, FileFormat, Part, StoredTable } from "./catalog.js";
 import type { Executor, Rows } from "./executor.js";
-import type { Column, Relation, RelationFilter, RelationName } from "./relation.js";
+import type { Column, Index, Relation, RelationFilter, RelationName } from "./relation.js";
 import type { Fill, Increment, Staged, Target } from "./staged.js";
 import type { State } from "./state.js";
 import type {
@@ -86,8 +86,10 @@ export interface Database {
 
   /** Puts what was staged under its names. What users attached to the old tables stays, or the change is refused. */
   publish(staged: readonly Staged[]): Promise<void>;
-  /** Gives published tables the indexes that users had put on the old ones. It follows hooks, which may make the same. */
-  restoreIndexes?(): Promise<void>;
+  /** Gives published tables the indexes that users had put on the old ones. It follows hooks, which may make the same. Returns whether a table was replaced. */
+  restoreIndexes?(): Promise<boolean>;
+  /** The table's indexes and constraints. */
+  indexesOf?(table: RelationName): Promise<Index[]>;
   /** Adds the rows, in the place of any that have their keys. Returns their number. */
   append(increment: Increment): Promise<number>;
   /** Sets the `updated` columns of the rows that have their keys, and adds the rest. Returns their number. */

@@ -41,6 +41,16 @@ export interface Column {
   isGenerated?: boolean;
 }
 
+/** An index or a constraint. */
+export interface Index {
+  name: string;
+  isPrimary?: boolean;
+  /** The statement that drops it. */
+  drop: string;
+  /** The statement that marks it as a model's own, so that a rebuild does not carry it over. None if it has a comment. */
+  mark: string | null;
+}
+
 export function only({ database, schema, name }: RelationName): RelationFilter {
   return { database, schemas: schema === undefined ? undefined : [schema], names: [name] };
 }

@@ -1,5 +1,5 @@
 import { STATE_SCHEMA } from "../../database/catalog.js";
-import type { RelationName } from "../../database/relation.js";
+import type { Index, RelationName } from "../../database/relation.js";
 import { UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -65,22 +65,9 @@ export class SavedAttachments {
   }
 
   async restoreIndexes(): Promise<void> {
-    for (const index of await this.missingIndexes()) await this.build(index);
-  }
-
-  /** Makes the commit fail if the new rows break one. A later hook may take its name, so each is dropped again. */
-  async tryUniqueIndexes(): Promise<void> {
-    for (const index of await this.missingIndexes()) {
-      if (!index.text?.startsWith("CREATE UNIQUE")) continue;
-      await this.build(index);
-      await this.duckdb.query(sql`drop index ${id(index.database, index.schema, index.subject)}`);
-    }
-  }
-
-  private async missingIndexes(): Promise<Attachment[]> {
     const indexes = this.saved.filter(({ kind }) => kind === "index");
     const present = indexes.length > 0 ? await this.present() : [];
-    return indexes.filter((saved) => !present.some((each) => isSame(each, saved)));
+    for (const index of indexes) if (!present.some((each) => isSame(each, index))) await this.build(index);
   }
 
   private async build({ subject, text }: Attachment): Promise<void> {
@@ -97,20 +84,25 @@ export class SavedAttachments {
   }
 }
 
+export async function listIndexes(duckdb: Engine, table: FullName): Promise<Index[]> {
+  const { rows } = await duckdb.query(
+    sql`select index_name, comment from duckdb_indexes() where ${isOn(table)}`,
+  );
+  return rows.map(([name, comment]) => {
+    const index = id(table.database, table.schema, String(name));
+    const mark = comment === null ? sql`comment on index ${index} is ${MARK}`.text : null;
+    return { name: String(name), drop: `drop index ${index.text}`, mark };
+  });
+}
+
 /** Marks the indexes that a recipe made, so that they follow its SQL and are not carried over. */
 export async function markIndexes(duckdb: Engine, table: FullName): Promise<void> {
-  const { rows } = await duckdb.query(
-    sql`select index_name from duckdb_indexes() where ${isOn(table)} and comment is null`,
-  );
-  for (const [name] of rows)
-    await duckdb.query(sql`comment on index ${id(table.database, table.schema, String(name))} is ${MARK}`);
+  for (const { mark } of await listIndexes(duckdb, table)) if (mark) await duckdb.query(raw(mark));
 }
 
 /** DuckDB renames no table that has an index. */
 export async function dropIndexes(duckdb: Engine, table: FullName): Promise<void> {
-  const { rows } = await duckdb.query(sql`select index_name from duckdb_indexes() where ${isOn(table)}`);
-  for (const [name] of rows)
-    await duckdb.query(sql`drop index ${id(table.database, table.schema, String(name))}`);
+  for (const { drop } of await listIndexes(duckdb, table)) await duckdb.query(raw(drop));
 }
 
 function isOn(table: FullName): Sql {

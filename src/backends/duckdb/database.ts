@@ -5,6 +5,7 @@ import type { Rows } from "../../database/executor.js";
 import {
   type Column,
   dropStatement,
+  type Index,
   only,
   type Relation,
   type RelationFilter,
@@ -29,7 +30,14 @@ import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { haveSameKey, isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
 import { id, join, raw, type Sql, sql } from "../../sql/sql.js";
-import { Attachments, dropIndexes, MARK, markIndexes, type SavedAttachments } from "./attachments.js";
+import {
+  Attachments,
+  dropIndexes,
+  listIndexes,
+  MARK,
+  markIndexes,
+  type SavedAttachments,
+} from "./attachments.js";
 
 export const DUCKDB_TRAITS: Traits = {
   dialect: "duckdb",
@@ -197,13 +205,18 @@ export class DuckDbDatabase extends SqlDatabase<DuckDbEngine> implements Databas
     for (const each of this.saved) await each.restoreComments();
   }
 
-  async restoreIndexes(): Promise<void> {
-    for (const each of this.saved.splice(0)) await each.restoreIndexes();
+  async restoreIndexes(): Promise<boolean> {
+    const saved = this.saved.splice(0);
+    for (const each of saved) await each.restoreIndexes();
+    return saved.length > 0;
   }
 
-  /** Indexes may wait for a later transaction, but no rows are committed that a unique one would refuse. */
+  indexesOf(table: RelationName): Promise<Index[]> {
+    return listIndexes(this.engine, this.fullName(table));
+  }
+
   async commit(): Promise<void> {
-    for (const each of this.saved) await each.tryUniqueIndexes();
+    await this.restoreIndexes();
     await this.engine.query(sql`commit`);
   }
 

@@ -3,8 +3,8 @@ import { type Engine, select, selectValue } from "../../runtime/engine.js";
 import { raw, type Sql, sql } from "../../sql/sql.js";
 import { GRANTEE, oidOf, runAll } from "./system-catalog.js";
 
-/** Puts what was remembered on the relation that now has the name. With "guards", indexes are left for a later call. */
-export type Restore = (only?: "guards") => Promise<void>;
+/** Puts what was remembered on the relation that now has the name. */
+export type Restore = () => Promise<void>;
 
 /** Remembers a relation's owner, grants and comments. Its successor gets those, and no default privileges. */
 export async function rememberGrants(engine: Engine, relation: Sql): Promise<Restore> {

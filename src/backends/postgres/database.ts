@@ -4,6 +4,7 @@ import { STATE } from "../../database/database-catalog.js";
 import type { Rows } from "../../database/executor.js";
 import {
   type Column,
+  type Index,
   type Relation,
   type RelationFilter,
   type RelationName,
@@ -29,6 +30,7 @@ import { id, type Sql, sql } from "../../sql/sql.js";
 import { withoutSecrets } from "../../text.js";
 import { type Restore, setGrants } from "./access.js";
 import { PostgresEngine } from "./engine.js";
+import { listIndexes } from "./indexes.js";
 import { waitForLock } from "./locks.js";
 import { prepare, publish, type Staged as Replacement } from "./publish.js";
 import { listColumns, listRelations } from "./relations.js";
@@ -248,8 +250,14 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
     this.reset();
   }
 
-  async restoreIndexes(): Promise<void> {
-    for (const restore of this.restores.splice(0)) await restore();
+  async restoreIndexes(): Promise<boolean> {
+    const restores = this.restores.splice(0);
+    for (const restore of restores) await restore();
+    return restores.length > 0;
+  }
+
+  indexesOf(table: RelationName): Promise<Index[]> {
+    return listIndexes(this.engine, this.nameOf(table));
   }
 
   /** A plain delete could reach other tables, through a foreign key or inheritance. */
@@ -275,9 +283,8 @@ export class PostgresDatabase extends SqlDatabase<PostgresEngine> implements Dat
     return setGrants(this.engine, this.nameOf(table), grants);
   }
 
-  /** Indexes may wait for a later transaction, but no table is committed without its policies and triggers. */
   async commit(): Promise<void> {
-    for (const restore of this.restores) await restore("guards");
+    await this.restoreIndexes();
     await this.engine.query(sql`commit`);
   }
 

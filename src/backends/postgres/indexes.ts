@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Index } from "../../database/relation.js";
 import { messageOf, UsageError } from "../../errors.js";
 import { type Engine, select } from "../../runtime/engine.js";
 import { id, raw, type Sql, sql } from "../../sql/sql.js";
@@ -107,5 +108,20 @@ export async function dropConfiguredIndexes(engine: Engine, table: Sql): Promise
     sql`select format('drop index %s', c.oid::regclass) from pg_index join pg_class c on c.oid = indexrelid
         where indrelid = ${oidOf(table)} and relname ~ ${CONFIGURED} and not relispartition
           and not exists (select from pg_constraint where conindid = c.oid)`,
+  );
+}
+
+export function listIndexes(engine: Engine, table: Sql): Promise<Index[]> {
+  return select(
+    engine,
+    sql`select name, "isPrimary", "drop", case when comment is null then format('comment on %s is %L', subject, ${OWN}) end as mark
+        from (
+          select conname as name, contype = 'p' as "isPrimary", format('alter table %s drop constraint %I', ${table.text}, conname) as "drop",
+              format('constraint %I on %s', conname, ${table.text}) as subject, obj_description(oid, 'pg_constraint') as comment
+            from pg_constraint where conrelid = ${oidOf(table)} and contype in ('c', 'f', 'p', 'u', 'x')
+          union all select relname, false, format('drop index %s', c.oid::regclass), format('index %s', c.oid::regclass), obj_description(c.oid, 'pg_class')
+            from pg_index join pg_class c on c.oid = indexrelid where indrelid = ${oidOf(table)}
+              and not exists (select from pg_constraint where conindid = c.oid and contype <> 'f')
+        ) as listed`,
   );
 }

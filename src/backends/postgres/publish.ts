@@ -148,8 +148,8 @@ export function publish(
       if (used.length > 0)
         await engine.query(sql`drop ${raw(kind)} ${used.map(({ current }) => current)} cascade`);
     }
-    return async (only) => {
-      for (const restore of restores) await restore(only);
+    return async () => {
+      for (const restore of restores) await restore();
     };
   });
 }

@@ -4,8 +4,6 @@ import { type Attachment, type Restore, reapply } from "./access.js";
 import { CONFIGURED, OWN, oidOf, selectTexts } from "./system-catalog.js";
 
 interface Part extends Attachment {
-  /** An `index` part is or needs an index, and a `key` is one that can also refuse rows. Both wait for hooks. */
-  step: "plain" | "key" | "index";
   /** Tells an index or constraint that was made anew under another name. */
   definition: string | null;
   /** The column that a setting belongs to. */
@@ -17,7 +15,7 @@ interface Part extends Attachment {
 /** Remembers the constraints, indexes and settings that a user gave a table. Its successor gets those that it lacks. */
 export async function rememberStructure(engine: Engine, table: Sql): Promise<Restore> {
   const remembered = (await partsOf(engine, table)).filter(({ isOwn }) => !isOwn);
-  return async (only) => {
+  return async () => {
     if (remembered.length === 0) return;
     const present = await partsOf(engine, table);
     const columns = await selectTexts(
@@ -29,13 +27,7 @@ export async function rememberStructure(engine: Engine, table: Sql): Promise<Res
         (column === null || columns.includes(column)) &&
         !present.some((each) => each.what === what || (definition && each.definition === definition)),
     );
-    for (const part of missing) if (!only || part.step === "plain") await reapply(engine, part);
-    const keys = missing.filter(({ step }) => step === "key");
-    if (!only || keys.length === 0) return;
-    // A later hook may take a key's name, so the keys are only tried. Rows that break one are never committed.
-    await engine.query(sql`savepoint keys`);
-    for (const key of keys) await reapply(engine, key);
-    await engine.query(sql`rollback to savepoint keys`);
+    for (const part of missing) await reapply(engine, part);
   };
 }
 
@@ -47,30 +39,29 @@ function indexComment(oid: Sql): Sql {
 function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
   return select(
     engine,
-    sql`select step, what, definition, "column", "isOwn", c.oid::regclass::text as label,
+    sql`select what, definition, "column", "isOwn", c.oid::regclass::text as label,
           coalesce(statement, format('alter table %s %s', ${table.text}, action)) as statement
         from pg_class c, lateral (
-          select case contype when 'f' then 5 else 1 end,
-              case when contype in ('c', 'f') and confrelid <> conrelid then 'plain' else 'key' end, format('constraint %I', conname),
+          select case contype when 'f' then 5 else 1 end, format('constraint %I', conname),
               concat(format('add constraint %I %s', conname, pg_get_constraintdef(k.oid)),
                 format('; comment on constraint %I on %s is ', conname, ${table.text}) || quote_literal(obj_description(k.oid, 'pg_constraint')),
                 ${indexComment(sql`case when contype <> 'f' then conindid end`)}), null,
               case contype when 'p' then 'primary key' else pg_get_constraintdef(k.oid) end, null::text,
               obj_description(k.oid, 'pg_constraint') = ${OWN} or (contype <> 'f' and obj_description(conindid, 'pg_class') = ${OWN})
             from pg_constraint k where conrelid = c.oid and contype in ('c', 'f', 'p', 'u', 'x')
-          union all select 2, case when indisunique then 'key' else 'index' end, format('index %I', i.relname), null,
+          union all select 2, format('index %I', i.relname), null,
               concat(pg_get_indexdef(i.oid), ${indexComment(sql`i.oid`)}),
               indisunique || substring(pg_get_indexdef(i.oid) from ' USING .*'), null,
               obj_description(i.oid, 'pg_class') = ${OWN} or i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid where indrelid = c.oid and indisvalid
               and not exists (select from pg_constraint where conindid = i.oid and contype <> 'f')
-          union all select -1, 'plain', format('generated column %I', attname), format('add %I %s generated always as (%s) stored',
+          union all select -1, format('generated column %I', attname), format('add %I %s generated always as (%s) stored',
               attname, format_type(atttypid, atttypmod), pg_get_expr(adbin, adrelid)), null, null, null, false
             from pg_attribute join pg_attrdef on (adrelid, adnum) = (attrelid, attnum) where attrelid = c.oid and attgenerated <> ''
-          union all select 0, 'plain', format('not null on %I', attname), format('alter %I set not null', attname),
+          union all select 0, format('not null on %I', attname), format('alter %I set not null', attname),
               null, null, attname, exists (select from pg_index where indrelid = c.oid and indisprimary and attnum = any (indkey))
             from pg_attribute where attrelid = c.oid and attnum > 0 and attnotnull
-          union all select 3, 'plain', format('%s on %I', setting, attname), format('alter %I set %s %s', attname, setting, value),
+          union all select 3, format('%s on %I', setting, attname), format('alter %I set %s %s', attname, setting, value),
               null, null, attname, false
             from pg_attribute a join pg_type t on t.oid = atttypid, lateral (values
               ('default', (select pg_get_expr(adbin, adrelid) from pg_attrdef d where (adrelid, adnum) = (attrelid, attnum) and attgenerated = ''
@@ -80,19 +71,19 @@ function partsOf(engine: Engine, table: Sql): Promise<Part[]> {
               ('compression', case to_jsonb(a) ->> 'attcompression' when 'p' then 'pglz' when 'l' then 'lz4' end),
               ('', '(' || array_to_string(attoptions, ', ') || ')')) as given (setting, value)
             where attrelid = c.oid and attnum > 0 and not attisdropped and value is not null
-          union all select 3, 'plain', format('option %s', split_part(option, '=', 1)), format('set (%s)', option), null, null, null, false
+          union all select 3, format('option %s', split_part(option, '=', 1)), format('set (%s)', option), null, null, null, false
             from (select unnest(c.reloptions) union all select 'toast.' || unnest(reloptions) from pg_class where oid = c.reltoastrelid) as given (option)
-          union all select 3, 'plain', 'tablespace', format('set tablespace %I', spcname), null, null, null, false
+          union all select 3, 'tablespace', format('set tablespace %I', spcname), null, null, null, false
             from pg_tablespace where oid = c.reltablespace
-          union all select 3, 'plain', format('statistics %I', stxname), null, pg_get_statisticsobjdef(s.oid), null, null, false
+          union all select 3, format('statistics %I', stxname), null, pg_get_statisticsobjdef(s.oid), null, null, false
             from pg_statistic_ext s where stxrelid = c.oid
-          union all select 3, 'plain', 'replica identity', 'replica identity ' || case relreplident when 'f' then 'full' else 'nothing' end,
+          union all select 3, 'replica identity', 'replica identity ' || case relreplident when 'f' then 'full' else 'nothing' end,
               null, null, null, false where relreplident in ('f', 'n')
-          union all select 4, 'index', setting, format('%s %I', setting, i.relname), null, null, null, i.relname ~ ${CONFIGURED}
+          union all select 4, setting, format('%s %I', setting, i.relname), null, null, null, i.relname ~ ${CONFIGURED}
             from pg_index join pg_class i on i.oid = indexrelid,
               lateral (values ('replica identity using index', indisreplident), ('cluster on', indisclustered)) as given (setting, isSet)
             where indrelid = c.oid and isSet
-        ) as part (place, step, what, action, statement, definition, "column", "isOwn")
+        ) as part (place, what, action, statement, definition, "column", "isOwn")
         where c.oid = ${oidOf(table)} order by place, what`,
   );
 }

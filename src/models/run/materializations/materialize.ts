@@ -7,6 +7,7 @@ import { id, join, raw, type Sql, sql } from "../../../sql/sql.js";
 import { type Hook, listOf, type Settings, settingsOf, textsOf } from "../../node.js";
 import { asHook } from "../../project/config.js";
 import type { Outcome } from "../../result.js";
+import { withHookIndexes } from "./after-commit.js";
 import type { Context } from "./materialization.js";
 
 export type Built = Pick<Outcome, "message" | "rowsAffected">;
@@ -23,40 +24,43 @@ export async function materialize(
     return { sql: hook.sql, transaction: transaction && hook.transaction };
   };
   /** Runs the hooks that belong on this side of the transaction, and returns the others. */
-  const runHooks = async (hooks: readonly Hook[], isInside: boolean): Promise<Hook[]> => {
+  const runHooks = async (
+    hooks: readonly Hook[],
+    isInside: boolean,
+    makeWay?: (hook: string) => Promise<void>,
+  ): Promise<Hook[]> => {
     const others: Hook[] = [];
     for (const given of hooks) {
       // Only rendering shows that a hook calls `before_begin` or `after_commit`.
       const hook =
         given.transaction === isInside || given.sql.includes("before_begin") ? await render(given) : given;
       if (hook.transaction !== isInside) others.push(hook);
-      else if (hook.sql) await session.execute(hook.sql);
+      else if (hook.sql) {
+        await makeWay?.(hook.sql);
+        await session.execute(hook.sql);
+      }
     }
     return others;
   };
 
   const inside = await runHooks(node.config["pre-hook"] ?? [], false);
-  let after: Hook[] = [];
   // Listed out here, the schema is remembered for the other nodes.
   await session.kindOf(relation);
-  const built = await session.transaction(async (database) => {
+  const { built, after, ...published } = await session.transaction(async (database) => {
     await runHooks(inside, true);
     if (node.config.sql_header) await session.execute(await context.render(String(node.config.sql_header)));
     const target = await context.target(kind);
-    const outcome = await build(database, target);
+    const built = await build(database, target);
     await session.remember(relation, kind);
-    after = await runHooks(node.config["post-hook"] ?? [], true);
-    if (after.length === 0) await database.restoreIndexes?.();
+    const after = await runHooks(node.config["post-hook"] ?? [], true);
+    const isReplaced = (await database.restoreIndexes?.()) ?? false;
     await applyGrants(database, target.table, settingsOf(node.config.grants));
     await persistDocs(context, database, target);
-    return outcome;
+    return { built, after, table: target.table, isReplaced };
   });
   await session.remember(relation, kind);
-  // A hook after the commit may make an index anew too. If it fails, the user's indexes must still come back.
   if (after.length > 0)
-    await runHooks(after, false).finally(() =>
-      session.transaction(async (database) => database.restoreIndexes?.()),
-    );
+    await withHookIndexes(await session.database(), published, (makeWay) => runHooks(after, false, makeWay));
   return { status: "success", failures: null, ...built };
 }
 
