@@ -16,7 +16,7 @@ import { countObjections, inputObjections } from "./rules/batch.js";
 import { ruleContext } from "./rules/context.js";
 import { driftObjections } from "./rules/drift.js";
 import { measureOutliers, outlierRules } from "./rules/outliers.js";
-import { referencedContent } from "./rules/references.js";
+import { referencedContent, referencedKeys } from "./rules/references.js";
 import { lastRows, totalRowRule, withShortTotals, withTotalRule } from "./rules/total-rows.js";
 import { assertAllCounted, collectResults } from "./validate.js";
 
@@ -28,7 +28,7 @@ export interface BatchPlan extends Plan {
   finder: FormatFinder;
   currencies: Currencies;
   statistics: Statistic[];
-  referenced: string | undefined;
+  references: Pick<Baseline, "referenced" | "referencedKeys">;
 }
 
 /** Applies earlier corrections, finds the batch's formats and statistics, and plans its validation. */
@@ -37,7 +37,10 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
   const { contract, executor } = run;
   const { checkFiles } = read;
   try {
-    const referenced = await referencedContent(run);
+    const references = {
+      referenced: await referencedContent(run),
+      referencedKeys: await referencedKeys(run),
+    };
     const reapplied = await reapplyDecisions(run, read);
     const { corrected, released, notices } = reapplied;
     const batch = await withShortTotals(contract, reapplied.batch, executor);
@@ -59,7 +62,7 @@ export async function planBatch(history: LoadHistory, read: Batch): Promise<Batc
     const totalRule = await totalRowRule(context, batch.rows, lastRows(batch), { mayBeData: true });
     const statistics = await measureOutliers(context, withTotalRule(rules, totalRule));
     const plan = await planValidation(context, [...rules, ...outlierRules(context, statistics)], totalRule);
-    return { ...plan, batch, reapplied, finder, currencies, statistics, referenced };
+    return { ...plan, batch, reapplied, finder, currencies, statistics, references };
   } catch (error) {
     return explainFailure({ contract, checkFiles })(error);
   }
@@ -71,7 +74,7 @@ export async function collectBatchResults(
   published: number,
   merged?: MergeCounts,
 ): Promise<{ result: TableResult; flagged: Flagged; baseline: Baseline }> {
-  const { context, batch, reapplied, finder, currencies, statistics, referenced } = plan;
+  const { context, batch, reapplied, finder, currencies, statistics, references } = plan;
   const { contract, executor } = context;
   const { result: counted, flagged } = await collectResults(plan, published, batch.sources);
   const failing = textRowsOf(
@@ -122,7 +125,7 @@ export async function collectBatchResults(
       currencies,
       converted,
       statistics,
-      referenced,
+      ...references,
     },
   };
 }

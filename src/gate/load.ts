@@ -24,6 +24,7 @@ import { planBatchMerge, stageMerge } from "./merge.js";
 import { readAhead } from "./read-ahead.js";
 import type { Rejects } from "./rejects.js";
 import { emptyResult, isStopped, type LoadResult, type TableResult } from "./result.js";
+import { refersTo } from "./rules/references.js";
 import {
   type GateOptions,
   hidingSensitive,
@@ -133,16 +134,22 @@ async function runLoad(
   }
 
   const due: TableLoad[] = [];
+  // These have the same inputs, and refer to a table that this run may yet change.
+  const undecided = new Set<TableLoad>();
   for (const table of tables) {
-    if (await table.history.isUnchanged(table.files))
-      table.result = await table.history.unchanged(table.files);
+    const { run, history, files } = table;
+    if (!(await history.isUnchanged(files))) due.push(table);
+    else if (due.some((earlier) => refersTo(run.contract, earlier.run.contract))) {
+      undecided.add(table);
+      due.push(table);
+    } else if (await history.hasSameReferences()) table.result = await history.unchanged(files);
     else due.push(table);
   }
 
   for await (const [table, read] of readAhead(due)) {
     const { run, history } = table;
-    if (read.sources.length === 0) {
-      table.result = await history.unchanged(read.known);
+    if (read.sources.length === 0 || (undecided.has(table) && (await history.hasSameReferences()))) {
+      table.result = await history.unchanged([...read.known, ...read.sources]);
       continue;
     }
     const names = nameBatch(run, read);

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { defineContract, load, replay, sql } from "../../src/index.js";
+import { defineContract, load, loadTables, replay, sql } from "../../src/index.js";
+import { onEachEngine, project } from "../models/support.js";
 import { freshDestination, onEachDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { sift } from "../support/gate.js";
@@ -16,6 +17,34 @@ const csv = (...rows) => ["id,boss,age", ...rows].join("\n");
 const ids = async (on) => (await sql("select id from t order by id", { on })).map((row) => row.id);
 
 onEachDestination((fresh) => {
+  test("the same rows are checked again when a referenced table has other keys", async () => {
+    const to = await fresh();
+    const breaker = { max_quarantined: "90%" };
+    const id = { type: "integer" };
+    const known = { name: "known", mode: "merge", key: ["id"], columns: { id, v: id } };
+    const contract = { name: "t", mode: "replace", breaker, columns: { id: { ...id, references: "known" } } };
+    const input = file("in.csv", "id\n1\n2\n3\n");
+    const keys = (row) => file("known.csv", `id,v\n${row}\n`);
+    const both = (row) =>
+      loadTables(
+        [
+          { contract: known, inputs: keys(row) },
+          { contract, inputs: input },
+        ],
+        { to },
+      );
+    await both("1,0");
+    expect((await both("1,0")).status).toBe("unchanged");
+    await load(known, keys("1,1"), { to });
+    expect((await load(contract, input, { to })).status).toBe("unchanged");
+    await load(known, keys("2,0"), { to });
+    expect((await load(contract, input, { to })).status).toBe("published");
+    expect(await ids(to)).toEqual([1, 2]);
+    await both("3,0");
+    expect(await ids(to)).toEqual([1, 2, 3]);
+    expect((await load(contract, input, { to })).status).toBe("unchanged");
+  });
+
   test("the same rows are checked again when a referenced file has changed", async () => {
     const [to, known, input] = [await fresh(), file("known.csv", "id\n1\n"), file("in.csv", "id\n1\n2\n")];
     const columns = { id: { type: "integer", references: { file: known } } };
@@ -88,5 +117,20 @@ onEachDestination((fresh) => {
     const contract = defineContract({ name: "t", breaker: { max_quarantined: "100%" }, columns });
     await load(contract, file("in.csv", "id\n1\n2\n3\n"), { to });
     expect(await ids(to)).toEqual([1, 3]);
+  });
+});
+
+onEachEngine((engine) => {
+  test("the same rows are checked again when the user has edited a referenced table of their own", async () => {
+    const { address: to, query } = await project(engine, {});
+    await query("create table known as select 1 as id");
+    const columns = { id: { type: "integer", references: "known" } };
+    const contract = { name: "t", mode: "replace", breaker: { max_quarantined: "90%" }, columns };
+    const input = file("in.csv", "id\n1\n2\n");
+    await load(contract, input, { to });
+    expect((await load(contract, input, { to })).status).toBe("unchanged");
+    await query("update known set id = 2");
+    await load(contract, input, { to });
+    expect(await ids(to)).toEqual([2]);
   });
 });

@@ -17,7 +17,7 @@ import { type Sql, sql } from "../../sql/sql.js";
 import type { ProvedFormats } from "../convert/formats.js";
 import type { Currencies, InputFormats } from "../convert/typed-rows.js";
 import { emptyResult, type Objection, type Statistic, sensitiveNames, type TableResult } from "../result.js";
-import { referencedContent } from "../rules/references.js";
+import { referencedContent, referencedKeys, refersTo } from "../rules/references.js";
 import type { TableRun } from "../run.js";
 import { BATCH_COLUMN, mergesRows, type WriteMode, writeModeOf } from "../write-modes.js";
 import {
@@ -39,6 +39,8 @@ export interface Baseline {
   statistics: Statistic[];
   /** The content of the files that the rows were checked against. */
   referenced?: string;
+  /** The values in other tables that they were checked against. Format version 1 and Trino have none. */
+  referencedKeys?: string;
 }
 
 /** An input, with its fingerprint once it has been read. */
@@ -106,6 +108,17 @@ export class LoadHistory {
       (last.baseline as Baseline | undefined)?.referenced === (await referencedContent(this.run)) &&
       (await haveContent(files, last.inputs, workspace)) &&
       (await destination.alteredParts(contract, (part) => part.provenance === last)).length === 0
+    );
+  }
+
+  /** After `isUnchanged`: whether the tables that the contract refers to still have the values that the rows were checked against. */
+  async hasSameReferences(): Promise<boolean> {
+    const { contract, destination } = this.run;
+    const [{ run, baseline }] = this.replaced as [Provenance];
+    const recorded = (baseline as Baseline).referencedKeys;
+    if (recorded !== undefined) return recorded === (await referencedKeys(this.run));
+    return !destination?.tables.some(
+      (table) => table.role === "data" && refersTo(contract, table) && table.revision > run,
     );
   }
 

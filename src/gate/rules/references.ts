@@ -4,12 +4,13 @@ import { conversionOf } from "../../contract/cells.js";
 import type { Column, Contract } from "../../contract/model.js";
 import { agreedConvention, conventionOf } from "../../contract/readings.js";
 import { columnsNamed, type Rule, ruleFrom } from "../../contract/row-rules.js";
+import type { Destination } from "../../destination/destination.js";
 import { RefusedError, UsageError } from "../../errors.js";
 import { Fingerprint } from "../../read/inputs/fingerprint.js";
 import { resolveInputs } from "../../read/inputs/inputs.js";
 import { readBatch } from "../../read/read.js";
 import { SettingsError } from "../../read/settings-error.js";
-import { QueryError } from "../../runtime/engine.js";
+import { QueryError, selectValue } from "../../runtime/engine.js";
 import { displayName, type TableName } from "../../sql/column-type.js";
 import { id, type Sql, sql, unionAll } from "../../sql/sql.js";
 import { quotedList } from "../../text.js";
@@ -76,6 +77,41 @@ export async function referencedContent({
   return fingerprints.join() || undefined;
 }
 
+/** Whether the contract refers to this table, which is not its own. */
+export function refersTo(contract: Contract, other: TableName): boolean {
+  return tableReferences(contract).some(({ table }) => isNamed(other, table));
+}
+
+/** A fingerprint of the values that the contract refers to in other tables. Nothing if there are none, or the gate runs in a cluster. */
+export async function referencedKeys(run: TableRun): Promise<string | undefined> {
+  const { contract, destination, executor } = run;
+  if (!destination || destination.database.executor) return undefined;
+  const fingerprints: string[] = [];
+  for (const reference of tableReferences(contract)) {
+    const hash = executor.dialect.hash(reference.to.map((name) => id(name)));
+    const query = (rows: Sql): Sql =>
+      sql`select concat(count(*), ' ', sum(${hash})) from (${rows}) as dq_target`;
+    const fingerprint = readTarget(run, reference).then((rows) =>
+      selectValue<string>(executor.engine, query(rows)),
+    );
+    fingerprints.push(await fingerprint.catch(cannotRun(contract, reference)));
+  }
+  return fingerprints.join() || undefined;
+}
+
+function tableReferences(contract: Contract): Reference[] {
+  return referencesOf(contract).filter(({ table, file }) => file === undefined && !isNamed(contract, table));
+}
+
+function cannotRun(contract: Contract, { table, file }: Reference): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof QueryError)) throw error;
+    throw new UsageError(
+      `${contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
+    );
+  };
+}
+
 export async function referenceRules(context: RuleContext): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const reference of referencesOf(context.contract)) {
@@ -84,12 +120,7 @@ export async function referenceRules(context: RuleContext): Promise<Rule[]> {
       file === undefined ? tableValues(context, reference) : fileValues(context, reference, file);
     const fails = await targets
       .then((target) => context.executor.rowSet(orphans(context, columns, target), context.rowCount))
-      .catch((error) => {
-        if (!(error instanceof QueryError)) throw error;
-        throw new UsageError(
-          `${context.contract.name}: the reference to ${table ?? file} cannot run: ${error.message.split("\n")[0]}`,
-        );
-      });
+      .catch(cannotRun(context.contract, reference));
     if (fails)
       rules.push({ name, columns, onFail, message: `must be in ${table ?? file} (${to.join(", ")})`, fails });
   }
@@ -166,9 +197,17 @@ async function ownValues(context: RuleContext, reference: Reference, batch: Sql)
 }
 
 async function tableValues(context: RuleContext, reference: Reference): Promise<Sql> {
-  const { contract, destination, values } = context;
+  const { contract, values } = context;
+  if (isNamed(contract, reference.table))
+    return ownValues(context, reference, values(columnsNamed(contract, reference.to)));
+  return aliased(context, reference, await readTarget(context, reference));
+}
+
+/** A database may have to copy a table out, so the rule and the fingerprint share one read. */
+const targetReads = new WeakMap<Destination, Map<string, Sql>>();
+
+async function readTarget({ contract, destination }: TableRun, reference: Reference): Promise<Sql> {
   const { table = "", columns, to } = reference;
-  if (isNamed(contract, table)) return ownValues(context, reference, values(columnsNamed(contract, to)));
   const wanted = columns.map(({ type }, index) => ({ name: to[index] ?? "", type }));
   const [, schema, name = table] = /^([^.]+)\.(.+)$/.exec(table) ?? [];
   if (!destination)
@@ -176,11 +215,15 @@ async function tableValues(context: RuleContext, reference: Reference): Promise<
   const known = destination.tables.find(
     (candidate) => candidate.role === "data" && isNamed(candidate, table),
   );
-  const source = await destination.read(known ?? { schema, name }, wanted);
-  if (source) return aliased(context, reference, source);
-  throw new UsageError(
-    `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
-  );
+  const reads = targetReads.get(destination) ?? new Map<string, Sql>();
+  const key = JSON.stringify([table, wanted, known?.revision]);
+  const source = reads.get(key) ?? (await destination.read(known ?? { schema, name }, wanted));
+  if (!source)
+    throw new UsageError(
+      `${contract.name} refers to the table ${table}, which ${destination.label} does not have. Load that table first.`,
+    );
+  targetReads.set(destination, reads.set(key, source));
+  return source;
 }
 
 /** The file is read by the referring columns' own types and form fixes. The contract's declared formats apply only to ambiguous values. */
