@@ -117,6 +117,17 @@ test("rows in a comment are no rows, wherever the sheet is cut", async () => {
   expect((await sift(content, { v: text })).good).toEqual([{ v: "a" }, { v: "b" }]);
 });
 
+test("a style that is written twice, for two kinds of program, counts once", async () => {
+  const date = '<xf numFmtId="14"/>';
+  const twice = `<mc:AlternateContent><mc:Choice Requires="hs">${date}</mc:Choice><mc:Fallback>${date}</mc:Fallback></mc:AlternateContent>`;
+  const rows = [1, 2].map((style) => `<row><c s="${style}"><v>46023</v></c></row>`).join("");
+  const content = await workbookFrom(
+    { Sheet1: `<worksheet><sheetData>${inline("v")}${rows}</sheetData></worksheet>` },
+    `<xf numFmtId="0"/>${twice}<xf numFmtId="0"/>`,
+  );
+  expect((await sift(content, { v: text })).good).toEqual([{ v: "2026-01-01" }, { v: "46023" }]);
+});
+
 test("shared texts are found by their number, and by no other", () => {
   const texts = Array.from({ length: 2500 }, (_, k) => (k % 7 ? `é${k}😀` : ""));
   const shared = new SharedTexts();

@@ -69,16 +69,18 @@ export function workbookOf(rows: string, after = "") {
   return workbookFrom({ Sheet1: sheetXml(rows, after) });
 }
 
-/** A workbook with this XML for each sheet. */
-export function workbookFrom(sheets: Record<string, string>) {
+/** A workbook with this XML for each sheet, and for the cell styles. */
+export function workbookFrom(
+  sheets: Record<string, string>,
+  styles = '<xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="10"/>',
+) {
   const relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
   const names = Object.keys(sheets);
   const parts = {
     "[Content_Types].xml": "<Types/>",
     "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets>${names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="s${n}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="styles" Type="${relations}/styles" Target="styles.xml"/>${names.map((_, n) => `<Relationship Id="s${n}" Type="${relations}/worksheet" Target="worksheets/sheet${n}.xml"/>`).join("")}</Relationships>`,
-    "xl/styles.xml":
-      '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="10"/></cellXfs></styleSheet>',
+    "xl/styles.xml": `<styleSheet><cellXfs>${styles}</cellXfs></styleSheet>`,
     ...Object.fromEntries(names.map((name, n) => [`xl/worksheets/sheet${n}.xml`, sheets[name]])),
   };
   return zipped(parts);

@@ -116,6 +116,8 @@ async function readStyles(part: Part | undefined): Promise<NumberStyle[]> {
       const id = Number(xml.attribute("numFmtId") ?? 0);
       if (xml.name === "xf") formatIds.push(id);
       else if (xml.name === "numFmt") patterns.set(id, xml.attribute("formatCode") ?? "");
+      // Hancom Cell writes some styles twice: as a `Choice` for itself, and as a `Fallback` for other programs.
+      else if (xml.name === "Choice") xml.content();
     }
   });
   const styles = new Map([...new Set(formatIds)].map((id) => [id, numberStyle(patterns.get(id) ?? id)]));
