@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, rename, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { ifMissing } from "../errors.js";
+import { ifMissing, UsageError } from "../errors.js";
 import type { Spellings } from "./spellings.js";
 
 const LEFT_OUT = "The message quoted an erased value.";
@@ -20,8 +20,19 @@ export async function targetFolders({ projectDir = [], targetPath = [] }: Projec
   const paths = ["target", DBT_ENGINE_TARGET_PATH || [], DBT_TARGET_PATH || [], targetPath].flat();
   if (named.length === 0 && !existsSync("dbt_project.yml")) return paths.map((path) => resolve(path));
   const { declaredTargetPath, readBasics } = await import("../models/project/project.js");
+  const declared = (basics: ReturnType<typeof readBasics>): string[] => {
+    try {
+      return [declaredTargetPath(basics)];
+    } catch (error) {
+      if ([targetPath].flat().length > 0) return [];
+      throw new UsageError(
+        `The target-path of the dbt project in ${basics.dir} depends on how it is built. Give its folder with --target-path.`,
+        { cause: error },
+      );
+    }
+  };
   return (named.length > 0 ? named : ["."]).flatMap((dir) =>
-    [declaredTargetPath(readBasics({ projectDir: dir })), ...paths].map((path) => resolve(dir, path)),
+    [...declared(readBasics({ projectDir: dir })), ...paths].map((path) => resolve(dir, path)),
   );
 }
 

@@ -47,3 +47,17 @@ test("erase clears each project that is named, wherever it keeps its artifacts",
   await crivo(["erase", "people", "--match", "email=eva@example.com", "--on", on, ...flags]);
   expect(holding()).toEqual([]);
 });
+
+test("a target-path that only a build can tell is asked for", async () => {
+  const { projectDir, address: on } = await project("duckdb", {
+    "tests/rows.sql": "select email from main.people",
+    "dbt_project.yml": "target-path: \"{{ var('folder') }}\"",
+  });
+  const contract = defineContract({ name: "people", columns: { email: { type: "text" } } });
+  await load(contract, file("people.csv", "email\neva@example.com\n"), { to: on });
+  await build({ projectDir, vars: { folder: "built" } });
+  const options = { on, projectDir, match: { email: "eva@example.com" } };
+  await expect(erase("people", options)).rejects.toThrow("Give its folder with --target-path.");
+  await erase("people", { ...options, targetPath: "built" });
+  expect(readFileSync(join(projectDir, "built", "last_build.json"), "utf8")).not.toContain("eva@");
+});
