@@ -2,6 +2,7 @@ import type { Column, Contract } from "../contract/model.js";
 import type { Rule } from "../contract/row-rules.js";
 import type { Batch, Source } from "../read/batch.js";
 import { type Engine, select } from "../runtime/engine.js";
+import type { Dialect } from "../sql/dialect.js";
 import { anyOf, firstOf, id, join, raw, type Sql, sql } from "../sql/sql.js";
 import { shorten } from "../text.js";
 import { extend, rawOf } from "./convert/typed-rows.js";
@@ -62,6 +63,18 @@ export function flaggedRows(cells: readonly Sql[], rules: readonly CompiledRule[
     ...rules.filter((rule) => !rejects(rule)).map(({ flag }) => flag),
   ]);
   return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from validated where ${isFlagged}`;
+}
+
+/** From `validated`: `dq_values`, a published row as JSON, by which `erase` knows whose a finding is. Nothing if no rule nullifies. */
+export function findingValues(
+  { columns }: Contract,
+  rules: readonly CompiledRule[],
+  dialect: Dialect,
+): Sql[] {
+  const flags = rules.filter(({ onFail }) => onFail === "nullify").map(({ flag }) => flag);
+  if (flags.length === 0) return [];
+  const values = dialect.jsonObject(columns.map(({ name }) => [name, sql`cast(${id(name)} as varchar)`]));
+  return [sql`case when not dq_rejected and ${anyOf(flags)} then ${values} end as dq_values`];
 }
 
 /** No database stores a NUL, so rejected text shows the symbol for one. */

@@ -2,7 +2,7 @@ import { columnsReadBy, type Rule } from "../contract/row-rules.js";
 import type { Rows } from "../database/executor.js";
 import { columnNames } from "../sql/column-type.js";
 import { anyOf, id, type Sql, sql } from "../sql/sql.js";
-import { type CompiledRule, compileRules, flaggedRows, goodRows, withFlags } from "./flags.js";
+import { type CompiledRule, compileRules, findingValues, flaggedRows, goodRows, withFlags } from "./flags.js";
 import { profileQueries } from "./profile.js";
 import { type AggregateRule, aggregateRules } from "./rules/batch.js";
 import type { RuleContext } from "./rules/context.js";
@@ -45,7 +45,7 @@ export async function planValidation(
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
   const fixes = rows.changes(formats).map((fix, index) => ({ ...fix, flag: id(`dq_changed_${index}`) }));
   const { main, sides } = await executor.split<string>(withFlags(context.values(), rules), good, {
-    flagged: flaggedRows(rows.cells, rules),
+    flagged: flaggedRows([...rows.cells, ...findingValues(contract, rules, executor.dialect)], rules),
     ...profileQueries(contract, rules, good, context.rowCount),
     ...(aggregates.length > 0 && {
       aggregated: sql`select ${[sql`dq_n`, sql`dq_file`, ...columnNames([...aggregated])]} from (${good}) as dq_good`,

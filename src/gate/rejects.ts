@@ -69,16 +69,13 @@ export async function stageFindings(
   }: Pick<Rejects, "flagged" | "batchName"> & { inputs: readonly { name: string }[] },
   replaces: "part" | "nothing",
 ): Promise<void> {
-  const { contract, destination, executor } = run;
+  const { contract, destination } = run;
   const part = { table_name: contract.name, ...writeModeOf(contract).partOf(batchName) };
-  const cells = executor.dialect.jsonObject(
-    contract.columns.map((column) => [column.name, storable(rawOf(contract, column))]),
-  );
   const findings = flagged.rules
     .filter((rule) => rule.onFail === "nullify")
     .map((rule) => {
       const finding = [contract.name, blamedName(rule), rule.name, blamedValue(rule, contract), rule.message];
-      return sql`select ${finding}, ${sourceName(inputs)}, dq_line, ${batchName}, ${cells}
+      return sql`select ${finding}, ${sourceName(inputs)}, dq_line, ${batchName}, dq_values
         from ${flagged.relation} where ${rule.flag} and not dq_rejected`;
     });
   const clearsOld =

@@ -85,7 +85,7 @@ export class RowEraser {
   /** The findings that quote the value, and all those of a row that has it. */
   async findings(table: StoredTable): Promise<number> {
     const { spellings } = this;
-    const { name } = spellings.column;
+    const { name, type } = spellings.column;
     const isOwn = sql`table_name = ${this.name}`;
     const rows = (await this.destination.read(table)) as Sql;
     const among = async (key: Sql, holds: Sql): Promise<Sql> => {
@@ -100,10 +100,13 @@ export class RowEraser {
       ]),
     );
     if (!hasCells(table)) return this.remove(table, allOf([isOwn, quotes]));
-    const isTheirs = await among(
-      sql`cells`,
-      spellings.match("whole", duckdbDialect.jsonText(sql`cells`, name)),
-    );
+    const cell = duckdbDialect.jsonText(sql`cells`, name);
+    // As in `isPublished`, so that the findings go with their rows.
+    const hasValue =
+      type === "text" && spellings.isDistinctive
+        ? spellings.match("whole", cell)
+        : sql`try_cast(${cell} as ${sqlType(type)}) = cast(${spellings.value} as ${sqlType(type)})`;
+    const isTheirs = await among(sql`cells`, hasValue);
     const mentions = await among(sql`cells`, this.isInObject(sql`cells`));
     const goes = anyOf([quotes, isTheirs]);
     // Another person's finding stays, without the row that names this one.

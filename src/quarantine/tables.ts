@@ -37,7 +37,7 @@ export const HISTORY_COLUMNS: TypedColumn[] = [
   ...columns("content", "corrected"),
 ];
 
-/** `cells` is the finding's row as a JSON object, by which `erase` knows whose it is. Format 1 has none. */
+/** `cells` has the values of the finding's row as a JSON object, by which `erase` knows whose it is. Format 1 has none. */
 export const FINDINGS_COLUMNS: TypedColumn[] = columns(
   "table_name",
   "column_name",
