@@ -2,11 +2,14 @@ import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { writeZip } from "../../src/demo/zip-writer.js";
 import { Expansion } from "../../src/read/inputs/expansion.js";
 import { gunzip } from "../../src/read/inputs/gzip.js";
+import { zipMembers } from "../../src/read/inputs/zip.js";
 import { file, folder } from "../support/files.js";
 import { sift } from "../support/gate.js";
 
@@ -78,4 +81,17 @@ test("a Deflate64 zip loads, unless it is damaged", async () => {
   expect((await sift(zip, columns)).good).toEqual([1, 2, 3].map((k) => ({ k, v: "x".repeat(40_000) })));
   zip[100] ^= 0xff;
   expect((await sift(zip, columns)).error).toContain("the zip is cut short or damaged");
+});
+
+test.each([64, 1000, 1 << 20])("a slow reader can keep a zip's chunks of %i bytes", async (chunkBytes) => {
+  const runs = Array.from({ length: 4 }, () => [
+    randomBytes(2 * chunkBytes),
+    Buffer.alloc(3 * chunkBytes),
+  ]).flat();
+  const path = join(folder(), "in.zip");
+  await writeZip(path, "a", runs);
+  const [member] = await zipMembers(path, "in.zip");
+  const chunks = [];
+  for await (const chunk of member.chunks(chunkBytes)) chunks.push(await sleep(2, chunk));
+  expect(Buffer.concat(chunks).equals(Buffer.concat(runs))).toBe(true);
 });

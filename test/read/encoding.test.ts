@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defineContract, load, sql } from "../../src/index.js";
+import { Latin1Decoder } from "../../src/read/latin1.js";
 import { freshDestination } from "../support/destinations.js";
 import { sift } from "../support/gate.js";
 
@@ -34,4 +36,17 @@ test.each(["latin1", "utf-16le"])("objects keep their text where the files are %
   await load(contract, [{ x: "João" }], { to });
   expect(await load(contract, [], { to })).toMatchObject({ tables: { t: { read: 0 } } });
   expect(await sql("select x from t", { on: to })).toEqual([{ x: "João" }]);
+});
+
+test("Latin-1 decodes as Node decodes it, whatever the chunks and wherever the accents", () => {
+  const run = fc.oneof(
+    fc.uint8Array({ maxLength: 100, max: 0x7f, size: "max" }),
+    fc.uint8Array({ maxLength: 40, min: 0x80, size: "max" }),
+    fc.uint8Array({ maxLength: 2 }),
+  );
+  const property = fc.property(fc.array(fc.array(run).map((runs) => Buffer.concat(runs))), (chunks) => {
+    const decoder = new Latin1Decoder();
+    for (const chunk of chunks) expect(decoder.decode(chunk).toString()).toBe(chunk.toString("latin1"));
+  });
+  fc.assert(property, { seed: 18, numRuns: 200 });
 });

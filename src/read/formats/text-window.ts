@@ -88,21 +88,25 @@ function newlineOf(head: Buffer): number {
     : LINE_FEED;
 }
 
-/** Counts a byte, four at a time. It shares nothing with the parsers, whose line numbers it checks. */
+/** Counts a byte, sixteen at a time. It shares nothing with the parsers, whose line numbers it checks. */
 export function countByte(bytes: Uint8Array, byte: number): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const { length } = bytes;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, length);
   const pattern = Math.imul(byte, 0x01010101);
   let count = 0;
   let at = 0;
-  while (at + 4 <= bytes.length) {
-    // Each byte of `lanes` counts the matches in its place, and is emptied before it can overflow.
-    let lanes = 0;
-    for (const stop = Math.min(bytes.length - 3, at + 4 * 63); at < stop; at += 4) {
-      const word = view.getInt32(at, true) ^ pattern;
-      lanes += (~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080) >>> 7;
-    }
-    count += Math.imul(lanes, 0x01010101) >>> 24;
+  for (; at + 16 <= length; at += 16) {
+    const front = matches(view, at, pattern) + matches(view, at + 4, pattern);
+    const back = matches(view, at + 8, pattern) + matches(view, at + 12, pattern);
+    // The product's top byte is the sum of the four bytes.
+    count += Math.imul(front + back, 0x01010101) >>> 24;
   }
-  for (; at < bytes.length; at++) if (bytes[at] === byte) count++;
+  for (; at < length; at++) if (bytes[at] === byte) count++;
   return count;
+}
+
+/** Four bytes, each of which is 1 where the text has the pattern's byte, and else 0. */
+function matches(view: DataView, at: number, pattern: number): number {
+  const word = view.getInt32(at, true) ^ pattern;
+  return (~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080) >>> 7;
 }

@@ -13,9 +13,10 @@ export class Utf8Guard {
 
   constructor(private readonly sink: Sink) {}
 
-  /** Checks a block at once, so that its records need no check of their own. */
-  startBlock(bytes: Buffer): void {
+  /** Checks a block at once, so that its records need no check of their own. Returns whether it is valid. */
+  startBlock(bytes: Buffer): boolean {
     this.blockIsValid = this.isValid(bytes);
+    return this.blockIsValid;
   }
 
   /** Whether the record was quarantined. */

@@ -1,10 +1,10 @@
 import { closeSync, createWriteStream, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { type FileReadResult, open } from "node:fs/promises";
 import { pipeline as pipe } from "node:stream/promises";
-import { inBackground, RefusedError } from "../../errors.js";
+import { RefusedError } from "../../errors.js";
 import type { Scratch } from "../../runtime/scratch.js";
 import { quotedList } from "../../text.js";
 import { Expansion } from "./expansion.js";
+import { fileChunks } from "./file-chunks.js";
 import { gunzip } from "./gzip.js";
 import { isHiddenOrPartial, type LeftOut } from "./left-out.js";
 
@@ -34,7 +34,6 @@ export type Location =
 /** A file in an archive. It has a path if it is already in scratch space. */
 type Member = Omit<Content, "signature" | "path"> & Partial<Pick<Content, "path">>;
 
-const CHUNK_BYTES = 1 << 20;
 const PEEK_BYTES = 1 << 18;
 const MAX_NESTING = 3;
 /** A thread reads a zip's whole directory to find one member. */
@@ -201,29 +200,4 @@ function peek(path: string): { head: Buffer; size: number } {
 
 async function* only(chunk: Buffer): AsyncGenerator<Buffer> {
   yield chunk;
-}
-
-/** Reads ahead into two alternating buffers. A fresh one for each chunk would keep the garbage collector busy. */
-export async function* fileChunks(
-  path: string,
-  start = 0,
-  end = Number.POSITIVE_INFINITY,
-): AsyncGenerator<Buffer> {
-  const handle = await open(path);
-  let position = start;
-  const readInto = (buffer: Buffer<ArrayBuffer>): Promise<FileReadResult<Buffer<ArrayBuffer>>> =>
-    handle.read(buffer, 0, Math.min(CHUNK_BYTES, end - position), position);
-  try {
-    let spare = Buffer.allocUnsafeSlow(CHUNK_BYTES);
-    let read = await readInto(Buffer.allocUnsafeSlow(CHUNK_BYTES));
-    while (read.bytesRead > 0) {
-      position += read.bytesRead;
-      const next = inBackground(readInto(spare));
-      yield read.buffer.subarray(0, read.bytesRead);
-      spare = read.buffer;
-      read = await next;
-    }
-  } finally {
-    await handle.close();
-  }
 }

@@ -2,8 +2,10 @@ import { createReadStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { PassThrough, pipeline, Writable } from "node:stream";
 import { crc32, createInflateRaw } from "node:zlib";
-import { type Entry, type FileEntry, Reader, ZipReader } from "@zip.js/zip.js";
+// This one-file build loads in half the time, which every thread pays.
+import { type Entry, type FileEntry, Reader, ZipReader } from "@zip.js/zip.js/index.min.js";
 import { messageOf, RefusedError } from "../../errors.js";
+import { fileChunks } from "./file-chunks.js";
 
 export interface ZipMember {
   name: string;
@@ -16,7 +18,7 @@ export interface ZipMember {
 const STORED = 0;
 const DEFLATED = 8;
 const DEFLATED_64 = 9;
-/** zlib works only one chunk ahead of a busy reader, so a chunk is as much as that reads at a time. */
+/** Smaller chunks cost more in hand-overs between zlib's thread and the reader's. */
 const CHUNK_BYTES = 1 << 20;
 
 async function readRange(path: string, position: number, length: number): Promise<Buffer> {
@@ -107,13 +109,14 @@ async function inflateNatively(
   const { compressionMethod, compressedSize, offset } = entry;
   const header = await readRange(path, offset, 30);
   const start = offset + header.length + header.readUInt16LE(26) + header.readUInt16LE(28);
-  const packed = createReadStream(path, {
-    start,
-    end: start + compressedSize - 1,
-    highWaterMark: chunkBytes,
-  });
-  const options = { chunkSize: chunkBytes, readableHighWaterMark: 4 * chunkBytes };
-  return compressionMethod === STORED ? packed : pipeline(packed, createInflateRaw(options), () => {});
+  const end = start + compressedSize;
+  if (compressionMethod === STORED)
+    return createReadStream(path, { start, end: end - 1, highWaterMark: chunkBytes });
+  // The file's buffers are reused, so the inflater must use up each before it asks for the next.
+  const options = { chunkSize: chunkBytes, writableHighWaterMark: 1 };
+  // A stream of bytes would copy the chunks that wait into one.
+  const chunks = new PassThrough({ objectMode: true, highWaterMark: 1 });
+  return pipeline(fileChunks(path, start, end, chunkBytes), createInflateRaw(options), chunks, () => {});
 }
 
 /** Windows writes Deflate64 for large files, and zlib cannot read it. */

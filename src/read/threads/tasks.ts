@@ -5,8 +5,9 @@ import { type PieceResult, readPiece } from "../formats/csv/csv.js";
 import { formatOf } from "../formats/index.js";
 import { TextWindow } from "../formats/text-window.js";
 import type { Layout } from "../header.js";
+import { fileChunks } from "../inputs/file-chunks.js";
 import { Fingerprint } from "../inputs/fingerprint.js";
-import { type Content, chunksAt, fileChunks, type Location } from "../inputs/unpack.js";
+import { type Content, chunksAt, type Location } from "../inputs/unpack.js";
 import { type Findings, Sink } from "../spool/sink.js";
 import { type Segment, type SpoolFile, SpoolWriter } from "../spool/writer.js";
 

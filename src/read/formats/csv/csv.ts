@@ -149,16 +149,19 @@ class CsvReader {
 
   private readSlice(text: Buffer, isLast: boolean): number {
     const { scanner, sink } = this;
-    const { width, fields } = this.start.binding;
+    const { width, fields, unnamed } = this.start.binding;
     scanner.open(text, isLast);
-    this.encoding.startBlock(text);
+    const isUtf8 = this.encoding.startBlock(text);
+    const checksEveryRecord = !isUtf8 || !!this.isSkipped || !!this.isWanted || unnamed.length > 0;
     let rows = 0;
     while (scanner.next(2 * width * rows, width)) {
       const line = scanner.startLine;
       const index = 2 * width * rows;
-      this.extraLines += scanner.line - line - 1;
-      if (this.setAside(text, index)) continue;
-      if (scanner.line - line > 1) sink.tally.multiline++;
+      if (checksEveryRecord || !this.isOrdinary(text, index, width)) {
+        this.extraLines += scanner.line - line - 1;
+        if (this.setAside(text, index)) continue;
+        if (scanner.line - line > 1) sink.tally.multiline++;
+      }
       if (scanner.hasEscapes) scanner.unescape(index);
       if (rows === this.lines.length)
         this.lines = Int32Array.from({ length: 2 * rows }, (_, row) => this.lines[row] ?? 0);
@@ -168,7 +171,21 @@ class CsvReader {
     return scanner.position;
   }
 
-  /** Skips or quarantines the last record unless it is an ordinary row. Returns whether it did. */
+  /** A quick test that nearly every row passes. It must fail for any record that `setAside` could take. */
+  private isOrdinary(text: Buffer, index: number, width: number): boolean {
+    const { start, end, fields, fault, line, startLine } = this.scanner;
+    return (
+      fault === undefined &&
+      fields === width &&
+      line - startLine === 1 &&
+      end - start <= MAX_RECORD_BYTES &&
+      this.headerRowsLeft === 0 &&
+      !this.isBlank(text, start, end) &&
+      !this.mayBeHeader(text, index)
+    );
+  }
+
+  /** Skips or quarantines the last record unless it is a row. Returns whether it did. */
   private setAside(text: Buffer, index: number): boolean {
     const { scanner, sink } = this;
     const { binding } = this.start;
@@ -259,11 +276,7 @@ class CsvReader {
   private restatesHeader(text: Buffer, index: number, line: number): boolean {
     const { scanner, start } = this;
     const { labels } = start.binding;
-    const first = index + 2 * this.firstLabel;
-    if (
-      !this.labelHashes[cellHash(text, scanner.bounds[first] as number, scanner.bounds[first + 1] as number)]
-    )
-      return false;
+    if (!this.mayBeHeader(text, index)) return false;
     if (this.firstLabel >= scanner.fields || !labels.includes(scanner.text(index, this.firstLabel)))
       return false;
     const isRepeatedHeader = this.matcher.isRepeatedHeader(
@@ -273,6 +286,12 @@ class CsvReader {
     );
     if (isRepeatedHeader) this.passHeader();
     return isRepeatedHeader;
+  }
+
+  private mayBeHeader(text: Buffer, index: number): boolean {
+    const { bounds } = this.scanner;
+    const first = index + 2 * this.firstLabel;
+    return this.labelHashes[cellHash(text, bounds[first] as number, bounds[first + 1] as number)] === 1;
   }
 
   private passHeader(): void {

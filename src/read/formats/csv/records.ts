@@ -27,8 +27,10 @@ export function* csvRecords(
   from: Place = { position: 0, line: 1 },
 ): Generator<CsvRecord, undefined> {
   // The scanner needs a last line end, and room to read past it.
-  const padded = Buffer.concat([text, Buffer.alloc(SLACK, syntax.newline)]);
-  const length = text.length === 0 || text.at(-1) === syntax.newline ? text.length : text.length + 1;
+  const isEnded = text.length === 0 || text.at(-1) === syntax.newline;
+  const hasSlack = text.byteOffset + text.length + SLACK <= text.buffer.byteLength;
+  const padded = isEnded && hasSlack ? text : Buffer.concat([text, Buffer.alloc(SLACK, syntax.newline)]);
+  const length = isEnded ? text.length : text.length + 1;
   const scanner = new CsvScanner(syntax, from.line);
   scanner.open(padded.subarray(0, length), true, from.position);
   const maxFields = Math.min(MAX_FIELDS, length);

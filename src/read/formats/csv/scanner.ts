@@ -63,7 +63,8 @@ export class CsvScanner {
   /** Scans one record, keeping the bounds of at most `maxFields` fields. False when the text holds no further whole record. */
   next(index: number, maxFields: number): boolean {
     const { bytes, view, limit, quote } = this;
-    const { delimiter, newline, isSpaced } = this.syntax;
+    const { delimiter, newline } = this.syntax;
+    const isSpaced = this.syntax.isSpaced === true;
     const hasBackslashes = this.syntax.hasBackslashes === true;
     if (this.position >= limit) return false;
     if (index + 2 * maxFields > this.bounds.length) this.grow(index + 2 * maxFields);
@@ -71,15 +72,18 @@ export class CsvScanner {
     const newlines = Math.imul(newline, 0x01010101);
     const delimiters = Math.imul(delimiter, 0x01010101);
     const quotes = Math.imul(quote, 0x01010101);
+    const lastPair = index + 2 * maxFields;
     let at = this.position;
-    let fields = 0;
+    let pair = index;
     let breaks = 0;
     this.fault = undefined;
     this.hasEscapes = hasBackslashes;
     for (;;) {
       let start = at;
       let end: number;
-      if (bytes[at] !== quote) {
+      /** The separator or line end after the field. */
+      let closer: number;
+      if (view.getUint8(at) !== quote) {
         at = findEither(view, at, delimiters, newlines);
         while (hasBackslashes && isEscaped(bytes, at)) {
           if (at + 1 === limit) return this.cannotClose() && this.abandon(at, breaks, "escape");
@@ -87,39 +91,43 @@ export class CsvScanner {
           at = findEither(view, at + 1, delimiters, newlines);
         }
         end = at;
-        if (bytes[at] === newline) while (end > start && bytes[end - 1] === RETURN) end--;
+        closer = view.getUint8(at);
+        if (closer === newline) while (end > start && view.getUint8(end - 1) === RETURN) end--;
       } else {
         const breaksBefore = breaks;
         start++;
         for (at = start; ; at++) {
-          at = findEither(view, at, quotes, newlines);
-          if (bytes[at] === newline) {
+          // Many quoted fields are empty, and need no search.
+          if (view.getUint8(at) !== quote) at = findEither(view, at, quotes, newlines);
+          closer = view.getUint8(at + 1);
+          if (view.getUint8(at) === newline) {
             if (at + 1 === limit) return this.cannotClose() && this.abandon(start, breaksBefore, "unclosed");
             breaks++;
           } else if (hasBackslashes && isEscaped(bytes, at)) {
             // The field goes on.
-          } else if (bytes[at + 1] === quote) {
+          } else if (closer === quote) {
             this.hasEscapes = true;
             at++;
           } else break;
         }
         end = at++;
-        if (bytes[at] !== delimiter) {
+        if (closer !== delimiter) {
           while (bytes[at] === RETURN && newline !== RETURN) at++;
-          if (bytes[at] !== newline)
+          closer = view.getUint8(at);
+          if (closer !== newline)
             return this.abandon(start, breaksBefore, breaks > breaksBefore ? "unclosed" : "stray");
         }
       }
-      if (fields < maxFields) {
-        bounds[index + 2 * fields] = start;
-        bounds[index + 2 * fields + 1] = end;
+      if (pair < lastPair) {
+        bounds[pair] = start;
+        bounds[pair + 1] = end;
       }
-      fields++;
-      if (bytes[at] === newline) break;
+      pair += 2;
+      if (closer === newline) break;
       at++;
       if (isSpaced && bytes[at] === SPACE) at++;
     }
-    this.fields = fields;
+    this.fields = (pair - index) >> 1;
     return this.close(at, breaks);
   }
 
