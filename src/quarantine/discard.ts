@@ -33,7 +33,7 @@ export async function discardQuarantine(options: DiscardOptions): Promise<Discar
       await executor.keep(sql`select *, row_number() over (order by dq_source, dq_line, dq_id) as dq_n
         from (${(await destination.read(stored)) as Sql}) as dq_old`);
     const leaving = await executor.keep(
-      sql`select dq_id, dq_batch, cast(null as varchar) as dq_corrected from ${quarantined} where ${isSelected(options, executor.dialect)}`,
+      sql`select dq_n, dq_batch, cast(null as varchar) as dq_corrected from ${quarantined} where ${isSelected(options, executor.dialect)}`,
     );
     const discarded = await selectValue<number>(executor.engine, sql`select count(*) from ${leaving}`);
     const result = { table: stored.name, discarded, remaining: rowsOf(stored) - discarded };

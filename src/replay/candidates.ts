@@ -6,7 +6,7 @@ import { correctionName, type InputFormats, rawOf, type TextRows } from "../gate
 import type { RuleContext } from "../gate/rules/context.js";
 import { logs } from "../quarantine/error-log.js";
 import { countWhere } from "../runtime/engine.js";
-import { anyOf, id, type Sql, sql } from "../sql/sql.js";
+import { anyOf, firstOf, id, type Sql, sql } from "../sql/sql.js";
 
 /** The rows that a replay validates. */
 export interface Candidates {
@@ -16,7 +16,7 @@ export interface Candidates {
   formats: InputFormats;
   /** Which of `formats` a cell is read by. Default: that of its input. */
   formatOf?(column: Column): Sql;
-  /** For each column: whether a person changed the cell, and what it was. */
+  /** For each column that differs in the corrected export: whether a person changed the cell, and what it was. */
   edits: {
     column: Column;
     isEdited: Sql;
@@ -70,7 +70,11 @@ export async function splitRows(
   const cells = contract.columns.map((column) => rawOf(contract, column));
   const hasCells = anyOf([sql`dq_raw is null`, ...edits.map(({ isEdited }) => isEdited)]);
   const totals = [hasCells, sql`not ${hasCells}`, ...cells.map((cell) => dialect.contains(cell, "␀"))];
-  const wereErrors = contract.columns.map(({ name }) => logs({ column: name, check: CELL_ERROR }, dialect));
+  // One search of the log rules out nearly every row for all the columns.
+  const hadError = logs({ check: CELL_ERROR }, dialect);
+  const wereErrors = contract.columns.map(({ name }) =>
+    firstOf([[hadError, logs({ column: name, check: CELL_ERROR }, dialect)]]),
+  );
   const [count = 0, unsplit = 0, ...counts] = await countWhere(engine, [...totals, ...wereErrors], rows);
   const [nuls, errors] = [counts.slice(0, cells.length), counts.slice(cells.length)];
   // The symbol stands for a NUL, and must not be published in its place.

@@ -6,7 +6,7 @@ import type { Layout } from "../read/header.js";
 import { MissingColumnsError } from "../read/header.js";
 import { type Inputs, resolveInputs } from "../read/inputs/inputs.js";
 import { readBatch } from "../read/read.js";
-import { select } from "../runtime/engine.js";
+import { select, selectValue } from "../runtime/engine.js";
 import type { Workspace } from "../runtime/workspace.js";
 import type { TypedColumn } from "../sql/column-type.js";
 import { id, type Sql, sql } from "../sql/sql.js";
@@ -51,15 +51,20 @@ export async function readExport(
     throw new RefusedError(`${error.finding}. Keep every column of the export, under its name.`);
   });
   const rowId = sql`nullif(trim(${idOf(contract)}), '')`;
-  const faults = [
-    sql`select dq_file, dq_line, 'the row ' || dq_message as cause from (${file.broken}) as dq_broken`,
+  const broken = sql`select dq_file, dq_line, 'the row ' || dq_message as cause from (${file.broken}) as dq_broken`;
+  const badIds = [
     sql`select dq_file, dq_line, 'the row has no dq_id. A replay takes only exported rows: load new ones from a file of their own' as cause
       from (${file.rows}) as dq_new where ${rowId} is null`,
     sql`select max_by(dq_file, dq_n) as dq_file, max_by(dq_line, dq_n) as dq_line,
         'dq_id ' || ${rowId} || ' is also on line ' || cast(min_by(dq_line, dq_n) as varchar) || '. Keep one of the rows' as cause
       from (${file.rows}) as dq_new group by ${rowId} having count(*) > 1`,
   ];
-  for (const query of faults) {
+  // One count, which leaves out NULL, spares a sound file both searches.
+  const hasBadIds = await selectValue<boolean>(
+    engine,
+    sql`select count(distinct ${rowId}) < count(*) from (${file.rows}) as dq_new`,
+  );
+  for (const query of [broken, ...(hasBadIds ? badIds : [])]) {
     const [fault] = await select<{ dq_file: number; dq_line: number; cause: string }>(
       engine,
       sql`${query} order by 1, 2 limit 1`,

@@ -50,12 +50,16 @@ export async function correctedRows(
       ${anyOf(changesDerived)} as dq_changes_derived
     from (${snapshot.rows}) as dq_old join (${file.rows}) as dq_new on dq_old.dq_id = trim(dq_new.${idOf(contract)})
       and coalesce(try_cast(dq_new.${lineOf(contract)} as bigint) = dq_old.dq_line, true)`);
+  const differs = (column: Column): Sql => sql`${saved(column)} is distinct from ${original(column)}`;
+  const differences = await countWhere(engine, columns.map(differs), sql`select * from ${pairs}`);
+  // Only the columns with a difference go through the costly comparisons below.
+  const changed = columns.filter((_, position) => differences[position]);
   const compared = new TypedRows(
     contract,
     { ...snapshot, rows: sql`select * from ${pairs}` },
     dialect,
   ).values(snapshot.formats);
-  const comparisons = columns.map((column) => ({ column, original: original(column), saved: saved(column) }));
+  const comparisons = changed.map((column) => ({ column, original: original(column), saved: saved(column) }));
   const bare = (column: Column): Sql => bareNumber(column, saved(column), snapshot, dialect);
   const bareCells = comparisons.map((cell) => ({
     ...cell,
@@ -67,26 +71,35 @@ export async function correctedRows(
   const holdsText = (position: number): boolean =>
     file.sources.every(({ name, native }) => /\.xlsx$/i.test(name) && !native.has(position));
   const [sure, possible, doubtful] = [per("sure"), per("possible"), per("doubtful")];
-  const signs = comparisons.flatMap((cell, position) => {
-    const isText = holdsText(position) && holdsText(columns.length + 1);
+  const signs = comparisons.flatMap((cell) => {
+    const isText = holdsText(columns.indexOf(cell.column)) && holdsText(columns.length + 1);
     const rewriting = rewritingOf(cell, { ...written, isText }, contract, dialect);
+    // Under `when`, DuckDB skips the rest of an `and` whose start is false.
     const ifChanged = (test: Sql): Sql =>
-      sql`case when ${cell.saved} is not distinct from ${cell.original} then false else coalesce(${test}, false) end`;
+      firstOf([[sql`${differs(cell.column)} and (${test})`, sql`true`]], sql`false`);
     return [
       sql`${ifChanged(rewriting.isSure)} as ${sure(cell.column)}`,
       sql`${ifChanged(rewriting.isPossible)} as ${possible(cell.column)}`,
       sql`${ifChanged(rewriting.provesSpreadsheet)} as ${per("proof")(cell.column)}`,
     ];
   });
-  const signed = await executor.keep(extend(compared, signs));
+  const carried = sql`dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, dq_changes_derived`;
+  const texts = [
+    ...columns.map(original),
+    ...changed.map(saved),
+    ...[...(snapshot.corrected ?? [])].map((position) => id(correctionName(position))),
+  ];
+  const signed = await executor.keep(
+    sql`select ${[carried, ...texts, ...signs]} from (${compared}) as dq_compared`,
+  );
   const isConverted = await selectValue<number>(
     engine,
-    sql`select count(*) from ${signed} where ${anyOf(columns.map(per("proof")))}`,
+    sql`select count(*) from ${signed} where ${anyOf(changed.map(per("proof")))}`,
   );
   const editFlags = comparisons.flatMap(({ column, ...cell }) => {
     // A spreadsheet that converts cells does it to all. But in a cell that failed a rule, a person may have made the same change.
     const isExplained = isConverted ? sql`not ${logs({ column: column.name }, dialect)}` : sql`false`;
-    const isEdited = sql`${cell.saved} is distinct from ${cell.original} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
+    const isEdited = sql`${differs(column)} and not ${sure(column)} and not (${possible(column)} and ${isExplained})`;
     const isAmbiguous =
       editedValue(column, cell.saved, contract, snapshot, dialect)?.isDoubtful ?? sql`false`;
     return [
@@ -95,25 +108,23 @@ export async function correctedRows(
     ];
   });
   const merged = columns.flatMap((column, position) => {
+    const earlier = snapshot.corrected?.has(position) ? [id(correctionName(position))] : [];
+    if (!changed.includes(column)) return [original(column), ...earlier];
     const ifEdited = (then: Sql, otherwise?: Sql): Sql => firstOf([[edited(column), then]], otherwise);
     const isValue = editedValue(column, saved(column), contract, snapshot, dialect)?.isValue ?? sql`true`;
     const format = firstOf([[isValue, written.choose(column, bare(column))]], sql`dq_file`);
-    const earlier = id(correctionName(position));
     return [
       sql`${ifEdited(saved(column), original(column))} as ${original(column)}`,
       sql`${ifEdited(original(column))} as ${before(column)}`,
       sql`${ifEdited(format, sql`dq_file`)} as ${formatOf(column)}`,
       edited(column),
       doubtful(column),
-      ...(snapshot.corrected?.has(position) ? [sql`${ifEdited(sql`null`, earlier)} as ${earlier}`] : []),
+      ...earlier.map((name) => sql`${ifEdited(sql`null`, name)} as ${name}`),
     ];
   });
-  const undone = comparisons.map(
-    (cell) => sql`(${cell.saved} is distinct from ${cell.original} and not ${edited(cell.column)})`,
-  );
-  const relation =
-    await executor.keep(sql`select dq_n, dq_file, dq_line, dq_id, dq_error_log, dq_raw, ${merged},
-    ${anyOf(undone)} as dq_reformatted, dq_changes_derived from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
+  const undone = changed.map((column) => sql`(${differs(column)} and not ${edited(column)})`);
+  const relation = await executor.keep(sql`select ${carried}, ${merged}, ${anyOf(undone)} as dq_reformatted
+    from (${extend(sql`select * from ${signed}`, editFlags)}) as dq_compared`);
 
   const rows = sql`select * from ${relation}`;
   const [known = 0, reformatted = 0, derived = 0] = await countWhere(
@@ -126,9 +137,9 @@ export async function correctedRows(
     rows,
     corrected: snapshot.corrected,
     formats: written.formats,
-    formatOf,
+    formatOf: (column) => (changed.includes(column) ? formatOf(column) : sql`dq_file`),
     withErrors: file.sources.flatMap(({ withErrors = [] }) => [...withErrors]),
-    edits: columns.map((column) => ({
+    edits: changed.map((column) => ({
       column,
       isEdited: edited(column),
       before: before(column),

@@ -44,10 +44,13 @@ export async function release(
     const text = sql`coalesce(${[...value, storable(rawOf(contract, column))]}, '')`;
     return [[column.name, firstOf([[isEdited, text]], earlier)]];
   });
-  const leaving = await executor.keep(sql`select dq_good.*, dq_quarantined.dq_id, dq_batch,
-      ${corrected.length > 0 ? executor.dialect.jsonObject(corrected) : sql`'{}'`} as dq_corrected
-    from ${good} as dq_good join (select dq_n, dq_id, dq_batch from ${snapshot.relation}) as dq_quarantined on dq_quarantined.dq_n = dq_good.dq_n
-    join (${rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`);
+  const [record, withCells] =
+    corrected.length > 0
+      ? [executor.dialect.jsonObject(corrected), sql`join (${rows}) as dq_row on dq_row.dq_n = dq_good.dq_n`]
+      : [sql`'{}'`, sql``];
+  const leaving =
+    await executor.keep(sql`select dq_good.*, dq_batch, ${record} as dq_corrected from ${good} as dq_good
+    join (select dq_n, dq_batch from ${snapshot.relation}) as dq_quarantined on dq_quarantined.dq_n = dq_good.dq_n ${withCells}`);
   const touched = (await executor.engine.query(sql`select distinct dq_batch from ${leaving}`)).rows.flat();
   if (merge) {
     await retainReplayedMerge(run, await stageMerge(run, merge), touched);
