@@ -74,7 +74,7 @@ const FORM_FIXES = {
     shape: oneOrMore(scalar),
     apply: (cell, values, dialect) => {
       const words = values.map((value) => sql`${String(value)}`);
-      return firstOf([[sql`not ${dialect.isAmong(cell, words, "text")}`, cell]]);
+      return firstOf([[sql`not ${dialect.isAmong(cell, words)}`, cell]]);
     },
     changesPlainValues: (values, isPlain) => values.map(String).some(isPlain),
   }),
@@ -93,7 +93,6 @@ const FORM_FIXES = {
       dialect.isAmong(
         cell,
         Object.keys(map).map((spelling) => sql`${spelling}`),
-        "text",
       ),
     skips: "corrections",
     changesPlainValues: (map, isPlain) => Object.keys(map).some(isPlain),

@@ -133,11 +133,14 @@ function* columnRules(
   }
   const { in: allowed, not_in: forbidden, pattern, min_length, max_length, is } = column;
   if (allowed) {
-    const fails = sql`${value} is not null and not ${dialect.isAmong(value, allowed.value.map(literal), column.type)}`;
+    const isAllowed = dialect.isAmong(value, allowed.value.map(literal), {
+      isUsualText: column.type === "text",
+    });
+    const fails = sql`${value} is not null and not ${isAllowed}`;
     yield rule("in", allowed, `must be one of ${quotedList(allowed.value.map(String))}`, fails);
   }
   if (forbidden) {
-    const fails = dialect.isAmong(value, forbidden.value.map(literal), column.type);
+    const fails = dialect.isAmong(value, forbidden.value.map(literal));
     yield rule("not_in", forbidden, `must not be any of ${quotedList(forbidden.value.map(String))}`, fails);
   }
   if (pattern) {

@@ -4,16 +4,18 @@ import type { Workspace } from "../runtime/workspace.js";
 import { duckdbDialect, readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
+import { repeatedRows } from "./embedded-repeats.js";
 import type { Executor, Rows } from "./executor.js";
 
 /** DuckDB copies a constant for every 2,048 rows, so a set of rows is cut into pieces of this many bits. */
-const PIECE_ROWS = 1 << 18;
+const PIECE_ROWS = 1 << 20;
 
 /** Numbers the variables that hold sets of rows, since several executors may share a connection. */
 let rowSets = 0;
 
 /** Runs the gate's SQL in the workspace's own DuckDB. */
-export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
+export function embeddedExecutor(workspace: Workspace): Executor {
+  const { duckdb, scratch } = workspace;
   return {
     engine: duckdb,
     dialect: duckdbDialect,
@@ -57,10 +59,9 @@ export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
       return present ? search(0, present.length) : undefined;
     },
 
-    // A sort of keys alone, and then a window with no order of its own, need the least memory.
-    duplicatePairs: (query) => sql`select dq_n, dq_before from (
-        select dq_n, digest, lag(digest) over () as digest_before, lag(dq_n) over () as dq_before from (from (${query}) order by digest, dq_n)
-      ) where digest = digest_before`,
+    repeatedRows(query, rowCount): Promise<Sql | undefined> {
+      return repeatedRows(workspace, this, query, rowCount);
+    },
 
     // DuckDB streams one `with` clause to several writers, in order and in bounded memory.
     async split(validated, main, sides): Promise<{ main: Rows; sides: typeof sides }> {

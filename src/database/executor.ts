@@ -24,8 +24,8 @@ export interface Executor {
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
   rowSet(query: Sql, rowCount: number): Promise<Sql | undefined>;
-  /** From a query's `dq_n` and `digest`: each row with its `dq_before`, another row, where both have the same digest. */
-  duplicatePairs(query: Sql): Sql;
+  /** From a query's `dq_n` and 64-bit `digest`: a query for the `dq_n` of the rows that share a digest; nothing if none do. */
+  repeatedRows(query: Sql, rowCount: number): Promise<Sql | undefined>;
   /**
    * Evaluates `validated` once, so that all agree on which rows fail, for several queries that read it by that name.
    * They only filter and project: an aggregate among them would make DuckDB hold all the rows.

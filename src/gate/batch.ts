@@ -7,7 +7,7 @@ import { findCurrencies } from "./convert/currencies.js";
 import { FormatFinder } from "./convert/formats.js";
 import { type Currencies, TypedRows, textRowsOf } from "./convert/typed-rows.js";
 import { explainFailure } from "./dry-run.js";
-import { countBroken, type Flagged } from "./flags.js";
+import { countBroken, type Flagged, isMistyped } from "./flags.js";
 import type { Baseline, LoadHistory } from "./history/loads.js";
 import { type Reapplied, reapplyDecisions } from "./history/reapply.js";
 import { type Plan, planValidation } from "./plan.js";
@@ -82,9 +82,7 @@ export async function collectBatchResults(
     currencies,
   );
   await finder
-    .confirm(new TypedRows(contract, failing, executor.dialect), ({ name }) =>
-      counted.failures.some(({ column }) => column === name),
-    )
+    .confirm(new TypedRows(contract, failing, executor.dialect), (column) => isMistyped(flagged, column))
     .catch(explainFailure(context));
   const total = (count: keyof Tally): number =>
     batch.sources.reduce((sum, { tally }) => sum + tally[count], 0);

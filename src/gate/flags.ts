@@ -30,6 +30,15 @@ export function nullifies(rule: Rule, column: Column): boolean {
   return rule.onFail === "nullify" && rule.columns.includes(column) && column.nullable.value;
 }
 
+/** Holds for the flagged rows whose cell in this column has no value of its type. Nothing if there is none. */
+export function isMistyped({ rules }: Flagged, column: Column): Sql | undefined {
+  const { name = "type" } = column.typeRule;
+  const flags = rules.flatMap((rule) =>
+    rule.name === name && rule.columns.includes(column) ? rule.flag : [],
+  );
+  return flags.length > 0 ? anyOf(flags) : undefined;
+}
+
 export function compileRules(rules: readonly Rule[]): CompiledRule[] {
   return rules.map((rule, index) => ({ ...rule, flag: id(`dq_fails_${index}`) }));
 }
@@ -79,7 +88,8 @@ export function findingValues(
 
 /** No database stores a NUL, so rejected text shows the symbol for one. */
 export function storable(text: Sql): Sql {
-  return sql`replace(${text}, chr(0), '␀')`;
+  // To look for one costs a fifth of copying every text.
+  return firstOf([[sql`strpos(${text}, chr(0)) > 0`, sql`replace(${text}, chr(0), '␀')`]], text);
 }
 
 export function blamedName({ columns }: Rule): string | null {
@@ -97,18 +107,15 @@ const MAX_LOGGED_LENGTH = 1000;
 export function blamedValue(rule: Rule, contract: Contract): Sql {
   const cells = shownColumns(rule).map((column) => {
     const cell = rawOf(contract, column);
-    if (rule.onFail === "nullify") return cell;
-    const start = sql`substr(${cell}, 1, ${MAX_LOGGED_LENGTH}) || '...'`;
-    return firstOf([[sql`length(${cell}) > ${MAX_LOGGED_LENGTH}`, start]], cell);
+    if (rule.onFail === "nullify") return storable(cell);
+    const start = sql`${storable(sql`substr(${cell}, 1, ${MAX_LOGGED_LENGTH})`)} || '...'`;
+    return firstOf([[sql`length(${cell}) > ${MAX_LOGGED_LENGTH}`, start]], storable(cell));
   });
   if (cells.length === 0) return sql`cast(null as varchar)`;
-  return storable(
-    cells.length === 1
-      ? sql`${cells}`
-      : join(
-          cells.map((cell) => sql`coalesce(${cell}, '')`),
-          " || ', ' || ",
-        ),
+  if (cells.length === 1) return sql`${cells}`;
+  return join(
+    cells.map((cell) => sql`coalesce(${cell}, '')`),
+    " || ', ' || ",
   );
 }
 

@@ -28,34 +28,31 @@ export function quarantineRows(
   { batch, flagged, batchName, idPrefix }: Rejects,
   dialect: Dialect,
 ): Sql {
-  const entry = (column: Sql, check: Sql, value: Sql, message: Sql): Sql =>
-    dialect.jsonObject([
-      ["column", column],
-      ["check", check],
-      ["value", value],
-      ["message", message],
-    ]);
   const none = sql`cast(null as varchar)`;
   const entries = flagged.rules.map((rule) => {
-    const logged = entry(
-      sql`cast(${blamedName(rule)} as varchar)`,
-      sql`${rule.name}`,
-      blamedValue(rule, contract),
-      sql`${rule.message}`,
-    );
-    return sql`case when ${rule.flag} then ${logged} end`;
+    // Only the value differs from row to row, so the engine writes no other JSON.
+    const start = `{"column":${JSON.stringify(blamedName(rule))},"check":${JSON.stringify(rule.name)},"value":`;
+    const end = `,"message":${JSON.stringify(rule.message)}}`;
+    const value = dialect.jsonString(blamedValue(rule, contract));
+    return sql`case when ${rule.flag} then concat(${start}, ${value}, ${end}) end`;
   });
   const number = batch.isUnordered
     ? sql`row_number() over (order by ${rowOrder(contract, true)})`
     : sql`dq_n + 1`;
   const select = (cells: Sql[], log: Sql, idStart: string, raw: Sql): Sql => sql`select dq_file, dq_n,
     ${contract.columns.map(({ name }, index) => sql`${cells[index] ?? none} as ${id(name)}`)},
-    '[' || ${log} || ']' as dq_error_log, ${idStart} || cast(${number} as varchar) as dq_id, ${sourceName(batch.sources)} as dq_source,
+    concat('[', ${log}, ']') as dq_error_log, ${idStart} || cast(${number} as varchar) as dq_id, ${sourceName(batch.sources)} as dq_source,
     cast(dq_line as bigint) as dq_line, ${batchName} as dq_batch, ${raw} as dq_raw`;
   const cells = contract.columns.map((column) => storable(rawOf(contract, column)));
   const failing = sql`${select(cells, sql`concat_ws(',', ${[...entries, none]})`, `${idPrefix}-`, none)} from ${flagged.relation} where dq_rejected`;
   if (batch.sources.every((source) => source.tally.broken === 0)) return failing;
-  const broken = sql`${select([], entry(none, sql`dq_check`, none, sql`dq_message`), `${idPrefix}-r`, storable(sql`dq_raw`))} from (${batch.broken}) as dq_broken`;
+  const reason = dialect.jsonObject([
+    ["column", none],
+    ["check", sql`dq_check`],
+    ["value", none],
+    ["message", sql`dq_message`],
+  ]);
+  const broken = sql`${select([], reason, `${idPrefix}-r`, storable(sql`dq_raw`))} from (${batch.broken}) as dq_broken`;
   return sql`select * from (${unionAll([failing, broken])}) as dq_rejects order by dq_file, dq_line, dq_n`;
 }
 

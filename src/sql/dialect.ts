@@ -10,8 +10,8 @@ export interface Dialect {
   /** Replaces every match with literal text. */
   replaceAll(text: Sql, pattern: string, replacement: string): Sql;
   contains(text: Sql, part: string): Sql;
-  /** Whether the value is one of these literals of its type. False for NULL. */
-  isAmong(value: Sql, list: readonly Sql[], type: ColumnType): Sql;
+  /** Whether the value is one of these literals of its type. False for NULL. `isUsualText` says that most values are listed texts. */
+  isAmong(value: Sql, list: readonly Sql[], options?: { isUsualText: boolean }): Sql;
   /** Takes spaces off both ends, but no tab or line break. */
   trim(text: Sql): Sql;
   /** The length of text that is expected to be ASCII, by the cheapest means. */
@@ -30,6 +30,10 @@ export interface Dialect {
   codePoint(text: Sql, position: number): Sql;
   /** A number that is the same for equal values, and seldom for others. */
   hash(values: readonly Sql[]): Sql;
+  /** A query for the rows of one relation that match no row of another. */
+  antiJoin(rows: Sql, other: Sql, isMatch: Sql): Sql;
+  /** A text as JSON; `null` for NULL. */
+  jsonString(text: Sql): Sql;
   /** An object as JSON text, from keys and text values. */
   jsonObject(entries: readonly (readonly [string, Sql])[]): Sql;
   /** The text under a key of a JSON object; NULL where it has none. */

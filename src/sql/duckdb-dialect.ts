@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type ColumnType, sqlType } from "./column-type.js";
+import { sqlType } from "./column-type.js";
 import type { Dialect } from "./dialect.js";
 import { firstOf, type Sql, sql } from "./sql.js";
 
@@ -22,20 +22,26 @@ export const duckdbDialect: Dialect = {
   isFinite: (float) => sql`isfinite(${float})`,
   codePoint: (text, position) => sql`ascii(${text}[${position}])`,
   hash: (values) => sql`hash(${values})`,
+  // For `not exists`, DuckDB first gathers the rows' distinct values, which takes longer than the join.
+  antiJoin: (rows, other, isMatch) => sql`select * from ${rows} anti join ${other} on ${isMatch}`,
   jsonText: (object, key) =>
     sql`json_extract_string(${object}, ${`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`})`,
+  jsonString: (text) => sql`coalesce(cast(to_json(${text}) as varchar), 'null')`,
   jsonObject: (entries) => sql`cast(json_object(${entries.flat()}) as varchar)`,
 };
 
-/** A short `case` runs twice as fast as `in`, and a cast to an enum looks text up by its hash. */
-function isAmong(value: Sql, list: readonly Sql[], type: ColumnType): Sql {
+/**
+ * A short `case` runs twice as fast as `in`. A cast to an enum looks text up by its hash,
+ * but for each text that it does not find it words an error with the whole list.
+ */
+function isAmong(value: Sql, list: readonly Sql[], { isUsualText = false } = {}): Sql {
   if (list.length <= 8)
     return firstOf(
       list.map((item) => [sql`${value} = ${item}`, sql`true`]),
       sql`false`,
     );
   // An enum takes only plain literals, which a text with a NUL is not.
-  if (type !== "text" || !list.every(({ text }) => text.startsWith("'")))
+  if (!isUsualText || !list.every(({ text }) => text.startsWith("'")))
     return sql`coalesce(${value} in (${list}), false)`;
   const distinct = new Map(list.map((item) => [item.text, item]));
   return sql`(try_cast(${value} as enum(${[...distinct.values()]})) is not null)`;

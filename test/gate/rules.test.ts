@@ -87,10 +87,10 @@ test("long lists tell letter case and spaces, and take any text", async () => {
 });
 
 test("duplicates are found anywhere in a large batch, and rows keep their order", async () => {
-  const keys = Array.from({ length: 900_000 }, (_, index) => index);
+  const keys = Array.from({ length: 1_100_000 }, (_, index) => index);
   const copies = [
-    [262_143, 262_144],
-    [5, 899_999],
+    [1_048_575, 1_048_576],
+    [5, 1_099_999],
   ];
   for (const [from, to] of copies) keys[to] = from;
   const to = await freshDestination("folder");
@@ -98,11 +98,30 @@ test("duplicates are found anywhere in a large batch, and rows keep their order"
     to,
   });
   expect((await sql("select dq_line - 2 as n from quarantine.t", { on: to })).map((row) => row.n)).toEqual([
-    5, 262_143, 262_144, 899_999,
+    5, 1_048_575, 1_048_576, 1_099_999,
   ]);
   expect(await sql("from (select x, lag(x) over () as before from t) where x < before", { on: to })).toEqual(
     [],
   );
+});
+
+test("ascending keys have their copies found, across rows that have no key", async () => {
+  const keys = Array.from({ length: 5000 }, (_, index) => String(index));
+  keys.splice(3000, 4, "3000", "none", "3000", "3000");
+  const { reasons } = await sift(column(keys), { x: integer }, { key: "x" });
+  expect(reasons).toEqual(["3002 x.key", "3003 x.type", "3004 x.key", "3005 x.key"]);
+});
+
+test("the error log is JSON whatever a cell, a name or a message holds", async () => {
+  const name = 'a"\\b';
+  const { bad } = await sift('"a""\\b",k\n"""\\\t\0é",1\n,2\n', {
+    [name]: { type: "text", in: ['"'] },
+    k: integer,
+  });
+  expect(bad.map((row) => JSON.parse(row.dq_error_log)[0])).toEqual([
+    { column: name, check: "type", value: '"\\\t␀é', message: expect.stringContaining('"strip_nul"') },
+    { column: name, check: "not_null", value: null, message: "must have a value" },
+  ]);
 });
 
 test("zscore fails at exactly the limit, and leaves out values that fail their own rules", async () => {

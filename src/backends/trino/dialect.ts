@@ -34,15 +34,19 @@ export const trinoDialect: Dialect = {
     const texts = values.map((value) => sql`coalesce(cast(${value} as varchar), chr(30))`);
     return sql`from_big_endian_64(xxhash64(to_utf8(array_join(array[${texts}], chr(31)))))`;
   },
+  antiJoin: (rows, other, isMatch) =>
+    sql`select * from ${rows} where not exists (select 1 from ${other} where ${isMatch})`,
   jsonText: (object, key) => sql`element_at(cast(json_parse(${object}) as map(varchar, varchar)), ${key})`,
+  jsonString,
   jsonObject: (entries) => {
-    const members = entries.map(
-      ([key, value]) =>
-        sql`${`${JSON.stringify(key)}:`} || coalesce(json_format(cast(${value} as json)), 'null')`,
-    );
+    const members = entries.map(([key, value]) => sql`${`${JSON.stringify(key)}:`} || ${jsonString(value)}`);
     return sql`('{' || ${join(members, " || ',' || ")} || '}')`;
   },
 };
+
+function jsonString(text: Sql): Sql {
+  return sql`coalesce(json_format(cast(${text} as json)), 'null')`;
+}
 
 function matches(text: Sql, pattern: string): Sql {
   return sql`regexp_like(${text}, ${String.raw`\A(?:${fromRe2(pattern)})\z`})`;

@@ -31,6 +31,13 @@ export function trinoExecutor(cluster: TrinoCluster, workspace: Workspace): Exec
     return sql`select * from ${await cluster.keep(sql`select ${read} from (${validated}) as dq_validated`)}`;
   }
 
+  /** Runs a query of `dq_n` once, and returns a query for its rows; nothing if it has none. */
+  async function keptNumbers(query: Sql): Promise<Sql | undefined> {
+    const numbers = sql`select dq_n from ${await cluster.keep(query)}`;
+    const { rows } = await engine.query(sql`${numbers} limit 1`);
+    return rows.length === 0 ? undefined : numbers;
+  }
+
   return {
     engine,
     dialect: trinoDialect,
@@ -41,15 +48,13 @@ export function trinoExecutor(cluster: TrinoCluster, workspace: Workspace): Exec
     keep: (query) => cluster.keep(query),
 
     async rowSet(query): Promise<Sql | undefined> {
-      const numbers = await cluster.keep(query);
-      const { rows } = await engine.query(sql`select 1 from ${numbers} limit 1`);
-      return rows.length === 0 ? undefined : sql`(dq_n in (select dq_n from ${numbers}))`;
+      const numbers = await keptNumbers(query);
+      return numbers && sql`(dq_n in (${numbers}))`;
     },
 
-    // Counting first leaves few rows for the window, which holds its rows in memory.
-    duplicatePairs: (query) => sql`with dq_digests as (${query})
-      select dq_n, min(dq_n) over (partition by digest) as dq_before from dq_digests
-      where digest in (select digest from dq_digests where digest is not null group by digest having count(*) > 1)`,
+    repeatedRows: (query) =>
+      keptNumbers(sql`with dq_digests as (${query}) select dq_n from dq_digests
+        where digest in (select digest from dq_digests where digest is not null group by digest having count(*) > 1)`),
 
     async split(validated, main, sides): Promise<{ main: Rows; sides: typeof sides }> {
       // Other catalogs lack some of a contract's types.

@@ -20,7 +20,7 @@ import type { Source } from "../../read/batch.js";
 import { SettingsError } from "../../read/settings-error.js";
 import { countWhere } from "../../runtime/engine.js";
 import { isNumeric, isTemporal } from "../../sql/column-type.js";
-import { sql } from "../../sql/sql.js";
+import { type Sql, sql } from "../../sql/sql.js";
 import type { Reading } from "../result.js";
 import { groupByFile, hasMark, weighColumn } from "./evidence.js";
 import { rowsIn, sampleEnds, sampleSize } from "./sample.js";
@@ -93,16 +93,17 @@ export class FormatFinder {
   }
 
   /**
-   * Checks the samples against the whole columns. A cell that is proof for another reading has failed under the
-   * sample's, so only the failing rows are weighed, unless they hold too many such cells.
+   * Checks the samples against the whole columns. A cell that is proof for another reading has no value under
+   * the sample's, so only such cells are weighed, unless too many of them are proof.
+   * `isMistyped` picks the rows of `failing` that may have one in a column; nothing if there is none.
    */
-  async confirm(failing: TypedRows, hasFailures: (column: Column) => boolean): Promise<void> {
+  async confirm(failing: TypedRows, isMistyped: (column: Column) => Sql | undefined): Promise<void> {
     // ISO misreads nothing: any other date fails under it.
     const sampled = this.settled.filter(
-      ({ isSampled, reading = ISO, column }) => isSampled && reading !== ISO && hasFailures(column),
+      ({ isSampled, reading = ISO, column }) => isSampled && reading !== ISO && isMistyped(column),
     );
     const disputed: OpenColumn[] = [];
-    for await (const [each, evidence] of this.weighEach(sampled, failing)) {
+    for await (const [each, evidence] of this.weighEach(sampled, failing, isMistyped)) {
       const { reading = "", file, column } = each;
       evidence.proofs.set(reading, each.evidence.proofs.get(reading) ?? 0);
       if (provedReading(evidence) !== reading)
@@ -212,10 +213,12 @@ export class FormatFinder {
   private async *weighEach<T extends OpenColumn>(
     undeclared: readonly T[],
     rows: TypedRows,
+    where?: (column: Column) => Sql | undefined,
   ): AsyncGenerator<[T, Evidence]> {
     for (const column of columnsOf(undeclared)) {
       const inColumn = undeclared.filter((open) => open.column === column);
-      const texts = rows.text(sql`dq_file in (${inColumn.map(({ file }) => file)})`);
+      const files = inColumn.map(({ file }) => file);
+      const texts = rows.text(sql`dq_file in (${files}) and ${where?.(column) ?? true}`);
       const evidenceOf = await weighColumn(
         texts,
         textOf(this.contract, column),

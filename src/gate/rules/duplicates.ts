@@ -1,7 +1,6 @@
 import type { Column, Contract } from "../../contract/model.js";
 import { columnsNamed, hasWindow, type Rule, ruleFrom } from "../../contract/row-rules.js";
 import { UsageError } from "../../errors.js";
-import { selectValue } from "../../runtime/engine.js";
 import { columnNames } from "../../sql/column-type.js";
 import { allOf, anyOf, id, raw, type Sql, sql } from "../../sql/sql.js";
 import { extend, rowOrder } from "../convert/typed-rows.js";
@@ -103,9 +102,13 @@ function marked(values: Sql, rules: readonly Rule[]): Sql {
 
 /** Whether `other` has a row with the values that a row of `dq_new` has in these columns, and not its `key`. */
 export function hasMatch(columns: readonly Column[], other: Sql, key: readonly Column[] = []): Sql {
-  const equal = ({ name }: Column): Sql => sql`dq_other.${id(name)} = dq_new.${id(name)}`;
-  const isOther = key.length > 0 ? [sql`not ${allOf(key.map(equal))}`] : [];
-  return sql`exists (select 1 from (${other}) as dq_other where ${allOf([...columns.map(equal), ...isOther])})`;
+  const isOther = key.length > 0 ? [sql`not ${haveSameValues(key)}`] : [];
+  return sql`exists (select 1 from (${other}) as dq_other where ${allOf([haveSameValues(columns), ...isOther])})`;
+}
+
+/** Whether a row of `dq_other` and one of `dq_new` are equal in these columns. */
+export function haveSameValues(columns: readonly Column[]): Sql {
+  return allOf(columns.map(({ name }) => sql`dq_other.${id(name)} = dq_new.${id(name)}`));
 }
 
 export function hasValues(columns: readonly Column[]): Sql {
@@ -122,19 +125,17 @@ async function duplicatesToReject(
   const { contract, executor, rowCount, values, isUnordered } = context;
   const order = keepOrder(contract, isUnordered);
   const names = columnNames(columns);
-  // Sorting one hash per row finds the few possible duplicates faster than grouping would, and spills well.
+  // One number for each row is much cheaper to compare than the values, and leaves few rows to look at.
   const isValueItsDigest = columns.length === 1 && columns[0]?.type === "integer";
   const digest = isValueItsDigest
-    ? sql`${names}`
+    ? sql`cast(${names} as bigint)`
     : sql`case when ${hasValues(columns)} then ${executor.dialect.hash(names)} end`;
-  const pairs = await executor.keep(
-    executor.duplicatePairs(sql`select dq_n, ${digest} as digest from (${candidates}) as dq_values`),
-  );
-  const suspects = sql`select dq_n from ${pairs} union all select dq_before from ${pairs}`;
+  const digests = sql`select dq_n, ${digest} as digest from (${candidates}) as dq_values`;
+  const suspects = await executor.repeatedRows(digests, rowCount);
+  if (!suspects) return undefined;
   // A copy that a person chose in a replay is chosen again.
   const isChosen = context.released && sql`dq_n in (${context.released})`;
   if (isValueItsDigest && !order && !isChosen) return executor.rowSet(suspects, rowCount);
-  if (!(await selectValue(executor.engine, sql`select 1 from ${pairs} limit 1`))) return undefined;
 
   const isSuspect = sql`dq_n in (${suspects})`;
   const rankedLower = (rank: Sql, rows: Sql): Promise<Sql | undefined> =>

@@ -19,7 +19,7 @@ import { TypedRows, textRowsOf } from "../convert/typed-rows.js";
 import { compileRules, goodRows, withFlags } from "../flags.js";
 import type { TableRun } from "../run.js";
 import type { RuleContext } from "./context.js";
-import { hasMatch, hasValues } from "./duplicates.js";
+import { hasMatch, hasValues, haveSameValues } from "./duplicates.js";
 
 /** Each link of a chain of references costs a pass over the batch. */
 const MAX_CHAIN_LENGTH = 100;
@@ -160,8 +160,13 @@ export async function selfReferenceRules(context: RuleContext, others: readonly 
   );
 }
 
-function orphans({ values }: RuleContext, columns: readonly Column[], target: Sql): Sql {
-  return sql`select dq_n from (${values(columns)}) as dq_new where ${hasValues(columns)} and not ${hasMatch(columns, target)}`;
+function orphans({ executor, values }: RuleContext, columns: readonly Column[], target: Sql): Sql {
+  const unmatched = executor.dialect.antiJoin(
+    sql`(${values(columns)}) as dq_new`,
+    sql`(${target}) as dq_other`,
+    haveSameValues(columns),
+  );
+  return sql`select dq_n from (${unmatched}) as dq_new where ${hasValues(columns)}`;
 }
 
 function isNamed(candidate: TableName, table: string | undefined): boolean {
@@ -269,6 +274,6 @@ async function fileValues(
   });
   const finder = new FormatFinder(layout, batch.sources, rows, Object.fromEntries(declared), executor);
   const formats = await finder.find();
-  await finder.confirm(rows, () => true);
+  await finder.confirm(rows, () => sql`true`);
   return rows.values(formats);
 }

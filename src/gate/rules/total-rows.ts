@@ -35,7 +35,7 @@ interface LabelledRow {
 
 /**
  * The rule that fails a report's total, which would double every sum; nothing if the batch has none.
- * Unless the contract declares `subtotals`, only the `suspects` (a list or query of `dq_n`) are looked at.
+ * Unless the contract declares `subtotals`, only the `suspects` (a query of `dq_n`) are looked at.
  * With `mayBeData`, a label that is an ordinary value of its column passes.
  */
 export async function totalRowRule(
@@ -169,13 +169,14 @@ export function withTotalRule(rules: readonly Rule[], total: Rule | undefined): 
   return [total, ...rules.map((rule) => ({ ...rule, fails: sql`(${rule.fails}) and not ${total.fails}` }))];
 }
 
-/** The `dq_n` of each file's last rows. A first row cannot be a total, and a table's rows have no order. */
+/** A query for the `dq_n` of each file's last rows. A first row cannot be a total, and a table's rows have no order. */
 export function lastRows({ sources, isUnordered }: Batch): Sql | undefined {
   const numbers = sources.flatMap(({ first, tally }) => {
     const count = tally.records - tally.broken;
     return Array.from({ length: Math.min(LAST_ROWS, count - 1) }, (_, back) => first + count - 1 - back);
   });
-  return isUnordered || numbers.length === 0 ? undefined : sql`${numbers}`;
+  // DuckDB filters a scan by the rows of a query, but reads whole row groups for a long list.
+  return isUnordered || numbers.length === 0 ? undefined : sql`values ${numbers.map((n) => sql`(${n})`)}`;
 }
 
 /** A value that the contract lists under `in` is data. */
