@@ -32,7 +32,18 @@ onEachEngine((engine) => {
     expect(await indexes()).toEqual(["mine", "other"]);
   });
 
-  test("such a hook makes its index anew, even one that another tool's run of it left", async () => {
+  test("an ordinary post-hook may alter a table that has a user's index", async () => {
+    const { projectDir, query } = await project(engine, {
+      "models/t.sql": `{{ config(materialized='table', post_hook=["alter table {{ this }} rename column b to c",
+        "alter table {{ this }} add primary key (c)"]) }} select 1 as a, 2 as b`,
+    });
+    await run({ projectDir });
+    await query("create index mine on dw.t (a)");
+    expect((await run({ projectDir })).status).toBe("success");
+    expect(await query(INDEXES[engine])).toContainEqual({ name: "mine" });
+  });
+
+  test("a hook after the commit makes its index anew, even one that another tool's run of it left", async () => {
     const { projectDir, query, indexes } = await hooked("create index hooked on {{ this }} (a)");
     await query(`create schema dw; create table dw.t as select 0 as a;
       create index hooked on dw.t (a); create unique index hooked_too on dw.t (a)`);

@@ -30,10 +30,10 @@ export async function withHookIndexes(
 function creates(hook: string, table: RelationName, { name, isPrimary }: Index): boolean {
   const [own, target] = [literalPattern(name), String.raw`(only )?(\S+\.)?${literalPattern(table.name)}`];
   const patterns = [
-    String.raw`create (unique )?index (concurrently )?(if not exists )?${own} on ${target}[ (]`,
+    `create (unique )?index (concurrently )?(if not exists )?${own} on ${target}[ (]`,
     `alter table ${target} add constraint ${own} `,
     ...(isPrimary ? [String.raw`alter table ${target} add (constraint \S+ )?primary key`] : []),
   ];
-  const words = hook.replace(/--.*|\/\*[^]*?\*\/|"/g, "").replace(/\s+/g, " ");
+  const words = hook.replace(/--.*|\/\*[\s\S]*?\*\/|"/g, "").replace(/\s+/g, " ");
   return new RegExp(patterns.join("|"), "i").test(words);
 }
