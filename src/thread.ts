@@ -5,6 +5,7 @@ import { buffersOf, type Reply, type Task } from "./runtime/threads.js";
 const TASKS = {
   readWhole: async () => (await import("./read/threads/tasks.js")).readWhole,
   readCsvPiece: async () => (await import("./read/threads/tasks.js")).readCsvPiece,
+  assembleGroup: async () => (await import("./gate/assembly/row-group.js")).assembleGroup,
   parseSheetPiece: async () => (await import("./read/formats/xlsx/piece.js")).parseSheetPiece,
 } satisfies Record<string, () => Promise<Task<never, unknown>>>;
 

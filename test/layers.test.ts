@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 /** A folder of src/ may import only from the rows above its own. The helpers at the top of src/ are above all. */
 const LAYERS = [
   ["sql"],
-  ["http", "jinja", "contract", "runtime"],
+  ["http", "jinja", "contract", "parquet", "runtime"],
   ["database"],
   ["backends"],
   ["read", "export"],

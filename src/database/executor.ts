@@ -7,6 +7,8 @@ import type { Sql } from "../sql/sql.js";
 export interface Rows {
   with?: Sql;
   select: Sql;
+  /** Writes these columns of the rows as a table's Parquet file, faster than the query would. Returns their number. */
+  writeParquet?(path: string, columns: readonly TypedColumn[]): Promise<number>;
 }
 
 /** Where the gate's SQL runs: in the embedded DuckDB, or in a database whose rows should not pass through this machine. */

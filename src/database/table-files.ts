@@ -36,6 +36,7 @@ export function writeTableFile(
   layout: FileLayout,
   rows: Rows,
 ): Promise<number> {
+  if (rows.writeParquet && layout.format !== "csv") return rows.writeParquet(path, layout.columns);
   const select = isForSpreadsheet(layout)
     ? sql`select ${mapText(layout.columns, asSpreadsheetText)} from (${rows.select})`
     : rows.select;

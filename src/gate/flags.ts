@@ -52,26 +52,29 @@ export function withFlags(values: Sql, rules: readonly CompiledRule[]): Sql {
   );
 }
 
-/** From `validated`: the rows to publish, less the cells that a rule nullifies. */
+/** From `validated`: a column's value, or NULL where a rule nullifies it. */
+export function goodValue(column: Column, rules: readonly CompiledRule[]): Sql {
+  const clearing = rules.filter((rule) => nullifies(rule, column)).map(({ flag }) => flag);
+  return clearing.length === 0
+    ? id(column.name)
+    : sql`case when not ${anyOf(clearing)} then ${id(column.name)} end`;
+}
+
+/** From `validated`: the rows to publish. */
 export function goodRows(contract: Contract, rules: readonly CompiledRule[]): Sql {
-  const values = contract.columns.map((column) => {
-    const clearing = rules.filter((rule) => nullifies(rule, column));
-    const value = id(column.name);
-    return clearing.length === 0
-      ? value
-      : sql`case when not ${anyOf(clearing.map(({ flag }) => flag))} then ${value} end as ${value}`;
-  });
+  const values = contract.columns.map((column) => sql`${goodValue(column, rules)} as ${id(column.name)}`);
   return sql`select dq_n, dq_file, ${values} from validated where not dq_rejected`;
+}
+
+/** From `validated`: whether a row fails any rule. */
+export function isFlagged(rules: readonly CompiledRule[]): Sql {
+  return anyOf([sql`dq_rejected`, ...rules.filter((rule) => !rejects(rule)).map(({ flag }) => flag)]);
 }
 
 /** From `validated`: the rows that `Flagged` holds. */
 export function flaggedRows(cells: readonly Sql[], rules: readonly CompiledRule[]): Sql {
   const flags = rules.map(({ flag }) => flag);
-  const isFlagged = anyOf([
-    sql`dq_rejected`,
-    ...rules.filter((rule) => !rejects(rule)).map(({ flag }) => flag),
-  ]);
-  return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from validated where ${isFlagged}`;
+  return sql`select dq_n, dq_file, dq_line, dq_rejected, ${[...cells, ...flags]} from validated where ${isFlagged(rules)}`;
 }
 
 /** From `validated`: `dq_values`, a published row as JSON, by which `erase` knows whose a finding is. Nothing if no rule nullifies. */
@@ -82,7 +85,9 @@ export function findingValues(
 ): Sql[] {
   const flags = rules.filter(({ onFail }) => onFail === "nullify").map(({ flag }) => flag);
   if (flags.length === 0) return [];
-  const values = dialect.jsonObject(columns.map(({ name }) => [name, sql`cast(${id(name)} as varchar)`]));
+  const values = dialect.jsonObject(
+    columns.map((column) => [column.name, sql`cast(${goodValue(column, rules)} as varchar)`]),
+  );
   return [sql`case when not dq_rejected and ${anyOf(flags)} then ${values} end as dq_values`];
 }
 

@@ -20,8 +20,11 @@ export interface Plan {
   fixes: { name: string; flag: Sql }[];
   /** The good rows, with the contract's columns and `dq_n`. Running this query also fills `sides`. */
   good: Rows;
-  /** Relations with the failing rows, and with what aggregate rules, fix counts and profiles need. */
+  /** Relations with the failing rows, and with what aggregate rules, fix counts and profiles need. An assembly puts its own here. */
   sides: Record<string, Sql>;
+  /** The query of all the rows with their flags, and those that read it to fill `sides`. */
+  validated: Sql;
+  sideQueries: Record<string, Sql>;
 }
 
 /** Adds references and keys to the `given` rules, and builds the queries that apply them all. */
@@ -44,7 +47,8 @@ export async function planValidation(
   const aggregates = aggregateRules(contract, executor.dialect);
   const aggregated = new Set(aggregates.flatMap(({ holds }) => columnsReadBy(holds.text, contract)));
   const fixes = rows.changes(formats).map((fix, index) => ({ ...fix, flag: id(`dq_changed_${index}`) }));
-  const { main, sides } = await executor.split<string>(withFlags(context.values(), rules), good, {
+  const validated = withFlags(context.values(), rules);
+  const sideQueries: Record<string, Sql> = {
     flagged: flaggedRows([...rows.cells, ...findingValues(contract, rules, executor.dialect)], rules),
     ...profileQueries(contract, rules, good, context.rowCount),
     ...(aggregates.length > 0 && {
@@ -53,6 +57,7 @@ export async function planValidation(
     ...(fixes.length > 0 && {
       fixed: sql`select ${fixes.map(({ isChanged, flag }) => sql`${isChanged} as ${flag}`)} from validated where ${anyOf(fixes.map(({ isChanged }) => isChanged))}`,
     }),
-  });
-  return { context, rules, aggregates, fixes, good: main, sides };
+  };
+  const { main, sides } = await executor.split(validated, good, sideQueries);
+  return { context, rules, aggregates, fixes, good: main, sides, validated, sideQueries };
 }

@@ -4,9 +4,10 @@ import { archiveQuarantine } from "../quarantine/archive.js";
 import { idPrefixOf, quarantineColumns, rejectedOf } from "../quarantine/tables.js";
 import type { Batch } from "../read/batch.js";
 import { id, sql } from "../sql/sql.js";
+import { assemblerOf } from "./assembly/assembly.js";
+import type { BatchPlan } from "./batch.js";
 import type { Baseline, LoadHistory } from "./history/loads.js";
 import { renameInRecords } from "./history/renames.js";
-import type { Plan } from "./plan.js";
 import { quarantineRows, type Rejects, stageFindings } from "./rejects.js";
 import { failureLabel, type TableResult } from "./result.js";
 import type { LoadRun } from "./run.js";
@@ -23,7 +24,7 @@ export function nameBatch(run: LoadRun, { sources }: Batch): Pick<Rejects, "batc
 }
 
 /** Runs the plan into the table, and returns the number of good rows. */
-export function stageGoodRows(run: LoadRun, plan: Plan, batchName: string): Promise<number> {
+export function stageGoodRows(run: LoadRun, plan: BatchPlan, batchName: string): Promise<number> {
   const { contract, destination, hooks } = run;
   const values = contract.columns.map(
     (column) => sql`${hooks?.storeAs?.(column).value ?? id(column.name)} as ${id(column.name)}`,
@@ -32,6 +33,7 @@ export function stageGoodRows(run: LoadRun, plan: Plan, batchName: string): Prom
     destination.stage(changesOf(run, batchName).table, {
       ...good,
       select: sql`select ${values}, ${batchName} as dq_batch from (${good.select}) as dq_good`,
+      writeParquet: hooks?.storeAs ? undefined : assemblerOf(plan, { dq_batch: batchName }),
     }),
   );
 }

@@ -1,4 +1,5 @@
 import type { InputIdentity } from "../database/catalog.js";
+import type { ParquetFile } from "../parquet/reader.js";
 import type { TypedColumn } from "../sql/column-type.js";
 import type { Sql } from "../sql/sql.js";
 import type { LeftOut } from "./inputs/left-out.js";
@@ -35,6 +36,8 @@ export interface Batch {
   isUnordered?: boolean;
   /** By position, the columns whose values `rows` also has pre-parsed, which is quicker to read. */
   preparsed?: ReadonlyMap<number, PreparsedColumn>;
+  /** The file that `rows` reads, if it reads that alone and as it is. */
+  spool?: ParquetFile;
   /** A query with the origin columns, `dq_raw`, `dq_check` and `dq_message`. */
   broken: Sql;
   /** For when a query has failed: refuses a file that `rows` reads in place, if it has changed or is damaged. */
@@ -45,6 +48,10 @@ export interface Batch {
 
 export function rawName(position: number): string {
   return `dq_raw_${position}`;
+}
+
+export function parsedName(position: number): string {
+  return `dq_parsed_${position}`;
 }
 
 /** The origin columns, and then columns of text with these names. */

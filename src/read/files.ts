@@ -6,7 +6,7 @@ import type { Workspace } from "../runtime/workspace.js";
 import { isNumeric, isStoredAs, isTemporal, noRows } from "../sql/column-type.js";
 import { readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { id, type Sql, sql, unionAll } from "../sql/sql.js";
-import { type Batch, type PreparsedColumn, rawName, type Source, withOrigin } from "./batch.js";
+import { type Batch, type PreparsedColumn, parsedName, rawName, type Source, withOrigin } from "./batch.js";
 import { readContent } from "./content.js";
 import type { RowsQuery } from "./formats/format.js";
 import { checkPages } from "./formats/parquet/parquet.js";
@@ -77,7 +77,7 @@ class BatchReader {
     this.columns = layout.columns.map((column, position) => {
       const canonical = canonicalFormatOf(column, layout.read);
       return canonical
-        ? { name: `dq_rest_${position}`, parsed: { name: `dq_parsed_${position}`, canonical } }
+        ? { name: `dq_rest_${position}`, parsed: { name: parsedName(position), canonical } }
         : { name: rawName(position) };
     });
     this.spools = {
@@ -126,7 +126,7 @@ class BatchReader {
   async finish(): Promise<Batch> {
     const { rows: spool, broken } = this.spools;
     await this.settled;
-    spool.finish();
+    const file = spool.finish();
     broken.finish();
     let rowCount = spool.rows;
     const preparsed = this.preparsedColumns();
@@ -145,6 +145,7 @@ class BatchReader {
       rows: parts.length > 1 ? sql`select * from ${readParquet([merged])}` : unionAll(parts),
       rowCount,
       preparsed: this.inPlace.length === 0 ? preparsed : undefined,
+      spool: this.inPlace.length === 0 ? file : undefined,
       broken: spooled(broken, BROKEN_COLUMNS),
       checkFiles: () => this.checkFiles(),
       release: async () => {

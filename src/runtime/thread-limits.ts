@@ -7,6 +7,9 @@ export const THREAD_LIMITS = {
   /** A delimited file is cut into pieces of a size between these. */
   minPieceBytes: 12 << 20,
   maxPieceBytes: 64 << 20,
+  /** Threads assemble the published file from a spool of this size, if this share of it is text that they can copy. */
+  assemblyBytes: 32 << 20,
+  assemblyShare: 0.5,
   /** The XML that a workbook's sheet must have. */
   sheetBytes: 8 << 20,
 };

@@ -9,7 +9,7 @@ const MAX_THREADS = 8;
 /** A thread takes about a fifth of this. The rest is DuckDB's. */
 const MEMORY_PER_THREAD = 450e6;
 /** A thread with no work for this long ends, and leaves its memory to DuckDB. */
-const IDLE_MS = 100;
+const IDLE_MS = 1000;
 
 /** Work for a thread, listed by name in `src/thread.ts`. Its job and its result are plain data. */
 export type Task<Job, Result> = (job: Job, report: (done: number) => void) => Result | Promise<Result>;
@@ -33,6 +33,7 @@ export class ThreadPool {
   private readonly idle: { worker: Worker; timer: NodeJS.Timeout }[] = [];
   private readonly ending: Promise<unknown>[] = [];
   private readonly waiting: ((worker: Worker) => void)[] = [];
+  private readonly urgent: ((worker: Worker) => void)[] = [];
 
   constructor(readonly size: number) {}
 
@@ -40,8 +41,18 @@ export class ThreadPool {
     return this.workers.size > 0;
   }
 
-  async run<Job, Result>(task: string, job: Job, onProgress?: (done: number) => void): Promise<Result> {
-    const worker = await this.take();
+  /** As `run`, but before the jobs that `run` was given. */
+  runFirst<Job, Result>(task: string, job: Job): Promise<Result> {
+    return this.run(task, job, undefined, this.urgent);
+  }
+
+  async run<Job, Result>(
+    task: string,
+    job: Job,
+    onProgress?: (done: number) => void,
+    queue = this.waiting,
+  ): Promise<Result> {
+    const worker = await this.take(queue);
     try {
       return await new Promise<Result>((resolve, reject) => {
         // A failure of `onProgress` waits for the job's end, since the thread is busy until then.
@@ -68,18 +79,16 @@ export class ThreadPool {
     await Promise.all(this.ending);
   }
 
-  private take(): Worker | Promise<Worker> {
+  private take(queue: ((worker: Worker) => void)[]): Worker | Promise<Worker> {
     const idle = this.idle.pop();
     clearTimeout(idle?.timer);
     if (idle) return idle.worker;
-    return this.workers.size < this.size
-      ? this.start()
-      : new Promise((resolve) => this.waiting.push(resolve));
+    return this.workers.size < this.size ? this.start() : new Promise((resolve) => queue.push(resolve));
   }
 
   private give(worker: Worker): void {
     const isAlive = this.workers.has(worker);
-    const next = this.waiting.shift();
+    const next = this.urgent.shift() ?? this.waiting.shift();
     if (next) next(isAlive ? worker : this.start());
     else if (isAlive) this.idle.push({ worker, timer: setTimeout(() => this.endIdle(), IDLE_MS) });
   }

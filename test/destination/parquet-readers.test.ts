@@ -4,6 +4,7 @@ import { defineContract, load, recipe } from "../../src/index.js";
 import { freshDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { hasPython, python } from "../support/python.js";
+import { assembling, useThreads } from "../support/threads.js";
 
 const TYPES = {
   id: "integer",
@@ -46,13 +47,14 @@ makers = dict(
 )
 rows = [dict(id=n, **{k: make() if r.random() < 0.95 else None for k, make in makers.items()}) for n in range(100_000)]
 bad = [dict(id=f"bad {r.random()}") for _ in range(5_000)]
+mixed = [each for n, row in enumerate(rows) for each in ([row] if n % 20 else [row, bad[n // 20]])]
 `;
 
 const WRITE = `${ROWS}
 with open(sys.argv[1], "w", newline="") as out:
     writer = csv.DictWriter(out, rows[0])
     writer.writeheader()
-    writer.writerows({k: format(v, "f") if isinstance(v, Decimal) else v for k, v in row.items()} for row in rows + bad)
+    writer.writerows({k: format(v, "f") if isinstance(v, Decimal) else v for k, v in row.items()} for row in mixed)
 `;
 
 const READ = `${ROWS}
@@ -72,7 +74,16 @@ def report(path, true):
     def equal(column):
         return [k for k in true[0] if all(same(v, row[k]) for v, row in zip(column(k), true, strict=True))]
     table, frame = pyarrow.parquet.read_table(path), fastparquet.ParquetFile(path).to_pandas()
+    def has_statistics(k):
+        start = 0
+        for chunk in (chunk for chunk in chunks if chunk.path_in_schema == k):
+            cells, start, found = true[start:start + chunk.num_values], start + chunk.num_values, chunk.statistics
+            values = [row[k] for row in cells if row[k] is not None]
+            if (found.min, found.max, found.null_count) != (min(values), max(values), len(cells) - len(values)): return False
+        return True
     return dict(
+        writer=meta.created_by.split()[0],
+        statistics=[k for k in true[0] if has_statistics(k)],
         encodings=sorted({name for chunk in chunks for name in chunk.encodings}),
         pyarrow=equal(lambda k: table[k].to_pylist()),
         fastparquet=equal(lambda k: frame[k].tolist()),
@@ -81,9 +92,13 @@ def report(path, true):
 print(json.dumps([report(path, true) for path, true in zip(sys.argv[1:], [rows, rows, bad])]))
 `;
 
-test.skipIf(!hasPython)(
-  "pyarrow and fastparquet read equal values from a table, a recipe's table and a quarantine",
-  async () => {
+test.skipIf(!hasPython).each([
+  ["DuckDB", useThreads],
+  ["crivo", assembling],
+])(
+  "pyarrow and fastparquet read equal values from a table that %s wrote, a recipe's table and a quarantine",
+  async (writer, setLimits) => {
+    setLimits({ batchBytes: 0, minPieceBytes: 8 << 20 });
     const [to, input] = [await freshDestination("folder"), file("in.csv", "")];
     const columns = Object.fromEntries(
       Object.entries(TYPES).map(([name, type]) => [name, { type, nullable: true }]),
@@ -94,8 +109,11 @@ test.skipIf(!hasPython)(
     await recipe(file("copied.sql", "create table copied as select * from t order by id;"), { on: to });
 
     const paths = ["t.parquet", "copied.parquet", "quarantine/t.parquet"].map((path) => join(to, path));
-    const readWhole = (names) => ({
-      encodings: expect.toSatisfy((used) => used.every((name) => /^PLAIN(_DICTIONARY)?$/.test(name))),
+    const readWhole = (names, index) => ({
+      writer: index === 0 ? writer : "DuckDB",
+      // RLE is that of the NULLs.
+      encodings: expect.toSatisfy((used) => used.every((name) => /^(PLAIN(_DICTIONARY)?|RLE)$/.test(name))),
+      statistics: names,
       pyarrow: names,
       fastparquet: names,
     });

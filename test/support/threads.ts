@@ -33,3 +33,8 @@ export function inPiecesOf(bytes: number) {
     maxPieceBytes: bytes,
   });
 }
+
+/** Has threads assemble every published Parquet file, however small and whatever its columns. */
+export function assembling(limits: Partial<typeof THREAD_LIMITS> = {}) {
+  return useThreads({ assemblyBytes: 0, assemblyShare: 0, ...limits });
+}

@@ -258,8 +258,8 @@ export class FolderDatabase extends DuckDbDatabase {
     const remaining = kept?.parts.filter((each) => !cleared.includes(each)) ?? [];
     const grown = remaining.find((each) => isWithin(each, part));
     const file = fileOf(write.table, part, layout.format);
-    const all = grown ? unionAll([this.keptRows(write, grown), rows.select]) : rows.select;
-    const written = await save(file, { ...rows, select: all });
+    const all = grown && { with: rows.with, select: unionAll([this.keptRows(write, grown), rows.select]) };
+    const written = await save(file, all ?? rows);
     for (const gone of grown ? [...cleared, grown] : cleared)
       if (gone.file !== file) this.journal.remove(fileIn(gone));
     // Other programs take a folder's columns from its first file, so every part follows a change of them.

@@ -125,6 +125,14 @@ export class TypedRows {
     });
   }
 
+  /** Whether each of the column's values is its cell as the reader stored it: as text, or pre-parsed. */
+  keepsCells(column: Column, formats: InputFormats): boolean {
+    const preparsed = this.preparsedColumn(column, formats);
+    if (preparsed) return !preparsed.rest;
+    const isPlainText = column.type === "text" && !this.withNul.has(column) && !this.withErrors.has(column);
+    return isPlainText && this.fixSteps(column, formats).text.text === rawOf(this.contract, column).text;
+  }
+
   /**
    * The cells as the file had them, or as they were corrected or derived.
    * Selected after a filter, they cost nothing for the rows that it drops.

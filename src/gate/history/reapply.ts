@@ -75,6 +75,7 @@ export async function reapplyDecisions(
       rowCount: batch.rowCount + unbroken,
       broken: unbroken > 0 ? broken : batch.broken,
       preparsed: undefined,
+      spool: undefined,
     },
     corrected: new Set(byColumn.flatMap((count, position) => (count > 0 ? position : []))),
     released: sql`select dq_n from ${matched} as dq_matched where ${isReleased} and not dq_broken`,

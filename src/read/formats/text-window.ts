@@ -1,6 +1,6 @@
 import { RefusedError } from "../../errors.js";
+import { SLACK } from "../../parquet/bytes.js";
 import { LINE_FEED, RETURN } from "../ascii.js";
-import { SLACK } from "../spool/pages.js";
 
 export const MAX_RECORD_BYTES: number = 64 << 20;
 const BLOCK_BYTES = 1 << 20;

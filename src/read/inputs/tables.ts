@@ -25,6 +25,7 @@ export async function sendBatch(batch: Batch, layout: Layout, executor: Executor
   return {
     ...batch,
     preparsed: undefined,
+    spool: undefined,
     rows: await executor.fromEmbedded(batch.rows, withOrigin(cells)),
     broken: await executor.fromEmbedded(batch.broken, withOrigin(BROKEN_COLUMNS)),
   };

@@ -1,4 +1,6 @@
-import { varint, zigzag } from "./thrift.js";
+import { varint, zigzag } from "../../parquet/thrift.js";
+
+/** Parquet's delta encoding, in which the numbers of rows and lines take almost no room. */
 
 const BLOCK = 512;
 /** A block's least delta and its width in bits. */
@@ -6,14 +8,6 @@ const MAX_HEAD_BYTES = 6;
 
 const deltas = new Int32Array(BLOCK);
 let encoded: Buffer = Buffer.alloc(0);
-
-/**
- * Parquet's delta encoding, in which line numbers and fixed lengths take almost no room, and other lengths a byte.
- * It saves disk, not time: with plain encoding a CNPJ month's spool is 57% larger, and the gate benchmark's 52%.
- */
-export function encodeDeltas(values: Int32Array): Uint8Array[] {
-  return [deltaHead(values.length, values[0] ?? 0), deltaBlocks(values)];
-}
 
 /** Holds the first value. Another first value raises all the others by as much. */
 export function deltaHead(count: number, first: number): Uint8Array {

@@ -1,6 +1,7 @@
+import { SLACK } from "../../parquet/bytes.js";
+import { type Field, fieldOf, TYPES } from "../../parquet/schema.js";
 import { MINUS, ZERO } from "../ascii.js";
-import { type CellBlock, ENCODINGS, Page, SLACK } from "./pages.js";
-import type { ThriftStruct } from "./thrift.js";
+import { type FieldCells, Page } from "./pages.js";
 
 /** One exact way to write a value. `notation` is a number's decimal mark or a date's format. An integer has no precision. */
 export type CanonicalFormat =
@@ -10,28 +11,17 @@ export type CanonicalFormat =
 /** As many digits as a double holds exactly. */
 const MAX_DIGITS = 15;
 
-// Parquet's `SchemaElement`: 1 type, 3 repetition, 6 converted type, 7 scale, 8 precision, 10 logical type.
-const OPTIONAL = { 3: { i32: 1 } };
-const INT64 = { ...OPTIONAL, 1: { i32: 2 } };
-const DATE = { ...OPTIONAL, 1: { i32: 1 }, 6: { i32: 6 } };
-const DECIMAL = { ...INT64, 6: { i32: 5 } };
-const LOCAL_TIMESTAMP = { ...INT64, 10: { 8: { 1: false, 2: { 2: {} } } } };
-
 /** The cells of a column that are written in one exact way, as values. */
 export abstract class ParsedPage extends Page {
-  readonly encoding: number = ENCODINGS.plain;
-  /** The column in Parquet's schema, without its name. */
-  abstract readonly schema: ThriftStruct;
-
   /** Appends the value of the text, if it has one, and says whether it did. There must be room. */
   abstract take(source: DataView, start: number, end: number): boolean;
 
-  /** Takes the cells of a field that it can, leaves them empty in the block, and returns how many. */
-  takeField({ bounds, width, rows }: CellBlock, source: DataView, field: number, firstRow: number): number {
+  /** Takes the cells that it can, leaves them empty in the block, and returns how many. */
+  takeCells({ source, bounds, first, step, rows }: FieldCells, firstRow: number): number {
     this.reserve(this.length, 8 * rows);
     const { present } = this;
     let taken = 0;
-    for (let row = firstRow, index = 2 * field; row < firstRow + rows; row++, index += 2 * width) {
+    for (let row = firstRow, index = first; row < firstRow + rows; row++, index += step) {
       const end = bounds[index + 1] as number;
       if (!this.take(source, bounds[index] as number, end)) continue;
       present[row >> 3] = (present[row >> 3] as number) | (1 << (row & 7));
@@ -40,6 +30,12 @@ export abstract class ParsedPage extends Page {
     }
     this.count += taken;
     return taken;
+  }
+
+  protected append32(value: number): true {
+    this.view.setInt32(this.length, value, true);
+    this.length += 4;
+    return true;
   }
 
   protected append64(value: number): true {
@@ -51,26 +47,38 @@ export abstract class ParsedPage extends Page {
   }
 }
 
-export function parsedPage(canonical: CanonicalFormat, maxRows: number): ParsedPage {
-  if (canonical.kind === "number") return new NumberPage(maxRows, canonical);
-  return canonical.kind === "date" ? new DatePage(maxRows, canonical.notation) : new TimestampPage(maxRows);
+export function parsedField(name: string, canonical: CanonicalFormat): Field {
+  if (canonical.kind !== "number") return fieldOf(name, canonical.kind);
+  const { precision, scale } = canonical;
+  return fieldOf(name, precision ? `decimal(${precision},${scale})` : "integer");
+}
+
+export function parsedPage(name: string, canonical: CanonicalFormat, maxRows: number): ParsedPage {
+  const field = parsedField(name, canonical);
+  if (canonical.kind === "number") return new NumberPage(field, maxRows, canonical);
+  if (canonical.kind === "date") return new DatePage(field, maxRows, canonical.notation);
+  return new TimestampPage(field, maxRows);
 }
 
 export function isCanonical(text: string, canonical: CanonicalFormat): boolean {
   const bytes = new TextEncoder().encode(text + " ".repeat(SLACK));
-  return parsedPage(canonical, 1).take(new DataView(bytes.buffer), 0, bytes.length - SLACK);
+  return parsedPage("", canonical, 1).take(new DataView(bytes.buffer), 0, bytes.length - SLACK);
 }
 
 /** `-12.50`: no plus, no leading zero, no minus zero, exactly `scale` decimal places. */
 class NumberPage extends ParsedPage {
-  readonly schema: ThriftStruct;
+  private readonly isNarrow: boolean;
   private readonly digits: number;
   private readonly scale: number;
   private readonly mark: number;
 
-  constructor(maxRows: number, { notation, scale, precision }: CanonicalFormat & { kind: "number" }) {
-    super(maxRows);
-    this.schema = precision ? { ...DECIMAL, 7: { i32: scale }, 8: { i32: precision } } : INT64;
+  constructor(
+    field: Field,
+    maxRows: number,
+    { notation, scale, precision }: CanonicalFormat & { kind: "number" },
+  ) {
+    super(field, maxRows);
+    this.isNarrow = field.type === TYPES.int32;
     this.digits = Math.min(precision ?? MAX_DIGITS, MAX_DIGITS);
     this.scale = scale;
     this.mark = notation.charCodeAt(0);
@@ -90,21 +98,22 @@ class NumberPage extends ParsedPage {
       if (digit >>> 0 <= 9) value = 10 * value + digit;
       else if (at !== point) return false;
     }
-    return (first === start || value !== 0) && this.append64(first === start ? value : -value);
+    if (first !== start && value === 0) return false;
+    const signed = first === start ? value : -value;
+    return this.isNarrow ? this.append32(signed) : this.append64(signed);
   }
 }
 
 /** Four digits of a year and two each of a month and a day, in any order, with one mark or none between them. */
 class DatePage extends ParsedPage {
-  readonly schema: ThriftStruct = DATE;
   private readonly width: number;
   private readonly yearAt: number;
   private readonly monthAt: number;
   private readonly dayAt: number;
   private readonly marks: [at: number, byte: number][];
 
-  constructor(maxRows: number, format: string) {
-    super(maxRows);
+  constructor(field: Field, maxRows: number, format: string) {
+    super(field, maxRows);
     const shape = format.replace("%Y", "YYYY").replace("%m", "mm").replace("%d", "dd");
     this.width = shape.length;
     this.yearAt = shape.indexOf("Y");
@@ -120,17 +129,12 @@ class DatePage extends ParsedPage {
     const month = source.getUint16(start + this.monthAt) ^ 0x3030;
     const day = source.getUint16(start + this.dayAt) ^ 0x3030;
     const days = (overNine(year) | overNine(month) | overNine(day)) === 0 ? daysOf(year, month, day) : NO_DAY;
-    if (days === NO_DAY) return false;
-    this.view.setInt32(this.length, days, true);
-    this.length += 4;
-    return true;
+    return days !== NO_DAY && this.append32(days);
   }
 }
 
 /** `2026-01-31 18:30:00`, four bytes at a time. Taking away `0000-00-00 00:00:00` must leave digits and zeros. */
 class TimestampPage extends ParsedPage {
-  readonly schema: ThriftStruct = LOCAL_TIMESTAMP;
-
   take(source: DataView, at: number, end: number): boolean {
     if (end - at !== 19) return false;
     const year = source.getInt32(at) ^ 0x30303030;

@@ -1,4 +1,5 @@
-import { type CellBlock, SLACK } from "./pages.js";
+import { SLACK } from "../../parquet/bytes.js";
+import type { CellBlock } from "./pages.js";
 
 /** The bytes that are always free for the next row. A block of about this size stays in the processor's cache. */
 export const ROW_ROOM: number = 1 << 16;

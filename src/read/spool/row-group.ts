@@ -1,18 +1,17 @@
+import { Arena, int32, viewOf } from "../../parquet/bytes.js";
+import { type Chunk, ENCODINGS, encodeChunk, encodeColumn } from "../../parquet/chunk.js";
+import { withDictionary } from "../../parquet/dictionary.js";
+import { type Field, fieldOf } from "../../parquet/schema.js";
+import type { ThriftStruct } from "../../parquet/thrift.js";
 import { groupRows } from "../../runtime/row-groups.js";
-import type { Chunk } from "./chunk.js";
 import { deltaBlocks, deltaHead, evenBlocks } from "./deltas.js";
-import { type CellBlock, ENCODINGS, int32, type Page, TextPage } from "./pages.js";
-import { type CanonicalFormat, type ParsedPage, parsedPage } from "./parsed-page.js";
-import type { ThriftStruct } from "./thrift.js";
+import { type CellBlock, type Page, TextPage } from "./pages.js";
+import { type CanonicalFormat, type ParsedPage, parsedField, parsedPage } from "./parsed-page.js";
 
 /** The columns that give every row its origin: its number in the run, its input's number and its line. */
 export const ORIGIN_COLUMNS = ["dq_n", "dq_file", "dq_line"] as const;
 
 const MAX_BYTES = 16 << 20;
-
-// Parquet's `SchemaElement`: 1 type, 3 repetition, 4 name, 5 children, 6 converted type.
-const REQUIRED_INT32: ThriftStruct = { 1: { i32: 1 }, 3: { i32: 0 } };
-const OPTIONAL_TEXT: ThriftStruct = { 1: { i32: 6 }, 3: { i32: 1 }, 6: { i32: 0 } };
 
 export interface SpoolColumn {
   name: string;
@@ -27,62 +26,65 @@ export interface Origins {
 }
 
 /** A Parquet row group while it fills. */
-export class RowGroup {
+export class FillingGroup {
   rows = 0;
   private textBytes = 0;
   private readonly files: Int32Array;
   private readonly lines: Int32Array;
-  private readonly pages: { text: TextPage; parsed: ParsedPage | undefined }[] = [];
+  private readonly pages: { text: TextPage; parsed: ParsedPage | undefined }[];
   /** The file's columns after the origin. */
-  private readonly stored: { name: string; field: ThriftStruct; page: Page }[] = [];
+  private readonly stored: Page[];
+  private readonly arena = new Arena();
 
   constructor(columns: readonly SpoolColumn[]) {
     const maxRows = groupRows(columns.length);
     this.files = new Int32Array(maxRows);
     this.lines = new Int32Array(maxRows);
-    for (const column of columns) {
-      const text = new TextPage(maxRows);
-      this.stored.push({ name: column.name, field: OPTIONAL_TEXT, page: text });
-      let parsed: ParsedPage | undefined;
-      if (column.parsed) {
-        parsed = parsedPage(column.parsed.canonical, maxRows);
-        this.stored.push({ name: column.parsed.name, field: parsed.schema, page: parsed });
-      }
-      this.pages.push({ text, parsed });
-    }
-  }
-
-  get room(): number {
-    return this.lines.length - this.rows;
+    this.pages = columns.map(({ name, parsed }) => ({
+      text: new TextPage(fieldOf(name, "text"), maxRows),
+      parsed: parsed && parsedPage(parsed.name, parsed.canonical, maxRows),
+    }));
+    this.stored = this.pages.flatMap(({ text, parsed }) => (parsed ? [text, parsed] : text));
   }
 
   get isFull(): boolean {
-    return this.room === 0 || this.textBytes >= MAX_BYTES;
+    return this.rows === this.lines.length || this.textBytes >= MAX_BYTES;
   }
 
   get usedColumns(): string[] {
-    return this.stored.filter(({ page }) => page.count > 0).map(({ name }) => name);
+    return this.stored.filter(({ count }) => count > 0).map(({ field }) => field.name);
   }
 
-  addBlock(block: CellBlock, fields: readonly number[], file: number): void {
-    const source = new DataView(block.bytes.buffer, block.bytes.byteOffset);
-    for (const [column, { parsed, text }] of this.pages.entries()) {
+  /** Adds a block's rows from `first` on, as far as there is room. Returns the row at which it stopped. */
+  addRows(
+    { bytes, bounds, width, rows, lines }: CellBlock,
+    first: number,
+    fields: readonly number[],
+    file: number,
+  ): number {
+    const count = Math.min(rows - first, this.lines.length - this.rows);
+    const source = viewOf(bytes);
+    for (let column = 0; column < this.pages.length; column++) {
+      const { parsed, text } = this.pages[column] as (typeof this.pages)[number];
       const field = fields[column] ?? -1;
-      if (field >= 0 && parsed?.takeField(block, source, field, this.rows) !== block.rows)
-        this.textBytes += text.addField(block, source, field, this.rows);
+      if (field < 0) continue;
+      const cells = { source, bounds, first: 2 * (first * width + field), step: 2 * width, rows: count };
+      if (parsed?.takeCells(cells, this.rows) !== count) this.textBytes += text.addCells(cells, this.rows);
     }
-    this.files.fill(file, this.rows, this.rows + block.rows);
-    this.lines.set(block.lines.subarray(0, block.rows), this.rows);
-    this.rows += block.rows;
+    this.files.fill(file, this.rows, this.rows + count);
+    this.lines.set(lines.subarray(first, first + count), this.rows);
+    this.rows += count;
+    return first + count;
   }
 
   /** The chunks of the cells, valid until the group is cleared. */
   chunks(): Chunk[] {
-    return this.stored.map(({ page, ...column }) => ({
-      ...column,
-      encoding: page.encoding,
-      page: page.encode(this.rows),
-    }));
+    const { rows, arena } = this;
+    return this.stored.map((page) =>
+      encodeColumn(withDictionary(page.column(rows), arena), arena, {
+        statistics: { 3: { i64: rows - page.count } },
+      }),
+    );
   }
 
   origins(): Origins {
@@ -95,21 +97,19 @@ export class RowGroup {
   }
 
   clear(): void {
-    for (const { page } of this.stored) page.clear();
+    for (const page of this.stored) page.clear();
+    this.arena.clear();
     this.rows = 0;
     this.textBytes = 0;
   }
 }
 
-/** Each column of the file in Parquet's schema. */
-export function fieldsOf(columns: readonly SpoolColumn[]): ThriftStruct[] {
-  return [
-    ...ORIGIN_COLUMNS.map((name) => ({ ...REQUIRED_INT32, 4: name })),
-    ...columns.flatMap(({ name, parsed }) => [
-      { ...OPTIONAL_TEXT, 4: name },
-      ...(parsed ? [{ ...parsedPage(parsed.canonical, 0).schema, 4: parsed.name }] : []),
-    ]),
-  ];
+/** The file's columns after the origin. */
+export function cellFields(columns: readonly SpoolColumn[]): Field[] {
+  return columns.flatMap(({ name, parsed }) => [
+    fieldOf(name, "text"),
+    ...(parsed ? [parsedField(parsed.name, parsed.canonical)] : []),
+  ]);
 }
 
 /** The origin columns of a group that comes after so many rows, inputs and lines. */
@@ -118,14 +118,12 @@ export function originChunks(
   rows: number,
   { row, input, line }: Record<"row" | "input" | "line", number>,
 ): Chunk[] {
-  const counter = (name: string, first: number, blocks: Uint8Array, statistics?: ThriftStruct): Chunk => {
-    const page = [deltaHead(rows, first), blocks];
-    return { name, field: REQUIRED_INT32, encoding: ENCODINGS.delta, page, statistics };
-  };
+  const counter = (first: number, blocks: Uint8Array, statistics?: ThriftStruct): Chunk =>
+    encodeChunk(rows, ENCODINGS.delta, [deltaHead(rows, first), blocks], { statistics });
   return [
-    counter("dq_n", row, evenBlocks(rows, 1), range(row, row + rows - 1)),
-    counter("dq_file", input + files.first, files.blocks, range(input + files.first, input + files.last)),
-    counter("dq_line", line + lines.first, lines.blocks),
+    counter(row, evenBlocks(rows, 1), range(row, row + rows - 1)),
+    counter(input + files.first, files.blocks, range(input + files.first, input + files.last)),
+    counter(line + lines.first, lines.blocks),
   ];
 }
 

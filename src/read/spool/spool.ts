@@ -1,7 +1,9 @@
 import { RefusedError } from "../../errors.js";
-import { encodeFooter, type Group, MAGIC } from "./chunk.js";
+import { encodeFooter, MAGIC, type RowGroup } from "../../parquet/footer.js";
+import type { ParquetFile } from "../../parquet/reader.js";
+import { type Field, TYPES } from "../../parquet/schema.js";
 import type { CellBlock } from "./pages.js";
-import { fieldsOf, originChunks, type SpoolColumn } from "./row-group.js";
+import { cellFields, ORIGIN_COLUMNS, originChunks, type SpoolColumn } from "./row-group.js";
 import { append, type Segment, type SpoolFile, SpoolWriter, writeChunks } from "./writer.js";
 
 const MAX_ROWS = 2 ** 31 - 2;
@@ -17,7 +19,7 @@ export class Spool {
   /** The columns that have any value, once the spool is finished. */
   readonly usedColumns = new Set<string>();
   private readonly writer: SpoolWriter;
-  private readonly groups: Group[] = [];
+  private readonly groups: RowGroup[] = [];
   private numberedRows = 0;
   private isStarted = false;
 
@@ -52,9 +54,13 @@ export class Spool {
   }
 
   /** Completes the file. With no rows there is none to read. */
-  finish(): void {
+  finish(): ParquetFile {
+    const { path, file, groups } = this;
     this.number(this.writer.take());
-    if (this.rows > 0) append(this.file, encodeFooter(fieldsOf(this.file.columns), this.groups));
+    const origins = ORIGIN_COLUMNS.map((name): Field => ({ name, type: TYPES.int32, isRequired: true }));
+    const fields = [...origins, ...cellFields(file.columns)];
+    if (this.rows > 0) append(file, encodeFooter(fields, groups, "uncompressed"));
+    return { path, fields, groups };
   }
 
   private count(rows: number): void {
@@ -63,9 +69,9 @@ export class Spool {
   }
 
   private number({ groups, used }: Segment, input = 0, line = 0): void {
-    for (const { rows, columns, origins } of groups) {
-      const chunks = originChunks(origins, rows, { row: this.numberedRows, input, line });
-      this.groups.push({ rows, columns: [...writeChunks(this.file, chunks, rows), ...columns] });
+    for (const { rows, chunks, origins } of groups) {
+      const numbers = originChunks(origins, rows, { row: this.numberedRows, input, line });
+      this.groups.push({ rows, chunks: [...writeChunks(this.file, numbers), ...chunks] });
       this.numberedRows += rows;
     }
     for (const name of used) this.usedColumns.add(name);

@@ -1,7 +1,9 @@
 import { closeSync, constants, openSync, writeSync, writevSync } from "node:fs";
-import { type Chunk, encodeChunks, type Group } from "./chunk.js";
-import { byteLength, type CellBlock } from "./pages.js";
-import { type Origins, RowGroup, type SpoolColumn } from "./row-group.js";
+import { byteLength } from "../../parquet/bytes.js";
+import type { Chunk } from "../../parquet/chunk.js";
+import { chunksAt, type RowGroup } from "../../parquet/footer.js";
+import type { CellBlock } from "./pages.js";
+import { FillingGroup, type Origins, type SpoolColumn } from "./row-group.js";
 
 /** A spool's file, to which several threads add at once. */
 export interface SpoolFile {
@@ -13,32 +15,25 @@ export interface SpoolFile {
 
 /** Row groups whose cells are in the file, and whose origin columns wait until their place among the others is known. */
 export interface Segment {
-  groups: (Group & { origins: Origins })[];
+  groups: (RowGroup & { origins: Origins })[];
   /** The columns that have any value. */
   used: Set<string>;
 }
 
 /** Lays out one thread's rows as row groups, and writes their cells. */
 export class SpoolWriter {
-  private filling: RowGroup | undefined;
+  private filling: FillingGroup | undefined;
   private segment: Segment = { groups: [], used: new Set() };
 
   constructor(readonly file: SpoolFile) {}
 
   /** `fields[c]` is the field that holds column `c`, or -1 where the input lacks it. */
   addBlock(block: CellBlock, fields: readonly number[], input: number): void {
-    const { bounds, width, rows, lines } = block;
-    if (rows === 0) return;
-    this.filling ??= new RowGroup(this.file.columns);
-    const taken = Math.min(rows, this.filling.room);
-    this.filling.addBlock({ ...block, rows: taken }, fields, input);
-    if (this.filling.isFull) this.flush();
-    const rest = {
-      rows: rows - taken,
-      bounds: bounds.subarray(2 * width * taken),
-      lines: lines.subarray(taken),
-    };
-    this.addBlock({ ...block, ...rest }, fields, input);
+    for (let done = 0; done < block.rows; ) {
+      this.filling ??= new FillingGroup(this.file.columns);
+      done = this.filling.addRows(block, done, fields, input);
+      if (this.filling.isFull) this.flush();
+    }
   }
 
   /** Returns the rows that were added since the last call. */
@@ -52,17 +47,23 @@ export class SpoolWriter {
   private flush(): void {
     const { filling, segment } = this;
     if (!filling?.rows) return;
-    const columns = writeChunks(this.file, filling.chunks(), filling.rows);
-    segment.groups.push({ rows: filling.rows, columns, origins: filling.origins() });
+    const chunks = writeChunks(this.file, filling.chunks());
+    segment.groups.push({ rows: filling.rows, chunks, origins: filling.origins() });
     for (const name of filling.usedColumns) segment.used.add(name);
     filling.clear();
   }
 }
 
 /** Returns each chunk's entry for the footer. */
-export function writeChunks(file: SpoolFile, chunks: readonly Chunk[], rows: number): Group["columns"] {
-  const { bytes, entriesAt } = encodeChunks(chunks, rows);
-  return entriesAt(append(file, bytes));
+export function writeChunks(file: SpoolFile, chunks: readonly Chunk[]): RowGroup["chunks"] {
+  const offset = append(
+    file,
+    chunks.flatMap(({ parts }) => parts),
+  );
+  return chunksAt(
+    offset,
+    chunks.map(({ info }) => info),
+  );
 }
 
 /** Returns where the bytes start. */

@@ -5,6 +5,7 @@ import "./earlier-loads.js";
 import "./merge.js";
 import "./lifecycle.js";
 import "./queries.js";
+import "./parquet.js";
 import "./project.js";
 import "./conformance.js";
 import "./failures.js";

@@ -1,4 +1,4 @@
-import { SLACK } from "../../spool/pages.js";
+import { SLACK } from "../../../parquet/bytes.js";
 import { CsvScanner, type CsvSyntax, type QuoteFault } from "./scanner.js";
 
 /** An offset in a text, and its line. */

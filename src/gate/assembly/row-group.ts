@@ -1,0 +1,177 @@
+import { Arena, byteLength, copyInto, int32 } from "../../parquet/bytes.js";
+import { type Chunk, type ChunkInfo, encodeColumn } from "../../parquet/chunk.js";
+import { Column, Values } from "../../parquet/column.js";
+import { withDictionary } from "../../parquet/dictionary.js";
+import { type ParquetFile, readColumn } from "../../parquet/reader.js";
+import { type PhysicalType, TYPES } from "../../parquet/schema.js";
+import { addRun, type Run, splice } from "../../parquet/splice.js";
+import { statisticsOf } from "../../parquet/statistics.js";
+import { compress } from "../../parquet/zstd.js";
+
+/** What a thread does in an assembly: one row group of the spool becomes one of good rows and one of flagged rows. */
+
+/** Where a published column's cells come from. */
+export interface ColumnSource {
+  /** The spool's column, for the cells that did not change. Without one, they are NULL. */
+  spooled?: string;
+  /** The verdicts' columns that say which cells changed, and to what. */
+  changes?: { flag: string; value: string };
+  /** The text of every cell. */
+  constant?: string;
+}
+
+export interface GroupJob {
+  /** With only this row group. */
+  spool: ParquetFile;
+  /** The `dq_n` of its first row. */
+  first: number;
+  /** With the row groups that may have verdicts on its rows. */
+  verdicts: ParquetFile;
+  good: ColumnSource[];
+  /** The spool's columns that a flagged row has after those of its verdict. */
+  flagged: string[];
+}
+
+export interface AssembledGroup {
+  /** The chunks of `good`, and then those of `flagged`. */
+  bytes: Uint8Array;
+  good: { rows: number; chunks: ChunkInfo[] };
+  flagged: { rows: number; chunks: ChunkInfo[] };
+  /** How many verdicts were on its rows. */
+  verdicts: number;
+}
+
+const [SPOOLED, CHANGED] = [0, 1];
+
+const arena: Arena = new Arena();
+
+export function assembleGroup(job: GroupJob): AssembledGroup {
+  const verdicts = new Verdicts(job);
+  const kept = verdicts.goodRuns();
+  const good = kept.length === 0 ? [] : job.good.map((source) => goodChunk(source, kept, job, verdicts));
+  const { inSpool, inVerdicts } = verdicts.flaggedRuns();
+  const flagged =
+    inSpool.length === 0
+      ? []
+      : [
+          ...job.verdicts.fields.map(({ name }) => flaggedChunk(job.verdicts, name, inVerdicts)),
+          ...job.flagged.map((name) => flaggedChunk(job.spool, name, inSpool)),
+        ];
+  const parts = [...good, ...flagged].flatMap((chunk) => chunk.parts);
+  return {
+    bytes: copyInto(Buffer.allocUnsafeSlow(byteLength(parts)), parts),
+    good: { rows: rowsIn(kept), chunks: good.map(({ info }) => info) },
+    flagged: { rows: rowsIn(inSpool), chunks: flagged.map(({ info }) => info) },
+    verdicts: verdicts.count,
+  };
+}
+
+function goodChunk(source: ColumnSource, kept: Run[], job: GroupJob, verdicts: Verdicts): Chunk {
+  arena.clear();
+  const column = goodCells(source, kept, job, verdicts);
+  return encodeColumn(column, arena, {
+    statistics: statisticsOf(column),
+    compress: (page) => compress(arena.join(page)),
+  });
+}
+
+function goodCells(
+  { spooled, changes, constant }: ColumnSource,
+  kept: Run[],
+  job: GroupJob,
+  verdicts: Verdicts,
+): Column {
+  if (constant !== undefined) return repeated(constant, rowsIn(kept));
+  const runs = changes ? verdicts.goodRuns(changes.flag) : kept;
+  const changed =
+    changes && runs.some(({ source }) => source === CHANGED)
+      ? [readColumn(job.verdicts, changes.value, arena)]
+      : [];
+  const base = spooled
+    ? readColumn(job.spool, spooled, arena)
+    : nulls(changed[0]?.type ?? TYPES.text, verdicts.groupRows);
+  const cells = splice([base, ...changed], runs, arena);
+  return cells === base ? base : withDictionary(cells, arena);
+}
+
+function flaggedChunk(file: ParquetFile, name: string, runs: Run[]): Chunk {
+  arena.clear();
+  const { info, parts } = encodeColumn(splice([readColumn(file, name, arena)], runs, arena), arena);
+  return { info, parts: [Buffer.concat(parts)] };
+}
+
+function nulls(type: PhysicalType, rows: number): Column {
+  return new Column(type, rows, arena.take(Math.ceil(rows / 8)).fill(0), 0, arena.take(0));
+}
+
+function repeated(text: string, rows: number): Column {
+  const value = Buffer.from(text);
+  const dictionary = new Values(TYPES.text, 1, arena.join([int32(value.length), value]));
+  const present = arena.take(Math.ceil(rows / 8)).fill(0xff);
+  return new Column(TYPES.text, rows, present, rows, arena.take(rows).fill(0), dictionary);
+}
+
+function rowsIn(runs: readonly Run[]): number {
+  return runs.reduce((sum, { from, to }) => sum + to - from, 0);
+}
+
+/** The engine's verdicts on a group's rows. A row with none is good and unchanged. */
+class Verdicts {
+  readonly groupRows: number;
+  readonly count: number;
+  /** The position of the first verdict that is on this group. */
+  private readonly start: number;
+  /** Each verdict's row in the group. */
+  private readonly rows: Int32Array;
+  private readonly rejected: Uint8Array;
+
+  constructor(private readonly job: GroupJob) {
+    arena.clear();
+    this.groupRows = job.spool.groups[0]?.rows ?? 0;
+    const all = new Int32Array(this.read("dq_n").buffer).map((number) => number - job.first);
+    if (all.some((row, index) => index > 0 && row <= (all[index - 1] as number)))
+      throw new Error("The verdicts are out of order.");
+    this.start = all.findLastIndex((row) => row < 0) + 1;
+    this.rows = all.subarray(this.start, all.findLastIndex((row) => row < this.groupRows) + 1);
+    this.count = this.rows.length;
+    this.rejected = this.flags("dq_rejected");
+  }
+
+  /** The rows to publish: from the verdicts where this flag is set, and else from the spool. */
+  goodRuns(flag?: string): Run[] {
+    const { rows, rejected, start } = this;
+    const changed = flag === undefined ? undefined : this.flags(flag);
+    const runs: Run[] = [];
+    let next = 0;
+    for (let index = 0; index < rows.length; index++) {
+      if (!rejected[index] && !changed?.[index]) continue;
+      addRun(runs, SPOOLED, next, rows[index] as number);
+      if (!rejected[index]) addRun(runs, CHANGED, start + index, start + index + 1);
+      next = (rows[index] as number) + 1;
+    }
+    addRun(runs, SPOOLED, next, this.groupRows);
+    return runs;
+  }
+
+  flaggedRuns(): Record<"inSpool" | "inVerdicts", Run[]> {
+    const { rows, start } = this;
+    const flagged = this.flags("dq_flagged");
+    const [inSpool, inVerdicts]: [Run[], Run[]] = [[], []];
+    for (let index = 0; index < rows.length; index++) {
+      if (!flagged[index]) continue;
+      addRun(inSpool, 0, rows[index] as number, (rows[index] as number) + 1);
+      addRun(inVerdicts, 0, start + index, start + index + 1);
+    }
+    return { inSpool, inVerdicts };
+  }
+
+  private flags(name: string): Uint8Array {
+    return this.read(name).subarray(this.start);
+  }
+
+  /** A copy of the values of a column that has no NULL. */
+  private read(name: string): Uint8Array {
+    const { verdicts } = this.job;
+    return new Uint8Array(verdicts.groups.length > 0 ? readColumn(verdicts, name, arena).bytes : []);
+  }
+}
