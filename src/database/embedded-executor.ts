@@ -4,8 +4,8 @@ import type { Workspace } from "../runtime/workspace.js";
 import { duckdbDialect, readParquet, SCRATCH_FORMAT } from "../sql/duckdb-dialect.js";
 import { firstOf, id, type Sql, sql } from "../sql/sql.js";
 import { withoutSecrets } from "../text.js";
-import { repeatedRows } from "./embedded-repeats.js";
 import type { Executor, Rows } from "./executor.js";
+import { repeatedRows } from "./repeated-rows.js";
 
 /** DuckDB copies a constant for every 2,048 rows, so a set of rows is cut into pieces of this many bits. */
 const PIECE_ROWS = 1 << 20;
@@ -14,8 +14,7 @@ const PIECE_ROWS = 1 << 20;
 let rowSets = 0;
 
 /** Runs the gate's SQL in the workspace's own DuckDB. */
-export function embeddedExecutor(workspace: Workspace): Executor {
-  const { duckdb, scratch } = workspace;
+export function embeddedExecutor({ duckdb, scratch }: Workspace): Executor {
   return {
     engine: duckdb,
     dialect: duckdbDialect,
@@ -60,7 +59,7 @@ export function embeddedExecutor(workspace: Workspace): Executor {
     },
 
     repeatedRows(query, rowCount): Promise<Sql | undefined> {
-      return repeatedRows(workspace, this, query, rowCount);
+      return repeatedRows(this, query, rowCount);
     },
 
     // DuckDB streams one `with` clause to several writers, in order and in bounded memory.

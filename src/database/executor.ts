@@ -26,7 +26,7 @@ export interface Executor {
   keep(query: Sql): Promise<Sql>;
   /** A condition that holds for the rows whose `dq_n` the query returns; nothing if it returns none. */
   rowSet(query: Sql, rowCount: number): Promise<Sql | undefined>;
-  /** From a query's `dq_n` and 64-bit `digest`: a query for the `dq_n` of the rows that share a digest; nothing if none do. */
+  /** From a query's `dq_n` and `digest`: a query for the `dq_n` of the rows that share a digest; nothing if none do. */
   repeatedRows(query: Sql, rowCount: number): Promise<Sql | undefined>;
   /**
    * Evaluates `validated` once, so that all agree on which rows fail, for several queries that read it by that name.

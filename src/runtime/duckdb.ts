@@ -2,7 +2,6 @@ import {
   type DuckDBConnection,
   type DuckDBDataChunk,
   DuckDBInstance,
-  type DuckDBResult,
   DuckDBTimestampTZValue,
   DuckDBTimestampValue,
   DuckDBTypeId,
@@ -11,7 +10,6 @@ import {
   ResultReturnType,
 } from "@duckdb/node-api";
 import accessors from "@duckdb/node-api/lib/vectors/dataAccessors.js";
-import duckdb from "@duckdb/node-bindings";
 import { codeOf } from "../errors.js";
 import type { RunOptions } from "../options.js";
 import { type Sql, sql } from "../sql/sql.js";
@@ -49,12 +47,6 @@ const KINDS: [ValueKind, RegExp][] = [
   ["timestamp", /^TIMESTAMP/],
 ];
 
-const INTEGER_BYTES: Partial<Record<DuckDBTypeId, number>> = {
-  [DuckDBTypeId.INTEGER]: 4,
-  [DuckDBTypeId.BIGINT]: 8,
-  [DuckDBTypeId.UBIGINT]: 8,
-};
-
 const toValue: DuckDBValueConverter<Value> = (value, type, converter) => {
   if (typeof value === "bigint") return exactInteger(value);
   // The client would print an instant in the host's zone.
@@ -76,18 +68,6 @@ function rowsOf(chunk: DuckDBDataChunk): Value[][] {
     });
   }
   return rows;
-}
-
-async function readResult(result: DuckDBResult, sink: RowSink | undefined): Promise<Result> {
-  const columns = result.columnNames().map((name, index) => {
-    const type = DuckDBTypeId[result.columnTypeId(index)];
-    return { name, kind: KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? "other" };
-  });
-  const changed = result.returnType === ResultReturnType.CHANGED_ROWS ? result.rowsChanged : 0;
-  if (!sink) return { columns, changed, rows: (await result.fetchAllChunks()).flatMap(rowsOf) };
-  const take = sink(columns);
-  for await (const chunk of result) for (const row of rowsOf(chunk)) take(row);
-  return { columns, changed, rows: [] };
 }
 
 /** Opens a database file, or ":memory:", with no way to the network. */
@@ -122,24 +102,7 @@ export class DuckDbEngine implements Engine {
   }
 
   query(statement: Sql, sink?: RowSink): Promise<Result> {
-    return this.run(statement, sink ? "stream" : "run", (result) => readResult(result, sink));
-  }
-
-  /** Streams columns of 32-bit or 64-bit integers that hold no NULL, each as the words that the engine has for some rows. */
-  scanIntegers(query: Sql, take: (columns: Int32Array[]) => void): Promise<void> {
-    return this.run(query, "stream", async (result) => {
-      const widths = result.columnTypes().map(({ typeId }) => INTEGER_BYTES[typeId] as number);
-      for await (const { chunk, rowCount } of result)
-        take(
-          widths.map((width, column) => {
-            const bytes = duckdb.vector_get_data(
-              duckdb.data_chunk_get_vector(chunk, column),
-              width * rowCount,
-            );
-            return new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
-          }),
-        );
-    });
+    return this.queue.run(() => this.run(statement, sink));
   }
 
   /** Undoes, for this connection alone, any settings that change how DuckDB compares, sorts and computes. */
@@ -183,25 +146,31 @@ export class DuckDbEngine implements Engine {
     this.connection.closeSync();
   }
 
-  private run<T>(
-    statement: Sql,
-    method: "run" | "stream",
-    read: (result: DuckDBResult) => Promise<T>,
-  ): Promise<T> {
-    return this.queue.run(async () => {
-      const { signal } = this.options;
-      signal?.throwIfAborted();
-      // Polled, because an interrupt is lost when it comes before the statement starts.
-      const watch = signal && setInterval(() => signal.aborted && this.connection.interrupt(), 50);
+  private async run(statement: Sql, sink?: RowSink): Promise<Result> {
+    const { signal } = this.options;
+    signal?.throwIfAborted();
+    // Polled, because an interrupt is lost when it comes before the statement starts.
+    const watch = signal && setInterval(() => signal.aborted && this.connection.interrupt(), 50);
+    try {
+      const result = await this.connection[sink ? "stream" : "run"](statement.text);
+      const columns = result.columnNames().map((name, index) => {
+        const type = DuckDBTypeId[result.columnTypeId(index)];
+        return { name, kind: KINDS.find(([, pattern]) => pattern.test(type))?.[0] ?? "other" };
+      });
+      const changed = result.returnType === ResultReturnType.CHANGED_ROWS ? result.rowsChanged : 0;
+      if (!sink) return { columns, changed, rows: (await result.fetchAllChunks()).flatMap(rowsOf) };
       try {
-        const result = await this.connection[method](statement.text);
-        return await read(result).finally(() => method === "stream" && result.closeSync());
-      } catch (error) {
-        signal?.throwIfAborted();
-        throw codeOf(error) ? error : explain(error);
+        const take = sink(columns);
+        for await (const chunk of result) for (const row of rowsOf(chunk)) take(row);
+        return { columns, changed, rows: [] };
       } finally {
-        clearInterval(watch);
+        result.closeSync();
       }
-    });
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw codeOf(error) ? error : explain(error);
+    } finally {
+      clearInterval(watch);
+    }
   }
 }

@@ -128,7 +128,7 @@ async function duplicatesToReject(
   // One number for each row is much cheaper to compare than the values, and leaves few rows to look at.
   const isValueItsDigest = columns.length === 1 && columns[0]?.type === "integer";
   const digest = isValueItsDigest
-    ? sql`cast(${names} as bigint)`
+    ? sql`${names}`
     : sql`case when ${hasValues(columns)} then ${executor.dialect.hash(names)} end`;
   const digests = sql`select dq_n, ${digest} as digest from (${candidates}) as dq_values`;
   const suspects = await executor.repeatedRows(digests, rowCount);
