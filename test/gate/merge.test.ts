@@ -173,6 +173,25 @@ test("the examples of the docs print what their comments say", () => {
 });
 
 describe.skipIf(!hasPostgres)("postgres", () => {
+  test("a merge prices pages as cached, and then puts back the user's own cost", async () => {
+    const [to, contract] = [await freshDestination("postgres"), merging()];
+    await load(contract, csv("1,a,1,"), { to });
+    await psql(
+      to,
+      `alter database ${new URL(to).pathname.slice(1)} set random_page_cost = 2.5;
+      create table costs (moment text, cost text);
+      create function note() returns trigger language plpgsql as
+        $$ begin insert into public.costs values (tg_name, current_setting('random_page_cost')); return null; end $$;
+      create trigger during after update on t for each row execute function note();
+      create constraint trigger later after update on t initially deferred for each row execute function note()`,
+    );
+    await load(contract, csv("1,b,2,"), { to });
+    expect(await sql("select moment, cost from costs order by moment", { on: to })).toEqual([
+      { moment: "during", cost: "1" },
+      { moment: "later", cost: "2.5" },
+    ]);
+  });
+
   test("a merge updates a row that another table refers to, and refuses to delete it", async () => {
     const [to, contract] = [await freshDestination("postgres"), merging()];
     await load(contract, csv("1,a,1,", "2,b,1,", "3,c,1,"), { to });

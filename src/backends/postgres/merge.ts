@@ -1,5 +1,5 @@
 import type { MergeWrite } from "../../database/write.js";
-import type { Engine } from "../../runtime/engine.js";
+import { type Engine, selectValue } from "../../runtime/engine.js";
 import { haveSameKey, isEmpty, type KeyedChanges, mergeStatement } from "../../sql/merge.js";
 import { allOf, id, type Sql, sql } from "../../sql/sql.js";
 import { ensureReplicaIdentity } from "./replication.js";
@@ -22,7 +22,11 @@ export async function mergeRows(
   const rows = await ownRows(engine, table);
   const columns = write.columns.map(({ name }) => name);
   await refuseLeavingKeys(engine, table, rows, { key, columns }, changes);
+  // The matching rows were just read, so their pages are cached. Priced as disk seeks, they would lose to a scan of the whole table.
+  const ownCost = await selectValue<string>(engine, sql`show random_page_cost`);
+  await engine.query(sql`select set_config('random_page_cost', current_setting('seq_page_cost'), true)`);
   await seeingAllRows(engine, mergeStatement(rows, key, columns, changes, sql`overriding system value`));
+  await engine.query(sql`set local random_page_cost = ${ownCost}`);
 }
 
 async function refuseLeavingKeys(
