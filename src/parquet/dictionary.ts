@@ -18,8 +18,9 @@ export function withDictionary(column: Column, arena: Arena): Column {
   if (count === 0 || type === TYPES.boolean) return column.storedAs(column.bytes);
   const room = arena.take(2 * count);
   const positions = new Uint16Array(room.buffer, room.byteOffset, count);
+  if (dictionary) positions.set(positionsOf(column));
   const entries = dictionary
-    ? keepUsedEntries(column, dictionary, positions)
+    ? keepUsedEntries(positions, offsetsOf(dictionary))
     : findEntries(viewOf(column.bytes), column.width, positions);
   if (entries === 0) return column;
 
@@ -70,18 +71,17 @@ function positionsOf(column: Column): Uint8Array | Uint16Array {
 }
 
 function offsetsOf(dictionary: Values): Int32Array {
-  const [view, width] = [viewOf(dictionary.bytes), dictionary.width];
+  const { width } = dictionary;
+  const view = viewOf(dictionary.bytes);
   const offsets = new Int32Array(dictionary.count);
   for (let entry = 0, at = 0; entry < offsets.length; entry++, at += sizeAt(view, at, width))
     offsets[entry] = at;
   return offsets;
 }
 
-/** Fills `positions` and `starts`, and returns the number of entries that some row has. */
-function keepUsedEntries(column: Column, dictionary: Values, positions: Uint16Array): number {
-  const offsets = offsetsOf(dictionary);
-  const renumbered = new Int16Array(dictionary.count).fill(-1);
-  positions.set(positionsOf(column));
+/** Renumbers `positions` and fills `starts`, from each entry's offset. Returns the number of entries that some row has. */
+function keepUsedEntries(positions: Uint16Array, offsets: Int32Array): number {
+  const renumbered = new Int16Array(offsets.length).fill(-1);
   let entries = 0;
   for (let index = 0; index < positions.length; index++) {
     const old = positions[index] as number;

@@ -1,5 +1,5 @@
 import { copyBits } from "./bits.js";
-import { type Arena, copyBytes, viewOf } from "./bytes.js";
+import { type Arena, byteLength, copyBytes, viewOf } from "./bytes.js";
 import { Column, sizeAt } from "./column.js";
 import { withoutDictionary } from "./dictionary.js";
 
@@ -17,34 +17,49 @@ export function addRun(runs: Run[], source: number, from: number, to: number): v
   else if (to > from) runs.push({ source, from, to });
 }
 
+export function rowsIn(runs: readonly Run[]): number {
+  return runs.reduce((sum, { from, to }) => sum + to - from, 0);
+}
+
 /** A column of the runs' rows. The sources have one type, and the runs of each are in its own order. */
 export function splice(sources: readonly Column[], runs: readonly Run[], arena: Arena): Column {
   const columns = sources.length > 1 ? sources.map((source) => withoutDictionary(source, arena)) : sources;
   const first = columns[0] as Column;
-  const rows = runs.reduce((sum, { from, to }) => sum + to - from, 0);
+  const rows = rowsIn(runs);
   if (runs.length === 1 && runs[0]?.source === 0 && rows === first.rows) return first;
 
   const cursors = columns.map((column) => new Cursor(column));
-  const bytes = arena.take(columns.reduce((sum, column) => sum + column.bytes.length, 0));
+  const bytes = arena.take(byteLength(columns.map((column) => column.bytes)));
   const present = arena.take(Math.ceil(rows / 8)).fill(0);
-  const [values, bits] = [viewOf(bytes), viewOf(present)];
-  let [row, count, length] = [0, 0, 0];
-  for (const { source, from, to } of runs) {
+  const length = copyRuns(cursors, runs, viewOf(bytes), viewOf(present));
+  const count = copyBits(viewOf(present), 0, rows);
+  return new Column(first.type, rows, present, count, bytes.subarray(0, length), first.dictionary);
+}
+
+/** Returns the values' size in bytes. */
+function copyRuns(
+  cursors: readonly Cursor[],
+  runs: readonly Run[],
+  values: DataView,
+  present: DataView,
+): number {
+  let length = 0;
+  for (let index = 0, row = 0; index < runs.length; index++) {
+    const { source, from, to } = runs[index] as Run;
     const cursor = cursors[source] as Cursor;
-    cursor.moveTo(from);
-    const start = cursor.at;
-    count += cursor.moveTo(to, bits, row);
-    copyBytes(cursor.values, start, cursor.at - start, values, length);
-    length += cursor.at - start;
+    const start = cursor.moveTo(from);
+    const size = cursor.moveTo(to, present, row) - start;
+    copyBytes(cursor.values, start, size, values, length);
+    length += size;
     row += to - from;
   }
-  return new Column(first.type, rows, present, count, bytes.subarray(0, length), first.dictionary);
+  return length;
 }
 
 /** Walks down a column, and knows where its row's value starts. */
 class Cursor {
-  at = 0;
   readonly values: DataView;
+  private at = 0;
   private row = 0;
   private readonly present: DataView;
   private readonly width: number;
@@ -55,12 +70,12 @@ class Cursor {
     this.width = column.width;
   }
 
-  /** Returns how many values it passed. Copies those rows' bits to `target`, from its bit `offset` on. */
+  /** Returns that place. Copies the passed rows' bits to `target`, from its bit `offset` on. */
   moveTo(row: number, target?: DataView, offset = 0): number {
     const count = copyBits(this.present, this.row, row - this.row, target, offset);
     this.at = this.width === 0 ? skipTexts(this.values, this.at, count) : this.at + count * this.width;
     this.row = row;
-    return count;
+    return this.at;
   }
 }
 

@@ -4,7 +4,7 @@ import { Column, Values } from "../../parquet/column.js";
 import { withDictionary } from "../../parquet/dictionary.js";
 import { type ParquetFile, readColumn } from "../../parquet/reader.js";
 import { type PhysicalType, TYPES } from "../../parquet/schema.js";
-import { addRun, type Run, splice } from "../../parquet/splice.js";
+import { addRun, type Run, rowsIn, splice } from "../../parquet/splice.js";
 import { statisticsOf } from "../../parquet/statistics.js";
 import { compress } from "../../parquet/zstd.js";
 
@@ -109,10 +109,6 @@ function repeated(text: string, rows: number): Column {
   const dictionary = new Values(TYPES.text, 1, arena.join([int32(value.length), value]));
   const present = arena.take(Math.ceil(rows / 8)).fill(0xff);
   return new Column(TYPES.text, rows, present, rows, arena.take(rows).fill(0), dictionary);
-}
-
-function rowsIn(runs: readonly Run[]): number {
-  return runs.reduce((sum, { from, to }) => sum + to - from, 0);
 }
 
 /** The engine's verdicts on a group's rows. A row with none is good and unchanged. */
