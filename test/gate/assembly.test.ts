@@ -167,3 +167,14 @@ test("a load that is cancelled while its file is assembled publishes nothing", a
   ).rejects.toMatchObject({ name: "AbortError" });
   expect(existsSync(join(to, "t"))).toBe(false);
 });
+
+test("a table with no rule at all is assembled", async () => {
+  const tasks = assembling();
+  const contract = defineContract({
+    name: "t",
+    mode: "replace",
+    columns: { a: { type: "text", nullable: true } },
+  });
+  expect((await outcome(contract, file("a.csv", "a\nx\ny\n"))).rows).toEqual([{ a: "x" }, { a: "y" }]);
+  expect(tasks).toEqual(["assembleGroup"]);
+});

@@ -1,11 +1,12 @@
-import { appendFile } from "node:fs/promises";
 import { inBackground } from "../../errors.js";
-import type { ChunkInfo } from "../../parquet/chunk.js";
-import { type Codec, chunksAt, encodeFooter, MAGIC, type RowGroup } from "../../parquet/footer.js";
 import type { ParquetFile } from "../../parquet/reader.js";
 import type { Field } from "../../parquet/schema.js";
+import { ParquetWriter } from "../../parquet/writer.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import type { AssembledGroup, ColumnSource, GroupJob } from "./row-group.js";
+
+/** For each thread, so that none waits while the file is written. */
+const GROUPS_AHEAD = 3;
 
 export interface Assembly {
   spool: ParquetFile;
@@ -23,57 +24,55 @@ export async function writeFiles(
 ): Promise<number> {
   const { spool, verdicts, columns, paths } = assembly;
   const cells = spool.fields.filter(({ name }) => !verdicts.fields.some((field) => field.name === name));
-  const goodFile = new GrowingFile(
+  const goodFile = new ParquetWriter(
     paths.good,
     columns.map(({ field }) => field),
     "zstd",
   );
-  const flaggedFile = new GrowingFile(paths.flagged, [...verdicts.fields, ...cells], "uncompressed");
+  const flaggedFile = new ParquetWriter(paths.flagged, [...verdicts.fields, ...cells], "uncompressed");
 
-  const jobs = groupJobs(
-    assembly,
-    cells.map(({ name }) => name),
-  );
+  const jobs = groupJobs(assembly, cells);
   const running: Promise<AssembledGroup>[] = [];
+  const startNext = (): void => {
+    const { done, value } = jobs.next();
+    if (!done) running.push(inBackground(threads.runFirst("assembleGroup", value)));
+  };
   let unused = verdicts.groups.reduce((sum, { rows }) => sum + rows, 0);
   try {
-    for (let done = 0; done < jobs.length; done++) {
-      options.signal?.throwIfAborted();
-      options.onProgress?.({ kind: "progress", task, done, total: jobs.length });
-      for (const job of jobs.slice(done + running.length, done + 3 * threads.size))
-        running.push(inBackground(threads.runFirst("assembleGroup", job)));
+    for (let ahead = 0; ahead < GROUPS_AHEAD * threads.size; ahead++) startNext();
+    for (let done = 1; running.length > 0; done++) {
       const group = await (running.shift() as Promise<AssembledGroup>);
+      startNext();
       await flaggedFile.add(group.flagged, await goodFile.add(group.good, group.bytes));
       unused -= group.verdicts;
+      options.onProgress?.({ kind: "progress", task, done, total: spool.groups.length });
+      options.signal?.throwIfAborted();
     }
   } finally {
     await Promise.allSettled(running);
   }
   if (unused !== 0) throw new Error(`${unused} verdicts reached no row.`);
   await flaggedFile.finish();
-  options.onProgress?.({ kind: "progress", task, done: jobs.length, total: jobs.length });
   return goodFile.finish();
 }
 
-function groupJobs({ spool, verdicts, columns }: Assembly, flagged: string[]): GroupJob[] {
+function* groupJobs(
+  { spool, verdicts, columns }: Assembly,
+  cells: readonly Field[],
+): Generator<GroupJob, void> {
+  const [good, flagged] = [columns.map(({ source }) => source), cells.map(({ name }) => name)];
   // A verdict's first column is `dq_n`.
   const ranges = verdicts.groups.map(({ chunks }) => chunks[0]?.bounds?.map((bound) => bound.readInt32LE()));
-  let end = 0;
-  return spool.groups.map((group) => {
-    const first = end;
-    end += group.rows;
+  let first = 0;
+  for (const group of spool.groups) {
+    const end = first + group.rows;
     const groups = verdicts.groups.filter((_, index) => {
       const [least = 0, greatest = end] = ranges[index] ?? [];
       return least < end && greatest >= first;
     });
-    return {
-      spool: located(spool, [group]),
-      first,
-      verdicts: located(verdicts, groups),
-      good: columns.map(({ source }) => source),
-      flagged,
-    };
-  });
+    yield { spool: located(spool, [group]), first, verdicts: located(verdicts, groups), good, flagged };
+    first = end;
+  }
 }
 
 /** Only what a thread needs to find these groups' cells, since each job is copied to it. */
@@ -86,41 +85,4 @@ function located({ path, fields }: ParquetFile, groups: ParquetFile["groups"]): 
       chunks: chunks.map(({ offset, size }) => ({ offset, size })),
     })),
   };
-}
-
-/** A new Parquet file, to which encoded row groups are added. */
-class GrowingFile {
-  private readonly groups: RowGroup[] = [];
-  private size = 0;
-
-  constructor(
-    private readonly path: string,
-    private readonly fields: readonly Field[],
-    private readonly codec: Codec,
-  ) {}
-
-  /** Takes the group's chunks from the start of `bytes`, and returns the rest. */
-  async add({ rows, chunks }: { rows: number; chunks: ChunkInfo[] }, bytes: Uint8Array): Promise<Uint8Array> {
-    if (rows === 0) return bytes;
-    const size = chunks.reduce((sum, chunk) => sum + chunk.size, 0);
-    this.groups.push({ rows, chunks: chunksAt(await this.append(bytes.subarray(0, size)), chunks) });
-    return bytes.subarray(size);
-  }
-
-  /** Returns its number of rows. */
-  async finish(): Promise<number> {
-    // Every page that `encodeColumn` writes has definition levels.
-    const fields = this.fields.map((field) => ({ ...field, isRequired: false }));
-    await this.append(Buffer.concat(encodeFooter(fields, this.groups, this.codec)));
-    return this.groups.reduce((sum, { rows }) => sum + rows, 0);
-  }
-
-  /** Returns where the bytes start. */
-  private async append(bytes: Uint8Array): Promise<number> {
-    if (this.size === 0) await appendFile(this.path, MAGIC, { flag: "w" });
-    const start = this.size || MAGIC.length;
-    await appendFile(this.path, bytes);
-    this.size = start + bytes.length;
-    return start;
-  }
 }

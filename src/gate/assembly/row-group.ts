@@ -4,9 +4,10 @@ import { Column, Values } from "../../parquet/column.js";
 import { withDictionary } from "../../parquet/dictionary.js";
 import { type ParquetFile, readColumn } from "../../parquet/reader.js";
 import { type PhysicalType, TYPES } from "../../parquet/schema.js";
-import { addRun, type Run, rowsIn, splice } from "../../parquet/splice.js";
+import { type Run, rowsIn, splice } from "../../parquet/splice.js";
 import { statisticsOf } from "../../parquet/statistics.js";
 import { compress } from "../../parquet/zstd.js";
+import { CHANGED, GroupVerdicts } from "./group-verdicts.js";
 
 /** What a thread does in an assembly: one row group of the spool becomes one of good rows and one of flagged rows. */
 
@@ -41,12 +42,11 @@ export interface AssembledGroup {
   verdicts: number;
 }
 
-const [SPOOLED, CHANGED] = [0, 1];
-
 const arena: Arena = new Arena();
 
 export function assembleGroup(job: GroupJob): AssembledGroup {
-  const verdicts = new Verdicts(job);
+  arena.clear();
+  const verdicts = new GroupVerdicts(job.verdicts, job.first, job.spool.groups[0]?.rows ?? 0, arena);
   const kept = verdicts.goodRuns();
   const good = kept.length === 0 ? [] : job.good.map((source) => goodChunk(source, kept, job, verdicts));
   const { inSpool, inVerdicts } = verdicts.flaggedRuns();
@@ -66,7 +66,7 @@ export function assembleGroup(job: GroupJob): AssembledGroup {
   };
 }
 
-function goodChunk(source: ColumnSource, kept: Run[], job: GroupJob, verdicts: Verdicts): Chunk {
+function goodChunk(source: ColumnSource, kept: Run[], job: GroupJob, verdicts: GroupVerdicts): Chunk {
   arena.clear();
   const column = goodCells(source, kept, job, verdicts);
   return encodeColumn(column, arena, {
@@ -79,7 +79,7 @@ function goodCells(
   { spooled, changes, constant }: ColumnSource,
   kept: Run[],
   job: GroupJob,
-  verdicts: Verdicts,
+  verdicts: GroupVerdicts,
 ): Column {
   if (constant !== undefined) return repeated(constant, rowsIn(kept));
   const runs = changes ? verdicts.goodRuns(changes.flag) : kept;
@@ -109,65 +109,4 @@ function repeated(text: string, rows: number): Column {
   const dictionary = new Values(TYPES.text, 1, arena.join([int32(value.length), value]));
   const present = arena.take(Math.ceil(rows / 8)).fill(0xff);
   return new Column(TYPES.text, rows, present, rows, arena.take(rows).fill(0), dictionary);
-}
-
-/** The engine's verdicts on a group's rows. A row with none is good and unchanged. */
-class Verdicts {
-  readonly groupRows: number;
-  readonly count: number;
-  /** The position of the first verdict that is on this group. */
-  private readonly start: number;
-  /** Each verdict's row in the group. */
-  private readonly rows: Int32Array;
-  private readonly rejected: Uint8Array;
-
-  constructor(private readonly job: GroupJob) {
-    arena.clear();
-    this.groupRows = job.spool.groups[0]?.rows ?? 0;
-    const all = new Int32Array(this.read("dq_n").buffer).map((number) => number - job.first);
-    if (all.some((row, index) => index > 0 && row <= (all[index - 1] as number)))
-      throw new Error("The verdicts are out of order.");
-    this.start = all.findLastIndex((row) => row < 0) + 1;
-    this.rows = all.subarray(this.start, all.findLastIndex((row) => row < this.groupRows) + 1);
-    this.count = this.rows.length;
-    this.rejected = this.flags("dq_rejected");
-  }
-
-  /** The rows to publish: from the verdicts where this flag is set, and else from the spool. */
-  goodRuns(flag?: string): Run[] {
-    const { rows, rejected, start } = this;
-    const changed = flag === undefined ? undefined : this.flags(flag);
-    const runs: Run[] = [];
-    let next = 0;
-    for (let index = 0; index < rows.length; index++) {
-      if (!rejected[index] && !changed?.[index]) continue;
-      addRun(runs, SPOOLED, next, rows[index] as number);
-      if (!rejected[index]) addRun(runs, CHANGED, start + index, start + index + 1);
-      next = (rows[index] as number) + 1;
-    }
-    addRun(runs, SPOOLED, next, this.groupRows);
-    return runs;
-  }
-
-  flaggedRuns(): Record<"inSpool" | "inVerdicts", Run[]> {
-    const { rows, start } = this;
-    const flagged = this.flags("dq_flagged");
-    const [inSpool, inVerdicts]: [Run[], Run[]] = [[], []];
-    for (let index = 0; index < rows.length; index++) {
-      if (!flagged[index]) continue;
-      addRun(inSpool, 0, rows[index] as number, (rows[index] as number) + 1);
-      addRun(inVerdicts, 0, start + index, start + index + 1);
-    }
-    return { inSpool, inVerdicts };
-  }
-
-  private flags(name: string): Uint8Array {
-    return this.read(name).subarray(this.start);
-  }
-
-  /** A copy of the values of a column that has no NULL. */
-  private read(name: string): Uint8Array {
-    const { verdicts } = this.job;
-    return new Uint8Array(verdicts.groups.length > 0 ? readColumn(verdicts, name, arena).bytes : []);
-  }
 }
