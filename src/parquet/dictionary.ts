@@ -11,6 +11,8 @@ const MAX_PROBES = 64;
 const slots = new Uint16Array(1 << SLOT_BITS);
 /** Where each entry starts among the values. */
 const starts = new Int32Array(MAX_ENTRIES);
+/** Each entry's first and last four bytes. */
+const words = new Int32Array(2 * MAX_ENTRIES);
 
 /** The column with a dictionary if its values repeat enough. No dictionary keeps a value that no row has. */
 export function withDictionary(column: Column, arena: Arena): Column {
@@ -100,10 +102,16 @@ function findEntries(view: DataView, width: number, positions: Uint16Array): num
   slots.fill(0);
   let entries = 0;
   for (let index = 0, at = 0; index < positions.length; index++) {
-    const size = sizeAt(view, at, width);
-    let slot = hash(view, at, size) >>> (32 - SLOT_BITS);
+    // Every value has four bytes or more. A text's first word is its length, so two words tell apart most values.
+    const first = view.getInt32(at, true);
+    const size = width === 0 ? 4 + first : width;
+    const last = view.getInt32(at + size - 4, true);
+    const mixed = size > 8 ? hashMiddle(view, at, size, first) : first;
+    let slot = Math.imul(Math.imul(mixed, 0x85ebca6b) ^ last, 0x9e3779b1) >>> (32 - SLOT_BITS);
     let entry = (slots[slot] as number) - 1;
-    for (let probes = 0; entry >= 0 && !isEqual(view, starts[entry] as number, at, size); probes++) {
+    for (let probes = 0; entry >= 0; probes++) {
+      const hasWords = words[2 * entry] === first && words[2 * entry + 1] === last;
+      if (hasWords && (size <= 8 || hasSameMiddle(view, starts[entry] as number, at, size))) break;
       if (probes === MAX_PROBES) return 0;
       slot = (slot + 1) & (slots.length - 1);
       entry = (slots[slot] as number) - 1;
@@ -113,6 +121,8 @@ function findEntries(view: DataView, width: number, positions: Uint16Array): num
       if (entries === limit || (entries > 500 && entries > 0.98 * index)) return 0;
       entry = entries++;
       starts[entry] = at;
+      words[2 * entry] = first;
+      words[2 * entry + 1] = last;
       slots[slot] = entries;
     }
     positions[index] = entry;
@@ -121,20 +131,19 @@ function findEntries(view: DataView, width: number, positions: Uint16Array): num
   return entries;
 }
 
-// Every value has at least four bytes, so these two go word by word, and the last word may overlap the one before it.
+// The middle is what lies between a value's first word and its last, which it may overlap.
 
-function hash(view: DataView, at: number, size: number): number {
-  const last = at + size - 4;
-  let mixed = Math.imul(view.getInt32(at, true), 0x85ebca6b);
-  for (let word = at + 4; word < last; word += 4)
-    mixed = Math.imul(mixed ^ (mixed >>> 15) ^ view.getInt32(word, true), 0x85ebca6b);
-  return Math.imul(mixed ^ (mixed >>> 15) ^ view.getInt32(last, true), 0x9e3779b1);
+function hashMiddle(view: DataView, at: number, size: number, seed: number): number {
+  let mixed = seed;
+  for (let word = 4; word < size - 4; word += 4) {
+    mixed = Math.imul(mixed ^ view.getInt32(at + word, true), 0x85ebca6b);
+    mixed ^= mixed >>> 15;
+  }
+  return mixed;
 }
 
-/** Texts of different lengths differ in their first word. */
-function isEqual(view: DataView, first: number, second: number, size: number): boolean {
-  const last = size - 4;
-  for (let word = 0; word < last; word += 4)
+function hasSameMiddle(view: DataView, first: number, second: number, size: number): boolean {
+  for (let word = 4; word < size - 4; word += 4)
     if (view.getInt32(first + word, true) !== view.getInt32(second + word, true)) return false;
-  return view.getInt32(first + last, true) === view.getInt32(second + last, true);
+  return true;
 }

@@ -9,7 +9,7 @@ const MAX_THREADS = 8;
 /** A thread takes about a fifth of this. The rest is DuckDB's. */
 const MEMORY_PER_THREAD = 450e6;
 /** A thread with no work for this long ends, and leaves its memory to DuckDB. */
-const IDLE_MS = 1000;
+const IDLE_MS = 3000;
 
 /** Work for a thread, listed by name in `src/thread.ts`. Its job and its result are plain data. */
 export type Task<Job, Result> = (job: Job, report: (done: number) => void) => Result | Promise<Result>;

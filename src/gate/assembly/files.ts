@@ -33,17 +33,17 @@ export async function writeFiles(
 
   const jobs = groupJobs(assembly, cells);
   const running: Promise<AssembledGroup>[] = [];
-  const startNext = (): void => {
+  const startNext = (spare?: SharedArrayBuffer): void => {
     const { done, value } = jobs.next();
-    if (!done) running.push(inBackground(threads.runFirst("assembleGroup", value)));
+    if (!done) running.push(inBackground(threads.runFirst("assembleGroup", { ...value, spare })));
   };
   let unused = verdicts.groups.reduce((sum, { rows }) => sum + rows, 0);
   try {
     for (let ahead = 0; ahead < GROUPS_AHEAD * threads.size; ahead++) startNext();
     for (let done = 1; running.length > 0; done++) {
       const group = await (running.shift() as Promise<AssembledGroup>);
-      startNext();
-      await flaggedFile.add(group.flagged, await goodFile.add(group.good, group.bytes));
+      await flaggedFile.add(group.flagged, await goodFile.add(group.good, new Uint8Array(group.bytes)));
+      startNext(group.bytes);
       unused -= group.verdicts;
       options.onProgress?.({ kind: "progress", task, done, total: spool.groups.length });
       options.signal?.throwIfAborted();

@@ -31,11 +31,13 @@ export interface GroupJob {
   good: ColumnSource[];
   /** The spool's columns that a flagged row has after those of its verdict. */
   flagged: string[];
+  /** The memory of an earlier result, for this one. */
+  spare?: SharedArrayBuffer;
 }
 
 export interface AssembledGroup {
-  /** The chunks of `good`, and then those of `flagged`. */
-  bytes: Uint8Array;
+  /** The chunks of `good`, and then those of `flagged`. Shared, since moving a buffer slows all of a thread's typed arrays. */
+  bytes: SharedArrayBuffer;
   good: { rows: number; chunks: ChunkInfo[] };
   flagged: { rows: number; chunks: ChunkInfo[] };
   /** How many verdicts were on its rows. */
@@ -58,8 +60,11 @@ export function assembleGroup(job: GroupJob): AssembledGroup {
           ...job.flagged.map((name) => flaggedChunk(job.spool, name, inSpool)),
         ];
   const parts = [...good, ...flagged].flatMap((chunk) => chunk.parts);
+  const size = byteLength(parts);
+  const bytes = job.spare && job.spare.byteLength >= size ? job.spare : new SharedArrayBuffer(2 * size);
+  copyInto(Buffer.from(bytes), parts);
   return {
-    bytes: copyInto(Buffer.allocUnsafeSlow(byteLength(parts)), parts),
+    bytes,
     good: { rows: rowsIn(kept), chunks: good.map(({ info }) => info) },
     flagged: { rows: rowsIn(inSpool), chunks: flagged.map(({ info }) => info) },
     verdicts: verdicts.count,

@@ -69,18 +69,17 @@ export class TextPage extends Page {
     for (let row = firstRow, index = first; row < firstRow + rows; row++, index += step) {
       const start = bounds[index] as number;
       const size = (bounds[index + 1] as number) - start;
+      if (size === 0) continue;
       if (at + size > room) {
         this.reserve(at, size);
         view = this.view;
         room = this.data.length - SLACK;
       }
-      // An empty cell takes the same steps as a short one, since a branch on it would often be guessed wrong.
-      const isFilled = -size >>> 31;
-      present[row >> 3] = (present[row >> 3] as number) | (isFilled << (row & 7));
-      count += isFilled;
+      present[row >> 3] = (present[row >> 3] as number) | (1 << (row & 7));
+      count++;
       view.setInt32(at, size, true);
       copyBytes(source, start, size, view, at + 4);
-      at += size + 4 * isFilled;
+      at += 4 + size;
     }
     this.length = at;
     this.count = count;

@@ -152,7 +152,18 @@ class CsvReader {
     const { width, fields, unnamed } = this.start.binding;
     scanner.open(text, isLast);
     const isUtf8 = this.encoding.startBlock(text);
-    const checksEveryRecord = !isUtf8 || !!this.isSkipped || !!this.isWanted || unnamed.length > 0;
+    const rows = this.scanRows(
+      text,
+      width,
+      !isUtf8 || !!this.isSkipped || !!this.isWanted || unnamed.length > 0,
+    );
+    sink.addBlock(scanner.block(width, rows, this.lines), fields);
+    return scanner.position;
+  }
+
+  /** Leaves the rows' cells in the scanner, and returns their number. */
+  private scanRows(text: Buffer, width: number, checksEveryRecord: boolean): number {
+    const { scanner, sink } = this;
     let rows = 0;
     while (scanner.next(2 * width * rows, width)) {
       const line = scanner.startLine;
@@ -167,8 +178,7 @@ class CsvReader {
         this.lines = Int32Array.from({ length: 2 * rows }, (_, row) => this.lines[row] ?? 0);
       this.lines[rows++] = line;
     }
-    sink.addBlock(scanner.block(width, rows, this.lines), fields);
-    return scanner.position;
+    return rows;
   }
 
   /** A quick test that nearly every row passes. It must fail for any record that `setAside` could take. */
