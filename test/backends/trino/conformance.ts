@@ -32,7 +32,10 @@ async function outcome(contract: Contract, inputs: Inputs, on: string) {
   };
 }
 
-async function onBoth(input: Omit<ContractInput, "name">, records: Record<string, string | null>[]) {
+async function onBoth(
+  input: Omit<ContractInput, "name"> & { name?: string },
+  records: Record<string, string | null>[],
+) {
   const contract = defineContract({ name: fresh("conformance"), mode: "replace", ...input });
   const onDuckDb = await outcome(contract, records, await freshDestination("duckdb"));
   expect(await outcome(contract, await land(records), lake)).toEqual(onDuckDb);
@@ -113,6 +116,20 @@ describeTrino("DuckDB and Trino publish the same rows and log the same errors", 
       "row_count",
       "seen.freshness",
       "enough",
+    ]);
+  });
+
+  test("for references", async () => {
+    const parents = [null, "0", "9", "2"];
+    const name = fresh("conformance");
+    const parent = { type: "integer", nullable: true, references: `${name}.id` } as const;
+    const { quarantined } = await onBoth(
+      { name, columns: { id: { type: "integer" }, parent } },
+      parents.map((parent, id) => ({ id: String(id), parent })),
+    );
+    expect(quarantined.map(({ id, log }) => [id, log[0].message])).toEqual([
+      ["2", `must be in ${name} (id)`],
+      ["3", `refers to a row of ${name} that is not published`],
     ]);
   });
 });
