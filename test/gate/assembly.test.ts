@@ -178,3 +178,14 @@ test("a table with no rule at all is assembled", async () => {
   expect((await outcome(contract, file("a.csv", "a\nx\ny\n"))).rows).toEqual([{ a: "x" }, { a: "y" }]);
   expect(tasks).toEqual(["assembleGroup"]);
 });
+
+test.each(["lag(k, 2) over (order by k desc) is not null", "k not in (select 98 + range from range(2))"])(
+  "a rule that reorders the rows still rejects the right ones: %s",
+  async (condition) => {
+    assembling();
+    const input = file("a.csv", `k,plain\n${Array.from({ length: 100 }, (_, k) => `${k},a\n`).join("")}`);
+    const contract = contractOf(["plain"], { rules: [{ name: "early", sql: condition }] });
+    const { rows, quarantine } = await outcome(contract, input);
+    expect([rows.length, quarantine.map(({ k }) => k).sort()]).toEqual([98, ["98", "99"]]);
+  },
+);

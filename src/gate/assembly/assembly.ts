@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { canCatch, type Rule } from "../../contract/row-rules.js";
 import type { Rows } from "../../database/executor.js";
 import { copyRows } from "../../database/write.js";
 import { type ParquetFile, readFooter } from "../../parquet/reader.js";
@@ -28,7 +29,7 @@ const VERDICTS_FORMAT: Sql = sql`${SCRATCH_FORMAT}, parquet_version v1, row_grou
 export function assemblerOf(plan: BatchPlan, constants: Record<string, string>): Rows["writeParquet"] {
   const { spool } = plan.batch;
   const columns = sourcedColumns(plan);
-  if (!spool || !HAS_ZSTD || !isWorthIt(spool, columns)) return undefined;
+  if (!spool || !HAS_ZSTD || plan.rules.some(mayReorderRows) || !isWorthIt(spool, columns)) return undefined;
   return async (path, published) => {
     const { contract, executor, workspace } = plan.context;
     const [verdicts, flagged] = [
@@ -54,6 +55,11 @@ export function assemblerOf(plan: BatchPlan, constants: Record<string, string>):
     };
     return writeFiles(assembly, `writing ${contract.name}`, workspace).finally(() => rm(verdicts));
   };
+}
+
+/** The verdicts must come in the spool's order, which a window or a subquery's join does not keep. */
+function mayReorderRows({ authored }: Rule): boolean {
+  return authored !== undefined && !canCatch(authored.expression.text);
 }
 
 /** The engine's own writer is as fast unless the spool is large, and mostly text that is copied as it is. */
