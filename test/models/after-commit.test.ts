@@ -52,4 +52,12 @@ onEachEngine((engine) => {
       expect(await indexes()).toEqual(["hooked", "hooked_too"]);
     }
   });
+
+  test("a hook that only quotes the statement of a user's index leaves that index", async () => {
+    const { projectDir, query, indexes } = await hooked("select 'create index mine on dw.t (a)'");
+    await run({ projectDir });
+    await query("create index mine on dw.t (a)");
+    expect((await run({ projectDir })).status).toBe("success");
+    expect(await indexes()).toEqual(["mine"]);
+  });
 });

@@ -34,6 +34,6 @@ function creates(hook: string, table: RelationName, { name, isPrimary }: Index):
     `alter table ${target} add constraint ${own} `,
     ...(isPrimary ? [String.raw`alter table ${target} add (constraint \S+ )?primary key`] : []),
   ];
-  const words = hook.replace(/--.*|\/\*[\s\S]*?\*\/|"/g, "").replace(/\s+/g, " ");
+  const words = hook.replace(/--.*|\/\*[\s\S]*?\*\/|'[^']*'|"/g, "").replace(/\s+/g, " ");
   return new RegExp(patterns.join("|"), "i").test(words);
 }
