@@ -1,10 +1,10 @@
-import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { isWhole, isWithin, type Part, type StoredTable } from "../../database/catalog.js";
 import type { Write } from "../../database/write.js";
 import { ifMissing, UsageError } from "../../errors.js";
+import { fileChunks } from "../../runtime/file-chunks.js";
 import { displayName } from "../../sql/column-type.js";
 import type { FolderJournal } from "./journal.js";
 import { fileOf } from "./paths.js";
@@ -73,8 +73,7 @@ export class FolderInspector {
 
 export async function checksumOf(path: string): Promise<number> {
   let checksum = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 }))
-    checksum = crc32(chunk, checksum);
+  for await (const chunk of fileChunks(path)) checksum = crc32(chunk, checksum);
   return checksum;
 }
 

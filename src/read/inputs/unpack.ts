@@ -1,10 +1,10 @@
 import { closeSync, createWriteStream, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { pipeline as pipe } from "node:stream/promises";
 import { RefusedError } from "../../errors.js";
+import { fileChunks } from "../../runtime/file-chunks.js";
 import type { Scratch } from "../../runtime/scratch.js";
 import { quotedList } from "../../text.js";
 import { Expansion } from "./expansion.js";
-import { fileChunks } from "./file-chunks.js";
 import { gunzip } from "./gzip.js";
 import { isHiddenOrPartial, type LeftOut } from "./left-out.js";
 

@@ -5,7 +5,7 @@ import { crc32, createInflateRaw } from "node:zlib";
 // This one-file build loads in half the time, which every thread pays.
 import { type Entry, type FileEntry, Reader, ZipReader } from "@zip.js/zip.js/index.min.js";
 import { messageOf, RefusedError } from "../../errors.js";
-import { fileChunks } from "./file-chunks.js";
+import { fileChunks } from "../../runtime/file-chunks.js";
 
 export interface ZipMember {
   name: string;

@@ -1,3 +1,4 @@
+import { fileChunks } from "../../runtime/file-chunks.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { readContent, withInput } from "../content.js";
 import { asUtf8, encodingOfPieces } from "../encoding.js";
@@ -5,7 +6,6 @@ import { type PieceResult, readPiece } from "../formats/csv/csv.js";
 import { formatOf } from "../formats/index.js";
 import { TextWindow } from "../formats/text-window.js";
 import type { Layout } from "../header.js";
-import { fileChunks } from "../inputs/file-chunks.js";
 import { Fingerprint } from "../inputs/fingerprint.js";
 import { type Content, chunksAt, type Location } from "../inputs/unpack.js";
 import { type Findings, Sink } from "../spool/sink.js";

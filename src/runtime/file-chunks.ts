@@ -1,5 +1,5 @@
 import { type FileReadResult, open } from "node:fs/promises";
-import { inBackground } from "../../errors.js";
+import { inBackground } from "../errors.js";
 
 const CHUNK_BYTES = 1 << 20;
 
