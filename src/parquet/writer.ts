@@ -24,9 +24,7 @@ export class ParquetWriter {
 
   /** Returns its number of rows. */
   async finish(): Promise<number> {
-    // Every page that `encodeColumn` writes has definition levels.
-    const fields = this.fields.map((field) => ({ ...field, isRequired: false }));
-    await this.append(Buffer.concat(encodeFooter(fields, this.groups, this.codec)));
+    await this.append(Buffer.concat(encodeFooter(this.fields, this.groups, this.codec)));
     return this.groups.reduce((sum, { rows }) => sum + rows, 0);
   }
 

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { defineContract, load, sql } from "../../src/index.js";
 import { duckdb } from "../support/duckdb.js";
 import { file, folder } from "../support/files.js";
+import { hasPython, python } from "../support/python.js";
 import { assembling, useThreads } from "../support/threads.js";
 
 const DATES = ["2026-01-31", "1999-12-01", "1850-05-05", "2026-2-3", "00000000", "soon"];
@@ -189,3 +190,17 @@ test.each(["lag(k, 2) over (order by k desc) is not null", "k not in (select 98 
     expect([rows.length, quarantine.map(({ k }) => k).sort()]).toEqual([98, ["98", "99"]]);
   },
 );
+
+test.skipIf(!hasPython)("pyarrow and fastparquet read a table that has files from both writers", async () => {
+  const [contract, to] = [contractOf(["plain"]), join(folder(), "out")];
+  const tasks = assembling();
+  await load(contract, file("a.csv", "k,plain\n1,x\n2,y\n"), { to, batch: "a" });
+  expect(tasks).toEqual(["assembleGroup"]);
+  useThreads();
+  await load(contract, file("b.csv", "k,plain\n3,\n4,z\n"), { to, batch: "b" });
+  // Joining fails at once on schemas that differ, where fastparquet would never end.
+  const script = `import sys, glob, fastparquet, pyarrow as pa, pyarrow.parquet as pq
+print(*pa.concat_tables(map(pq.read_table, sorted(glob.glob(sys.argv[1] + "/*.parquet"))))["dq_batch"].to_pylist())
+print(*fastparquet.ParquetFile(sys.argv[1]).to_pandas()["dq_batch"])`;
+  expect(await python(script, join(to, "t"))).toBe("a a b b\na a b b\n");
+});

@@ -17,7 +17,7 @@ export interface ColumnSource {
   spooled?: string;
   /** The verdicts' columns that say which cells changed, and to what. */
   changes?: { flag: string; value: string };
-  /** The text of every cell. */
+  /** The text of every cell. Its field is required. */
   constant?: string;
 }
 
@@ -75,6 +75,7 @@ function goodChunk(source: ColumnSource, kept: Run[], job: GroupJob, verdicts: G
   arena.clear();
   const column = goodCells(source, kept, job, verdicts);
   return encodeColumn(column, arena, {
+    isRequired: source.constant !== undefined,
     statistics: statisticsOf(column),
     compress: (page) => compress(arena.join(page)),
   });
