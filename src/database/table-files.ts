@@ -37,14 +37,19 @@ export function writeTableFile(
   rows: Rows,
 ): Promise<number> {
   if (rows.writeParquet && layout.format !== "csv") return rows.writeParquet(path, layout.columns);
-  const select = isForSpreadsheet(layout)
-    ? sql`select ${mapText(layout.columns, asSpreadsheetText)} from (${rows.select})`
-    : rows.select;
+  const select = sql`select ${storedColumns(layout)} from (${rows.select})`;
   const options =
     layout.format === "csv"
       ? sql`format csv, header, compression none`
       : sql`${PARQUET_OPTIONS}, row_group_size ${groupRows(layout.columns.length)}`;
   return copyRows(engine, { ...rows, select }, path, options);
+}
+
+function storedColumns(layout: FileLayout): Sql[] {
+  if (isForSpreadsheet(layout)) return mapText(layout.columns, asSpreadsheetText);
+  // DuckDB marks a column as required where it can tell that there is no NULL, which `try` hides from it.
+  // A table's files must agree, since fastparquet reads them all by the first one's schema.
+  return [layout.role === "derived" || layout.format === "csv" ? sql`*` : sql`try(columns(*))`];
 }
 
 export function readFilesQuery(paths: readonly string[], layout: FileLayout): Sql {

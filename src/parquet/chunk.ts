@@ -24,8 +24,6 @@ export interface Chunk {
 }
 
 export interface ChunkOptions {
-  /** As its field says. The column must then have no NULL. */
-  isRequired?: boolean;
   statistics?: ThriftStruct;
   compress?(page: Uint8Array[]): Uint8Array;
 }
@@ -33,7 +31,7 @@ export interface ChunkOptions {
 /** Unless it is compressed, the chunk shares memory with the column. */
 export function encodeColumn(column: Column, arena: Arena, options: ChunkOptions = {}): Chunk {
   const { rows, dictionary } = column;
-  const data = [...(options.isRequired ? [] : definitionLevels(column)), ...encodeValues(column, arena)];
+  const data = [...definitionLevels(column), ...encodeValues(column, arena)];
   if (!dictionary) return encodeChunk(rows, ENCODINGS.plain, data, options);
   const { info, parts } = encodeChunk(rows, ENCODINGS.dictionary, data, options);
   // `DictionaryPageHeader`: 1 entries, 2 encoding.

@@ -24,7 +24,9 @@ export class ParquetWriter {
 
   /** Returns its number of rows. */
   async finish(): Promise<number> {
-    await this.append(Buffer.concat(encodeFooter(this.fields, this.groups, this.codec)));
+    // Every page that `encodeColumn` writes has definition levels.
+    const fields = this.fields.map((field) => ({ ...field, isRequired: false }));
+    await this.append(Buffer.concat(encodeFooter(fields, this.groups, this.codec)));
     return this.groups.reduce((sum, { rows }) => sum + rows, 0);
   }
 

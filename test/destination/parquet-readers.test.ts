@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { defineContract, load, recipe } from "../../src/index.js";
+import { defineContract, erase, load, recipe } from "../../src/index.js";
 import { freshDestination } from "../support/destinations.js";
 import { file } from "../support/files.js";
 import { hasPython, python } from "../support/python.js";
@@ -123,3 +123,17 @@ test.skipIf(!hasPython).each([
   },
   180_000,
 );
+
+test.skipIf(!hasPython)("all files of a table have one schema, whichever of them have NULLs", async () => {
+  const to = await freshDestination("folder");
+  const columns = { k: { type: "integer", min: 1 }, a: { type: "text", nullable: true } } as const;
+  const contract = defineContract({ name: "t", columns });
+  await load(contract, file("a.csv", "k,a\n1,x\n2,y\n-1,bad\n"), { to, batch: "a", accept: true });
+  await load(contract, file("b.csv", "k,a\n3,\n4,z\n-2,\n1,2,3\n"), { to, batch: "b", accept: true });
+  await erase("t", { on: to, match: { a: "y" } });
+  const script = `import sys, glob, fastparquet, pyarrow.parquet as pq
+for path in sys.argv[1:]:
+    assert len({str(pq.read_schema(each)) for each in glob.glob(path + "/*.parquet")}) == 1
+    print(*sorted(fastparquet.ParquetFile(path).to_pandas()["a"].fillna("-")))`;
+  expect(await python(script, join(to, "t"), join(to, "quarantine/t"))).toBe("- x z\n- - bad\n");
+});

@@ -48,8 +48,7 @@ export function assemblerOf(plan: BatchPlan, constants: Record<string, string>):
       spool,
       verdicts: withTypes(readFooter(verdicts), columns),
       columns: published.map(({ name, type }) => ({
-        // DuckDB writes a constant as required, and fastparquet reads all of a folder's files by the first one's schema.
-        field: { ...fieldOf(name, type), isRequired: !sources.has(name) && name in constants },
+        field: fieldOf(name, type),
         source: sources.get(name) ?? { constant: constants[name] },
       })),
       paths: { good: path, flagged },

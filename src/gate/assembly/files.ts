@@ -29,8 +29,7 @@ export async function writeFiles(
     columns.map(({ field }) => field),
     "zstd",
   );
-  const flaggedFields = [...verdicts.fields, ...cells].map((field) => ({ ...field, isRequired: false }));
-  const flaggedFile = new ParquetWriter(paths.flagged, flaggedFields, "uncompressed");
+  const flaggedFile = new ParquetWriter(paths.flagged, [...verdicts.fields, ...cells], "uncompressed");
 
   const jobs = groupJobs(assembly, cells);
   const running: Promise<AssembledGroup>[] = [];

@@ -17,7 +17,7 @@ export interface ColumnSource {
   spooled?: string;
   /** The verdicts' columns that say which cells changed, and to what. */
   changes?: { flag: string; value: string };
-  /** The text of every cell. Its field is required. */
+  /** The text of every cell. */
   constant?: string;
 }
 
@@ -75,7 +75,6 @@ function goodChunk(source: ColumnSource, kept: Run[], job: GroupJob, verdicts: G
   arena.clear();
   const column = goodCells(source, kept, job, verdicts);
   return encodeColumn(column, arena, {
-    isRequired: source.constant !== undefined,
     statistics: statisticsOf(column),
     compress: (page) => compress(arena.join(page)),
   });
