@@ -107,7 +107,7 @@ test("a wide table is assembled by default, across row groups, and its file hold
   const notes = Array.from({ length: 12 }, (_, index) => `note_${index}`);
   await duckdb(`copy (select i as k, if(i % 40960 in (0, 40959) or i between 81000 and 123000, 'SECRET', 'A') as code,
       if(i % 1000 = 0, ' b', 'B') as fixed, ${notes.map((name) => `md5('${name}' || i) as ${name}`)}
-    from range(150000) t(i)) to '${input}'`);
+    from range(200000) t(i)) to '${input}'`);
   const columns = {
     k: { type: "integer" },
     code: COLUMNS.code[0],
@@ -121,18 +121,18 @@ test("a wide table is assembled by default, across row groups, and its file hold
     accept: true,
   });
   expect(tasks).toContain("assembleGroup");
-  expect(tables.t).toMatchObject({ published: 107_996, quarantined: 42_004 });
+  expect(tables.t).toMatchObject({ published: 157_994, quarantined: 42_006 });
   const intact = (table) =>
     sql(
       `select count(*) as rows from ${table} where note_11 = md5('note_11' || k) and upper(trim(fixed)) = 'B'`,
       { on: to },
     );
   expect([await intact("t"), await intact("quarantine.t")]).toEqual([
-    [{ rows: 107_996 }],
-    [{ rows: 42_004 }],
+    [{ rows: 157_994 }],
+    [{ rows: 42_006 }],
   ]);
   expect(await sql("select code, fixed, count(*) as rows from t group by all", { on: to })).toEqual([
-    { code: "A", fixed: "B", rows: 107_996 },
+    { code: "A", fixed: "B", rows: 157_994 },
   ]);
   expect(readFileSync(join(to, "t.parquet")).includes("SECRET")).toBe(false);
 });
