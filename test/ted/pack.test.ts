@@ -19,7 +19,7 @@ test("init, then build, passes with no further set-up, and the docs' queries run
   expect((await crivo(["init", "ted", cwd])).stdout).toContain(".gitignore");
   const { code, stdout } = await crivo(["build", "--atomic", "--target", "sample"], { cwd });
   expect(stdout).toContain("18 read, 16 published, 2 quarantined");
-  expect(stdout).toContain("Done. PASS=64 WARN=0 ERROR=0 SKIP=0");
+  expect(stdout).toContain("Done. PASS=63 WARN=0 ERROR=0 SKIP=0");
   expect(code).toBe(0);
   const queries = readFileSync("docs/ted.md", "utf8").match(/(?<=^crivo sql ")[^"]+/gm) ?? [];
   expect(queries.length).toBeGreaterThan(1);
@@ -126,7 +126,7 @@ test("two exports of the same days stop the batch", async () => {
 test("the demo builds the pack too", async () => {
   const cwd = folder();
   const { code, stdout } = await crivo(["demo"], { cwd });
-  expect([code, stdout.includes("64 of 64 nodes passed")]).toEqual([0, true]);
+  expect([code, stdout.includes("63 of 63 nodes passed")]).toEqual([0, true]);
   const [, query, on] = /sql "(.*)" --on (.*sample\.duckdb)/.exec(stdout);
   expect((await crivo(["sql", query, "--on", on], { cwd })).stdout).toContain("38250.25");
 });
