@@ -1,6 +1,5 @@
-import { isAscii, isUtf8 } from "node:buffer";
+import { isAscii, isUtf8, transcode } from "node:buffer";
 import { UsageError } from "../errors.js";
-import { Latin1Decoder } from "./latin1.js";
 import { SettingsError } from "./settings-error.js";
 
 const BYTE_ORDER_MARKS: [hex: string, encoding: string][] = [
@@ -18,10 +17,7 @@ const LINE_END: Buffer = Buffer.from("\n");
 export const ENCODING_HINT =
   'If the file comes from Excel or Windows, set "encoding: windows-1252" under "read", or pass --encoding';
 
-/**
- * The text as UTF-8 bytes, by its byte order mark or else the declared encoding. UTF-8 passes as it is, unchecked.
- * A decoded chunk lasts until the next is asked for.
- */
+/** The text as UTF-8 bytes, by its byte order mark or else the declared encoding. UTF-8 passes unchecked. */
 export async function* asUtf8(
   chunks: AsyncIterable<Buffer>,
   declared: string,
@@ -51,14 +47,11 @@ async function decoderFor(encoding: string, file: string): Promise<Decoder> {
   const label = labelOf(encoding);
   if (label === "utf8" || label === "utf8sig") return (chunk = NO_BYTES) => chunk;
   // iconv-lite follows the web, where "latin1" means Windows-1252.
-  const decode =
-    label === "latin1" || label === "iso88591" ? latin1Decoder() : await iconvDecoder(encoding, file);
+  const decode: Decoder =
+    label === "latin1" || label === "iso88591"
+      ? (chunk = NO_BYTES) => transcode(chunk, "latin1", "utf8")
+      : await iconvDecoder(encoding, file);
   return label.startsWith("utf") ? decode : refusingUtf8(decode, encoding, file);
-}
-
-function latin1Decoder(): Decoder {
-  const decoder = new Latin1Decoder();
-  return (chunk = NO_BYTES) => decoder.decode(chunk);
 }
 
 async function iconvDecoder(encoding: string, file: string): Promise<Decoder> {

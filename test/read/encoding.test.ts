@@ -1,7 +1,8 @@
+import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defineContract, load, sql } from "../../src/index.js";
-import { Latin1Decoder } from "../../src/read/latin1.js";
+import { asUtf8 } from "../../src/read/encoding.js";
 import { freshDestination } from "../support/destinations.js";
 import { sift } from "../support/gate.js";
 
@@ -38,15 +39,21 @@ test.each(["latin1", "utf-16le"])("objects keep their text where the files are %
   expect(await sql("select x from t", { on: to })).toEqual([{ x: "João" }]);
 });
 
-test("Latin-1 decodes as Node decodes it, whatever the chunks and wherever the accents", () => {
+test("Latin-1 decodes as Node decodes it, whatever the chunks and wherever the accents", async () => {
   const run = fc.oneof(
     fc.uint8Array({ maxLength: 100, max: 0x7f, size: "max" }),
     fc.uint8Array({ maxLength: 40, min: 0x80, size: "max" }),
     fc.uint8Array({ maxLength: 2 }),
   );
-  const property = fc.property(fc.array(fc.array(run).map((runs) => Buffer.concat(runs))), (chunks) => {
-    const decoder = new Latin1Decoder();
-    for (const chunk of chunks) expect(decoder.decode(chunk).toString()).toBe(chunk.toString("latin1"));
-  });
-  fc.assert(property, { seed: 18, numRuns: 200 });
+  const property = fc.asyncProperty(
+    fc.array(fc.array(run).map((runs) => Buffer.concat(runs))),
+    async (rest) => {
+      // The start is neither a byte order mark nor UTF-8.
+      const chunks = [Buffer.from("é, ", "latin1"), ...rest];
+      const decoded = asUtf8(Readable.from(chunks), "latin1", "a.csv");
+      for (const chunk of chunks)
+        expect(Buffer.from((await decoded.next()).value).toString()).toBe(chunk.toString("latin1"));
+    },
+  );
+  await fc.assert(property, { seed: 18, numRuns: 200 });
 });
