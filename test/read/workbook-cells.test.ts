@@ -54,6 +54,18 @@ test("a text has all its runs, and no pronunciation", async () => {
   expect((await sift(content, { v: text })).good).toEqual([{ v: "a\r&b" }]);
 });
 
+test("half of a surrogate pair keeps its escape, and a whole pair is a character", async () => {
+  const texts = ["a_xD83D_", "&#xDE00;b", "_xD83D__xDE00_", "&#xD83D;&#xDE00;"];
+  const cells = texts.flatMap((each) => [
+    `<c t="inlineStr"><is><t>${each}</t></is></c>`,
+    `<c t="str"><v>${each}</v></c>`,
+  ]);
+  const content = await workbookOf(inline("v") + cells.map((cell) => `<row>${cell}</row>`).join(""));
+  expect((await sift(content, { v: text })).good).toEqual(
+    ["a_xD83D_", "_xDE00_b", "😀", "😀"].flatMap((v) => [{ v }, { v }]),
+  );
+});
+
 test("an error fails a text column too, also in a replay, unless it is listed as no value", async () => {
   const input = file("in.xlsx", await workbook({ S: [["v"], ["a"], ["#N/A"], ["#REF!"]] }));
   const contract = defineContract({

@@ -13,6 +13,9 @@ export function readRichText(xml: XmlReader): string {
 
 /** XML cannot hold most control characters, so a workbook writes them as `_x001F_`. */
 export function unescaped(text: string): string {
-  if (!text.includes("_x")) return text;
-  return text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+  const plain = text.includes("_x")
+    ? text.replace(/_x([\dA-Fa-f]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    : text;
+  // Half of a surrogate pair has no UTF-8, and would be lost as U+FFFD.
+  return plain.replace(/\p{Cs}/gu, (half) => `_x${half.charCodeAt(0).toString(16).toUpperCase()}_`);
 }
