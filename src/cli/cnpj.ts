@@ -9,6 +9,7 @@ import {
   jsonFlag,
   print,
   printLoad,
+  repeatable,
   withProgress,
   withWorkspaceFlags,
 } from "./common.js";
@@ -62,7 +63,6 @@ export function addCnpj(program: Command): void {
 const SEARCH_COLUMNS = ["cnpj", "razao_social", "situacao_cadastral_descricao", "municipio_nome", "uf"];
 
 function addSearch(cnpj: Command): void {
-  const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   const search = cnpj
     .command("search")
     .description("list the establishments that meet every filter, with their company")

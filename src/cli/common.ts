@@ -10,6 +10,11 @@ export interface CommonFlags extends Pick<RunOptions, "memory" | "tempDir"> {
   json?: boolean;
 }
 
+/** Gathers the values of a flag that may be given several times. */
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 /** For a command that always opens a workspace, which can therefore start before the command's code is loaded. */
 export function withWorkspaceFlags(command: Command): Command {
   return withCommonFlags(command).hook("preAction", async () =>

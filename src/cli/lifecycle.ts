@@ -5,9 +5,14 @@ import type { HistoryOptions } from "../lifecycle/history.js";
 import type { PruneOptions } from "../lifecycle/prune.js";
 import type { UndoOptions } from "../lifecycle/undo.js";
 import { eraseText, historyText, pruneText, undoText } from "../report/lifecycle.js";
-import { type CommonFlags, destinationFlag, print, withProgress, withWorkspaceFlags } from "./common.js";
-
-const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+import {
+  type CommonFlags,
+  destinationFlag,
+  print,
+  repeatable,
+  withProgress,
+  withWorkspaceFlags,
+} from "./common.js";
 
 export function addLifecycleCommands(program: Command): void {
   const command = (name: string, description: string): Command =>
@@ -37,13 +42,13 @@ export function addLifecycleCommands(program: Command): void {
 
   const erasing = changing("erase", "remove the rows with a value, and every copy of it that crivo keeps")
     .argument("<table>", "the table's name")
-    .option("--match <column=value>", "the rows to remove", collect)
+    .option("--match <column=value>", "the rows to remove", repeatable)
     .option(
       "--project-dir <dir>",
       "a dbt project to clear too, and whose models to name; repeatable",
-      collect,
+      repeatable,
     )
-    .option("--target-path <dir>", "another folder of those projects' artifacts; repeatable", collect);
+    .option("--target-path <dir>", "another folder of those projects' artifacts; repeatable", repeatable);
   withWorkspaceFlags(erasing).action(
     async (table: string, flags: Omit<EraseOptions, "match"> & CommonFlags & { match?: string[] }) => {
       const [, column, value = ""] =

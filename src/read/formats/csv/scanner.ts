@@ -1,3 +1,4 @@
+import { viewOf } from "../../../parquet/bytes.js";
 import { BACKSLASH, QUOTE, RETURN, SPACE } from "../../ascii.js";
 import type { CellBlock } from "../../spool/pages.js";
 import { MAX_RECORD_BYTES } from "../text-window.js";
@@ -54,7 +55,7 @@ export class CsvScanner {
   /** The text must end in a newline and have slack after it. `isLast`: an open quote will find no end later. */
   open(bytes: Buffer, isLast: boolean, position = 0): void {
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer, bytes.byteOffset);
+    this.view = viewOf(bytes);
     this.limit = bytes.length;
     this.isLast = isLast;
     this.position = position;
